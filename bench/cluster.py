@@ -12,11 +12,11 @@ from tests.support.installation import Installation
 from tests.support.objects import annotated, merged, pod, without_gang
 from tests.support.tools import eventually
 from webhook.core import engine
-from webhook.core.context import Context
-from webhook.core.findings import Subject
-from webhook.core.nodes import Nodes
+from webhook.core.k8s.nodes import Nodes
+from webhook.core.kinds import extract
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Subject
 from webhook.core.policy import DEFAULT_POLICY
-from webhook.core.workloads import extract
 
 
 def added_latency(folder):

@@ -9,16 +9,17 @@ with atheris.instrument_imports(include=["webhook"]):
     from tests.support import fixtures, forms, objects
     from webhook.admission.request import BadRequestError
     from webhook.admission.reviewer import Reviewer
-    from webhook.core import quantity
-    from webhook.core.context import Context
+    from webhook.core.k8s import quantity
+    from webhook.core.kinds import FAMILIES
+    from webhook.core.model.context import Context
     from webhook.core.policy import DEFAULT_POLICY
-    from webhook.core.workloads import FAMILIES
-    from webhook.lint import explain, fixer, formats
+    from webhook.lint import fixer
     from webhook.lint.checker import Checker
     from webhook.lint.sources import Source
+    from webhook.report import explain, formats
 
     for family in FAMILIES:
-        __import__(f"webhook.core.workloads.{family.extractor.partition('.')[0]}")
+        __import__(f"webhook.core.kinds.{family.extractor.partition('.')[0]}")
 
 import yaml
 
@@ -63,7 +64,7 @@ def fix(data):
     fixer.fix_all(checker, unsafe=False)
     assert [gang.ask for gang in checker.check().gangs] == [gang.ask for gang in before.gangs]
     fixer.fix_all(checker, unsafe=True)
-    assert len(checker.troubles) <= len(before.troubles)
+    assert len(checker.unchecked) <= len(before.unchecked)
     assert not fixer.fix_all(checker, unsafe=True)
 
 

@@ -9,11 +9,13 @@ from tests.support.objects import GROUP, annotated, job, merged, pod, queues, re
 from tests.support.tools import ROOT
 from webhook.admission.request import BadRequestError
 from webhook.admission.reviewer import Reviewer, WouldBlockError
-from webhook.core import keys, limits, taskgroups
-from webhook.core.cache import Cache
-from webhook.core.context import Context
+from webhook.core.base import bounds
+from webhook.core.base.cache import Cache
+from webhook.core.model import keys
+from webhook.core.model.context import Context
 from webhook.core.policy import Policy
-from webhook.core.queues.config import read_queue_config
+from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 ASKS = {
     keys.PLACEHOLDER_ASK: '{"memory":3221225472,"pods":3,"vcore":1500}',
@@ -56,7 +58,7 @@ def test_a_rule_switched_off_still_patches_no_wrong_ask():
 )
 def test_the_patch_stays_within_the_annotation_limit(spare, kept):
     used = sum(len(key + value) for key, value in (pod()["metadata"]["annotations"] | ASKS | {"pad": ""}).items())
-    padding = limits.ANNOTATION_BYTES - used - spare
+    padding = bounds.ANNOTATION_BYTES - used - spare
     obj = annotated(pod(), {"pad": "é" * (padding // 2) + "x" * (padding % 2)})
     assert asks_after(obj) == dict(list(ASKS.items())[:kept])
 
@@ -123,7 +125,7 @@ def test_a_long_warning_keeps_its_mend():
         (json.dumps([GROUP]).replace("500m", "9" * 50_000), "over 100 characters"),
         (json.dumps([GROUP]).replace('"500m"', "1e999999999"), "exponent"),
         (json.dumps([GROUP | {"name": "\ud800\x1b[2J"}]), r"'\ud800\x1b[2J'"),
-        ("[" + " " * limits.ANNOTATION_BYTES + "]", "256 KiB"),
+        ("[" + " " * bounds.ANNOTATION_BYTES + "]", "256 KiB"),
     ],
     ids=lambda value: value[:12],
 )

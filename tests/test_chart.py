@@ -11,9 +11,9 @@ from tests.support.tools import ROOT
 from webhook import __version__
 from webhook.cli import _parser
 from webhook.cluster.api import plural_of
-from webhook.core import keys
-from webhook.core.workloads import KINDS
-from webhook.lint.settings import load_settings
+from webhook.config.settings import load_settings
+from webhook.core.kinds import KINDS
+from webhook.core.model import keys
 from webhook.server.metrics import Metrics
 from webhook.server.service import ROUTES
 

@@ -7,10 +7,12 @@ import pytest
 from tests.support.fronts import admit, findings_in, lint, patched_annotations, save
 from tests.support.objects import annotated, conformance, merged, pod
 from webhook.admission.reviewer import Reviewer
-from webhook.core import keys, limits, quantity
-from webhook.core.context import NAMESPACES
-from webhook.core.pods import pod_request
-from webhook.lint.settings import load_queues
+from webhook.config.settings import load_queues
+from webhook.core.base import bounds
+from webhook.core.k8s import quantity
+from webhook.core.k8s.pods import pod_request
+from webhook.core.model import keys
+from webhook.core.model.context import NAMESPACES
 
 RULE_BY_CAUSE = {
     "not JSON": {"invalid-task-groups"},
@@ -36,7 +38,7 @@ def read(text):
         return {"valid": True, "negative": True}
     amounts = {"value": quantity.whole_units(nanos), "milli": quantity.milli_units(nanos)}
     return {"valid": True} | {
-        name: amount if amount <= limits.INT64_MAX else "overflow" for name, amount in amounts.items()
+        name: amount if amount <= bounds.INT64_MAX else "overflow" for name, amount in amounts.items()
     }
 
 

@@ -10,7 +10,7 @@ from tests.support import forms
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import GROUP, annotated, job, merged, pod, template
 from tests.support.tools import GANGCHECK, ROOT, run
-from webhook.core import keys
+from webhook.core.model import keys
 from webhook.lint import fixer
 from webhook.lint.sources import Source
 

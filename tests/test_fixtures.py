@@ -2,55 +2,37 @@
 
 import pytest
 
-from tests.support.fixtures import CASES
-from tests.support.fronts import admit, cli, findings_in, lint, rules_of, save
-from tests.support.objects import queues, review
+from tests.support.fixtures import CASES, checker_of, saved
+from tests.support.fronts import admit, cli, findings_in, lint, rules_of
+from tests.support.objects import review
+from tests.support.snapshots import TOPICS, snapshot
+from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import judge
 from webhook.core import engine
-from webhook.core.context import Context
-from webhook.core.findings import Subject
-from webhook.core.nodes import Nodes
+from webhook.core.kinds import KINDS, extract, group_and_kind
+from webhook.core.model.finding import Subject
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules import RULES
-from webhook.core.workloads import KINDS, extract, group_and_kind
-from webhook.lint.checker import Checker
-from webhook.lint.settings import load_queues
-from webhook.lint.sources import read
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 
 
-def saved(case, folder):
-    """The arguments that lint the case."""
-    save(folder / "cluster.yaml", *case.fields.get("cluster", ()))
-    arguments = [save(folder / "case.yaml", *case.objects), "cluster.yaml"]
-    if "queues" in case.fields:
-        settings = case.fields["queues"]
-        arguments += [
-            "--queues",
-            save(folder / "queues.yaml", settings if "partitions" in settings else queues(**settings)),
-        ]
-    return arguments
-
-
-def checker_of(case, folder):
-    saved(case, folder)
-    context = load_queues("queues.yaml") if "queues" in case.fields else Context()
-    checker = Checker(DEFAULT_POLICY, context._replace(nodes=Nodes(case.fields.get("nodes", ()))))
-    for name in ("case.yaml", "cluster.yaml"):
-        checker.add(read(name))
-    return checker
+@pytest.mark.parametrize("topic", TOPICS)
+def test_every_message_is_as_in_its_snapshot(topic):
+    assert snapshot(topic) == (ROOT / f"tests/snapshots/{topic}.txt").read_text(), (
+        "run `make generated`, and read the diff"
+    )
 
 
 @each_case
 def test_lint_finds_what_the_case_expects(case, folder):
     checker = checker_of(case, folder)
     results = checker.results(checker.check())
-    assert sorted(remark.rule for remark in results.remarks) == case.finds
-    assert case.fields.get("says", "") in " ".join(remark.message for remark in results.remarks)
+    assert sorted(finding.rule for finding in results.findings) == case.finds
+    assert case.fields.get("says", "") in " ".join(finding.message for finding in results.findings)
     if "severity" in case.fields:
-        assert {remark.severity for remark in results.remarks} == {case.fields["severity"]}
+        assert {finding.severity for finding in results.findings} == {case.fields["severity"]}
     for field in case.fields.keys() & {"ask", "queue"}:
         assert [getattr(gang, field) for gang in results.gangs] == [case.fields[field]]
     if "requests" in case.fields:

@@ -11,9 +11,12 @@ from tests.support.fixtures import CASES
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import ASK, job, merged, pod
 from tests.support.tools import GANGCHECK, ROOT, run, tool
-from webhook.core import keys, limits
-from webhook.lint import batches, documents, relevance, yamlvalues
+from webhook.core import interest
+from webhook.core.base import bounds
+from webhook.core.model import keys
+from webhook.lint import batches
 from webhook.lint.sources import Source
+from webhook.yamltext import documents, values
 
 BAD = job(minMember=-1)
 
@@ -43,7 +46,7 @@ def test_skipping_files_never_changes_the_result(folder, monkeypatch):
     skipping = lint(".")
     monkeypatch.setattr("webhook.lint.checker.may_matter", lambda _: True)
     assert skipping == lint(".")
-    assert not relevance.mentions_gang(hidden)
+    assert not interest.mentions_gang(hidden)
     assert "continued.yaml" in {finding["file"] for finding in skipping["findings"]}
 
 
@@ -75,7 +78,7 @@ scalars: [010, 0o10, 1_000, 1e3, 1:30, y, No, .5, 0x1F, 2001-13-45, =, +1, 1., 0
 """
     (folder / "a.yaml").write_text(text)
     sent = json.loads(run(tool("kubectl"), "label", "--local", "-f", "a.yaml", "a=b", "-o", "json").stdout)
-    assert yamlvalues.load(text) == [sent | {"metadata": {"name": "x"}}]
+    assert values.load(text) == [sent | {"metadata": {"name": "x"}}]
 
 
 def test_helm_and_kustomize_output_on_stdin_and_a_helm_source(folder):
@@ -115,8 +118,8 @@ def test_a_template_nearby_does_not_excuse_a_syntax_error(folder, fault):
 
 @pytest.mark.parametrize("text", ["- a\n" * 60, json.dumps(["a"] * 60)], ids=["yaml", "json"])
 def test_a_flat_document_meets_the_node_limit_too(monkeypatch, text):
-    monkeypatch.setattr(limits, "DOCUMENT_NODES", 50)
-    with pytest.raises(yamlvalues.ParseError, match="over 50 nodes"):
+    monkeypatch.setattr(bounds, "DOCUMENT_NODES", 50)
+    with pytest.raises(values.ParseError, match="over 50 nodes"):
         documents.parse(text, 0, len(text))
 
 
@@ -183,7 +186,7 @@ def test_a_malformed_file_or_one_past_a_limit_is_refused_with_its_cause(folder, 
 
 def test_a_file_that_is_too_large(folder):
     with open(folder / "a.yaml", "wb") as file:
-        file.truncate(limits.FILE_BYTES + 1)
+        file.truncate(bounds.FILE_BYTES + 1)
     assert "over the limit of 64 MiB" in cli("lint", "a.yaml").err
 
 

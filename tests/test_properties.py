@@ -11,16 +11,19 @@ from tests.support.fixtures import CASES
 from tests.support.fronts import admit, findings_in, patched_annotations
 from tests.support.objects import annotated, pod, queues
 from webhook.admission.reviewer import Reviewer
-from webhook.core import engine, keys, quantity, taskgroups
-from webhook.core.context import Context
-from webhook.core.findings import Subject
-from webhook.core.fit import largest_fitting
+from webhook.core import engine
+from webhook.core.k8s import quantity
+from webhook.core.k8s.resources import read_resources, spell, spell_enough
+from webhook.core.kinds import extract
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Subject
+from webhook.core.model.fit import largest_fitting
+from webhook.core.model.landing import Limit
 from webhook.core.policy import DEFAULT_POLICY, Policy
-from webhook.core.queues.config import read_queue_config
-from webhook.core.queues.landing import Limit
-from webhook.core.resources import read_resources, spell, spell_enough
-from webhook.core.taskgroups import decode
-from webhook.core.workloads import extract
+from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
+from webhook.core.schedulers.yunikorn.taskgroups import decode
 
 MOST = 2**63 - 1
 SCALES = {

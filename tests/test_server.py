@@ -14,7 +14,7 @@ from tests.support.fronts import cli, save
 from tests.support.objects import annotated, pod, queues, review
 from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually, free_port, run
-from webhook.core import limits
+from webhook.core.base import bounds
 from webhook.pki.certificates import LIFETIME, issue
 from webhook.server.app import create_app
 from webhook.server.worker import REQUEST_SECONDS
@@ -41,8 +41,8 @@ REQUESTS = [
     ("GET", "/validate", None, {}, 405),
     ("POST", "/healthz", b"{}", JSON, 405),
     ("POST", "/nowhere", GOOD, JSON, 404),
-    ("POST", "/validate", GOOD.ljust(limits.REQUEST_BYTES), JSON, 200),
-    ("POST", "/validate", GOOD.ljust(limits.REQUEST_BYTES + 1), JSON, 413),
+    ("POST", "/validate", GOOD.ljust(bounds.REQUEST_BYTES), JSON, 200),
+    ("POST", "/validate", GOOD.ljust(bounds.REQUEST_BYTES + 1), JSON, 413),
     ("POST", "/validate", b"[" + b"{}," * 600_000 + b"{}]", JSON, 413),
     ("POST", "/validate", GOOD, {"Content-Type": "text/plain"}, 415),
     ("POST", "/validate", GOOD, {}, 415),
@@ -231,8 +231,8 @@ def test_an_expired_pair_is_not_served(folder):
 def test_unfinished_large_bodies_share_one_budget(server):
     large = GOOD.ljust(100_000)
     with contextlib.ExitStack() as stack:
-        for _ in range(limits.HELD_REQUEST_BYTES // limits.REQUEST_BYTES):
-            stack.enter_context(server.socket()).sendall(HEAD % limits.REQUEST_BYTES)
+        for _ in range(bounds.HELD_REQUEST_BYTES // bounds.REQUEST_BYTES):
+            stack.enter_context(server.socket()).sendall(HEAD % bounds.REQUEST_BYTES)
         eventually(lambda: server.post("/validate", large)[0] == 503, 5)
         assert server.review("/validate", GOOD)["allowed"]
     eventually(lambda: server.post("/validate", large)[0] == 200, 5)

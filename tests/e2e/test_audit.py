@@ -12,7 +12,7 @@ from tests.support.fronts import cli, rules_of, save
 from tests.support.objects import ASK, annotated, job, merged, pod, queues
 from tests.support.tools import GANGCHECK, eventually, run
 from webhook.cluster import api
-from webhook.core import keys
+from webhook.core.model import keys
 
 pytestmark = pytest.mark.e2e
 

@@ -8,9 +8,9 @@ import pytest
 from tests.support.fronts import admit, findings_in
 from tests.support.objects import GROUP, conformance, pod
 from webhook.admission.reviewer import Reviewer
-from webhook.core import keys
-from webhook.core.context import Context
-from webhook.core.podvalidation import PREFERRED, REQUIRED
+from webhook.core.k8s.podvalidation import PREFERRED, REQUIRED
+from webhook.core.model import keys
+from webhook.core.model.context import Context
 
 pytestmark = pytest.mark.e2e
 

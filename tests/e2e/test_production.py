@@ -10,7 +10,7 @@ from tests.support.controlplane import CRD_KINDS
 from tests.support.installation import of_kind
 from tests.support.objects import annotated, job, merged, pod, without_gang
 from tests.support.tools import eventually
-from webhook.core import keys
+from webhook.core.model import keys
 
 pytestmark = pytest.mark.e2e
 

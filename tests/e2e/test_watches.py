@@ -7,7 +7,7 @@ from tests.support.objects import merged, pod, queues
 from tests.support.tools import eventually
 from webhook.cluster import api
 from webhook.cluster.mirror import Mirror
-from webhook.core.context import Context
+from webhook.core.model.context import Context
 
 pytestmark = [pytest.mark.e2e, pytest.mark.usefixtures("replica")]
 CONFIG_MAP = {

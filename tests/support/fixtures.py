@@ -11,7 +11,14 @@ from typing import NamedTuple
 import yaml
 
 from tests.support import objects
+from tests.support.fronts import save
 from tests.support.tools import ROOT
+from webhook.config.settings import load_queues
+from webhook.core.k8s.nodes import Nodes
+from webhook.core.model.context import Context
+from webhook.core.policy import DEFAULT_POLICY
+from webhook.lint.checker import Checker
+from webhook.lint.sources import read
 
 
 class Case(NamedTuple):
@@ -62,3 +69,25 @@ CASES = [
     for path in sorted((ROOT / "tests/fixtures").rglob("*.yaml"))
     for fields in yaml.load(path.read_text(), yaml.CSafeLoader)
 ]
+
+
+def saved(case, folder):
+    """The arguments that lint the case."""
+    save(folder / "cluster.yaml", *case.fields.get("cluster", ()))
+    arguments = [save(folder / "case.yaml", *case.objects), "cluster.yaml"]
+    if "queues" in case.fields:
+        settings = case.fields["queues"]
+        arguments += [
+            "--queues",
+            save(folder / "queues.yaml", settings if "partitions" in settings else objects.queues(**settings)),
+        ]
+    return arguments
+
+
+def checker_of(case, folder):
+    saved(case, folder)
+    context = load_queues("queues.yaml") if "queues" in case.fields else Context()
+    checker = Checker(DEFAULT_POLICY, context._replace(nodes=Nodes(case.fields.get("nodes", ()))))
+    for name in ("case.yaml", "cluster.yaml"):
+        checker.add(read(name))
+    return checker

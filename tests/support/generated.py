@@ -2,11 +2,12 @@
 
 import yaml
 
+from tests.support.snapshots import TOPICS, snapshot
 from tests.support.tools import ROOT, run, tool
 from webhook.cli.rules import reference_page
 from webhook.cluster.api import plural_of
+from webhook.core.kinds import FAMILIES
 from webhook.core.rules import RULES
-from webhook.core.workloads import FAMILIES
 
 
 def render_chart(*options):
@@ -53,3 +54,5 @@ GENERATED = {
 if __name__ == "__main__":
     for path, make in GENERATED.items():
         (ROOT / path).write_text(make())
+    for topic in TOPICS:
+        (ROOT / f"tests/snapshots/{topic}.txt").write_text(snapshot(topic))

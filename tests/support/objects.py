@@ -3,8 +3,8 @@
 import json
 
 from tests.support.tools import ROOT
-from webhook.core import keys
-from webhook.core.shapes import mapping
+from webhook.core.base.shapes import mapping
+from webhook.core.model import keys
 
 SIZE = {"cpu": "500m", "memory": "1Gi"}
 GROUP = {"name": "workers", "minMember": 3, "minResource": SIZE}

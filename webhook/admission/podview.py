@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Raw
 
-from webhook.core.keys import READ, is_gang_key
+from webhook.core.model.keys import READ, is_gang_key
 
 _ABSENT = Raw(b"null")
 

@@ -5,9 +5,9 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar
 import msgspec
 
 from webhook.admission.podview import Pod
-from webhook.core import limits
-from webhook.core.shapes import Json
-from webhook.core.text import clip, printable
+from webhook.core.base import bounds
+from webhook.core.base.shapes import Json
+from webhook.core.base.text import clip, printable
 
 T = TypeVar("T")
 
@@ -77,8 +77,8 @@ def _refusal(what: str, error: Exception) -> BadRequestError:
 
 
 def check_size(body: bytes) -> None:
-    if body.count(b"{") + body.count(b"[") > limits.REQUEST_COLLECTIONS:
-        raise TooLargeError(f"the body opens over {limits.REQUEST_COLLECTIONS:,} objects and lists")
+    if body.count(b"{") + body.count(b"[") > bounds.REQUEST_COLLECTIONS:
+        raise TooLargeError(f"the body opens over {bounds.REQUEST_COLLECTIONS:,} objects and lists")
 
 
 def decode_pod_creation(body: bytes) -> Request[Pod] | None:

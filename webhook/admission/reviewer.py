@@ -9,16 +9,18 @@ from webhook.admission import request as requests
 from webhook.admission.podview import project
 from webhook.admission.request import Request
 from webhook.admission.verdict import ADMITTED, Verdict, judge, patch
-from webhook.core import engine, keys, limits
-from webhook.core.ask import ask_annotations
-from webhook.core.cache import Cache
-from webhook.core.context import Context
-from webhook.core.findings import Subject
-from webhook.core.gangs import Gang, assemble
-from webhook.core.model import Workload
+from webhook.core import engine
+from webhook.core.base import bounds
+from webhook.core.base.cache import Cache
+from webhook.core.base.shapes import Json, dig, mapping, string
+from webhook.core.kinds import KINDS, extract
+from webhook.core.model import keys
+from webhook.core.model.ask import ask_annotations
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Subject
+from webhook.core.model.gang import Gang, assemble
+from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
-from webhook.core.shapes import Json, dig, mapping, string
-from webhook.core.workloads import KINDS, extract
 
 Mode = Literal["mutate", "enforce", "warn"]
 
@@ -156,7 +158,7 @@ def _asks_no_more(new: Workload, old: Workload, context: Context) -> bool:
 
 def _room(annotations: Json) -> int:
     taken = (key + string(value) for key, value in annotations.items() if key not in keys.ASK_ANNOTATIONS)
-    return limits.ANNOTATION_BYTES - len("".join(taken).encode())
+    return bounds.ANNOTATION_BYTES - len("".join(taken).encode())
 
 
 def _declared(workload: Workload) -> object:

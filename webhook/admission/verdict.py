@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from webhook.core import keys
-from webhook.core.findings import Finding
-from webhook.core.shapes import Json
+from webhook.core.base.shapes import Json
+from webhook.core.model import keys
+from webhook.core.model.finding import Finding
 
 Decision = Literal["admitted", "warned", "denied", "would-deny", "patched"]
 

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from webhook import __version__
 from webhook.cli.console import UsageError, complain
-from webhook.lint.formats import FORMATS
+from webhook.report.formats import FORMATS
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from webhook.cluster.api import Api, ApiError
 from webhook.cluster.audit import audit
 from webhook.cluster.inventory import Inventory
 from webhook.cluster.snapshot import snapshot
-from webhook.core.names import is_namespace
+from webhook.core.k8s.names import is_namespace
 
 
 def run(options: Namespace) -> int:

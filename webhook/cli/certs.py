@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from webhook.cli.console import UsageError, write
-from webhook.core.text import printable
+from webhook.core.base.text import printable
 from webhook.pki.certificates import issue
 
 

@@ -5,12 +5,12 @@ from argparse import Namespace
 from typing import TextIO
 
 from webhook.cli.console import UsageError, complain, wants_colour, write
-from webhook.core.context import Context
-from webhook.lint import formats
+from webhook.config.settings import Settings, SettingsError, load_queues, load_settings
+from webhook.core.model.context import Context
 from webhook.lint.checker import Checker
-from webhook.lint.results import Results, Trouble
-from webhook.lint.settings import Settings, SettingsError, load_queues, load_settings
 from webhook.lint.sources import STDIN
+from webhook.report import formats
+from webhook.report.results import Results, Unchecked
 
 
 def load(options: Namespace) -> tuple[Settings, Context]:
@@ -30,13 +30,13 @@ def read_files(options: Namespace, settings: Settings, context: Context, always_
     return checker
 
 
-def report_troubles(troubles: list[Trouble]) -> None:
-    for trouble in troubles:
-        complain(f"{trouble.file}{f':{trouble.line}' if trouble.line else ''}: {trouble.message}")
+def report_unchecked(unchecked: list[Unchecked]) -> None:
+    for entry in unchecked:
+        complain(f"{entry.file}{f':{entry.line}' if entry.line else ''}: {entry.message}")
 
 
 def report(results: Results, options: Namespace, stream: TextIO | None = None) -> int:
     results.strict = options.strict
-    report_troubles(results.troubles)
+    report_unchecked(results.unchecked)
     write(formats.render(options.format, results, wants_colour(stream or sys.stdout)), stream)
     return results.exit_code()

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TextIO
 
-from webhook.core.text import printable
+from webhook.core.base.text import printable
 
 
 class UsageError(Exception):

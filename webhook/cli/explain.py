@@ -5,11 +5,11 @@ from argparse import Namespace
 
 from webhook.cli import common
 from webhook.cli.console import UsageError, complain, wants_colour, write
-from webhook.core.context import Context
-from webhook.core.findings import Finding, Subject
-from webhook.core.text import printable
-from webhook.lint.explain import explain
-from webhook.lint.formats.text import render_remark, summary
+from webhook.core.base.text import printable
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Finding, Subject
+from webhook.report.explain import explain
+from webhook.report.formats.text import render_finding, summary
 
 
 def run(options: Namespace) -> int:
@@ -28,12 +28,12 @@ def run(options: Namespace) -> int:
         lines += [f"  {each.severity} {each.message}" for each in own]
         write("\n".join(lines) + "\n\n")
     explained = {(gang.file, gang.kind, gang.name) for gang in results.gangs}
-    for remark in results.remarks:
-        if (remark.file, remark.kind, remark.name) not in explained:
-            write(render_remark(remark, wants_colour(sys.stdout)) + "\n\n")
-    common.report_troubles(results.troubles)
+    for reported in results.findings:
+        if (reported.file, reported.kind, reported.name) not in explained:
+            write(render_finding(reported, wants_colour(sys.stdout)) + "\n\n")
+    common.report_unchecked(results.unchecked)
     write(summary(results) + "\n")
-    return 2 if results.troubles else 0
+    return 2 if results.unchecked else 0
 
 
 def _with_cluster(options: Namespace, base: Context) -> Context:

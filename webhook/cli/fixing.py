@@ -3,11 +3,11 @@
 import sys
 
 from webhook.cli.console import write
-from webhook.core.text import printable
+from webhook.core.base.text import printable
 from webhook.lint import fixer
 from webhook.lint.checker import Checker
-from webhook.lint.results import Results, Trouble
 from webhook.lint.sources import STDIN
+from webhook.report.results import Results, Unchecked
 
 
 def print_fixes(checker: Checker, unsafe: bool) -> Results:
@@ -22,7 +22,7 @@ def print_fixes(checker: Checker, unsafe: bool) -> Results:
 
 
 def apply_fixes(checker: Checker, unsafe: bool) -> Results:
-    fixed, troubles = 0, []
+    fixed, unchecked = 0, []
     for change in fixer.fix_all(checker, unsafe):
         source = change.before.source
         try:
@@ -30,14 +30,14 @@ def apply_fixes(checker: Checker, unsafe: bool) -> Results:
                 fixer.write(source, change.after.source)
             fixed += change.fixes
         except OSError as error:
-            troubles.append(Trouble(source.label, f"the fixes were not written: {error.strerror or error}"))
+            unchecked.append(Unchecked(source.label, f"the fixes were not written: {error.strerror or error}"))
             checker.manifests[checker.manifests.index(change.after)] = change.before
     sys.stdout.buffer.writelines(each.source.data for each in checker.manifests if each.source.name == STDIN)
     results = checker.results(checker.check())
     results.fixed = fixed
-    results.troubles += troubles
-    for index, remark in enumerate(results.remarks):
+    results.unchecked += unchecked
+    for index, finding in enumerate(results.findings):
         # A fix that is still on offer conflicts with another, or would break the file.
-        if remark.fix == "safe" or (remark.fix and unsafe):
-            results.remarks[index] = remark._replace(fix=None, mend=f"{remark.mend} (by hand)")
+        if finding.fix == "safe" or (finding.fix and unsafe):
+            results.findings[index] = finding._replace(fix=None, mend=f"{finding.mend} (by hand)")
     return results

@@ -4,7 +4,7 @@ from argparse import Namespace
 from textwrap import fill, indent
 
 from webhook.cli.console import UsageError, write
-from webhook.core.declaration import FORMS
+from webhook.core.model.declaration import FORMS
 from webhook.core.policy import PolicyError, require_known
 from webhook.core.rules import RULES
 from webhook.core.rules.rule import Rule

@@ -7,7 +7,7 @@ from functools import partial
 from webhook.admission.reviewer import Reviewer
 from webhook.cli import common
 from webhook.cli.console import UsageError
-from webhook.core.context import Context
+from webhook.core.model.context import Context
 from webhook.pki.keeper import Keeper
 from webhook.server import upkeep
 from webhook.server.runner import Server

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from webhook.cli import common
 from webhook.cli.console import complain, write
-from webhook.core.text import printable
+from webhook.core.base.text import printable
 from webhook.lint.suggest import needs_gang, suggest
 
 
@@ -14,8 +14,8 @@ def run(options: Namespace) -> int:
     workloads = list(filter(needs_gang, checker.workloads(context)))
     for workload in workloads:
         write("\n".join(suggest(workload, printable(workload.subject.origin.manifest.source.label))) + "\n")
-    troubles = checker.troubles
-    common.report_troubles(troubles)
-    if not workloads and not troubles:
+    unchecked = checker.unchecked
+    common.report_unchecked(unchecked)
+    if not workloads and not unchecked:
         complain("nothing to suggest: found no rendered workload that lacks a gang")
-    return 2 if troubles else 0
+    return 2 if unchecked else 0

@@ -11,8 +11,8 @@ from kubernetes import client, config
 from kubernetes.config import kube_config
 
 from webhook import __version__
-from webhook.core.shapes import Json
-from webhook.core.text import clip, printable
+from webhook.core.base.shapes import Json
+from webhook.core.base.text import clip, printable
 
 _CONNECT_SECONDS = 5
 _LIST_SECONDS = 60

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from webhook.cluster.inventory import Inventory, Item
 from webhook.core import engine
-from webhook.core.context import Context
-from webhook.core.gangs import Gang, pod_groups_joined
-from webhook.core.model import Workload
+from webhook.core.base.shapes import dig
+from webhook.core.k8s.resources import Resources, add
+from webhook.core.model.context import Context
+from webhook.core.model.gang import Gang, pod_groups_joined
+from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.resources import Resources, add
-from webhook.core.shapes import dig
-from webhook.lint.results import GangSummary, Results, remark, summarize
+from webhook.report.results import GangSummary, Results, report_finding, summarize
 
 _UNKNOWN_QUEUE = "(unknown)"
 
@@ -40,7 +40,7 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
             # A Job and its pods have the same mistakes. Owners come first, as that is where to mend them.
             mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, finding.problem.mend)
             if reporters.setdefault(mistake, number) == number:
-                results.remarks.append(remark(finding, item.label))
+                results.findings.append(report_finding(finding, item.label))
         for gang in report.gangs:
             _tally(tallies, gang)
         if report.gangs:
@@ -48,7 +48,7 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
     counted = [tally for tally in tallies.values() if tally.uid not in owners]
     results.gangs = [tally.summary for tally in counted]
     results.queues = _asks_per_queue(counted)
-    results.remarks.sort(key=lambda each: each.file)
+    results.findings.sort(key=lambda each: each.file)
     return results
 
 

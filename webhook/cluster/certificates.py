@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from webhook.cluster.api import Api, ApiError, collection
-from webhook.core.shapes import Json
+from webhook.core.base.shapes import Json
 from webhook.pki import secret
 from webhook.pki.certificates import read_bundle
 from webhook.pki.keeper import ConflictError

@@ -8,14 +8,14 @@ import msgspec
 
 from webhook.admission import podview
 from webhook.cluster.api import Api, ApiError, collection
-from webhook.core import keys
-from webhook.core.context import Context
-from webhook.core.findings import Subject
-from webhook.core.gangs import is_own_application
-from webhook.core.model import Workload
-from webhook.core.shapes import Json, dig, mappings
-from webhook.core.workloads import FAMILIES, extract
-from webhook.lint.relevance import mentions_gang
+from webhook.core.base.shapes import Json, dig, mappings
+from webhook.core.interest import mentions_gang
+from webhook.core.kinds import FAMILIES, extract
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Subject
+from webhook.core.model.gang import is_own_application
+from webhook.core.model.workload import Workload
 
 _PLACEHOLDER = "internal.yunikorn.apache.org/placeholder"
 _FINISHED = frozenset(("succeeded", "failed", "complete", "completed", "terminated", "aborted"))

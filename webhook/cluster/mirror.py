@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query, collection
-from webhook.core.context import KINDS_BY_SCHEDULER, ClusterKind, Context
-from webhook.core.queues.config import QueueConfigError
-from webhook.core.shapes import Json
-from webhook.lint import configmaps
+from webhook.config import configmaps
+from webhook.core.base.shapes import Json
+from webhook.core.model.context import KINDS_BY_SCHEDULER, ClusterKind, Context
+from webhook.core.schedulers.yunikorn.queue_config import QueueConfigError
 
 log = logging.getLogger("gangcheck")
 

@@ -7,9 +7,9 @@ import msgspec
 
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.cluster.mirror import QUEUES, Mirror
-from webhook.core.context import KINDS_BY_SCHEDULER, Context
-from webhook.core.nodes import Nodes
-from webhook.core.shapes import Json
+from webhook.core.base.shapes import Json
+from webhook.core.k8s.nodes import Nodes
+from webhook.core.model.context import KINDS_BY_SCHEDULER, Context
 
 
 class _Metadata(TypedDict, total=False):

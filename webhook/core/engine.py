@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from webhook.core import limits
-from webhook.core.context import Context
-from webhook.core.declaration import FORMS, TASK_GROUPS
-from webhook.core.findings import Finding, Problem, Severity, Subject
-from webhook.core.fit import assess
-from webhook.core.gangs import Gang, assemble
-from webhook.core.model import Workload
+from webhook.core.base import bounds
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import FORMS, TASK_GROUPS
+from webhook.core.model.finding import Finding, Problem, Severity, Subject
+from webhook.core.model.fit import assess
+from webhook.core.model.gang import Gang, assemble
+from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.core.rules import RULES
 
@@ -77,7 +77,7 @@ def settle_ask(gang: Gang, context: Context) -> _Problems:
 
 def _run(checks: Sequence[tuple[str, Callable[..., Iterable[Problem]]]], *arguments: object) -> _Problems:
     problems: _Problems = []
-    most = limits.FINDINGS_PER_RULE
+    most = bounds.FINDINGS_PER_RULE
     for name, check_one in checks:
         for problem in check_one(*arguments):
             problems.append((name, problem))

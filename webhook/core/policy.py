@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from webhook.core.base.text import closest, quote
 from webhook.core.rules import RULES
-from webhook.core.text import closest, quote
 
 _LEVELS = ("error", "warning", "off")
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from webhook.core.interest import bears_on_other_files
 from webhook.lint.checker import Checker, Entry
-from webhook.lint.relevance import bears_on_other_files
-from webhook.lint.results import Results
+from webhook.report.results import Results
 
 _FILES_PER_BATCH = 100  # few enough that their objects stay in the processor's cache
 _BATCHES_PER_PROCESS = 2  # fewer would not repay the fork
@@ -42,11 +42,11 @@ def merge(checker: Checker, parts: Iterable[Results]) -> Results:
     results = checker.outline()
     for part in parts:
         results.gangs += part.gangs
-        results.remarks += part.remarks
-        results.troubles += part.troubles
+        results.findings += part.findings
+        results.unchecked += part.unchecked
         results.fixed += part.fixed
     order = {entry.source.label: index for index, entry in enumerate(checker.sources)}
-    for listed in (results.gangs, results.remarks, results.troubles):
+    for listed in (results.gangs, results.findings, results.unchecked):
         listed.sort(key=lambda each: order.get(each.file, -1))
     return results
 

@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from webhook.core import engine
-from webhook.core.context import CLUSTER_KINDS, ClusterKind, Context
-from webhook.core.findings import Finding, Subject
-from webhook.core.model import Workload
+from webhook.core.interest import may_matter, mentions_gang
+from webhook.core.kinds import extract, group_and_kind, identify
+from webhook.core.kinds.unknown import template_workload
+from webhook.core.model.context import CLUSTER_KINDS, ClusterKind, Context
+from webhook.core.model.finding import Finding, Subject
+from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.workloads import extract, group_and_kind, identify
-from webhook.core.workloads.unknown import template_workload
 from webhook.lint import sources
-from webhook.lint.documents import Piece
 from webhook.lint.manifests import Manifest, Origin
 from webhook.lint.objects import Found
-from webhook.lint.relevance import may_matter, mentions_gang
-from webhook.lint.results import Remark, Results, Trouble, summarize
+from webhook.report.results import ReportedFinding, Results, Unchecked, summarize
+from webhook.yamltext.documents import Document
 
 _CLUSTER_KINDS = {group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind for kind in CLUSTER_KINDS}
 
@@ -41,13 +41,13 @@ class Checker:
         self._context = context
         self._namespace = namespace
         self._files = 0
-        self._troubles: list[Trouble] = []
+        self._unchecked: list[Unchecked] = []
 
     def add_paths(self, paths: Iterable[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
         for found in sources.discover(paths, is_excluded):
-            source = found if isinstance(found, Trouble) else sources.read(found)
-            if isinstance(source, Trouble):
-                self._troubles.append(source)
+            source = found if isinstance(found, Unchecked) else sources.read(found)
+            if isinstance(source, Unchecked):
+                self._unchecked.append(source)
             else:
                 self.add(source, always_parse)
 
@@ -68,8 +68,8 @@ class Checker:
         return part
 
     @property
-    def troubles(self) -> list[Trouble]:
-        return self._troubles + [trouble for each in self.manifests for trouble in dict.fromkeys(each.troubles)]
+    def unchecked(self) -> list[Unchecked]:
+        return self._unchecked + [entry for each in self.manifests for entry in dict.fromkeys(each.unchecked)]
 
     def check(self) -> engine.Report:
         context = self.described_context()
@@ -77,8 +77,8 @@ class Checker:
 
     def workloads(self, context: Context) -> Iterator[Workload]:
         for manifest in self.manifests:
-            for piece, found in manifest.objects:
-                subject = self._subject(manifest, piece, found)
+            for document, found in manifest.objects:
+                subject = self._subject(manifest, document, found)
                 if found.host is not None:
                     identify(found.host, subject)
                     subject.joins_owner = False
@@ -88,11 +88,11 @@ class Checker:
                 if workload:
                     yield workload
 
-    def _subject(self, manifest: Manifest, piece: Piece, found: Found) -> Subject:
+    def _subject(self, manifest: Manifest, document: Document, found: Found) -> Subject:
         name = manifest.source.name
         subject = Subject(
             final=False,
-            origin=Origin(manifest, piece),
+            origin=Origin(manifest, document),
             path=found.path,
             scope=name,
             place=os.path.dirname(name),
@@ -105,10 +105,10 @@ class Checker:
         """The given context, with the Namespaces, LimitRanges and the like that stand in the files."""
         versions: dict[ClusterKind, dict[tuple[str, str], list[Any]]] = {}
         for manifest in self.manifests:
-            for piece, found in manifest.objects:
+            for document, found in manifest.objects:
                 kind = _CLUSTER_KINDS.get(group_and_kind(found.obj))
                 if kind and found.host is None:
-                    subject = identify(found.obj, self._subject(manifest, piece, found))
+                    subject = identify(found.obj, self._subject(manifest, document, found))
                     key = (subject.home if kind.namespaced else "", subject.name)
                     versions.setdefault(kind, {}).setdefault(key, []).append(kind.facts(found.obj))
         context = self._context
@@ -124,35 +124,35 @@ class Checker:
         """What is known before any file is parsed."""
         results = Results()
         results.checked = self._files
-        results.troubles = list(self._troubles)
+        results.unchecked = list(self._unchecked)
         return results
 
     def results(self, report: engine.Report) -> Results:
         results = self.outline()
-        results.troubles = self.troubles
+        results.unchecked = self.unchecked
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)
         for manifest in self.manifests:
-            remarks = self._unrendered(manifest)
+            findings = self._unrendered(manifest)
             if manifest in by_file:
-                remarks += manifest.remarks(by_file[manifest])
-            results.remarks += remarks
+                findings += manifest.report(by_file[manifest])
+            results.findings += findings
         return results
 
-    def _unrendered(self, manifest: Manifest) -> list[Remark]:
+    def _unrendered(self, manifest: Manifest) -> list[ReportedFinding]:
         rule = "unrendered-template"
         severity = self._policy.severities.get(rule, "warning")
         if manifest.unrendered is None or severity == "off":
             return []
         offset, mend = manifest.unrendered
-        place = manifest.source.place(range(offset, offset + 2))
+        position = manifest.source.position(range(offset, offset + 2))
         return [
-            Remark(
+            ReportedFinding(
                 rule,
                 severity,
                 "this is a template, and was not checked",
                 mend,
                 manifest.source.label,
-                place=place,
+                position=position,
             )
         ]

@@ -5,12 +5,12 @@ import shutil
 import tempfile
 from bisect import bisect_left, insort
 
-from webhook.core.findings import Finding
+from webhook.core.model.finding import Finding
 from webhook.lint.checker import Checker, findings_by_manifest
-from webhook.lint.edits import Replacement
 from webhook.lint.manifests import Manifest
 from webhook.lint.pointer import Pointer
 from webhook.lint.sources import Source
+from webhook.yamltext.edits import Replacement
 
 _MOST_ROUNDS = 30
 
@@ -71,7 +71,7 @@ def _advance(change: Change, findings: list[Finding]) -> bool:
     additions = [*(each.text for each in taken), ""]
     text = "".join(source.text[end:start] + added for end, start, added in zip(ends, starts, additions, strict=True))
     fixed = Manifest(source.with_text(text))
-    if text == source.text or len(fixed.troubles) > len(change.after.troubles):
+    if text == source.text or len(fixed.unchecked) > len(change.after.unchecked):
         return False
     change.after = fixed
     change.fixes += made

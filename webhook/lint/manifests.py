@@ -4,16 +4,16 @@ import os
 import re
 from typing import NamedTuple
 
-from webhook.core.findings import Finding
-from webhook.core.templates import mask
-from webhook.core.text import printable
-from webhook.lint import documents
-from webhook.lint.documents import Piece
+from webhook.core.base.text import printable
+from webhook.core.base.unrendered import mask
+from webhook.core.interest import may_render_gang
+from webhook.core.model.finding import Finding
 from webhook.lint.objects import Found, Unreadable, objects_in
-from webhook.lint.relevance import may_render_gang
-from webhook.lint.results import Remark, Trouble, remark
 from webhook.lint.sources import STDIN, Source
-from webhook.lint.yamlvalues import ParseError
+from webhook.report.results import ReportedFinding, Unchecked, report_finding
+from webhook.yamltext import documents
+from webhook.yamltext.documents import Document
+from webhook.yamltext.values import ParseError
 
 # Lines that hold only Go or Jinja actions, which may be a comment of several lines.
 _ACTION_LINE = r"(?m)^[ \t]*(?:\{[{%](?:(?![}%]\})[\s\S]){0,2000}+[}%]\}[ \t]*)++(?=\r?$)"
@@ -27,8 +27,8 @@ class Unrendered(NamedTuple):
 class Manifest:
     def __init__(self, source: Source, reports_faults: bool = True) -> None:
         self.source = source
-        self.objects: list[tuple[Piece, Found]] = []
-        self.troubles: list[Trouble] = []
+        self.objects: list[tuple[Document, Found]] = []
+        self.unchecked: list[Unchecked] = []
         self.unrendered: Unrendered | None = None
         self._reports_faults = reports_faults
         self._parse()
@@ -40,16 +40,16 @@ class Manifest:
             return
         for start, end in documents.stretches(text):
             try:
-                pieces = documents.parse(text, start, end)
+                parsed = documents.parse(text, start, end)
             except ParseError as error:
                 self._note_fault(error, start, end)
                 continue
-            for piece in pieces:
-                for found in objects_in(piece.value):
+            for document in parsed:
+                for found in objects_in(document.value):
                     if isinstance(found, Unreadable):
-                        self._note_embedded_fault(piece, found)
+                        self._note_embedded_fault(document, found)
                     else:
-                        self.objects.append((piece, found))
+                        self.objects.append((document, found))
 
     def _note_template(self, offset: int, mend: str) -> None:
         if self.unrendered is None and may_render_gang(self.source.text):
@@ -60,42 +60,42 @@ class Manifest:
         if template is not None:
             self._note_template(template, "Lint what it renders to; for Helm, `helm template CHART | gangcheck lint -`")
         elif self._reports_faults:
-            line, _ = self.source.position(min(error.offset, max(end - 1, start)))
-            self.troubles.append(
-                Trouble(
+            line, _ = self.source.line_and_column(min(error.offset, max(end - 1, start)))
+            self.unchecked.append(
+                Unchecked(
                     self.source.label,
                     f"it does not parse: {error}{_unseen_cause(self.source.text, error.offset)}",
                     line,
                 )
             )
 
-    def _note_embedded_fault(self, piece: Piece, found: Unreadable) -> None:
+    def _note_embedded_fault(self, document: Document, found: Unreadable) -> None:
         if _template_behind(found.error, found.text, 0, len(found.text)) is None:
             from webhook.lint.pointer import Pointer  # a clean run never needs positions
 
             offset = min(found.error.offset, len(found.text.rstrip()) - 1)
-            line = Pointer(self.source).place(piece, (*found.path, range(offset, offset + 1))).line
-            self.troubles.append(
-                Trouble(self.source.label, f"an embedded manifest does not parse: {found.error}", line)
+            line = Pointer(self.source).position(document, (*found.path, range(offset, offset + 1))).line
+            self.unchecked.append(
+                Unchecked(self.source.label, f"an embedded manifest does not parse: {found.error}", line)
             )
 
-    def remarks(self, findings: list[Finding]) -> list[Remark]:
+    def report(self, findings: list[Finding]) -> list[ReportedFinding]:
         from webhook.lint.pointer import Pointer  # a clean run never needs positions
 
         pointer = Pointer(self.source)
-        remarks = []
+        reported = []
         for finding in findings:
             subject, problem = finding.subject, finding.problem
-            place = pointer.place(subject.origin.piece, subject.path + problem.path, problem.on_key)
+            position = pointer.position(subject.origin.document, subject.path + problem.path, problem.on_key)
             is_fixable = problem.fix and pointer.replacements(finding)
             fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
-            remarks.append(remark(finding, self.source.label, place, fix))
-        return sorted(dict.fromkeys(remarks), key=lambda each: each.place or ())
+            reported.append(report_finding(finding, self.source.label, position, fix))
+        return sorted(dict.fromkeys(reported), key=lambda each: each.position or ())
 
 
 class Origin(NamedTuple):
     manifest: Manifest
-    piece: Piece
+    document: Document
 
 
 def _unseen_cause(text: str, offset: int) -> str:

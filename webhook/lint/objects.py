@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from webhook.core import limits
-from webhook.core.keys import TASK_GROUPS
-from webhook.core.shapes import Json, Path, dig, mapping, mappings
-from webhook.core.templates import shield, unshield
-from webhook.core.workloads import KINDS, group_and_kind
-from webhook.core.workloads.unknown import holds_pods
-from webhook.lint import documents
-from webhook.lint.relevance import mentions_gang
-from webhook.lint.yamlvalues import ParseError
+from webhook.core.base import bounds
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
+from webhook.core.interest import mentions_gang
+from webhook.core.kinds import KINDS, group_and_kind
+from webhook.core.kinds.unknown import holds_pods
+from webhook.core.model.keys import TASK_GROUPS
+from webhook.yamltext.documents import embedded_documents
+from webhook.yamltext.values import ParseError
 
 # Argo's other actions take a partial object, or only a name.
 _CREATING_ACTIONS = (None, "create", "apply", "replace")
@@ -50,7 +49,7 @@ def objects_in(value: Any, path: Path = (), host: Json | None = None) -> Iterato
 
 
 def _inside(node: Any, path: Path, host: Json, is_root: bool = False) -> Iterator[Found | Unreadable]:
-    if len(path) > 2 * limits.NESTING:
+    if len(path) > 2 * bounds.NESTING:
         return
     if type(node) is dict:
         if not is_root and "apiVersion" in node and "kind" in node:
@@ -76,25 +75,10 @@ def _in_config_map(config_map: Json, path: Path) -> Iterator[Found]:
 
 def _embedded(manifest: str, path: Path, host: Json) -> Iterator[Found | Unreadable]:
     try:
-        pieces = embedded_pieces(manifest)
+        parsed = embedded_documents(manifest)
     except ParseError as error:
         if mentions_gang(manifest):
             yield Unreadable(path, error, manifest)
         return
-    for index, piece in enumerate(pieces):
-        yield from objects_in(piece.value, (*path, index), host)
-
-
-def embedded_pieces(manifest: str) -> list[documents.Piece]:
-    """Argo fills in its templates before it parses, so they may stand anywhere."""
-    text = shield(manifest)
-    pieces = [piece for start, end in documents.stretches(text) for piece in documents.parse(text, start, end)]
-    return pieces if text == manifest else [piece._replace(value=_unshielded(piece.value)) for piece in pieces]
-
-
-def _unshielded(value: Any) -> Any:
-    if type(value) is dict:
-        return {unshield(key): _unshielded(each) for key, each in value.items()}
-    if type(value) is list:
-        return list(map(_unshielded, value))
-    return unshield(value) if type(value) is str else value
+    for index, document in enumerate(parsed):
+        yield from objects_in(document.value, (*path, index), host)

@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from webhook.core import limits
-from webhook.lint.results import Place, Trouble
+from webhook.core.base import bounds
+from webhook.report.results import Position, Unchecked
 
 STDIN = "-"
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -44,19 +44,19 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
 
-    def position(self, offset: int) -> tuple[int, int]:
+    def line_and_column(self, offset: int) -> tuple[int, int]:
         """Line and column, from 1."""
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
-    def place(self, stretch: range) -> Place:
-        line, column = self.position(stretch.start)
+    def position(self, stretch: range) -> Position:
+        line, column = self.line_and_column(stretch.start)
         start, end = self._line_starts[line - 1], (self._line_starts[line : line + 1] or [len(self.text)])[0]
         if end - start > _EXCERPT_CHARACTERS:
             start = max(start, stretch.start - _EXCERPT_CHARACTERS // 2)
         excerpt = self.text[start : min(end, start + _EXCERPT_CHARACTERS)].rstrip()
         width = max(min(stretch.stop, start + len(excerpt)) - stretch.start, 1)
-        return Place(line, column, width, excerpt, stretch.start - start)
+        return Position(line, column, width, excerpt, stretch.start - start)
 
 
 def _read_bytes(descriptor: int) -> bytes | None:
@@ -65,12 +65,12 @@ def _read_bytes(descriptor: int) -> bytes | None:
     while chunk := os.read(descriptor, 65536):
         chunks.append(chunk)
         size += len(chunk)
-        if size > limits.FILE_BYTES:
+        if size > bounds.FILE_BYTES:
             return None
     return b"".join(chunks)
 
 
-def read(name: str) -> Source | Trouble:
+def read(name: str) -> Source | Unchecked:
     label = _label(name)
     try:
         descriptor = os.dup(0) if name == STDIN else os.open(name, os.O_RDONLY | _BINARY)
@@ -79,15 +79,15 @@ def read(name: str) -> Source | Trouble:
         finally:
             os.close(descriptor)
         if data is None:
-            return Trouble(label, f"it is over the limit of {limits.FILE_BYTES >> 20} MiB; split it, or exclude it")
+            return Unchecked(label, f"it is over the limit of {bounds.FILE_BYTES >> 20} MiB; split it, or exclude it")
         return Source(name, data)
     except OSError as error:
-        return Trouble(label, error.strerror or str(error))
+        return Unchecked(label, error.strerror or str(error))
     except UnicodeError:
-        return Trouble(label, "it is not text in UTF-8 or UTF-16")
+        return Unchecked(label, "it is not text in UTF-8 or UTF-16")
 
 
-def discover(paths: Iterable[str], is_excluded: Callable[[str], bool]) -> Iterator[str | Trouble]:
+def discover(paths: Iterable[str], is_excluded: Callable[[str], bool]) -> Iterator[str | Unchecked]:
     """Each file once: those named, whatever their extension, and the manifests in each folder."""
     seen: set[str] = set()
     for path in paths:
@@ -103,7 +103,7 @@ def discover(paths: Iterable[str], is_excluded: Callable[[str], bool]) -> Iterat
 
 def _visit(
     path: str, real: str, is_folder: bool, seen: set[str], is_excluded: Callable[[str], bool]
-) -> Iterator[str | Trouble]:
+) -> Iterator[str | Unchecked]:
     if real in seen:
         return
     seen.add(real)
@@ -113,7 +113,7 @@ def _visit(
     try:
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
     except OSError as error:
-        yield Trouble(path, error.strerror or str(error))
+        yield Unchecked(path, error.strerror or str(error))
         return
     for entry in entries:
         is_link = entry.is_symlink()

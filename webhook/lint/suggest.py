@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from webhook.core import keys
-from webhook.core.model import PodSet, Workload
-from webhook.core.resources import as_min_resource
-from webhook.core.shapes import Json, dig, spell_path
-from webhook.core.templates import is_template
-from webhook.core.text import plain, printable
-from webhook.core.workloads.generated import generated_group
+from webhook.core.base.shapes import Json, dig, spell_path
+from webhook.core.base.text import plain, printable
+from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.resources import as_min_resource
+from webhook.core.kinds.generated import generated_group
+from webhook.core.model import keys
+from webhook.core.model.workload import PodSet, Workload
 
 
 def needs_gang(workload: Workload) -> bool:

@@ -6,7 +6,7 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 
 from webhook.admission.request import BadRequestError, TooLargeError
 from webhook.admission.reviewer import Mode, Reviewer
-from webhook.core import limits
+from webhook.core.base import bounds
 from webhook.server.service import ROUTES, Service
 
 _CAUSES = {
@@ -23,10 +23,10 @@ def _text(line: str, status: int = 200) -> Response:
 def _read_review() -> bytes:
     if request.mimetype != "application/json":
         raise UnsupportedMediaType("the Content-Type must be application/json")
-    if (request.content_length or 0) > limits.REQUEST_BYTES or len(
+    if (request.content_length or 0) > bounds.REQUEST_BYTES or len(
         body := request.stream.read()
-    ) > limits.REQUEST_BYTES:
-        raise RequestEntityTooLarge(f"the body is over {limits.REQUEST_BYTES >> 20} MiB")
+    ) > bounds.REQUEST_BYTES:
+        raise RequestEntityTooLarge(f"the body is over {bounds.REQUEST_BYTES >> 20} MiB")
     return body
 
 
@@ -34,7 +34,7 @@ def create_app(service: Service | None = None) -> Flask:
     served = service or Service(Reviewer())
     app = Flask("gangcheck", static_folder=None)
     # One over, so that a body with no stated length is seen to be too long, not cut to fit.
-    app.config["MAX_CONTENT_LENGTH"] = limits.REQUEST_BYTES + 1
+    app.config["MAX_CONTENT_LENGTH"] = bounds.REQUEST_BYTES + 1
 
     def admit(mode: Mode) -> Response:
         try:

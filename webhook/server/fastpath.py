@@ -9,7 +9,7 @@ from a2wsgi import WSGIMiddleware
 
 from webhook.admission.request import BadRequestError
 from webhook.admission.reviewer import Mode, WouldBlockError
-from webhook.core import limits
+from webhook.core.base import bounds
 from webhook.server.app import create_app
 from webhook.server.service import ROUTES, Service, WatchLagError
 
@@ -36,12 +36,12 @@ class FastPath:
             return await send({"type": "websocket.close"})
         headers = dict(scope["headers"])
         # With no stated length, a body may be as large as any.
-        expected = int(headers.get(b"content-length", limits.REQUEST_BYTES * (b"transfer-encoding" in headers)))
+        expected = int(headers.get(b"content-length", bounds.REQUEST_BYTES * (b"transfer-encoding" in headers)))
         if expected <= _SMALL_BODY:
             return await self._answer(scope, headers, receive, send)
-        if expected > limits.REQUEST_BYTES:
+        if expected > bounds.REQUEST_BYTES:
             await self._pass_on(scope, b"", expected, send)
-        elif self._held + expected > limits.HELD_REQUEST_BYTES:
+        elif self._held + expected > bounds.HELD_REQUEST_BYTES:
             await _respond(send, 503, b"too many large requests at once\n", [_CLOSE])
         else:
             self._held += expected
@@ -58,7 +58,7 @@ class FastPath:
             body = await _read_rest(message["body"], receive)
         if body is None:
             return await _respond(send, 408, b"the body did not arrive\n", [_CLOSE])
-        if len(body) > limits.REQUEST_BYTES:
+        if len(body) > bounds.REQUEST_BYTES:
             await self._pass_on(scope, b"", len(body), send)
             return await _discard(receive)
         mode = ROUTES.get(scope["path"])
@@ -103,7 +103,7 @@ async def _discard(receive: Receive) -> None:
 async def _read_rest(first: bytes, receive: Receive) -> bytes | None:
     """Stops early past the limit. None where the client went away."""
     chunks, size = [first], len(first)
-    while size <= limits.REQUEST_BYTES:
+    while size <= bounds.REQUEST_BYTES:
         message = await receive()
         if "body" not in message:
             return None

@@ -4,7 +4,7 @@ import logging
 from time import perf_counter
 
 from webhook.admission.reviewer import LIMIT_RULES, Answer, Mode, Reviewer
-from webhook.core.text import clip
+from webhook.core.base.text import clip
 from webhook.server.metrics import Metrics
 
 log = logging.getLogger("gangcheck")

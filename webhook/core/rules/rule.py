@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from webhook.core.context import Context
-from webhook.core.declaration import TASK_GROUPS, Declaration, Form
-from webhook.core.findings import Problem, Severity
-from webhook.core.gangs import Gang
-from webhook.core.model import Workload
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import TASK_GROUPS, Declaration, Form
+from webhook.core.model.finding import Problem, Severity
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
 
 
 class Rule(NamedTuple):

@@ -1,0 +1,1 @@
+"""Settings: .gangcheck.yaml, and the schedulers' ConfigMaps."""

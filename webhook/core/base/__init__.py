@@ -1,0 +1,1 @@
+"""Shapes, text and bounds. Knows nothing of Kubernetes or gangs."""

@@ -1,0 +1,1 @@
+"""Kubernetes' own arithmetic and validation. Knows nothing of gangs."""

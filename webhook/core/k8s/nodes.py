@@ -1,0 +1,81 @@
+"""One snapshot of the nodes, indexed so that a group is tested against all of them at once."""
+
+from collections.abc import Iterable
+
+from webhook.core.base.shapes import Json, dig, mapping, mappings, string
+from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
+from webhook.core.k8s.resources import Resources, read_resources
+
+# The control plane sets these while a node starts, drains or is short of something. They pass.
+_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
+_NAME = "metadata.name"
+
+
+class Nodes:
+    def __init__(self, nodes: Iterable[Json]) -> None:
+        self._allocatable: list[Resources] = []
+        self._by_label: dict[str, dict[str, set[int]]] = {}
+        self._by_field: dict[str, dict[str, set[int]]] = {_NAME: {}}
+        self._by_taint: dict[tuple[str, str, str], set[int]] = {}
+        for index, node in enumerate(nodes):
+            self._allocatable.append(read_resources(dig(node, "status", "allocatable")))
+            self._by_field[_NAME][string(dig(node, "metadata", "name"))] = {index}
+            for key, value in mapping(dig(node, "metadata", "labels")).items():
+                self._by_label.setdefault(key, {}).setdefault(value, set()).add(index)
+            for _, taint in mappings(dig(node, "spec", "taints")):
+                key, effect = string(taint.get("key")), string(taint.get("effect"))
+                if effect != "PreferNoSchedule" and not key.startswith(_PASSING_TAINTS):
+                    self._by_taint.setdefault((key, string(taint.get("value")), effect), set()).add(index)
+        self._all = frozenset(range(len(self._allocatable)))
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def eligible(self, holder: Json | None, request: Resources) -> set[int]:
+        """The nodes that a pod spec or a task group allows: all of them where it is unknown."""
+        allowed = set(self._all)
+        if holder is None:
+            return allowed
+        for key, value in mapping(holder.get("nodeSelector")).items():
+            allowed &= self._by_label.get(key, {}).get(string(value), set())
+        if terms := required_terms(holder):
+            allowed &= set().union(*map(self._matching, terms))
+        tolerations = mappings(holder.get("tolerations"))
+        for taint, tainted in self._by_taint.items():
+            # The API server may add a toleration for a device that the pod asks for.
+            if taint[0] not in request and not any(tolerates(toleration, *taint) for _, toleration in tolerations):
+                allowed -= tainted
+        return allowed
+
+    def _matching(self, term: Json) -> set[int]:
+        requirements = [(self._by_label, each) for each in expressions(term)]
+        requirements += [(self._by_field, each) for each in expressions(term, "matchFields")]
+        matching = set(self._all) if requirements else set()
+        for index, (key, operator, values) in requirements:
+            absent_passes = satisfies(None, operator, values)
+            unlike_absent = set().union(
+                *(
+                    nodes
+                    for value, nodes in index.get(key, {}).items()
+                    if satisfies(value, operator, values) != absent_passes
+                )
+            )
+            matching = matching - unlike_absent if absent_passes else matching & unlike_absent
+        return matching
+
+    def room(self, nodes: Iterable[int], request: Resources, wanted: int) -> int:
+        """How many such pods the nodes would hold if empty, counting no further than `wanted`."""
+        needs = [(name, amount) for name, amount in request.items() if amount > 0 and name != "pods"]
+        room = 0
+        for index in nodes:
+            allocatable = self._allocatable[index]
+            held = allocatable.get("pods", wanted)
+            for name, amount in needs:
+                held = min(held, allocatable.get(name, 0) // amount)
+            room += held
+            if room >= wanted:
+                break
+        return room
+
+    def total(self, nodes: Iterable[int], resource: str) -> int:
+        return sum(self._allocatable[index].get(resource, 0) for index in nodes)

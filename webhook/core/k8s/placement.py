@@ -1,0 +1,44 @@
+"""Node selectors, required node affinity and tolerations."""
+
+from typing import Any
+
+from webhook.core.base.shapes import Json, dig, mappings, sequence, string
+from webhook.core.k8s.podvalidation import REQUIRED
+
+
+def required_terms(holder: Json) -> list[Json]:
+    """The alternatives of a pod spec's or a task group's required node affinity."""
+    return [term for _, term in mappings(dig(holder, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"))]
+
+
+def expressions(term: Json, field: str = "matchExpressions") -> list[tuple[str, str, frozenset[str]]]:
+    return [
+        (
+            string(each.get("key")),
+            string(each.get("operator")),
+            frozenset(map(string, sequence(each.get("values")))),
+        )
+        for _, each in mappings(term.get(field))
+    ]
+
+
+def satisfies(value: str | None, operator: str, values: frozenset[str]) -> bool:
+    """Whether a label's value, None where it is absent, meets one requirement."""
+    if operator in ("Gt", "Lt"):
+        try:
+            difference = int(value or "") - int(next(iter(values), ""))
+        except ValueError:
+            return False
+        return difference > 0 if operator == "Gt" else difference < 0
+    if operator in ("In", "NotIn"):
+        return (value in values) == (operator == "In")
+    return (value is not None) == (operator == "Exists")
+
+
+def tolerates(toleration: Json, key: Any, value: Any, effect: Any) -> bool:
+    """A value of None stands for every value; an empty key or effect for all of them."""
+    if toleration.get("effect") and toleration["effect"] != effect:
+        return False
+    if toleration.get("key") and toleration["key"] != key:
+        return False
+    return toleration.get("operator") in ("Exists", "Lt", "Gt") or string(toleration.get("value")) == value

@@ -1,0 +1,38 @@
+"""Pod templates inside a kind that gangcheck does not know."""
+
+from webhook.core.base.shapes import Json, dig, mapping
+from webhook.core.model import keys
+from webhook.core.model.finding import Subject
+from webhook.core.model.workload import PodSet, Workload
+
+
+def _is_template(node: Json) -> bool:
+    return type(dig(node, "spec", "containers")) is list
+
+
+def holds_pods(node: Json, is_root: bool) -> bool:
+    """Whether a mapping is a pod template, or holds the gang annotations of some pods."""
+    holders = [
+        node.get("podAnnotations"),
+        node.get("annotations"),
+        None if is_root else dig(node, "metadata", "annotations"),
+    ]
+    return _is_template(node) or any(map(_has_gang_keys, holders))
+
+
+def template_workload(node: Json, subject: Subject) -> Workload:
+    field = next((name for name in ("podAnnotations", "annotations") if _has_gang_keys(node.get(name))), None)
+    if field is None or _is_template(node):
+        pod_set = PodSet(subject, (), node, None)
+    else:
+        metadata = {"annotations": node[field], "labels": node.get("podLabels") or node.get("labels")}
+        pod_set = PodSet(subject, (), {"metadata": metadata}, None)
+        pod_set.metadata_path = ()
+        pod_set.annotation_paths = {key: (field, key) for key in pod_set.annotations}
+    # The operator may well add an id, a queue and containers of its own.
+    pod_set.has_own_app_id = pod_set.has_hidden_metadata = True
+    return Workload(subject, [pod_set])
+
+
+def _has_gang_keys(annotations: object) -> bool:
+    return any(map(keys.is_gang_key, mapping(annotations)))

@@ -1,0 +1,1 @@
+"""The records that kinds make and rules read."""

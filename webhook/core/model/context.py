@@ -1,0 +1,80 @@
+"""What is known of the cluster. Whatever is absent here is unknown, and gives no error."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
+from webhook.core.model.keys import VOLCANO_QUEUE
+
+if TYPE_CHECKING:
+    from webhook.core.k8s.nodes import Nodes
+    from webhook.core.schedulers.yunikorn.queue_config import QueueConfig
+
+
+class Context(NamedTuple):
+    queues: "QueueConfig | None" = None
+    gangs_disabled: bool = False  # YuniKorn's service.disableGangScheduling
+    # Each of these maps a kind's objects to their facts: see CLUSTER_KINDS.
+    namespaces: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    limit_ranges: dict[str, dict[str, list[Any]]] = {}  # noqa: RUF012 (never mutated)
+    quotas: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
+    priorities: dict[str, int | None] = {}  # noqa: RUF012 (never mutated)
+    volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
+    nodes: "Nodes | None" = None
+
+
+class ClusterKind(NamedTuple):
+    """A kind of object that describes the cluster."""
+
+    field: str
+    api_version: str
+    kind: str
+    namespaced: bool
+    facts: Callable[[Json], Any]  # only what rules read, so that other changes to the object pass unnoticed
+
+    def arrange(self, facts: Iterable[tuple[tuple[str, str], Any]]) -> dict[str, Any]:
+        """The Context field, from each object's (namespace, name) and facts."""
+        if not self.namespaced:
+            return {name: value for (_, name), value in facts}
+        by_namespace: dict[str, Json] = {}
+        for (namespace, name), value in facts:
+            by_namespace.setdefault(namespace, {})[name] = value
+        return by_namespace
+
+
+def _scheduler_annotations(namespace: Json) -> Json:
+    annotations = mapping(dig(namespace, "metadata", "annotations"))
+    return {
+        key: string(value)
+        for key, value in annotations.items()
+        if key.startswith("yunikorn.apache.org/") or key == VOLCANO_QUEUE
+    }
+
+
+def _unscoped_maxima(quota: Json) -> Json:
+    spec = mapping(quota.get("spec"))
+    return {} if spec.get("scopes") or spec.get("scopeSelector") else mapping(spec.get("hard"))
+
+
+def _volcano_queue(queue: Json) -> Json:
+    return {
+        "capability": mapping(dig(queue, "spec", "capability")),
+        "parent": string(dig(queue, "spec", "parent")),
+        "state": string(dig(queue, "status", "state")),
+    }
+
+
+NAMESPACES = ClusterKind("namespaces", "v1", "Namespace", False, _scheduler_annotations)
+LIMIT_RANGES = ClusterKind("limit_ranges", "v1", "LimitRange", True, lambda obj: sequence(dig(obj, "spec", "limits")))
+QUOTAS = ClusterKind("quotas", "v1", "ResourceQuota", True, _unscoped_maxima)
+PRIORITIES = ClusterKind(
+    "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))
+)
+VOLCANO_QUEUES = ClusterKind("volcano_queues", "scheduling.volcano.sh/v1beta1", "Queue", False, _volcano_queue)
+
+CLUSTER_KINDS = (NAMESPACES, LIMIT_RANGES, QUOTAS, PRIORITIES, VOLCANO_QUEUES)
+KINDS_BY_SCHEDULER = {
+    "yunikorn": (NAMESPACES, LIMIT_RANGES, QUOTAS),
+    "volcano": (NAMESPACES, QUOTAS, PRIORITIES, VOLCANO_QUEUES),
+}

@@ -1,1 +1,0 @@
-"""Queues and quotas: their configuration, placement and limits."""

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import FORMS
+from webhook.core.model.finding import Problem
+from webhook.core.model.fit import shrink_advice
+from webhook.core.model.gang import Gang
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    if gang.fit is None or (ask := gang.new_reservation) is None:
+        return
+    for limit in gang.fit.quotas:
+        if excess := limit.excess(ask):
+            text = f"the ask is over {limit.name} ({excess}); the gang could never be complete"
+            yield Problem(gang.paths[0], text, shrink_advice(gang, [limit], "raise the limit"))
+
+
+RULE = Rule(
+    name="exceeds-quota",
+    severity="warning",
+    summary="The ask is over a ResourceQuota, or over a YuniKorn user or group limit.",
+    why="""These limits apply pod by pod, so the gang is accepted, gets part of its members and times out.
+    Present usage is not counted, and quotas with scopes are skipped.""",
+    example='# the ResourceQuota has hard: {pods: 10}\n{"name": "workers", "minMember": 16, ...}',
+    instead='{"name": "workers", "minMember": 10, ...}',
+    covers=FORMS,
+    on_gang=check,
+)

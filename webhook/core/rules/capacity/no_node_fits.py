@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import plural
+from webhook.core.k8s.resources import describe, spell
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import COSCHEDULING, TASK_GROUPS, VOLCANO_FORMS
+from webhook.core.model.finding import Problem
+from webhook.core.model.gang import Gang
+from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.volcano.ascend import is_share
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    nodes = context.nodes
+    is_yunikorn = gang.declaration.form is TASK_GROUPS
+    if not nodes or gang.reserved is None or gang.is_shadowed:
+        return
+    outcome = "the gang would wait unless nodes are added"
+    reachable: set[int] = set()
+    fits = True
+    for index, group in enumerate(gang.declaration.groups):
+        is_total = gang.subject.kind == "PodGroup"
+        eligible = nodes.eligible(
+            None if is_total else group.fields if is_yunikorn else gang.members[index].spec, group.size
+        )
+        reachable |= eligible
+        if is_total or not group.members:
+            continue
+        size = {name: amount for name, amount in group.size.items() if name != "pods" and not is_share(name)}
+        room = nodes.room(eligible, size, group.members)
+        if room < group.members:
+            fits = False
+            if eligible:
+                held = f"{room} of {plural(group.members, 'member')}"
+                cause = (
+                    f"the {plural(len(eligible), 'node')} that it can use would hold {held} ({describe(size, 3)} each)"
+                )
+            else:
+                cause = "no node matches its selector, affinity and tolerations"
+            mend = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
+            yield gang.anchor(Problem(group.path, f"{group.label}: {cause}; {outcome}", mend))
+    for name, amount in gang.reserved.items() if fits else ():
+        if name != "pods" and not is_share(name) and amount > (total := nodes.total(reachable, name)):
+            text = (
+                f"the gang asks for {describe({name: amount})}, but its nodes have {spell(name, total)} in all; "
+                f"{outcome}"
+            )
+            yield Problem(gang.paths[0], text, "Ask for less, or add nodes")
+
+
+RULE = Rule(
+    name="no-node-fits",
+    severity="warning",
+    summary="The present nodes cannot hold the gang, even when empty.",
+    why="""Checked by `audit` and `explain --cluster`, against each node's allocatable resources, labels and
+    taints. Only a sure misfit is reported, and only as a warning, since an autoscaler may add nodes.
+    Cordoned and unready nodes count as available.""",
+    example='# the largest node has 32 cores\n"minResource": {"cpu": "48"}',
+    instead='"minResource": {"cpu": "24"}',
+    covers=(TASK_GROUPS, *VOLCANO_FORMS, COSCHEDULING),
+    on_gang=check,
+)

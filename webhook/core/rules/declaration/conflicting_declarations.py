@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import plain, quote
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Problem
+from webhook.core.model.gang import Gang
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    rival = gang.rival
+    if rival is None:
+        return
+    ours, theirs = gang.declaration, rival.declaration
+    if ours.templated or theirs.templated or ours.malformed or theirs.malformed:
+        return
+    if set(ours.outline()) == set(theirs.outline()):
+        return
+    other = (
+        rival.declarers[0].label
+        if rival.subject is gang.subject
+        else f"{plain(rival.subject.kind)} {quote(rival.subject.name)}"
+    )
+    text = (
+        f"{gang.declarers[0].label} declares other task groups than {other} of the same application; "
+        "YuniKorn reads only the first pod's"
+    )
+    yield Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
+
+
+RULE = Rule(
+    name="conflicting-declarations",
+    severity="warning",
+    summary="Pods of one application declare different task groups.",
+    why="""YuniKorn reads only the first pod of an application. Groups that stand only on later pods, such
+    as Spark executors, are never reserved. The linter compares the objects of one file.""",
+    example='driver:   [{"name": "driver", ...}]\nexecutor: [{"name": "executor", ...}]',
+    instead='driver:   [{"name": "driver", ...}, {"name": "executor", ...}]',
+    on_gang=check,
+)

@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+
+from webhook.core.base import bounds
+from webhook.core.base.text import plain
+from webhook.core.k8s.resources import kubernetes_name, spell
+from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_FORMS, Declaration
+from webhook.core.model.finding import Problem
+from webhook.core.rules.rule import Rule
+
+_ALWAYS_FITS = bounds.INT64_MAX // 1000
+
+
+def _most(declaration: Declaration, resource: str) -> int:
+    """The largest total, in our units, that the scheduler's own units can hold."""
+    in_millis = declaration.form in VOLCANO_FORMS and resource not in ("vcore", "memory", "pods")
+    return bounds.INT64_MAX // 1000 if in_millis else bounds.INT64_MAX
+
+
+def _most_each(declaration: Declaration, resource: str, times: int) -> int:
+    most = _most(declaration, resource) // times
+    # YuniKorn bounds cpu in whole cores.
+    return most // 1000 * 1000 if resource == "vcore" and declaration.form is TASK_GROUPS else most
+
+
+def check(declaration: Declaration) -> Iterator[Problem]:
+    outcome = f"{declaration.form.title} would drop the gang or reserve a wrapped number"
+    blamed = set()
+    for group in declaration.groups:
+        times = max(group.times or 1, 1)
+        for resource, size in group.size.items():
+            if size * times > _ALWAYS_FITS and size > (most := _most_each(declaration, resource, times)):
+                blamed.add(resource)
+                amount = group.amount_of(resource)
+                cited = group.cite(amount) if amount else f"{group.label}: {plain(kubernetes_name(resource))}"
+                factor = f" x {plain(times)} members" if times > 1 else ""
+                text = f"{cited}{factor} overflows int64; {outcome}"
+                yield Problem(amount.path if amount else group.path, text, f"Write at most {spell(resource, most)}")
+    for resource, total in declaration.ask.items():
+        if total > _ALWAYS_FITS and total > _most(declaration, resource) and resource not in blamed:
+            text = (
+                f"{plain(kubernetes_name(resource))} summed over all {declaration.form.noun}s overflows int64; "
+                f"{outcome}"
+            )
+            yield Problem((), text, "Ask for less")
+    for owner, count in declaration.counts:
+        if count.value is not None and count.value > bounds.INT32_MAX:
+            text = f"{count.cite(owner)} {plain(count.value)} overflows the int32 that holds it; {outcome}"
+            yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}")
+
+
+RULE = Rule(
+    name="int64-overflow",
+    severity="error",
+    summary="A quantity, members x size, or the sum over groups does not fit the scheduler's integers.",
+    why="""YuniKorn up to 1.9.0 reserves the wrapped number, and later versions drop the gang. Both schedulers
+    count cpu in thousandths, and Volcano does so for everything but memory and pods, so those
+    overflow a thousand times sooner.""",
+    example='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Ei"}}',
+    instead='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Gi"}}',
+    covers=FORMS,
+    voids_ask=True,
+    on_declaration=check,
+)

@@ -1,0 +1,47 @@
+import re
+from collections.abc import Iterator
+
+from webhook.core.base.text import quote
+from webhook.core.k8s.resources import is_bytes
+from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_ANNOTATION, Amount, Declaration
+from webhook.core.model.finding import Problem, fix
+from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
+
+
+def _respelled(amount: Amount) -> str | None:
+    """What `4g`, `4GB` or `4 GiB` most likely meant."""
+    found = re.fullmatch(r"\s*([0-9.]{1,20})\s*([kmgtp])i?b?\s*", amount.text, re.IGNORECASE | re.ASCII)
+    return f"{found[1]}{found[2].upper()}i" if found and is_bytes(amount.name) and found[1].count(".") < 2 else None
+
+
+def check(declaration: Declaration) -> Iterator[Problem]:
+    form = declaration.form
+    outcome = DROPPED if form is TASK_GROUPS else f"{form.title} cannot read the gang"
+    for group in declaration.groups:
+        for amount in group.amounts:
+            if amount.error:
+                better = _respelled(amount)
+                mend = f"Write {better}" if better else "Write a quantity such as 500m, 2 or 4Gi"
+                repair = fix("set", amount.path, better) if better else None
+                yield Problem(amount.path, f"{group.cite(amount)} {amount.error}; {outcome}", mend, repair)
+    for owner, count in declaration.counts:
+        if count.value is None:
+            result = "Volcano silently takes 1" if form is VOLCANO_ANNOTATION else outcome
+            text = f"{count.cite(owner)} {quote(count.text)} is not a whole number; {result}"
+            yield Problem(count.path, text, "Write a whole number")
+
+
+RULE = Rule(
+    name="invalid-quantity",
+    severity="error",
+    summary="An amount is not a Kubernetes quantity, or a PodGroup's count is not a whole number.",
+    why="""One unreadable amount makes the scheduler drop the whole gang. Spark's `4g` is not a Kubernetes
+    quantity. A quantity over 100 characters long, or with an exponent beyond +-100, is refused as
+    well: Go's parser wraps such a number or stalls on it.""",
+    example='"minResource": {"memory": "4GB"}',
+    instead='"minResource": {"memory": "4Gi"}',
+    covers=FORMS,
+    voids_ask=True,
+    on_declaration=check,
+)

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import plain
+from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_ANNOTATION, Declaration
+from webhook.core.model.finding import Problem
+from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
+
+
+def check(declaration: Declaration) -> Iterator[Problem]:
+    form = declaration.form
+    outcome = DROPPED if form is TASK_GROUPS else f"{form.title} would not hold the gang to it"
+    for group in declaration.groups:
+        for amount in group.amounts:
+            if amount.nanos is not None and amount.nanos < 0:
+                yield Problem(amount.path, f"{group.cite(amount)} is negative; {outcome}", "Write 0 or more")
+    for owner, count in declaration.counts:
+        if count.value is not None and count.value < 0:
+            result = "Volcano silently takes 1" if form is VOLCANO_ANNOTATION else outcome
+            text = f"{count.cite(owner)} {plain(count.value)} is negative; {result}"
+            yield Problem(count.path, text, "Write 1 or more")
+
+
+RULE = Rule(
+    name="negative-amount",
+    severity="error",
+    summary="A member count or a resource is negative.",
+    why="""YuniKorn drops the gang, or, up to release 1.9.0, passes the negative total on. Volcano compares
+    only positive amounts, so a negative one passes any queue.""",
+    example='"minResource": {"cpu": "-1"}',
+    instead='"minResource": {"cpu": "1"}',
+    covers=FORMS,
+    voids_ask=True,
+    on_declaration=check,
+)

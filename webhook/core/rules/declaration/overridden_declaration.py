@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+
+from webhook.core.model.finding import Problem
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
+from webhook.core.rules.rule import Rule
+
+
+def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
+    for path, operator in workload.overridden:
+        switch = "the label ray.io/gang-scheduling-enabled" if workload.by_kuberay else "batchScheduler"
+        text = (
+            f"{operator} overwrites these task groups, so they have no effect; the ones it writes were checked instead"
+        )
+        yield Problem(path, text, f"Remove them, or remove {switch} to keep them", on_key=True)
+
+
+RULE = Rule(
+    name="overridden-declaration",
+    severity="warning",
+    summary="An operator overwrites the hand-written task groups.",
+    why="""With `batchScheduler: yunikorn` the Spark operator writes its own groups, and so does KubeRay
+    with `ray.io/gang-scheduling-enabled`. Sizes and placement in the hand-written ones are lost.""",
+    example="batchScheduler: yunikorn\ndriver:\n  annotations: {yunikorn.apache.org/task-groups: ...}",
+    instead="batchScheduler: yunikorn\ndriver: {}",
+    on_workload=check,
+)

@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import plain, plural
+from webhook.core.k8s import quantity
+from webhook.core.k8s.resources import MEBIBYTE
+from webhook.core.model.declaration import FORMS_WITH_AMOUNTS, Amount, Declaration
+from webhook.core.model.finding import Problem, fix
+from webhook.core.rules.rule import Rule
+
+# No container runs in less, and kubectl's own `1181116006400m` is far above it.
+_LEAST_BYTES = MEBIBYTE
+
+
+def is_suspicious(amount: Amount) -> bool:
+    if amount.nanos is None:
+        return False
+    if amount.nanos == 0:
+        return amount.text != "null" and not any(map(str.isdigit, amount.text))
+    return 0 < amount.nanos < _LEAST_BYTES * quantity.NANO and amount.name in ("memory", "ephemeral-storage")
+
+
+def check(declaration: Declaration) -> Iterator[Problem]:
+    for group in declaration.groups:
+        for amount in filter(is_suspicious, group.amounts):
+            if not amount.nanos:
+                yield Problem(amount.path, f"{group.cite(amount)} has no digits, so it means 0", "Put the number in")
+                continue
+            size = plural(quantity.whole_units(amount.nanos), "byte")
+            text = amount.text.strip()
+            meant = f"{text[:-1]}Mi" if text.endswith("m") else None
+            why = " (m is a thousandth in Kubernetes)" if meant else ""
+            yield Problem(
+                amount.path,
+                f"{group.cite(amount)} is {size}{why}, so next to nothing is reserved",
+                f"Write {plain(meant)}" if meant else "Give it a unit such as Mi or Gi",
+                fix("set", amount.path, meant) if meant else None,
+            )
+
+
+RULE = Rule(
+    name="suspicious-unit",
+    severity="warning",
+    summary="Memory or storage comes to under 1Mi, a quantity has no digits, or a Spark size has a wrong unit.",
+    why="""In Spark `512m` is 512 MiB. In Kubernetes it is half a byte. A bare `Gi`, left by an empty
+    template value, is 0. Spark, in turn, takes `2g` and not `2Gi` or `1.5g`.""",
+    example='"minResource": {"memory": "8192m"}',
+    instead='"minResource": {"memory": "8192Mi"}',
+    covers=FORMS_WITH_AMOUNTS,
+    on_declaration=check,
+    on_workload=lambda workload, gangs: workload.misspelt,
+)

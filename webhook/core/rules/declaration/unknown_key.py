@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+from typing import Any
+
+from webhook.core.base.jsontext import fold
+from webhook.core.base.shapes import Path, mapping, sequence, spell_path
+from webhook.core.base.text import closest, plain, quote
+from webhook.core.model import keys
+from webhook.core.model.declaration import Declaration
+from webhook.core.model.finding import Problem, fix
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
+from webhook.core.rules.rule import Rule
+
+# JSON has no comments, so people write these on purpose.
+_NOTES = ("comment", "comments", "description", "note", "notes")
+
+
+def check_fields(declaration: Declaration) -> Iterator[Problem]:
+    groups = {group.path: group for group in declaration.groups} if declaration.ignored_fields else {}
+    for path, known in declaration.ignored_fields:
+        key = str(path[-1])
+        if key.lower() in _NOTES or key.startswith(("_", "/", "#")):
+            continue
+        group = groups[path[:1]]
+        text = f"{group.label}: YuniKorn ignores the field {plain(spell_path(path[1:]))}"
+        siblings = mapping(_follow(group.fields, path[1:-1]))
+        guess = closest(key, [name for name in known if name not in siblings], 0.75)
+        if guess:
+            yield Problem(path, text, f"Write {guess}", fix("rename", path, guess), on_key=True)
+        else:
+            # In a group that lacks a required field, this one may hold the value that was meant for it.
+            is_spare = all(name in group.fields for name in ("name", "minMember", "minResource"))
+            yield Problem(path, text, "Remove it", fix("remove", path, safe=True) if is_spare else None, on_key=True)
+
+
+def _follow(value: Any, path: Path) -> Any:
+    for key in path:
+        if isinstance(key, int) and key < len(sequence(value)):
+            value = value[key]
+        else:
+            value = next((each for name, each in mapping(value).items() if fold(name) == fold(str(key))), None)
+    return value
+
+
+def check_annotations(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
+    for pod_set in workload.pod_sets:
+        for key in pod_set.annotations:
+            if key not in keys.GANG_ANNOTATIONS and keys.is_gang_key(key):
+                by_name = {known.rpartition("/")[2]: known for known in keys.GANG_ANNOTATIONS}
+                meant = by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
+                path = pod_set.path_of(key)
+                is_free = meant not in pod_set.annotations
+                repair = fix("rename", path, str(path[-1]).replace(key, meant)) if is_free else None
+                mend = f"Write {meant}" if is_free else f"Remove it; {meant} is set already"
+                yield Problem(path, f"YuniKorn ignores the annotation {quote(key)}", mend, repair, on_key=True)
+
+
+RULE = Rule(
+    name="unknown-key",
+    severity="warning",
+    summary="A task group has a field that YuniKorn ignores, or an annotation is a near miss of a gang annotation.",
+    why="""YuniKorn skips what it does not know without a word, so a misspelt key loses the setting or the
+    whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.""",
+    example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
+    instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
+    on_declaration=check_fields,
+    on_workload=check_annotations,
+)

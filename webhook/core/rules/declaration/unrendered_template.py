@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+
+from webhook.core.base.unrendered import is_template
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import FORMS
+from webhook.core.model.finding import Problem
+from webhook.core.model.gang import Gang
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    # A manifest inside another object is rendered by that object's operator, so there is nothing to do.
+    if not gang.declaration.templated or gang.subject.final or gang.subject.is_embedded:
+        return
+    # A value that merely cannot be read hides the ask too, but invalid-quantity or the operator will name it.
+    if not is_template(repr(gang.subject.written)):
+        return
+    text = "a template hides part of the ask, so the total was not checked"
+    yield Problem(gang.paths[0], text, "Render the file first, and lint the result")
+
+
+RULE = Rule(
+    name="unrendered-template",
+    severity="warning",
+    summary="A file, or a value that the ask depends on, is a template and was not checked.",
+    why="""What a template renders to is unknown, so it gives no error, and no assurance either. Templates
+    in names, and in manifests that Argo or another operator renders, pass without a word.""",
+    example="gangcheck lint chart/templates/job.yaml",
+    instead="helm template chart | gangcheck lint -",
+    covers=FORMS,
+    on_gang=check,
+)

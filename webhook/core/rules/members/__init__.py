@@ -1,0 +1,1 @@
+"""Rules that compare a declaration with its pods."""

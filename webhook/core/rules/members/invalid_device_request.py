@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import quote
+from webhook.core.k8s.resources import MEBIBYTE
+from webhook.core.model import keys
+from webhook.core.model.declaration import VOLCANO_FORMS, VOLCANO_POD_GROUP
+from webhook.core.model.finding import Problem, fix
+from webhook.core.model.gang import Gang, pod_groups_joined
+from webhook.core.model.workload import PodSet, Workload
+from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.volcano.ascend import DeviceRequest, Field, device_requests
+
+
+def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
+    for pod_set in workload.pod_sets:
+        for request in device_requests(pod_set):
+            if workload.pod_group or _uses_volcano(pod_set):
+                if request.memory:
+                    yield from _memory(request, request.memory)
+                if request.cores:
+                    yield from _cores(request, request.cores)
+
+
+def _uses_volcano(pod_set: PodSet) -> bool:
+    joined = [form for form, _ in pod_groups_joined(pod_set)]
+    return pod_set.spec.get("schedulerName") == "volcano" or VOLCANO_POD_GROUP in joined
+
+
+def _memory(request: DeviceRequest, memory: Field) -> Iterator[Problem]:
+    chip, cited = request.chip, f"{memory.name} {quote(memory.text)}"
+    most = chip.allocatable if request.soft_split else chip.capacity
+    if memory.read != memory.meant or not 0 <= memory.read <= most:
+        megabytes = memory.meant // (MEBIBYTE if memory.text.endswith("i") else 10**6)
+        if memory.read == 0:
+            result = "Volcano reads it as 0, which means the whole card"
+        elif memory.read != memory.meant or memory.read < 0:
+            result = f"Volcano reads it as {memory.read} MB"
+        else:
+            result = f"it counts in MB, and a card has {chip.allocatable}"
+        if 0 < megabytes <= most:
+            yield Problem(
+                memory.path,
+                f"{cited}: {result}",
+                f"Write {megabytes}, in MB without a unit",
+                fix("set", memory.path, megabytes),
+            )
+        else:
+            yield Problem(memory.path, f"{cited}: {result}", f"Write MB without a unit, {chip.allocatable} at most")
+    elif request.devices > 1 and not request.soft_split and request.granted_memory != chip.allocatable:
+        text = (
+            f"{cited} is part of a card, which Volcano cannot grant on {request.devices} devices; "
+            "the pod would stay pending"
+        )
+        yield Problem(memory.path, text, f"Ask for one device or whole cards, or set {keys.VNPU_MODE}: hami-core")
+
+
+def _cores(request: DeviceRequest, cores: Field) -> Iterator[Problem]:
+    most = 100 if request.soft_split else request.chip.cores
+    if cores.read != cores.meant or not 0 <= cores.read <= most:
+        result = f"Volcano reads it as {cores.read}" if cores.read != cores.meant else "Volcano cannot grant it"
+        unit = (
+            "percent of a card" if request.soft_split else f"AI cores (a percentage needs {keys.VNPU_MODE}: hami-core)"
+        )
+        yield Problem(cores.path, f"{cores.name} {quote(cores.text)}: {result}", f"Write 0 to {most} {unit}")
+
+
+RULE = Rule(
+    name="invalid-device-request",
+    severity="warning",
+    summary="An Ascend vNPU request has memory or cores that Volcano misreads or cannot grant.",
+    why="""Device memory counts in MB and is cast to int32 unchecked, so `4Gi` becomes 0, the whole card.
+    More than one device needs whole cards, except in hami-core mode. Card sizes are those of the
+    device plugin's default configuration.""",
+    example="huawei.com/Ascend310P-memory: 4Gi",
+    instead='huawei.com/Ascend310P-memory: "4096"',
+    covers=VOLCANO_FORMS,
+    on_workload=check,
+)

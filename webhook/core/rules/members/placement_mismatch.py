@@ -1,0 +1,118 @@
+from collections.abc import Iterator
+
+from webhook.core.base.shapes import Json, mapping, sequence, string
+from webhook.core.base.text import listing, plain, quote
+from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Group
+from webhook.core.model.finding import Problem, fix
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import PodSet
+from webhook.core.rules.rule import Rule
+
+# The API server and the DaemonSet controller add tolerations for these.
+_ADDED_TOLERATIONS = "node.kubernetes.io/"
+_MOST_COMPARED = 100  # each entry is compared with each of the group's
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    said = set()
+    for pod_set in gang.members:
+        group = gang.declaration.by_name.get(pod_set.group_name)
+        if group is None or gang.declaration.malformed:
+            continue
+        for field, compare in _COMPARISONS.items():
+            written = pod_set.spec.get(field)
+            if not written or written == group.fields.get(field):
+                continue
+            # A template on the group's side may well render to what the pod has.
+            if pod_set.is_unknown(repr(group.fields.get(field))):
+                continue
+            for problem in compare(pod_set, group):
+                if problem.text not in said:
+                    said.add(problem.text)
+                    mend = "Write the task groups by hand, with it" if gang.generated else problem.mend
+                    yield gang.anchor(problem._replace(mend=mend))
+
+
+def _lacks(pod_set: PodSet, group: Group, what: str) -> str:
+    return f"{pod_set.label} has {what}, which {group.label} lacks"
+
+
+def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
+    wanted, declared = mapping(pod_set.spec.get("nodeSelector")), mapping(group.fields.get("nodeSelector"))
+    terms = [expressions(term) for term in required_terms(group.fields)]
+    missing = {
+        key: string(value)
+        for key, value in wanted.items()
+        if declared.get(key) != string(value)
+        and not pod_set.is_unknown(key + string(value))
+        and not (terms and all((key, "In", frozenset([string(value)])) in term for term in terms))
+    }
+    if missing:
+        what = "the nodeSelector " + listing((f"{plain(key)}={plain(value)}" for key, value in missing.items()), 2)
+        path = (*group.path, "nodeSelector")
+        text = f"{_lacks(pod_set, group, what)}; placeholders may hold nodes that it cannot use"
+        yield Problem(path, text, "Copy it into the group", fix("set", path, declared | missing))
+
+
+def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
+    declared = list(filter(None, sequence(group.fields.get("tolerations"))))
+    missing = []
+    for toleration in sequence(pod_set.spec.get("tolerations"))[:_MOST_COMPARED]:
+        if toleration in declared or type(toleration) is not dict or pod_set.is_unknown(repr(toleration)):
+            continue
+        key = string(toleration.get("key"))
+        if key.startswith(_ADDED_TOLERATIONS) or toleration.get("effect") == "PreferNoSchedule":
+            continue
+        value = None if toleration.get("operator") == "Exists" else string(toleration.get("value"))
+        # ExtendedResourceToleration adds this one, to placeholders as well.
+        is_added = value is None and toleration.get("effect") == "NoSchedule" and key in group.size
+        if not is_added and not any(tolerates(each, key, value, toleration.get("effect")) for each in declared):
+            missing.append(toleration)
+    if missing:
+        what = "a toleration for " + listing((quote(each.get("key") or "every taint") for each in missing), 2)
+        path = (*group.path, "tolerations")
+        text = f"{_lacks(pod_set, group, what)}; placeholders cannot hold the tainted nodes"
+        yield Problem(path, text, "Copy it into the group", fix("set", path, declared + missing))
+
+
+def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
+    wanted = [expressions(term) for term in required_terms(pod_set.spec)]
+    selector = mapping(group.fields.get("nodeSelector"))
+    alternatives = [expressions(term) for term in required_terms(group.fields)] or [[]]
+    if not 0 < sum(map(len, wanted)) + len(wanted) <= _MOST_COMPARED or pod_set.is_unknown(repr(wanted)):
+        return
+    if not all(any(_implies(selector, each, term) for term in wanted) for each in alternatives):
+        path = (*group.path, "affinity")
+        text = f"{_lacks(pod_set, group, 'a required node affinity')}; placeholders may hold nodes that it cannot use"
+        affinity = mapping(group.fields.get("affinity")) | {"nodeAffinity": pod_set.spec["affinity"]["nodeAffinity"]}
+        yield Problem(path, text, "Copy it into the group", fix("set", path, affinity))
+
+
+_Term = list[tuple[str, str, frozenset[str]]]
+
+
+def _implies(selector: Json, declared: _Term, wanted: _Term) -> bool:
+    """Whether every node that meets the group's selector and term meets the pod's term."""
+    pinned = {key: values for key, operator, values in declared if operator == "In"}
+    pinned |= {key: frozenset([string(value)]) for key, value in selector.items()}
+    return all(
+        (key, operator, values) in declared
+        or (key in pinned and all(satisfies(each, operator, values) for each in pinned[key]))
+        for key, operator, values in wanted
+    )
+
+
+_COMPARISONS = {"nodeSelector": _selector, "tolerations": _tolerations, "affinity": _affinity}
+
+RULE = Rule(
+    name="placement-mismatch",
+    severity="warning",
+    summary="The pod has a node selector, required node affinity or toleration that its group lacks.",
+    why="""Placeholders are placed by the group's fields alone. They then reserve nodes that the real pods
+    cannot use, or cannot reach the nodes that the real pods need.""",
+    example='# the pod has nodeSelector: {pool: gpu}\n{"name": "workers", ...}',
+    instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
+    on_gang=check,
+)

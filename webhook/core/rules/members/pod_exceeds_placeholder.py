@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import plain
+from webhook.core.k8s.resources import kubernetes_name, spell, spell_enough
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Group
+from webhook.core.model.finding import Problem, fix
+from webhook.core.model.gang import Gang
+from webhook.core.rules.declaration.suspicious_unit import is_suspicious
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    for group in gang.declaration.groups:
+        demand = gang.demands.get(group.name)
+        if demand is None or not group.name or type(group.fields.get("minResource")) is not list:
+            continue
+        for resource, needed in demand.largest.items():
+            reserved = group.size.get(resource, 0)
+            if needed > reserved and resource != "pods" and _is_plainly_short(group, resource):
+                name, enough = kubernetes_name(resource), spell_enough(resource, needed)
+                has = spell(resource, reserved) if resource in group.size else "none"
+                text = (
+                    f"{demand.label_of_largest(resource)} requests {plain(name)} {spell(resource, needed)}, "
+                    f"but {group.label} reserves {has}; YuniKorn would release the group's placeholders"
+                )
+                path = (*group.path, "minResource", name)
+                lead = "Write the task groups by hand, with" if gang.generated else "Set"
+                mend = f'{lead} "{plain(name)}": "{enough}"'
+                yield gang.anchor(Problem(path, text, mend, fix("set", path, enough)))
+
+
+def _is_plainly_short(group: Group, resource: str) -> bool:
+    """False where the amount is unknown, or where another rule names the real mistake."""
+    amount = group.amount_of(resource)
+    if amount is None:
+        return not any(each.is_template and "$_" in each.name for each in group.amounts)
+    return amount.nanos is not None and amount.nanos >= 0 and not is_suspicious(amount)
+
+
+RULE = Rule(
+    name="pod-exceeds-placeholder",
+    severity="warning",
+    summary="The real pod requests more than its group reserves.",
+    why="""When a pod is larger than its placeholder in any resource, one that the group omits included,
+    YuniKorn releases that group's placeholders and the guarantee is gone. A Spark pod requests its
+    memory plus overhead: a Python executor with `memory: 2g` needs 2867Mi.""",
+    example='# the pod requests memory: 2867Mi\n"minResource": {"cpu": "1", "memory": "2Gi"}',
+    instead='"minResource": {"cpu": "1", "memory": "2867Mi"}',
+    on_gang=check,
+)

@@ -1,0 +1,64 @@
+from collections.abc import Iterator
+
+from webhook.core.base.text import closest, listing, plain, quote
+from webhook.core.kinds.generated import generated_group
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Problem, fix
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import PodSet
+from webhook.core.rules.rule import Rule
+
+_OUTCOME = "it would replace no placeholder, and need room of its own"
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    declared = gang.declaration.by_name
+    if not declared or len(declared) < len(gang.declaration.groups) or not gang.declaration.whole:
+        return
+    for pod_set in gang.members:
+        name = pod_set.group_name
+        if name in declared or pod_set.is_unknown(name) or (pod_set.generated is None and gang.generated):
+            continue
+        if name:
+            yield _undeclared(gang, pod_set, list(declared))
+        # A pod of another object that has no gang annotation at all is simply no member.
+        elif pod_set.subject is gang.subject and not pod_set.has_hidden_metadata:
+            text = f"{pod_set.label} has no task-group-name; {_OUTCOME}"
+            # The group of another role would be bad advice.
+            free = [each for each in declared if each not in gang.demands]
+            mend = f"Annotate it with {keys.TASK_GROUP_NAME}: {' or '.join(map(plain, free[:2]))}"
+            mend = mend if free else f"Declare a group for it, and name that in {keys.TASK_GROUP_NAME}"
+            path = pod_set.path_of(keys.TASK_GROUPS if pod_set in gang.declarers else keys.TASK_GROUP_NAME)
+            yield Problem(path, text, mend, on_key=True)
+
+
+def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
+    name, path = pod_set.group_name, pod_set.path_of(keys.TASK_GROUP_NAME)
+    text = (
+        f"{pod_set.label} names group {quote(name)}, which is not among {listing(map(quote, declared), 3)}; {_OUTCOME}"
+    )
+    unused = [each for each in declared if each not in gang.demands]
+    guess = closest(name, unused[:100]) or (unused[0] if len(declared) == 1 and unused else None)
+    # An operator derives some names from other fields, and those are not ours to rewrite.
+    is_written = str(path[-1]).endswith(keys.TASK_GROUP_NAME)
+    if guess and is_written:
+        return Problem(path, text, f"Write {quote(guess)}", fix("set", path, guess), subject=pod_set.subject)
+    repair = None
+    demand = gang.demands[name]
+    if not guess and demand.count and demand.sized and all(each.subject is gang.subject for each in gang.members):
+        group = generated_group(name, demand.count, demand.largest, pod_set.spec)
+        repair = gang.anchor(Problem((), "", "", fix("set", (len(declared),), group))).fix
+    return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
+
+
+RULE = Rule(
+    name="unknown-task-group",
+    severity="warning",
+    summary="A pod's task-group-name is missing, or names no declared group.",
+    why="""Such a pod waits for the placeholders and then replaces none of them. It needs capacity of its
+    own while they hold theirs until they time out.""",
+    example='yunikorn.apache.org/task-group-name: worker   # the group is "workers"',
+    instead="yunikorn.apache.org/task-group-name: workers",
+    on_gang=check,
+)

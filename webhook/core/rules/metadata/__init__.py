@@ -1,0 +1,1 @@
+"""Rules on the labels and annotations around a declaration."""

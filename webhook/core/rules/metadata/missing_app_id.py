@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+
+from webhook.core.base.shapes import mapping
+from webhook.core.base.text import plain
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Problem
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    pod_set = gang.declarers[0]
+    app_id = pod_set.app_id
+    # YuniKorn's own webhook may have filled in the shared id already.
+    is_shared = app_id.startswith("yunikorn-") and app_id.endswith("-autogen")
+    if (app_id and not is_shared) or pod_set.has_own_app_id or not gang.declaration.groups or gang.is_shadowed:
+        return
+    text = (
+        "the pods have no application id, so they would share the namespace's one application, "
+        "whose first pod sets the gang"
+    )
+    is_ray = gang.subject.kind in ("RayCluster", "RayJob")
+    mend = f"Label the {gang.subject.kind if is_ray else 'pods'} with {keys.APP_ID}"
+    path = ("metadata", "labels") if is_ray else (*pod_set.metadata_path, "labels")
+    for stray_path, metadata in gang.workload.strays:
+        for field in ("labels", "annotations"):
+            for key in (keys.APP_ID, keys.APP_ID_LABELS[0]):
+                if key in mapping(metadata.get(field)) and not is_ray:
+                    path, mend = (
+                        (*stray_path, field, key),
+                        f"Move {key} from the {plain(gang.subject.kind)} to its pods' labels",
+                    )
+    yield Problem(path, text, mend, on_key=True)
+
+
+def check_roles(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
+    if len(workload.pod_sets) < 2 or not (gangs := [gang for gang in gangs if gang.declarers]):
+        return
+    members, declarer = {member for gang in gangs for member in gang.members}, gangs[0].declarers[0]
+    for pod_set in workload.pod_sets:
+        is_unknown = pod_set.has_hidden_metadata or pod_set.is_unknown(pod_set.app_id + declarer.app_id)
+        if pod_set not in members and pod_set.group_name in gangs[0].declaration.by_name and not is_unknown:
+            text = f"{pod_set.label} lacks the application id of {declarer.label}; it would replace no placeholder"
+            path = pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS)
+            yield Problem(path, text, "Give every role the same id")
+
+
+RULE = Rule(
+    name="missing-app-id",
+    severity="warning",
+    summary="The pods have no application id, or the roles of one workload do not share theirs.",
+    why="""All such pods in a namespace form one application, and YuniKorn reads task groups only from an
+    application's first pod. An id on the Job or JobSet itself does not reach its pods.""",
+    example="kind: Job\nmetadata:\n  labels: {yunikorn.apache.org/app-id: train}",
+    instead="kind: Job\nspec:\n  template:\n    metadata:\n      labels: {yunikorn.apache.org/app-id: train}",
+    on_gang=check,
+    on_workload=check_roles,
+)

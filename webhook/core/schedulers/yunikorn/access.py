@@ -1,0 +1,74 @@
+"""Who may use a queue or a placement rule. An answer of None means 'it depends on who submits'."""
+
+import json
+import re
+from typing import NamedTuple
+
+from webhook.core.base.shapes import mapping, sequence, string
+
+# YuniKorn drops the entries that fail these, so `system:serviceaccount:...` in an ACL grants nothing.
+_ACL_USER = r"[_a-zA-Z][a-zA-Z0-9_.@-]*\$?"
+_ACL_GROUP = r"[_a-zA-Z][a-zA-Z0-9_-]*"
+_FILTER_USER = r"[_a-zA-Z][a-zA-Z0-9:#/_.@-]*\$?"
+_FILTER_GROUP = r"[_a-zA-Z][a-zA-Z0-9:_.-]*"
+
+
+class User(NamedTuple):
+    name: str
+    groups: tuple[str, ...]
+
+
+def read_user(annotation: str) -> User | None:
+    try:
+        info = mapping(json.loads(annotation or "{}"))
+    except (ValueError, RecursionError):
+        return None
+    name = string(info.get("user"))
+    return User(name, tuple(map(string, sequence(info.get("groups"))))) if name else None
+
+
+class Acl(NamedTuple):
+    everyone: bool
+    users: frozenset[str]
+    groups: frozenset[str]
+
+    @staticmethod
+    def parse(text: str) -> "Acl":
+        users, _, groups = text.partition(" ")
+        return Acl(
+            "*" in (users, groups),
+            frozenset(user for user in users.split(",") if re.fullmatch(_ACL_USER, user)),
+            frozenset(group for group in groups.split(",") if re.fullmatch(_ACL_GROUP, group)),
+        )
+
+    def allows(self, user: User | None) -> bool | None:
+        if self.everyone or not (self.users or self.groups):
+            return self.everyone
+        return None if user is None else user.name in self.users or not self.groups.isdisjoint(user.groups)
+
+
+class Filter(NamedTuple):
+    allow: bool
+    users: list[str]
+    groups: list[str]
+
+    def allows(self, user: User | None) -> bool | None:
+        if not self.users and not self.groups:
+            return self.allow
+        if user is None:
+            return None
+        try:
+            matched = _matches(self.users, _FILTER_USER, user.name) or any(
+                _matches(self.groups, _FILTER_GROUP, group) for group in user.groups
+            )
+        except re.error:
+            return None  # Go may read an expression that Python cannot
+        return matched == self.allow
+
+
+def _matches(entries: list[str], valid: str, name: str) -> bool:
+    if len(entries) == 1 and re.search(r"[\^$*+?()\[{}|]", entries[0]):
+        if "[:" in entries[0]:
+            raise re.error("Python has no POSIX classes")
+        return re.search(entries[0], name) is not None
+    return name in entries and re.fullmatch(valid, name) is not None

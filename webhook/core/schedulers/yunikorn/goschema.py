@@ -1,0 +1,62 @@
+"""The Go types that YuniKorn decodes a task group into."""
+
+from typing import Any
+
+from webhook.core.base.jsontext import fold
+
+STRING = "a string"
+INT32 = "a whole number within int32"
+INT64 = "a whole number within int64"
+STRING_MAP = "an object of strings"
+QUANTITIES = "an object of quantities"
+
+
+class Struct:
+    """Each field's type is one of the names above, a Struct, or a list of one type."""
+
+    def __init__(self, **fields: Any) -> None:
+        self.names = tuple(fields)
+        self.fields = {spelling: (name, kind) for name, kind in fields.items() for spelling in (name, fold(name))}
+
+
+_REQUIREMENT = Struct(key=STRING, operator=STRING, values=[STRING])
+_LABEL_SELECTOR = Struct(matchLabels=STRING_MAP, matchExpressions=[_REQUIREMENT])
+_NODE_TERM = Struct(matchExpressions=[_REQUIREMENT], matchFields=[_REQUIREMENT])
+_POD_TERM = Struct(
+    labelSelector=_LABEL_SELECTOR,
+    namespaces=[STRING],
+    topologyKey=STRING,
+    namespaceSelector=_LABEL_SELECTOR,
+    matchLabelKeys=[STRING],
+    mismatchLabelKeys=[STRING],
+)
+_POD_AFFINITY = Struct(
+    requiredDuringSchedulingIgnoredDuringExecution=[_POD_TERM],
+    preferredDuringSchedulingIgnoredDuringExecution=[Struct(weight=INT32, podAffinityTerm=_POD_TERM)],
+)
+_NODE_AFFINITY = Struct(
+    requiredDuringSchedulingIgnoredDuringExecution=Struct(nodeSelectorTerms=[_NODE_TERM]),
+    preferredDuringSchedulingIgnoredDuringExecution=[Struct(weight=INT32, preference=_NODE_TERM)],
+)
+_SPREAD_CONSTRAINT = Struct(
+    maxSkew=INT32,
+    topologyKey=STRING,
+    whenUnsatisfiable=STRING,
+    labelSelector=_LABEL_SELECTOR,
+    minDomains=INT32,
+    nodeAffinityPolicy=STRING,
+    nodeTaintsPolicy=STRING,
+    matchLabelKeys=[STRING],
+)
+
+TASK_GROUP = Struct(
+    name=STRING,
+    minMember=INT32,
+    minResource=QUANTITIES,
+    labels=STRING_MAP,
+    annotations=STRING_MAP,
+    nodeSelector=STRING_MAP,
+    tolerations=[Struct(key=STRING, operator=STRING, value=STRING, effect=STRING, tolerationSeconds=INT64)],
+    affinity=Struct(nodeAffinity=_NODE_AFFINITY, podAffinity=_POD_AFFINITY, podAntiAffinity=_POD_AFFINITY),
+    topologySpreadConstraints=[_SPREAD_CONSTRAINT],
+)

@@ -1,0 +1,124 @@
+"""What YuniKorn's queues do with a gang."""
+
+import json
+
+from webhook.core.base.shapes import Json, mapping
+from webhook.core.base.text import plain, quote
+from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.resources import Resources, read_resources
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.gang import Gang
+from webhook.core.model.landing import Landing, Limit
+from webhook.core.schedulers.yunikorn.access import User, read_user
+from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, nearest_configured, place
+from webhook.core.schedulers.yunikorn.queue_config import Queue, QueueConfig, positive_or_none
+
+_PREFIX = "yunikorn.apache.org/"
+_NO_QUEUE_MEND = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
+
+
+def landings(gang: Gang, config: QueueConfig, context: Context) -> list[Landing]:
+    pod_set, namespace = gang.declarers[0], gang.subject.namespace
+    annotations = context.namespaces.get(namespace or "")
+    if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
+        annotations = None
+    queue, user_info = pod_set.queue, pod_set.annotation(keys.USER_INFO)
+    known = (
+        None if pod_set.is_unknown(queue) or (pod_set.has_hidden_metadata and not queue) else queue,
+        "" if pod_set.is_unknown(user_info) else user_info,
+        None if pod_set.is_unknown(namespace) else namespace,
+    )
+    key = (known, None if annotations is None else tuple(annotations.items()))
+    found = config.landings.get(key)
+    if found is None:
+        found = _landings(config, *known, annotations)
+        config.landings.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
+    return found
+
+
+def _landings(
+    config: QueueConfig, queue: str | None, user_info: str, namespace: str | None, annotations: Json | None
+) -> list[Landing]:
+    parent_queue = None if annotations is None else annotations.get(_PREFIX + "parentqueue", "")
+    submission = Submission(
+        queue, read_user(user_info), {"namespace": namespace, "namespace.parentqueue": parent_queue}
+    )
+    return [
+        Landing(None, (result.reason, _NO_QUEUE_MEND))
+        if isinstance(result, Rejected)
+        else _landing(result, config, annotations, submission.user)
+        for result in place(config, submission) or ()
+    ]
+
+
+def _landing(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> Landing:
+    queue = nearest_configured(path, config)
+    limits = [Limit(f"queue {each.path}", each.maxima) for each in queue.lineage() if each.maxima]
+    sort_policy = queue.sort_policy
+    if queue.path != path:
+        if queue.is_leaf:
+            return Landing(None, (f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_MEND))
+        sort_policy = queue.template.sort_policy
+        maxima = queue.template.maxima if annotations is None else _dynamic_maxima(queue, annotations)
+        doubt = "quota annotations on the Namespace" if annotations is None else ""
+        limits = ([Limit(f"queue {plain(path)}", maxima, doubt)] if maxima else []) + limits
+    refusal = None
+    if sort_policy == "fair":
+        refusal = (
+            f"queue {plain(path)} sorts fair, and gangs need FIFO",
+            "Use a queue whose application.sort.policy is fifo",
+        )
+    return Landing(path, refusal, tuple(limits), _user_limits(queue, user))
+
+
+def _dynamic_maxima(parent: Queue, annotations: Json) -> Resources | None:
+    quota = annotations.get(_PREFIX + "namespace.quota") or json.dumps(
+        {name: value for name in ("cpu", "memory") if (value := annotations.get(f"{_PREFIX}namespace.max.{name}"))}
+    )
+    maxima = _annotated(quota)
+    return (
+        maxima
+        if maxima or _annotated(annotations.get(_PREFIX + "namespace.guaranteed", ""))
+        else parent.template.maxima
+    )
+
+
+def _annotated(text: str) -> Resources | None:
+    """A JSON map of quantity strings. YuniKorn ignores one that it cannot read."""
+    try:
+        written = mapping(json.loads(text))
+        return (
+            positive_or_none(read_resources(written)) if all(type(each) is str for each in written.values()) else None
+        )
+    except (ValueError, RecursionError):
+        return None
+
+
+def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
+    """The limits that surely apply to this user."""
+    limits = []
+    for queue in leaf.lineage():
+        named = [each for each in queue.user_limits if user and user.name in each.users]
+        names_anyone = any(name != "*" for each in queue.user_limits for name in each.users)
+        wildcard = [each for each in queue.user_limits if "*" in each.users and (user or not names_anyone)]
+        who = f"user {quote(user.name)}" if user else "each user"
+        limits += [Limit(f"the limit for {who} in {queue.path}", each.maxima) for each in (named or wildcard)[:1]]
+    group = _tracked_group(leaf, user) if user else None
+    for queue in leaf.lineage():
+        limits += [
+            Limit(f"the limit for group {quote(group)} in {queue.path}", each.maxima)
+            for each in queue.user_limits
+            if group in each.groups
+        ]
+    return tuple(limit for limit in limits if limit.maxima)
+
+
+def _tracked_group(leaf: Queue, user: User) -> str | None:
+    """YuniKorn charges an application to one group: the first with a limit, from the leaf upwards."""
+    for queue in leaf.lineage():
+        configured = [group for limit in queue.user_limits for group in limit.groups]
+        group = next((each for each in configured if each in user.groups), "*" if "*" in configured else None)
+        if group and user.groups:
+            return group
+    return None

@@ -1,0 +1,112 @@
+"""YuniKorn's placement rules. Where the user is unknown, every branch is followed."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from webhook.core.base.text import plain, quote
+from webhook.core.schedulers.yunikorn.access import Filter, User
+from webhook.core.schedulers.yunikorn.queue_config import PlacementRule, Queue, QueueConfig, is_queue_name
+
+
+class Submission(NamedTuple):
+    """None stands for what is unknown."""
+
+    queue: str | None
+    user: User | None
+    tags: dict[str, str | None]
+
+
+class Rejected(NamedTuple):
+    reason: str
+
+
+class Step(Enum):
+    SKIPPED = "the rule gives no queue"
+    UNKNOWN = "the rule reads something unknown"
+
+
+Outcome = str | Rejected | Step
+_LAST_RESORT = PlacementRule("fixed", "root.default", False, Filter(True, [], []), None)
+
+
+def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] | None:
+    """Each queue path or rejection that can result; None where that cannot be listed."""
+    results: list[str | Rejected] = []
+    passed_over = ""
+    for rule in (*config.rules, _LAST_RESORT):
+        goes_on = False
+        for outcome in _outcomes(rule, config, submission):
+            if outcome is Step.UNKNOWN:
+                return None
+            if isinstance(outcome, str):
+                usable, why = _usable(outcome.lower(), config, submission.user)
+                results += [outcome.lower()] if usable is not False else []
+                goes_on |= usable is not True
+                passed_over = passed_over or why
+            elif isinstance(outcome, Rejected):
+                results.append(outcome)
+            else:
+                goes_on = True
+        if not goes_on:
+            return results
+    asked = submission.queue
+    if not passed_over and asked and asked.lower() not in config.queues:
+        passed_over = f"queue {quote(asked)} does not exist"
+    lead = "the pods name no queue, and " if asked == "" else ""
+    return [*results, Rejected(passed_over or f"{lead}no placement rule finds a queue")]
+
+
+def nearest_configured(path: str, config: QueueConfig) -> Queue:
+    while path not in config.queues and "." in path:
+        path = path.rpartition(".")[0]
+    return config.queues.get(path) or config.queues["root"]
+
+
+def _usable(path: str, config: QueueConfig, user: User | None) -> tuple[bool | None, str]:
+    queue = nearest_configured(path, config)
+    if queue.path == path and not queue.is_leaf:
+        return False, f"{plain(path)} is a parent queue"
+    answers = [acl.allows(user) for each in queue.lineage() for acl in each.acls]
+    if True in answers or None in answers:
+        return True if True in answers else None, ""
+    return False, f"no ACL lets {quote(user.name) if user else 'anyone'} submit to {plain(path)}"
+
+
+def _outcomes(rule: PlacementRule, config: QueueConfig, submission: Submission) -> list[Outcome]:
+    allowed = rule.filter.allows(submission.user)
+    if allowed is False:
+        return [Step.SKIPPED]
+    outcomes = [
+        Step.SKIPPED if isinstance(each, str) and not rule.create and each.lower() not in config.queues else each
+        for each in _paths(rule, config, submission)
+    ]
+    return outcomes if allowed else [*outcomes, Step.SKIPPED]
+
+
+def _paths(rule: PlacementRule, config: QueueConfig, submission: Submission) -> list[Outcome]:
+    user = submission.user.name if submission.user else None
+    name = {"fixed": rule.value, "provided": submission.queue, "user": user}.get(rule.name)
+    if rule.name == "tag":
+        name = submission.tags.get(rule.value, "")
+    if not name:
+        return [Step.UNKNOWN if name is None else Step.SKIPPED]
+    absolute = name.startswith("root" if rule.name == "fixed" else "root.") and rule.name != "user"
+    if not absolute and rule.name != "fixed":
+        name = name.replace(".", "_dot_")
+    if not all(map(is_queue_name, name.split("."))):
+        return [Rejected(f"{quote(name)} is not a valid queue name")]
+    if absolute:
+        return [name]
+    if rule.parent is None:
+        return [f"root.{name}"]
+    return [_below(parent, name, config) for parent in _outcomes(rule.parent, config, submission)]
+
+
+def _below(parent: Outcome, name: str, config: QueueConfig) -> Outcome:
+    if not isinstance(parent, str):
+        return parent
+    path = parent if parent.startswith("root.") else f"root.{parent}"
+    queue = config.queues.get(path.lower())
+    if queue and queue.is_leaf:
+        return Rejected(f"a parent rule gives {plain(queue.path)}, which is a leaf")
+    return f"{path}.{name}"

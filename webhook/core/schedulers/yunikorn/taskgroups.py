@@ -1,0 +1,270 @@
+"""The task-groups annotation, read as YuniKorn's Go decoder reads it."""
+
+import json
+import re
+from functools import cached_property
+from typing import Any, NoReturn
+
+from webhook.core.base import bounds, jsontext, unrendered
+from webhook.core.base.cache import Cache
+from webhook.core.base.shapes import Json, Path, spell_path
+from webhook.core.base.text import plain, quote
+from webhook.core.model.declaration import TASK_GROUPS, Amount, Count, Declaration, Group, read_amount
+from webhook.core.model.finding import Fix, Problem, fix
+from webhook.core.schedulers.yunikorn import goschema
+
+DROPPED = "YuniKorn would run the application without a gang"
+# What a generated group holds where the manifest gives no readable value.
+UNKNOWN_VALUE = "$_unknown"
+
+
+class _Unread:
+    """Stands for a value that is mistyped or a template. Nothing more is said about it."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return UNKNOWN_VALUE
+
+
+UNREAD: Any = _Unread()
+
+_EXAMPLE = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
+_INTEGER_MAXIMA = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
+_BYTES_PER_CHARACTER = 100  # of a decoded declaration with its findings, at worst
+_cache: Cache[tuple[str, bool], Declaration] = Cache(16 * 1024 * 1024)
+
+
+class _Number(str):
+    """A JSON number as it was typed: Go tells 1 from 1.0, and no digit may be lost."""
+
+    __slots__ = ()
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise json.JSONDecodeError(f"{name} is not a JSON value", "", 0)
+
+
+# Objects come as tuples of pairs, which keeps repeated keys.
+_decode_json = json.JSONDecoder(
+    object_pairs_hook=tuple, parse_int=_Number, parse_float=_Number, parse_constant=_refuse_constant
+).decode
+
+
+def decode(annotation: Any, final: bool) -> Declaration:
+    if type(annotation) is not str:
+        kind = "list" if type(annotation) is list else "mapping" if type(annotation) is dict else "number or boolean"
+        return _unreadable(f"is a YAML {kind}, not a string, so kubectl refuses it", "Write it as JSON after `|-`")
+    declaration = _cache.get((annotation, final))
+    if declaration is None:
+        declaration = _decode(annotation, final)
+        _cache.put((annotation, final), declaration, 2048 + len(annotation) * _BYTES_PER_CHARACTER)
+    return declaration
+
+
+def _unreadable(text: str, mend: str, path: Path = ()) -> Declaration:
+    declaration = Declaration(TASK_GROUPS, [], whole=False)
+    declaration.malformed.append(Problem(path, f"task-groups {text}", mend))
+    return declaration
+
+
+def _decode(text: str, final: bool) -> Declaration:
+    if len(text.encode(errors="replace")) > bounds.ANNOTATION_BYTES:
+        return _unreadable("is over the 256 KiB that Kubernetes allows annotations", "Declare fewer groups")
+    if jsontext.nests_too_deep(text):
+        return _unreadable(f"nests deeper than {bounds.NESTING} levels", f"Write it like {_EXAMPLE}")
+    templated = not final and unrendered.is_template(text)
+    as_written = text
+    if templated:
+        text = _quote_bare_templates(unrendered.mask(text))
+    try:
+        written = _decode_json(text)
+    except json.JSONDecodeError as error:
+        # A template outside any string may render to commas and brackets; one inside a string is a value.
+        return _unknown() if len(text) > len(as_written) else _not_json(as_written, error)
+    if written is None or type(written) is list:
+        return _Reader(text, templated).declaration(written or [])
+    if templated and type(written) is str:
+        return _unknown()
+    return _unreadable(f"is {_describe(written)}, not a list; {DROPPED}", f"Write it like {_EXAMPLE}")
+
+
+def _quote_bare_templates(text: str) -> str:
+    return re.sub(
+        jsontext.STRING + r"|[\w.$-]++",
+        lambda word: f'"{word[0]}"' if word[0][0] != '"' and "$" in word[0] else word[0],
+        text,
+    )
+
+
+def _unknown() -> Declaration:
+    declaration = Declaration(TASK_GROUPS, [], whole=False)
+    declaration.templated = True
+    return declaration
+
+
+def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
+    rest = text[error.pos :].rstrip(" \t\r\n")
+    line = rest[:1] + rest[1:24].partition("\n")[0]
+    near = f"at {quote(line)}" if rest else "at its end"
+    mend = "Correct the JSON there"
+    if rest[:1] in ("'", "\u2018", "\u201c"):
+        mend = "Use straight double quotes"
+    # Python's versions differ in whether they point at the comma or at the bracket.
+    elif re.match(r",\s*[\]}]", text[max(text.rfind(",", 0, error.pos + 1), 0) :]):
+        mend = "Remove the comma after the last entry"
+    position = min(error.pos, max(len(text.rstrip()) - 1, 0))
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    where = f"{cause[0].lower()}{cause[1:]} {near}" if error.doc else cause
+    return _unreadable(f"is not JSON ({where}); {DROPPED}", mend, (range(position, position + 1),))
+
+
+def _describe(value: Any) -> str:
+    if type(value) is _Number:
+        return f"the number {plain(value)}"
+    if type(value) is str:
+        return f"the string {quote(value)}"
+    return "an object" if type(value) is tuple else "a list" if type(value) is list else json.dumps(value)
+
+
+class _Reader:
+    def __init__(self, text: str, templated: bool) -> None:
+        self._text = text
+        self._templated = templated
+        self._has_escapes = "\\" in text
+        self._faults: list[tuple[Path, str, str, Fix | None]] = []
+        self._ignored: list[tuple[Path, tuple[str, ...]]] = []
+
+    def declaration(self, written: list[Any]) -> Declaration:
+        groups = {}
+        for index, item in enumerate(written):
+            fields = self._value(item, goschema.TASK_GROUP, (index,))
+            if fields is not UNREAD:
+                groups[index] = _group(index, fields)
+        declaration = Declaration(TASK_GROUPS, list(groups.values()), whole=len(groups) == len(written))
+        declaration.ignored_fields = self._ignored
+        for path, fault, mend, repair in self._faults:
+            group = groups.get(path[0]) if isinstance(path[0], int) else None
+            lead = f"{group.label}: {plain(spell_path(path[1:]))}" if group else f"task-groups{spell_path(path)}"
+            declaration.malformed.append(Problem(path, f"{lead} {fault}; {DROPPED}", mend, repair))
+        if self._templated and not self._faults:
+            declaration.templated = not declaration.whole or any(map(_hides_ask, declaration.groups))
+        return declaration
+
+    def _value(self, value: Any, kind: Any, path: Path) -> Any:
+        written = type(value)
+        if written is str:
+            if self._templated and "$_" in value:
+                return UNREAD
+            if kind is goschema.STRING:
+                return value
+        elif written is tuple:
+            if type(kind) is goschema.Struct:
+                return self._struct(value, kind, path)
+            if kind is goschema.QUANTITIES:
+                return self._amounts(value, path)
+            if kind is goschema.STRING_MAP:
+                return self._string_map(value, path)
+        elif written is list and type(kind) is list:
+            return [self._value(item, kind[0], (*path, index)) for index, item in enumerate(value)]
+        elif value is None:
+            return "" if kind is goschema.STRING else {}
+        return self._integer(value, kind, path)
+
+    def _integer(self, value: Any, kind: Any, path: Path) -> Any:
+        maximum = _INTEGER_MAXIMA.get(kind) if type(kind) is str else None
+        is_whole = type(value) is _Number and len(value) <= 20 and value.lstrip("-").isdigit()
+        if maximum and is_whole and -maximum - 1 <= (number := int(value)) <= maximum:
+            return number
+        return self._mistyped(value, kind, path, is_integer=maximum is not None)
+
+    def _mistyped(self, value: Any, kind: Any, path: Path, is_integer: bool) -> Any:
+        wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
+        mend, repair = f"Write {wanted}", None
+        if kind is goschema.STRING and type(value) in (_Number, bool):
+            text = str(value).lower() if type(value) is bool else str(value)
+            mend, repair = f'Write "{plain(text)}" in quotes', fix("set", path, text)
+        elif is_integer and isinstance(value, str) and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", value)):
+            mend, repair = (
+                f"Write {int(whole[1])}, without quotes or a point",
+                fix("set", path, int(whole[1])),
+            )
+        self._faults.append((path, f"is {_describe(value)}, not {wanted}", mend, repair))
+        return UNREAD
+
+    def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct, path: Path) -> Json:
+        fields: Json = {}
+        seen = set()
+        for key, value in pairs:
+            known = struct.fields.get(key) or struct.fields.get(jsontext.fold(key))
+            if known is None:
+                self._ignored.append(((*path, key), struct.names))
+                continue
+            name, kind = known
+            if name in seen:
+                self._repeated((*path, key))
+            seen.add(name)
+            if kind is goschema.STRING and type(value) is str and not self._templated:
+                fields[name] = value  # most fields, so spare the call
+            elif value is not None:
+                fields[name] = self._value(value, kind, (*path, key))
+        return fields
+
+    def _string_map(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> Any:
+        strings: Json = {}
+        for key, value in pairs:
+            if key in strings:
+                self._repeated((*path, key))
+            if self._templated and "$_" in key:
+                return UNREAD
+            is_plain = type(value) is str and not self._templated
+            strings[key] = value if is_plain else self._value(value, goschema.STRING, (*path, key))
+        return strings
+
+    def _repeated(self, path: Path) -> None:
+        self._faults.append((path, "stands twice, and one value silently replaces the other", "Keep one", None))
+
+    def _amounts(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> list[Amount]:
+        amounts = []
+        for name, value in pairs:
+            where = (*path, name)
+            if self._templated and "$_" in name:
+                amounts.append(Amount(name, "", where, None))
+            elif value is None:
+                amounts.append(Amount(name, "null", where, 0))
+            elif not isinstance(value, str):
+                amounts.append(Amount(name, _describe(value), where, None, "is not a Kubernetes quantity"))
+            else:
+                text = self._as_typed(where, value) if self._has_escapes else str(value)
+                amounts.append(read_amount(name, text, where, not self._templated))
+        return amounts
+
+    def _as_typed(self, path: Path, value: str) -> str:
+        """Go hands a quantity its raw characters, so an escape in one is not undone."""
+        span = self._spans
+        for key in path:
+            span = span.child(key) if span else None
+        return self._text[span.start : span.end].removeprefix('"').removesuffix('"') if span else value
+
+    @cached_property
+    def _spans(self) -> jsontext.Span | None:
+        return jsontext.scan(self._text)
+
+
+def _group(index: int, fields: Json) -> Group:
+    members = fields.get("minMember")
+    members = members if type(members) is int else None
+    group = Group(TASK_GROUPS.noun, fields.get("name") or "", (index,), members, fields.get("minResource") or [])
+    group.fields = fields
+    if members is not None:
+        group.counts.append(Count("minMember", members, (index, "minMember"), must_be_positive=True))
+    return group
+
+
+def _hides_ask(group: Group) -> bool:
+    return (
+        group.fields.get("minMember") is UNREAD
+        or group.fields.get("minResource") is UNREAD
+        or any(amount.is_template for amount in group.amounts)
+    )

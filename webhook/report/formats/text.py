@@ -1,0 +1,64 @@
+"""For people."""
+
+from webhook.core.base.text import plain, plural, printable
+from webhook.core.k8s.resources import describe
+from webhook.report.results import Position, ReportedFinding, Results
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "bold": "1", "dim": "2"}
+_FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes does this)", None: ""}
+
+
+def _paint(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
+
+
+def render(results: Results, colour: bool) -> str:
+    blocks = [render_finding(finding, colour) + "\n" for finding in results.findings]
+    if results.queues:
+        rows = (
+            f"  {plain(queue)}: {plural(gangs, 'gang')}, {describe(ask, 100)}"
+            for queue, (gangs, ask) in sorted(results.queues.items())
+        )
+        blocks.append("\n".join(("Asks per queue:", *rows, "")))
+    return "\n".join([*blocks, summary(results)]) + "\n"
+
+
+def summary(results: Results) -> str:
+    counts = [plural(count, severity) for severity in ("error", "warning") if (count := results.count(severity))]
+    if results.unchecked:
+        counts.append(f"{len(results.unchecked):,} could not be checked")
+    fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
+    checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
+    return f"Checked {checked}: {', '.join(counts) or 'no findings'}.{fixed}"
+
+
+def render_finding(finding: ReportedFinding, colour: bool) -> str:
+    position = finding.position
+    # A CI runner takes a line that starts with "::" for a command.
+    file = printable(f"./{finding.file}" if finding.file.lstrip().startswith("::") else finding.file)
+    where = f"{file}:{position.line}:{position.column}" if position else file
+    label = _paint(f"{finding.severity} {finding.rule}", finding.severity, colour)
+    lines = [f"{_paint(where, 'bold', colour)}: {label}: {finding.text}"]
+    margin = " " * (len(str(position.line)) + 2 if position else 2)
+    if position:
+        lines += _excerpt(position, margin, finding.severity, colour)
+    lines.append(f"{margin} = {finding.mend}{_paint(_FIX_NOTES[finding.fix], 'dim', colour and bool(finding.fix))}")
+    return "\n".join(lines)
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def _excerpt(position: Position, margin: str, severity: str, colour: bool) -> list[str]:
+    text, start = position.excerpt.replace("\t", " "), position.excerpt_column
+    before, marked = printable(text[:start]), printable(text[start : start + position.width])
+    carets = _paint("^" * max(_columns(marked), 1), severity, colour)
+    return [
+        f"{_paint(f'  {position.line} |', 'dim', colour)} {printable(text)}",
+        f"{_paint(f'{margin} |', 'dim', colour)} {' ' * _columns(before)}{carets}",
+    ]

@@ -1,0 +1,113 @@
+"""What lint and audit report, ready for any format."""
+
+from typing import NamedTuple
+
+from webhook.core.base.shapes import spell_path
+from webhook.core.k8s.resources import Resources
+from webhook.core.model.finding import Finding, spell_message
+from webhook.core.model.gang import Gang
+
+
+class Unchecked(NamedTuple):
+    """Something that could not be checked."""
+
+    file: str
+    message: str
+    line: int | None = None
+
+
+class Position(NamedTuple):
+    line: int
+    column: int
+    width: int  # of the offending text on that line
+    excerpt: str
+    excerpt_column: int  # from 0
+
+
+class ReportedFinding(NamedTuple):
+    rule: str
+    severity: str
+    text: str
+    mend: str
+    file: str
+    path: str = ""
+    kind: str = ""
+    name: str = ""
+    namespace: str | None = None
+    position: Position | None = None
+    fix: str | None = None  # "safe" or "unsafe"
+
+    @property
+    def message(self) -> str:
+        return spell_message(self.rule, self.text, self.mend)
+
+
+class GangSummary(NamedTuple):
+    file: str
+    kind: str
+    name: str
+    namespace: str | None
+    scheduler: str
+    queue: str | None
+    ask: Resources | None
+    members: list[tuple[str | None, Resources | None]]
+    application: str | None
+
+
+class Results:
+    def __init__(self, noun: str = "file") -> None:
+        self.noun = noun  # what `checked` counts
+        self.checked = 0
+        self.fixed = 0
+        self.strict = False  # warnings fail the run too
+        self.gangs: list[GangSummary] = []
+        self.findings: list[ReportedFinding] = []
+        self.unchecked: list[Unchecked] = []
+        self.queues: dict[str, tuple[int, Resources]] | None = None  # audit only: each queue's gangs, and their asks
+
+    def count(self, severity: str) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+    def exit_code(self) -> int:
+        if self.unchecked:
+            return 2
+        return 1 if self.count("error") or (self.strict and self.findings) else 0
+
+
+def report_finding(
+    finding: Finding, file: str, position: Position | None = None, fix: str | None = None
+) -> ReportedFinding:
+    subject, problem = finding.subject, finding.problem
+    path = spell_path(subject.path + problem.path)
+    return ReportedFinding(
+        finding.rule,
+        finding.severity,
+        problem.text,
+        problem.mend,
+        file,
+        path,
+        subject.kind,
+        subject.name,
+        subject.namespace,
+        position,
+        fix,
+    )
+
+
+def summarize(gang: Gang, file: str) -> GangSummary:
+    subject = gang.subject
+    members = [
+        ((member.name if gang.pod_group else member.group_name) or None, member.request) for member in gang.members
+    ]
+    scheduler = gang.declaration.form.scheduler
+    return GangSummary(
+        file,
+        subject.kind,
+        subject.name,
+        subject.namespace,
+        scheduler,
+        gang.queue,
+        gang.reserved,
+        members,
+        gang.app_id or None,
+    )

@@ -1,0 +1,1 @@
+"""YAML and JSON text: values, positions and edits. Knows nothing of gangs."""

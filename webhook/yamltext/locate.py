@@ -1,0 +1,183 @@
+"""From a path in an object to characters in the file, through any JSON or YAML inside a string."""
+
+import json
+import re
+from bisect import bisect_left
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from webhook.core.base import jsontext
+from webhook.core.base.jsontext import Span
+from webhook.core.base.shapes import Path, dig
+from webhook.core.base.unrendered import shield
+from webhook.core.model.keys import TASK_GROUPS
+from webhook.yamltext.documents import Document, embedded_documents
+from webhook.yamltext.spans import yaml_spans
+from webhook.yamltext.values import ParseError
+
+_PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*+")
+_UNITS = {
+    '"': r"\\u[dD][89abAB]..\\u....|\\(?:x..|u....|U........|[\s\S])|\S",
+    "'": r"''|\S",
+}
+_SPACE_ESCAPES = frozenset("ntrvfNLP_")
+
+
+class Layer:
+    """A text: the file's, or that of a string inside another layer."""
+
+    def __init__(self, text: str, outer: "Layer | None" = None, scalar: range = range(0)) -> None:
+        self.text = text
+        self._outer = outer
+        self._scalar = scalar
+        self._roots: dict[tuple[int, int], list[Span | None]] = {}
+
+    @property
+    def is_nested(self) -> bool:
+        return self._outer is not None
+
+    def inner(self, scalar: range, value: str, known: "Layers") -> "Layer":
+        if (self, scalar.start) not in known:
+            known[self, scalar.start] = Layer(value, self, range(self.skip_properties(scalar.start), scalar.stop))
+        return known[self, scalar.start]
+
+    def skip_properties(self, start: int) -> int:
+        found = _PROPERTIES.match(self.text, start)
+        return found.end() if found else start
+
+    @cached_property
+    def _shielded(self) -> str:
+        return shield(self.text) if self._outer else self.text
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        """The documents of an embedded manifest."""
+        try:
+            return embedded_documents(self.text)
+        except ParseError:
+            return []
+
+    @cached_property
+    def json_root(self) -> Span | None:
+        return jsontext.scan(self._shielded)
+
+    def root(self, document: Document) -> Span | None:
+        bounds = (document.start, document.end)
+        if bounds not in self._roots:
+            if document.is_json:
+                self._roots[bounds] = [jsontext.scan(self._shielded, *bounds)]
+            else:
+                self._roots[bounds] = yaml_spans(self._shielded[document.start : document.end], document.start)
+        roots = self._roots[bounds]
+        return roots[document.ordinal] if document.ordinal < len(roots) else None
+
+    @cached_property
+    def _alignment(self) -> tuple[list[int], list[tuple[int, int]]] | None:
+        """Folding and indentation change only white space, so the other characters pair up in order."""
+        assert self._outer is not None
+        source, start, end = self._outer.text, self._scalar.start, self._scalar.stop
+        style = source[start : start + 1]
+        if style in _UNITS:
+            start, end = start + 1, end - 1
+        elif style in ("|", ">"):
+            header = re.compile(r"[^\r\n]*").match(source, start, end)
+            start = header.end() if header else start
+        units = re.compile(_UNITS.get(style, r"\S")).finditer(source, start, end)
+        outer = [unit.span() for unit in units if style != '"' or not _is_escaped_space(unit[0])]
+        inner = [found.start() for found in re.finditer(r"\S", self.text)]
+        return (inner, outer) if inner and len(inner) == len(outer) else None
+
+    def in_file(self, start: int, end: int) -> range | None:
+        """The file's characters behind these; an empty stretch stays right after the character before it."""
+        if self._outer is None:
+            return range(start, end)
+        if self._alignment is None:
+            return None
+        inner, outer = self._alignment
+        stop = outer[max(bisect_left(inner, end) - 1, 0)][1]
+        follows_character = start > 0 and not self.text[start - 1].isspace()
+        if start == end or (follows_character and self.text[start].isspace()):
+            first = outer[max(bisect_left(inner, start) - 1, 0)][1]
+        else:
+            first = outer[min(bisect_left(inner, start), len(outer) - 1)][0]
+        return self._outer.in_file(first, max(stop, first))
+
+    def nearest_in_file(self, start: int, end: int) -> range:
+        exact = self.in_file(start, end)
+        if exact is None and self._outer:
+            return self._outer.nearest_in_file(self._scalar.start, self._scalar.stop)
+        return range(start, end) if exact is None else exact
+
+    def escape(self, text: str) -> str:
+        """New text for this layer, as it must stand in the file."""
+        if self._outer is None:
+            return text
+        style = self._outer.text[self._scalar.start]
+        if style == '"':
+            text = json.dumps(text)[1:-1]
+        return self._outer.escape(text.replace("'", "''") if style == "'" else text)
+
+
+# Kept by the caller: inside a layer this would make a cycle, and lint runs with the collector off.
+Layers = dict[tuple[Layer, int], Layer]
+
+
+def _is_escaped_space(unit: str) -> bool:
+    if unit[0] != "\\" or len(unit) < 2:
+        return False
+    if unit[1] in "xuU" and len(unit) <= 10:
+        return chr(int(unit[2:], 16)).isspace()
+    return unit[1] in _SPACE_ESCAPES or unit[1].isspace()
+
+
+class Cursor(NamedTuple):
+    """As far along a path as the file goes."""
+
+    layer: Layer
+    span: Span
+    is_json: bool
+    rest: Path = ()
+    is_substring: bool = False
+    value: Any = None
+
+    def stretch_to_mark(self, on_key: bool) -> range:
+        """A short value is marked itself. A block is marked at its key, since it starts on a later line."""
+        span, layer = self.span, self.layer
+        start = span.start if self.is_substring else layer.skip_properties(span.start)
+        is_block = layer.text.startswith(("|", ">"), start) or (span.children is not None and not self.is_json)
+        if span.key and (on_key or is_block or self.rest or span.start == span.end):
+            return layer.nearest_in_file(span.key.start, span.key.stop)
+        return layer.nearest_in_file(start, span.end)
+
+
+def find(layer: Layer, document: Document, path: Path, known: Layers) -> Cursor:
+    root = layer.root(document)
+    if root is None:
+        return Cursor(layer, Span(document.start, document.end, None, None), document.is_json, rest=path)
+    return _descend(Cursor(layer, root, document.is_json, value=document.value), path, known)
+
+
+def _descend(cursor: Cursor, path: Path, known: Layers) -> Cursor:
+    for index, key in enumerate(path):
+        if type(cursor.value) is str:
+            return _enter_string(
+                cursor, path[index:], known, is_manifest=not (index and str(path[index - 1]).endswith(TASK_GROUPS))
+            )
+        child = cursor.span.child(key)
+        if child is None:
+            return cursor._replace(rest=path[index:])
+        value = cursor.value
+        value = value[key] if type(value) is list and type(key) is int else dig(value, key)
+        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value)
+    return cursor
+
+
+def _enter_string(cursor: Cursor, path: Path, known: Layers, is_manifest: bool) -> Cursor:
+    layer, key = cursor.layer.inner(range(cursor.span.start, cursor.span.end), cursor.value, known), path[0]
+    if isinstance(key, range):
+        return Cursor(layer, Span(key.start, key.stop, None, None), False, is_substring=True)
+    if is_manifest and isinstance(key, int) and key < len(layer.documents):
+        return find(layer, layer.documents[key], path[1:], known)
+    if is_manifest or layer.json_root is None:
+        return cursor._replace(rest=path)
+    return _descend(Cursor(layer, layer.json_root, True), path, known)
