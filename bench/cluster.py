@@ -12,10 +12,10 @@ from tests.support.installation import Installation
 from tests.support.objects import annotated, merged, pod, without_gang
 from tests.support.tools import eventually
 from webhook.core import engine
+from webhook.core.base.subject import Subject
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds import extract
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.policy import DEFAULT_POLICY
 
 

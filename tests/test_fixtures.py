@@ -10,8 +10,8 @@ from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import judge
 from webhook.core import engine
+from webhook.core.base.subject import Subject
 from webhook.core.kinds import KINDS, extract, group_and_kind
-from webhook.core.model.finding import Subject
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules import RULES
 

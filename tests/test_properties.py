@@ -12,12 +12,12 @@ from tests.support.fronts import admit, findings_in, patched_annotations
 from tests.support.objects import annotated, pod, queues
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
+from webhook.core.base.subject import Subject
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import read_resources, spell, spell_enough
 from webhook.core.kinds import extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.fit import largest_fitting
 from webhook.core.model.landing import Limit
 from webhook.core.policy import DEFAULT_POLICY, Policy

@@ -13,11 +13,11 @@ from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.shapes import Json, dig, mapping, string
+from webhook.core.base.subject import Subject
 from webhook.core.kinds import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.gang import Gang, assemble
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy

@@ -5,9 +5,10 @@ from argparse import Namespace
 
 from webhook.cli import common
 from webhook.cli.console import UsageError, complain, wants_colour, write
+from webhook.core.base.subject import Subject
 from webhook.core.base.text import printable
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Finding, Subject
+from webhook.core.model.finding import Finding
 from webhook.report.explain import explain
 from webhook.report.formats.text import render_finding, summary
 

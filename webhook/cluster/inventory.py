@@ -9,11 +9,11 @@ import msgspec
 from webhook.admission import podview
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.base.shapes import Json, dig, mappings
+from webhook.core.base.subject import Subject
 from webhook.core.interest import mentions_gang
 from webhook.core.kinds import FAMILIES, extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.gang import is_own_application
 from webhook.core.model.workload import Workload
 

@@ -9,12 +9,8 @@ from typing import Any
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mapping, sequence, string
 from webhook.core.base.text import plain
-from webhook.core.schedulers.yunikorn.queue_config import (
-    DEFAULT_SETTINGS,
-    QueueConfig,
-    QueueConfigError,
-    read_queue_config,
-)
+from webhook.core.model.queues import QueueConfig
+from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, QueueConfigError, read_queue_config
 from webhook.yamltext import values
 
 # The later one wins, key by key.

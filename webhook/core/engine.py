@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.core.base import bounds
+from webhook.core.base.problem import Problem
+from webhook.core.base.subject import Subject
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import FORMS, TASK_GROUPS
-from webhook.core.model.finding import Finding, Problem, Severity, Subject
+from webhook.core.model.finding import Finding, Severity
 from webhook.core.model.fit import assess
 from webhook.core.model.gang import Gang, assemble
 from webhook.core.model.workload import Workload

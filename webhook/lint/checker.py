@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from webhook.core import engine
+from webhook.core.base.subject import Subject
 from webhook.core.interest import may_matter, mentions_gang
 from webhook.core.kinds import extract, group_and_kind, identify
 from webhook.core.kinds.unknown import template_workload
 from webhook.core.model.context import CLUSTER_KINDS, ClusterKind, Context
-from webhook.core.model.finding import Finding, Subject
+from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.lint import sources

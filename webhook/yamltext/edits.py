@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from webhook.core.base.jsontext import Span
-from webhook.core.model.finding import Edit
+from webhook.core.base.problem import Edit
 from webhook.yamltext.locate import Cursor, Layer
 from webhook.yamltext.values import resolve
 

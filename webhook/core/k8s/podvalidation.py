@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from webhook.core.base.problem import Fix
 from webhook.core.base.shapes import Json, Path, mapping, mappings, sequence
 from webhook.core.base.text import quote
 from webhook.core.k8s import names
-from webhook.core.model.finding import Fix
 from webhook.core.schedulers.yunikorn.taskgroups import UNREAD
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

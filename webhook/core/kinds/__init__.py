@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, mapping, mappings, string
+from webhook.core.base.subject import Subject
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import Workload
 
 Extractor = Callable[[Json, Subject, Context], Workload]

@@ -1,9 +1,9 @@
 """Pods, and Kubernetes' own controllers."""
 
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
+from webhook.core.base.subject import Subject
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodSet, Workload
 
 

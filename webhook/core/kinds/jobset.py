@@ -1,9 +1,9 @@
 """JobSet."""
 
 from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, product, string
+from webhook.core.base.subject import Subject
 from webhook.core.kinds.builtin import job_pod_count, metadata_at
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodSet, Workload
 
 

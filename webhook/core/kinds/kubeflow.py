@@ -1,9 +1,9 @@
 """Kubeflow's training jobs, which all keep their roles under `spec.*ReplicaSpecs`."""
 
 from webhook.core.base.shapes import Json, dig, integer, mapping
+from webhook.core.base.subject import Subject
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodSet, Workload
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
+from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.model import declaration, keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count, Declaration, Form, Group, read_amount
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodGroup, PodSet, Workload
 
 # Volcano's controller adds these for the quota check. They repeat the plain keys.

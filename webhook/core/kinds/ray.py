@@ -1,12 +1,12 @@
 """RayCluster and RayJob, with the task groups that KubeRay generates."""
 
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string
+from webhook.core.base.subject import Subject
 from webhook.core.k8s.pods import pod_request
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.generated import generated_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import Generated, PodSet, Workload
 
 _ENABLED = "ray.io/gang-scheduling-enabled"

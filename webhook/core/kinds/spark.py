@@ -1,13 +1,13 @@
 """Kubeflow's SparkApplication and ScheduledSparkApplication."""
 
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
+from webhook.core.base.subject import Subject
 from webhook.core.k8s.pods import pod_request
 from webhook.core.kinds import spark_sizes
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.generated import generated_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import Generated, PodSet, Workload
 from webhook.core.schedulers.yunikorn.taskgroups import UNKNOWN_VALUE
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, string
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.resources import MEBIBYTE
-from webhook.core.model.finding import Problem, fix
 
 _UNITS = {"b": 0, "k": 10, "m": 20, "g": 30, "t": 40, "p": 50}
 _LEAST_OVERHEAD = "384m"

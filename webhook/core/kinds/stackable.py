@@ -1,10 +1,10 @@
 """Stackable's SparkApplication."""
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings
+from webhook.core.base.subject import Subject
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.spark import ROLES, apply_spark_conf
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodSet, Workload
 
 _MAIN_CONTAINERS = ("spark", "spark-submit")

@@ -1,8 +1,8 @@
 """Pod templates inside a kind that gangcheck does not know."""
 
 from webhook.core.base.shapes import Json, dig, mapping
+from webhook.core.base.subject import Subject
 from webhook.core.model import keys
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodSet, Workload
 
 

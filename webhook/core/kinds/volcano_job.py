@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string
+from webhook.core.base.subject import Subject
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
 from webhook.core.model.context import PRIORITIES, Context
 from webhook.core.model.declaration import VOLCANO_JOB, Amount, Count, Declaration, Group, read_amount
-from webhook.core.model.finding import Subject
 from webhook.core.model.workload import PodGroup, PodSet, Workload
 
 

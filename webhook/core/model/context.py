@@ -8,7 +8,7 @@ from webhook.core.model.keys import VOLCANO_QUEUE
 
 if TYPE_CHECKING:
     from webhook.core.k8s.nodes import Nodes
-    from webhook.core.schedulers.yunikorn.queue_config import QueueConfig
+    from webhook.core.model.queues import QueueConfig
 
 
 class Context(NamedTuple):

@@ -4,12 +4,12 @@ import json
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path
 from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import Resources, add, canonical
-from webhook.core.model.finding import Problem
 
 
 class Form:

@@ -3,7 +3,9 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
+from webhook.core.base.problem import Edit, Fix, Problem
 from webhook.core.base.shapes import Path, dig, string
+from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model import keys
 from webhook.core.model.declaration import (
@@ -15,7 +17,6 @@ from webhook.core.model.declaration import (
     Declaration,
     Form,
 )
-from webhook.core.model.finding import Edit, Fix, Problem, Subject
 from webhook.core.model.workload import Generated, PodGroup, PodSet, Workload
 from webhook.core.schedulers.yunikorn import taskgroups
 

@@ -3,14 +3,15 @@
 import json
 from typing import Any, NamedTuple
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, mapping, string
+from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.pods import is_sized, pod_request
 from webhook.core.k8s.resources import Resources
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.finding import Problem, Subject
 
 
 class Generated(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from webhook.core.base.problem import Problem
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import TASK_GROUPS, Declaration, Form
-from webhook.core.model.finding import Problem, Severity
+from webhook.core.model.finding import Severity
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 

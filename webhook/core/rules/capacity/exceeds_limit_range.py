@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s.resources import Resources, kubernetes_name, spell
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Problem
 from webhook.core.model.gang import Gang
 from webhook.core.model.quotas import range_amounts, range_items
 from webhook.core.rules.rule import Rule

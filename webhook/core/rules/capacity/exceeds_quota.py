@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import FORMS
-from webhook.core.model.finding import Problem
 from webhook.core.model.fit import shrink_advice
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule

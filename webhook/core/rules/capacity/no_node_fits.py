@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.text import plural
 from webhook.core.k8s.resources import describe, spell
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import COSCHEDULING, TASK_GROUPS, VOLCANO_FORMS
-from webhook.core.model.finding import Problem
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.volcano.ascend import is_share

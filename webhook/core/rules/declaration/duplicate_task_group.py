@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.text import quote
 from webhook.core.model.declaration import TASK_GROUPS, VOLCANO_JOB, Declaration
-from webhook.core.model.finding import Problem
 from webhook.core.rules.rule import Rule
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.model.declaration import COSCHEDULING, KUBERNETES, TASK_GROUPS, Declaration
-from webhook.core.model.finding import Problem
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 

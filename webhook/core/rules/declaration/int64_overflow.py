@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from webhook.core.base import bounds
+from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import kubernetes_name, spell
 from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_FORMS, Declaration
-from webhook.core.model.finding import Problem
 from webhook.core.rules.rule import Rule
 
 _ALWAYS_FITS = bounds.INT64_MAX // 1000

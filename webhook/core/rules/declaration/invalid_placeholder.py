@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.k8s import names, quantity
 from webhook.core.k8s.podvalidation import Refusal, Refusals, refusals
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Amount, Declaration, Group
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 

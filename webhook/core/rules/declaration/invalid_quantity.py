@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import is_bytes
 from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_ANNOTATION, Amount, Declaration
-from webhook.core.model.finding import Problem, fix
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.k8s.resources import as_min_resource, describe
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn.taskgroups import DROPPED

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from webhook.core.model.finding import Problem
+from webhook.core.base.problem import Problem
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.finding import Problem, fix
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 

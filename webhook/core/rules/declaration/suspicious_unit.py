@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import MEBIBYTE
 from webhook.core.model.declaration import FORMS_WITH_AMOUNTS, Amount, Declaration
-from webhook.core.model.finding import Problem, fix
 from webhook.core.rules.rule import Rule
 
 # No container runs in less, and kubectl's own `1181116006400m` is far above it.

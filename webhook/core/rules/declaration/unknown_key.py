@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from webhook.core.base.jsontext import fold
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Path, mapping, sequence, spell_path
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.unrendered import is_template
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import FORMS
-from webhook.core.model.finding import Problem
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 

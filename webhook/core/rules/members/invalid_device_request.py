@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import MEBIBYTE
 from webhook.core.model import keys
 from webhook.core.model.declaration import VOLCANO_FORMS, VOLCANO_POD_GROUP
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang, pod_groups_joined
 from webhook.core.model.workload import PodSet, Workload
 from webhook.core.rules.rule import Rule

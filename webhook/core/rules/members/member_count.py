@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import FORMS, TASK_GROUPS, Group
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 

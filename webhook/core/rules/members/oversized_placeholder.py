@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain
 from webhook.core.k8s import names
 from webhook.core.k8s.resources import kubernetes_name, spell, spell_enough
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, mapping, sequence, string
 from webhook.core.base.text import listing, plain, quote
 from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import PodSet
 from webhook.core.rules.rule import Rule

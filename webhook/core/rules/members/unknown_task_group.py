@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, listing, plain, quote
 from webhook.core.kinds.generated import generated_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import PodSet
 from webhook.core.rules.rule import Rule

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain, plural
 from webhook.core.model.declaration import VOLCANO_ANNOTATION, VOLCANO_JOB, Declaration
-from webhook.core.model.finding import Problem
 from webhook.core.rules.rule import Rule
 
 

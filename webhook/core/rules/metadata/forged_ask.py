@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from webhook.core.base import bounds
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import mask
 from webhook.core.model import keys
-from webhook.core.model.finding import Problem, fix
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule

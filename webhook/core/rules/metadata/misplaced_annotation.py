@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import mapping
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import TASK_GROUPS, VOLCANO_ANNOTATION
-from webhook.core.model.finding import Problem
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule

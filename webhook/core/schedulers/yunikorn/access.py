@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from webhook.core.base.shapes import mapping, sequence, string
+from webhook.core.model.queues import Acl, Filter
 
 # YuniKorn drops the entries that fail these, so `system:serviceaccount:...` in an ACL grants nothing.
 _ACL_USER = r"[_a-zA-Z][a-zA-Z0-9_.@-]*\$?"
@@ -27,43 +28,33 @@ def read_user(annotation: str) -> User | None:
     return User(name, tuple(map(string, sequence(info.get("groups"))))) if name else None
 
 
-class Acl(NamedTuple):
-    everyone: bool
-    users: frozenset[str]
-    groups: frozenset[str]
+def read_acl(text: str) -> Acl:
+    users, _, groups = text.partition(" ")
+    return Acl(
+        "*" in (users, groups),
+        frozenset(user for user in users.split(",") if re.fullmatch(_ACL_USER, user)),
+        frozenset(group for group in groups.split(",") if re.fullmatch(_ACL_GROUP, group)),
+    )
 
-    @staticmethod
-    def parse(text: str) -> "Acl":
-        users, _, groups = text.partition(" ")
-        return Acl(
-            "*" in (users, groups),
-            frozenset(user for user in users.split(",") if re.fullmatch(_ACL_USER, user)),
-            frozenset(group for group in groups.split(",") if re.fullmatch(_ACL_GROUP, group)),
+
+def acl_allows(acl: Acl, user: User | None) -> bool | None:
+    if acl.everyone or not (acl.users or acl.groups):
+        return acl.everyone
+    return None if user is None else user.name in acl.users or not acl.groups.isdisjoint(user.groups)
+
+
+def filter_allows(only: Filter, user: User | None) -> bool | None:
+    if not only.users and not only.groups:
+        return only.allow
+    if user is None:
+        return None
+    try:
+        matched = _matches(only.users, _FILTER_USER, user.name) or any(
+            _matches(only.groups, _FILTER_GROUP, group) for group in user.groups
         )
-
-    def allows(self, user: User | None) -> bool | None:
-        if self.everyone or not (self.users or self.groups):
-            return self.everyone
-        return None if user is None else user.name in self.users or not self.groups.isdisjoint(user.groups)
-
-
-class Filter(NamedTuple):
-    allow: bool
-    users: list[str]
-    groups: list[str]
-
-    def allows(self, user: User | None) -> bool | None:
-        if not self.users and not self.groups:
-            return self.allow
-        if user is None:
-            return None
-        try:
-            matched = _matches(self.users, _FILTER_USER, user.name) or any(
-                _matches(self.groups, _FILTER_GROUP, group) for group in user.groups
-            )
-        except re.error:
-            return None  # Go may read an expression that Python cannot
-        return matched == self.allow
+    except re.error:
+        return None  # Go may read an expression that Python cannot
+    return matched == only.allow
 
 
 def _matches(entries: list[str], valid: str, name: str) -> bool:

@@ -10,9 +10,10 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing, Limit
+from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, nearest_configured, place
-from webhook.core.schedulers.yunikorn.queue_config import Queue, QueueConfig, positive_or_none
+from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_MEND = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"

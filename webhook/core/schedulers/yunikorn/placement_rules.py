@@ -4,8 +4,9 @@ from enum import Enum
 from typing import NamedTuple
 
 from webhook.core.base.text import plain, quote
-from webhook.core.schedulers.yunikorn.access import Filter, User
-from webhook.core.schedulers.yunikorn.queue_config import PlacementRule, Queue, QueueConfig, is_queue_name
+from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig
+from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
+from webhook.core.schedulers.yunikorn.queue_config import is_queue_name
 
 
 class Submission(NamedTuple):
@@ -66,14 +67,14 @@ def _usable(path: str, config: QueueConfig, user: User | None) -> tuple[bool | N
     queue = nearest_configured(path, config)
     if queue.path == path and not queue.is_leaf:
         return False, f"{plain(path)} is a parent queue"
-    answers = [acl.allows(user) for each in queue.lineage() for acl in each.acls]
+    answers = [acl_allows(acl, user) for each in queue.lineage() for acl in each.acls]
     if True in answers or None in answers:
         return True if True in answers else None, ""
     return False, f"no ACL lets {quote(user.name) if user else 'anyone'} submit to {plain(path)}"
 
 
 def _outcomes(rule: PlacementRule, config: QueueConfig, submission: Submission) -> list[Outcome]:
-    allowed = rule.filter.allows(submission.user)
+    allowed = filter_allows(rule.filter, submission.user)
     if allowed is False:
         return [Step.SKIPPED]
     outcomes = [

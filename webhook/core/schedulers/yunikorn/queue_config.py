@@ -1,8 +1,8 @@
 """YuniKorn's queues.yaml, from a mapping whose scalars are all strings."""
 
 import re
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
@@ -10,8 +10,8 @@ from webhook.core.base.shapes import Json, mapping, string
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import Resources, canonical
-from webhook.core.model.landing import Landing
-from webhook.core.schedulers.yunikorn.access import Acl, Filter
+from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig, Template, UserLimit
+from webhook.core.schedulers.yunikorn.access import read_acl
 
 SORT_POLICY = "application.sort.policy"
 _PLACEMENT_RULES = ("provided", "user", "fixed", "tag")
@@ -29,45 +29,6 @@ DEFAULT_SETTINGS = {
 
 class QueueConfigError(ValueError):
     pass
-
-
-class UserLimit(NamedTuple):
-    users: list[str]
-    groups: list[str]
-    maxima: Resources
-
-
-class Template(NamedTuple):
-    sort_policy: str = ""
-    maxima: Resources | None = None
-
-
-class Queue(NamedTuple):
-    path: str
-    parent: "Queue | None"
-    is_leaf: bool
-    acls: tuple[Acl, ...]
-    maxima: Resources | None
-    sort_policy: str
-    template: Template  # for the leaves that are created below it
-    user_limits: list[UserLimit]
-
-    def lineage(self) -> list["Queue"]:
-        return [self, *(self.parent.lineage() if self.parent else ())]
-
-
-class PlacementRule(NamedTuple):
-    name: str
-    value: str
-    create: bool
-    filter: Filter
-    parent: "PlacementRule | None"
-
-
-class QueueConfig(NamedTuple):
-    queues: dict[str, Queue]
-    rules: list[PlacementRule]
-    landings: Cache[Hashable, list[Landing]]  # a memo: many gangs come from few users, namespaces and queues
 
 
 def is_queue_name(name: str) -> bool:
@@ -132,7 +93,7 @@ def _add_queue(queues: dict[str, Queue], settings: Json, parent: Queue | None) -
         path=path,
         parent=parent,
         is_leaf=bool(parent) and not children and not _is_true(settings.get("parent")),
-        acls=tuple(map(Acl.parse, acls)),
+        acls=tuple(map(read_acl, acls)),
         maxima=_maxima(settings, where) if parent else None,
         sort_policy=string(_field(settings, "properties", dict, where).get(SORT_POLICY, inherited_policy)),
         template=_template(_field(settings, "childtemplate", dict, where), where)

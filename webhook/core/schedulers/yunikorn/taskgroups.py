@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 
 from webhook.core.base import bounds, jsontext, unrendered
 from webhook.core.base.cache import Cache
+from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, spell_path
 from webhook.core.base.text import plain, quote
 from webhook.core.model.declaration import TASK_GROUPS, Amount, Count, Declaration, Group, read_amount
-from webhook.core.model.finding import Fix, Problem, fix
 from webhook.core.schedulers.yunikorn import goschema
 
 DROPPED = "YuniKorn would run the application without a gang"

@@ -1,0 +1,59 @@
+"""A tree of queues, with the rules that say who lands where."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from webhook.core.base.cache import Cache
+from webhook.core.k8s.resources import Resources
+from webhook.core.model.landing import Landing
+
+
+class Acl(NamedTuple):
+    everyone: bool
+    users: frozenset[str]
+    groups: frozenset[str]
+
+
+class Filter(NamedTuple):
+    allow: bool
+    users: list[str]
+    groups: list[str]
+
+
+class UserLimit(NamedTuple):
+    users: list[str]
+    groups: list[str]
+    maxima: Resources
+
+
+class Template(NamedTuple):
+    sort_policy: str = ""
+    maxima: Resources | None = None
+
+
+class Queue(NamedTuple):
+    path: str
+    parent: "Queue | None"
+    is_leaf: bool
+    acls: tuple[Acl, ...]
+    maxima: Resources | None
+    sort_policy: str
+    template: Template  # for the leaves that are created below it
+    user_limits: list[UserLimit]
+
+    def lineage(self) -> list["Queue"]:
+        return [self, *(self.parent.lineage() if self.parent else ())]
+
+
+class PlacementRule(NamedTuple):
+    name: str
+    value: str
+    create: bool
+    filter: Filter
+    parent: "PlacementRule | None"
+
+
+class QueueConfig(NamedTuple):
+    queues: dict[str, Queue]
+    rules: list[PlacementRule]
+    landings: Cache[Hashable, list[Landing]]  # a memo: many gangs come from few users, namespaces and queues
