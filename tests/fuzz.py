@@ -15,8 +15,8 @@ with atheris.instrument_imports(include=["webhook"]):
     from webhook.core.policy import DEFAULT_POLICY
     from webhook.lint import fixer
     from webhook.lint.checker import Checker
-    from webhook.lint.sources import Source
     from webhook.report import explain, formats
+    from webhook.yamltext.source import Source
 
     for family in FAMILIES:
         __import__(f"webhook.core.kinds.{family.extractor.partition('.')[0]}")

@@ -12,7 +12,7 @@ from tests.support.objects import GROUP, annotated, job, merged, pod, template
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.core.model import keys
 from webhook.lint import fixer
-from webhook.lint.sources import Source
+from webhook.yamltext.source import Source
 
 UNSAFE = ("--fix", "--unsafe-fixes")
 GOOD = (ROOT / "examples/job-good.yaml").read_text()

@@ -15,8 +15,8 @@ from webhook.core import interest
 from webhook.core.base import bounds
 from webhook.core.model import keys
 from webhook.lint import batches
-from webhook.lint.sources import Source
 from webhook.yamltext import documents, values
+from webhook.yamltext.source import Source
 
 BAD = job(minMember=-1)
 

@@ -18,7 +18,7 @@ from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.lint.checker import Checker
-from webhook.lint.sources import read
+from webhook.yamltext.source import read
 
 
 class Case(NamedTuple):

@@ -8,9 +8,9 @@ from webhook.cli.console import UsageError, complain, wants_colour, write
 from webhook.config.settings import Settings, SettingsError, load_queues, load_settings
 from webhook.core.model.context import Context
 from webhook.lint.checker import Checker
-from webhook.lint.sources import STDIN
 from webhook.report import formats
 from webhook.report.results import Results, Unchecked
+from webhook.yamltext.source import STDIN
 
 
 def load(options: Namespace) -> tuple[Settings, Context]:

@@ -6,8 +6,8 @@ from webhook.cli.console import write
 from webhook.core.base.text import printable
 from webhook.lint import fixer
 from webhook.lint.checker import Checker
-from webhook.lint.sources import STDIN
 from webhook.report.results import Results, Unchecked
+from webhook.yamltext.source import STDIN
 
 
 def print_fixes(checker: Checker, unsafe: bool) -> Results:

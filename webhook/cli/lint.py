@@ -6,7 +6,7 @@ from argparse import Namespace
 from webhook.cli import common
 from webhook.cli.console import UsageError
 from webhook.lint import batches
-from webhook.lint.sources import STDIN
+from webhook.yamltext.source import STDIN
 
 
 def run(options: Namespace) -> int:

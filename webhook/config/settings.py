@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY, Policy, PolicyError, read_policy
-from webhook.lint import sources
-from webhook.report.results import Unchecked
 from webhook.yamltext import values
+from webhook.yamltext.source import ReadError, read
 
 _CONFIG_NAMES = (".gangcheck.yaml", ".gangcheck.yml")
 
@@ -24,9 +23,10 @@ class Settings(NamedTuple):
 
 
 def _documents(path: str) -> list[Any]:
-    source = sources.read(path)
-    if isinstance(source, Unchecked):
-        raise SettingsError(f"{path}: {source.message}")
+    try:
+        source = read(path)
+    except ReadError as error:
+        raise SettingsError(f"{path}: {error}") from None
     try:
         return [value for value in values.load(source.text, strings_only=True) if value is not None]
     except values.ParseError as error:

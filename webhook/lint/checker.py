@@ -14,17 +14,18 @@ from webhook.core.model.context import CLUSTER_KINDS, ClusterKind, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.lint import sources
 from webhook.lint.manifests import Manifest, Origin
 from webhook.lint.objects import Found
+from webhook.lint.sources import discover
 from webhook.report.results import ReportedFinding, Results, Unchecked, summarize
 from webhook.yamltext.documents import Document
+from webhook.yamltext.source import STDIN, Source
 
 _CLUSTER_KINDS = {group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind for kind in CLUSTER_KINDS}
 
 
 class Entry(NamedTuple):
-    source: sources.Source
+    source: Source
     reports_faults: bool  # false for a file that mentions no gang
 
 
@@ -45,16 +46,15 @@ class Checker:
         self._unchecked: list[Unchecked] = []
 
     def add_paths(self, paths: Iterable[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
-        for found in sources.discover(paths, is_excluded):
-            source = found if isinstance(found, Unchecked) else sources.read(found)
+        for source in discover(paths, is_excluded):
             if isinstance(source, Unchecked):
                 self._unchecked.append(source)
             else:
                 self.add(source, always_parse)
 
-    def add(self, source: sources.Source, always_parse: bool = False) -> None:
+    def add(self, source: Source, always_parse: bool = False) -> None:
         self._files += 1
-        reports_faults = always_parse or source.name == sources.STDIN or mentions_gang(source.text)
+        reports_faults = always_parse or source.name == STDIN or mentions_gang(source.text)
         if reports_faults or may_matter(source.text):
             self.sources.append(Entry(source, reports_faults))
 

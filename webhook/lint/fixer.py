@@ -4,13 +4,14 @@ import os
 import shutil
 import tempfile
 from bisect import bisect_left, insort
+from difflib import unified_diff
 
 from webhook.core.model.finding import Finding
 from webhook.lint.checker import Checker, findings_by_manifest
 from webhook.lint.manifests import Manifest
 from webhook.lint.pointer import Pointer
-from webhook.lint.sources import Source
 from webhook.yamltext.edits import Replacement
+from webhook.yamltext.source import Source
 
 _MOST_ROUNDS = 30
 
@@ -108,8 +109,6 @@ def write(before: Source, after: Source) -> None:
 
 
 def diff(before: Source, after: Source) -> str:
-    from difflib import unified_diff
-
     def lines(source: Source) -> list[str]:
         *whole, last = (("\ufeff" if source.encoding == "utf-8-sig" else "") + source.text).split("\n")
         return [line + "\n" for line in whole] + ([last + "\n\\ No newline at end of file\n"] if last else [])

@@ -9,10 +9,11 @@ from webhook.core.base.unrendered import mask
 from webhook.core.interest import may_render_gang
 from webhook.core.model.finding import Finding
 from webhook.lint.objects import Found, Unreadable, objects_in
-from webhook.lint.sources import STDIN, Source
+from webhook.lint.pointer import Pointer
 from webhook.report.results import ReportedFinding, Unchecked, report_finding
 from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
+from webhook.yamltext.source import STDIN, Source
 from webhook.yamltext.values import ParseError
 
 # Lines that hold only Go or Jinja actions, which may be a comment of several lines.
@@ -71,22 +72,18 @@ class Manifest:
 
     def _note_embedded_fault(self, document: Document, found: Unreadable) -> None:
         if _template_behind(found.error, found.text, 0, len(found.text)) is None:
-            from webhook.lint.pointer import Pointer  # a clean run never needs positions
-
             offset = min(found.error.offset, len(found.text.rstrip()) - 1)
-            line = Pointer(self.source).position(document, (*found.path, range(offset, offset + 1))).line
+            line = Pointer(self.source).position(document, found.path, (range(offset, offset + 1),)).line
             self.unchecked.append(
                 Unchecked(self.source.label, f"an embedded manifest does not parse: {found.error}", line)
             )
 
     def report(self, findings: list[Finding]) -> list[ReportedFinding]:
-        from webhook.lint.pointer import Pointer  # a clean run never needs positions
-
         pointer = Pointer(self.source)
         reported = []
         for finding in findings:
             subject, problem = finding.subject, finding.problem
-            position = pointer.position(subject.origin.document, subject.path + problem.path, problem.on_key)
+            position = pointer.position(subject.origin.document, subject.path, problem.path, problem.on_key)
             is_fixable = problem.fix and pointer.replacements(finding)
             fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
             reported.append(report_finding(finding, self.source.label, position, fix))

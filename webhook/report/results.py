@@ -6,6 +6,7 @@ from webhook.core.base.shapes import spell_path
 from webhook.core.k8s.resources import Resources
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
+from webhook.yamltext.source import Position
 
 
 class Unchecked(NamedTuple):
@@ -14,14 +15,6 @@ class Unchecked(NamedTuple):
     file: str
     message: str
     line: int | None = None
-
-
-class Position(NamedTuple):
-    line: int
-    column: int
-    width: int  # of the offending text on that line
-    excerpt: str
-    excerpt_column: int  # from 0
 
 
 class ReportedFinding(NamedTuple):

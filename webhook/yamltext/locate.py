@@ -10,7 +10,6 @@ from webhook.core.base import jsontext
 from webhook.core.base.jsontext import Span
 from webhook.core.base.shapes import Path, dig
 from webhook.core.base.unrendered import shield
-from webhook.core.model.keys import TASK_GROUPS
 from webhook.yamltext.documents import Document, embedded_documents
 from webhook.yamltext.spans import yaml_spans
 from webhook.yamltext.values import ParseError
@@ -150,19 +149,23 @@ class Cursor(NamedTuple):
         return layer.nearest_in_file(start, span.end)
 
 
-def find(layer: Layer, document: Document, path: Path, known: Layers) -> Cursor:
-    root = layer.root(document)
-    if root is None:
-        return Cursor(layer, Span(document.start, document.end, None, None), document.is_json, rest=path)
-    return _descend(Cursor(layer, root, document.is_json, value=document.value), path, known)
+def find(layer: Layer, document: Document, home: Path, path: Path, known: Layers) -> Cursor:
+    """`home` leads to an object, through strings that hold manifests. `path` goes on, through ones that hold JSON."""
+    cursor = _descend(_root(layer, document), home, known, holds_manifests=True)
+    return _descend(cursor, path, known, holds_manifests=False)
 
 
-def _descend(cursor: Cursor, path: Path, known: Layers) -> Cursor:
+def _root(layer: Layer, document: Document) -> Cursor:
+    root = layer.root(document) or Span(document.start, document.end, None, None)
+    return Cursor(layer, root, document.is_json, value=document.value)
+
+
+def _descend(cursor: Cursor, path: Path, known: Layers, holds_manifests: bool) -> Cursor:
+    if cursor.rest:
+        return cursor._replace(rest=cursor.rest + path)
     for index, key in enumerate(path):
         if type(cursor.value) is str:
-            return _enter_string(
-                cursor, path[index:], known, is_manifest=not (index and str(path[index - 1]).endswith(TASK_GROUPS))
-            )
+            return _enter_string(cursor, path[index:], known, holds_manifests)
         child = cursor.span.child(key)
         if child is None:
             return cursor._replace(rest=path[index:])
@@ -177,7 +180,7 @@ def _enter_string(cursor: Cursor, path: Path, known: Layers, is_manifest: bool) 
     if isinstance(key, range):
         return Cursor(layer, Span(key.start, key.stop, None, None), False, is_substring=True)
     if is_manifest and isinstance(key, int) and key < len(layer.documents):
-        return find(layer, layer.documents[key], path[1:], known)
+        return _descend(_root(layer, layer.documents[key]), path[1:], known, holds_manifests=True)
     if is_manifest or layer.json_root is None:
         return cursor._replace(rest=path)
-    return _descend(Cursor(layer, layer.json_root, True), path, known)
+    return _descend(Cursor(layer, layer.json_root, True), path, known, holds_manifests=False)

@@ -5,6 +5,7 @@ so this builds values from the C parser's events.
 """
 
 import re
+from binascii import a2b_base64
 from typing import Any
 
 import yaml
@@ -138,8 +139,6 @@ def _build(parser: Any, plain: Any) -> list[Any]:  # noqa: C901 (one loop with n
 
 def _tagged(event: Any, plain: Any) -> Any:
     if event.tag == "tag:yaml.org,2002:binary":
-        from binascii import a2b_base64  # hardly ever needed
-
         try:
             return a2b_base64(event.value).decode(errors="replace")
         except ValueError:

@@ -2,7 +2,8 @@
 
 from webhook.core.base.text import plain, plural, printable
 from webhook.core.k8s.resources import describe
-from webhook.report.results import Position, ReportedFinding, Results
+from webhook.report.results import ReportedFinding, Results
+from webhook.yamltext.source import Position
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "bold": "1", "dim": "2"}
 _FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes does this)", None: ""}

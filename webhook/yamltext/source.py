@@ -1,0 +1,80 @@
+"""A file's bytes, its text, and places in it."""
+
+import json
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+from webhook.core.base import bounds
+
+STDIN = "-"
+_EXCERPT_CHARACTERS = 160
+
+
+class ReadError(Exception):
+    """The message is the cause, without the file's name."""
+
+
+class Position(NamedTuple):
+    line: int
+    column: int
+    width: int  # of the offending text on that line
+    excerpt: str
+    excerpt_column: int  # from 0
+
+
+def label_of(name: str) -> str:
+    return "<stdin>" if name == STDIN else name
+
+
+class Source:
+    def __init__(self, name: str, data: bytes) -> None:
+        """Raises UnicodeError."""
+        self.name = name
+        self.data = data
+        self.encoding = json.detect_encoding(data)
+        self.text = data.decode(self.encoding, "surrogateescape")
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+    def with_text(self, text: str) -> "Source":
+        if self.encoding in ("utf-16", "utf-32"):
+            # Those two codecs would write this machine's byte order, not the file's.
+            order = "le" if self.data.startswith(b"\xff") else "be"
+            return Source(self.name, f"\ufeff{text}".encode(f"{self.encoding}-{order}"))
+        return Source(self.name, text.encode(self.encoding, "surrogateescape"))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        """Line and column, from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def position(self, stretch: range) -> Position:
+        line, column = self.line_and_column(stretch.start)
+        start, end = self._line_starts[line - 1], (self._line_starts[line : line + 1] or [len(self.text)])[0]
+        if end - start > _EXCERPT_CHARACTERS:
+            start = max(start, stretch.start - _EXCERPT_CHARACTERS // 2)
+        excerpt = self.text[start : min(end, start + _EXCERPT_CHARACTERS)].rstrip()
+        width = max(min(stretch.stop, start + len(excerpt)) - stretch.start, 1)
+        return Position(line, column, width, excerpt, stretch.start - start)
+
+
+def read(name: str) -> Source:
+    """Raises ReadError."""
+    try:
+        with open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as file:
+            data = file.read(bounds.FILE_BYTES + 1)
+        if len(data) > bounds.FILE_BYTES:
+            raise ReadError(f"it is over the limit of {bounds.FILE_BYTES >> 20} MiB; split it, or exclude it")
+        return Source(name, data)
+    except OSError as error:
+        raise ReadError(error.strerror or str(error)) from None
+    except UnicodeError:
+        raise ReadError("it is not text in UTF-8 or UTF-16") from None
