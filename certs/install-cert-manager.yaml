@@ -13,8 +13,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   minAvailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -30,8 +30,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -39,8 +39,8 @@ kind: ClusterRole
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 rules:
   - apiGroups: [""]
     resources: [namespaces, resourcequotas, limitranges]
@@ -63,8 +63,8 @@ kind: ClusterRoleBinding
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gangcheck}
 subjects:
   - {kind: ServiceAccount, namespace: "gangcheck", name: gangcheck}
@@ -76,8 +76,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   selector:
     app.kubernetes.io/name: gangcheck
@@ -92,8 +92,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   replicas: 2
   strategy:
@@ -106,8 +106,8 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: gangcheck
         app.kubernetes.io/name: gangcheck
-        app.kubernetes.io/instance: "gangcheck"
       annotations:
         checksum/config: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
     spec:
@@ -125,9 +125,8 @@ spec:
               app.kubernetes.io/instance: "gangcheck"
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       containers:
         - name: gangcheck
           image: localhost/gangcheck:0.1.0
@@ -164,8 +163,10 @@ spec:
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: tls, mountPath: /etc/gangcheck/tls, readOnly: true}
@@ -182,9 +183,10 @@ kind: MutatingWebhookConfiguration
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: gangcheck/gangcheck
 webhooks:
   - name: ask.gangcheck.io
@@ -224,9 +226,10 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: gangcheck/gangcheck
 webhooks:
   - name: operators.enforce.gangcheck.io
@@ -591,7 +594,12 @@ webhooks:
 # Source: gangcheck/templates/cert-manager.yaml
 apiVersion: cert-manager.io/v1
 kind: Certificate
-metadata: {namespace: "gangcheck", name: gangcheck-ca}
+metadata:
+  namespace: "gangcheck"
+  name: gangcheck-ca
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck
 spec:
   isCA: true
   commonName: gangcheck-ca
@@ -607,8 +615,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   secretName: gangcheck-serving
   dnsNames: [gangcheck.gangcheck.svc]
@@ -619,7 +627,12 @@ spec:
 # A long-lived CA, so that renewing the leaf leaves caBundle as it is.
 apiVersion: cert-manager.io/v1
 kind: Issuer
-metadata: {namespace: "gangcheck", name: gangcheck-root}
+metadata:
+  namespace: "gangcheck"
+  name: gangcheck-root
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck
 spec: {selfSigned: {}}
 ---
 # Source: gangcheck/templates/cert-manager.yaml
@@ -629,7 +642,7 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   ca: {secretName: gangcheck-ca}

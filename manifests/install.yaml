@@ -13,8 +13,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   minAvailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -30,8 +30,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -39,8 +39,8 @@ kind: ClusterRole
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -67,8 +67,8 @@ kind: ClusterRoleBinding
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gangcheck}
 subjects:
   - {kind: ServiceAccount, namespace: "gangcheck", name: gangcheck}
@@ -80,8 +80,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 rules:
   - apiGroups: [""]
     resources: [secrets]
@@ -95,8 +95,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gangcheck}
 subjects:
   - {kind: ServiceAccount, namespace: "gangcheck", name: gangcheck}
@@ -108,8 +108,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   selector:
     app.kubernetes.io/name: gangcheck
@@ -124,8 +124,8 @@ metadata:
   namespace: "gangcheck"
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
 spec:
   replicas: 2
   strategy:
@@ -138,8 +138,8 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: gangcheck
         app.kubernetes.io/name: gangcheck
-        app.kubernetes.io/instance: "gangcheck"
       annotations:
         checksum/config: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
     spec:
@@ -157,9 +157,8 @@ spec:
               app.kubernetes.io/instance: "gangcheck"
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       containers:
         - name: gangcheck
           image: localhost/gangcheck:0.1.0
@@ -195,8 +194,10 @@ spec:
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
       volumes:
@@ -210,8 +211,10 @@ kind: MutatingWebhookConfiguration
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: ask.gangcheck.io
     admissionReviewVersions: [v1]
@@ -250,8 +253,10 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: gangcheck
   labels:
+    app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
-    app.kubernetes.io/instance: "gangcheck"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: operators.enforce.gangcheck.io
     admissionReviewVersions: [v1]

@@ -3,6 +3,7 @@
 image:
   repository: localhost/gangcheck
   tag: ""  # the chart's appVersion
+  digest: ""  # sha256:..., which then decides what is pulled
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -39,8 +40,9 @@ certificates:
 replicas: 2
 # "::" on an IPv6 cluster.
 host: 0.0.0.0
-# Private GKE clusters let the control plane reach this port by default.
-port: 10250
+# Unset, it is 10250, which the control plane of a private GKE cluster may reach by default.
+# On EKS it is 9443, since a Fargate pod shares its address with a kubelet.
+port: null
 # For networks in which the control plane cannot reach pods. The kubelet has 10250, so this uses hostPort.
 hostNetwork: false
 hostPort: 10270
@@ -57,7 +59,20 @@ priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
+
+# On top of the restricted Pod Security profile and a read-only root. The user is the image's, 65532,
+# or on OpenShift the one that it assigns.
+podSecurityContext: {}
+securityContext: {}
+
+# For every object, the pods included.
+commonLabels: {}
+commonAnnotations: {}
+podLabels: {}
 podAnnotations: {}
+# For the two webhook configurations.
+webhookLabels: {}
+webhookAnnotations: {}
 
 # For the Prometheus Operator.
 monitoring:

@@ -7,10 +7,35 @@ app.kubernetes.io/name: gangcheck
 app.kubernetes.io/instance: {{ quote .Release.Name }}
 {{- end }}
 
+{{/* Takes root, and an object's own labels and annotations. The selector's labels cannot be overridden. */}}
+{{- define "gangcheck.labelsAndAnnotations" -}}
+labels:
+  {{- merge (include "gangcheck.selector" .root | fromYaml) (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
+{{- with merge (dict) (.annotations | default dict) (.root.Values.commonAnnotations | default dict) }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
 {{- define "gangcheck.clusterMetadata" -}}
 name: {{ include "gangcheck.name" . }}
-labels:
-  {{- include "gangcheck.selector" . | nindent 2 }}
+{{ include "gangcheck.labelsAndAnnotations" (dict "root" .) }}
+{{- end }}
+
+{{- define "gangcheck.webhookMetadata" -}}
+{{- /* Without this, AKS adds to the namespace selectors, and the next apply conflicts with it. */ -}}
+{{- $annotations := merge (dict) (.Values.webhookAnnotations | default dict) (dict "admissions.enforcer/disabled" "true") }}
+{{- if eq .Values.certificates.source "cert-manager" }}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "gangcheck.name" .)) }}
+{{- end -}}
+name: {{ include "gangcheck.name" . }}
+{{ include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" .Values.webhookLabels "annotations" $annotations) }}
+{{- end }}
+
+{{- define "gangcheck.monitoringMetadata" -}}
+namespace: {{ quote .Release.Namespace }}
+name: {{ include "gangcheck.name" . }}
+{{ include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" .Values.monitoring.labels) }}
 {{- end }}
 
 {{- define "gangcheck.metadata" -}}
@@ -20,6 +45,13 @@ namespace: {{ quote .Release.Namespace }}
 
 {{- define "gangcheck.selfManaged" -}}
 {{- if eq .Values.certificates.source "self-managed" }}true{{ end -}}
+{{- end }}
+
+{{/* The kubelet has 10250 on the host's network, and on a Fargate pod's. EKS names itself in its version. */}}
+{{- define "gangcheck.port" -}}
+{{- if .Values.hostNetwork }}{{ .Values.hostPort }}
+{{- else }}{{ .Values.port | default (contains "-eks-" .Capabilities.KubeVersion.Version | ternary 9443 10250) }}
+{{- end }}
 {{- end }}
 
 {{/* The schedulers whose queues are watched, separated by spaces. */}}

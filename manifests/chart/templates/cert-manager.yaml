@@ -4,12 +4,18 @@
 # A long-lived CA, so that renewing the leaf leaves caBundle as it is.
 apiVersion: cert-manager.io/v1
 kind: Issuer
-metadata: {namespace: {{ quote .Release.Namespace }}, name: {{ $name }}-root}
+metadata:
+  namespace: {{ quote .Release.Namespace }}
+  name: {{ $name }}-root
+  {{- include "gangcheck.labelsAndAnnotations" (dict "root" .) | nindent 2 }}
 spec: {selfSigned: {}}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
-metadata: {namespace: {{ quote .Release.Namespace }}, name: {{ $name }}-ca}
+metadata:
+  namespace: {{ quote .Release.Namespace }}
+  name: {{ $name }}-ca
+  {{- include "gangcheck.labelsAndAnnotations" (dict "root" .) | nindent 2 }}
 spec:
   isCA: true
   commonName: {{ $name }}-ca

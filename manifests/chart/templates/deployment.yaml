@@ -2,7 +2,10 @@
 {{- $selfManaged := include "gangcheck.selfManaged" . }}
 {{- $watched := include "gangcheck.watched" . }}
 {{- $config := include "gangcheck.config" . }}
-{{- $port := ternary .Values.hostPort .Values.port .Values.hostNetwork }}
+{{- $port := include "gangcheck.port" . }}
+{{- /* No runAsUser: the image names its user, and OpenShift refuses any but the one that it assigns. */}}
+{{- $podSecurity := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- $security := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
 {{- if $config }}
 apiVersion: v1
 kind: ConfigMap
@@ -26,11 +29,8 @@ spec:
       {{- include "gangcheck.selector" . | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- include "gangcheck.selector" . | nindent 8 }}
-      annotations:
-        checksum/config: {{ sha256sum $config }}
-        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- $annotations := merge (dict "checksum/config" (sha256sum $config)) (.Values.podAnnotations | default dict) }}
+      {{- include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" .Values.podLabels "annotations" $annotations) | nindent 6 }}
     spec:
       serviceAccountName: {{ $name }}
       automountServiceAccountToken: {{ not (empty (or $selfManaged $watched)) }}
@@ -53,13 +53,10 @@ spec:
             matchLabels:
               {{- include "gangcheck.selector" . | nindent 14 }}
       securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+        {{- mergeOverwrite $podSecurity (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
       containers:
         - name: gangcheck
-          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           command: [gangcheck]
           args:
@@ -96,9 +93,7 @@ spec:
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            {{- mergeOverwrite $security (.Values.securityContext | default dict) | toYaml | nindent 12 }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             {{- if not $selfManaged }}

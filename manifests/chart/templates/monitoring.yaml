@@ -5,8 +5,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "gangcheck.metadata" . | nindent 2 }}
-    {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "gangcheck.monitoringMetadata" . | nindent 2 }}
 spec:
   selector:
     matchLabels:
@@ -22,8 +21,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "gangcheck.metadata" . | nindent 2 }}
-    {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "gangcheck.monitoringMetadata" . | nindent 2 }}
 spec:
   groups:
     - name: gangcheck
@@ -48,6 +46,13 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations: {summary: "gangcheck skips the rules that need this source."}
+        {{- if contains "yunikorn" (include "gangcheck.watched" .) }}
+        - alert: GangcheckYuniKornNotFound
+          expr: gangcheck_cluster_data{ {{- $ours -}} ,source="queues",gangcheck_cluster_data="absent"} == 1
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "YuniKorn's ConfigMaps are not in the namespace {{ .Values.watch.yunikornNamespace }}, so gangcheck skips its queue rules."}
+        {{- end }}
         - alert: GangcheckSlow
           expr: histogram_quantile(0.99, sum by (le) (rate(gangcheck_review_seconds_bucket{ {{- $ours -}} }[5m]))) > 0.25
           for: 15m

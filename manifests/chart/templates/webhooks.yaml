@@ -26,11 +26,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}WebhookConfiguration
 metadata:
-  {{- include "gangcheck.clusterMetadata" $ | nindent 2 }}
-  {{- if eq $.Values.certificates.source "cert-manager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ include "gangcheck.name" $ }}
-  {{- end }}
+  {{- include "gangcheck.webhookMetadata" $ | nindent 2 }}
 webhooks:
   {{- if eq $kind "Validating" }}
   {{- range $name, $family := $families }}
