@@ -8,7 +8,7 @@ import yaml
 
 from tests.support import forms
 from tests.support.fronts import cli, lint, rules_of, save
-from tests.support.objects import GROUP, annotated, job, merged, pod, template
+from tests.support.objects import annotated, job, merged, pod, template
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.core.model import keys
 from webhook.lint import fixer
@@ -34,10 +34,7 @@ def test_a_fix_changes_only_the_bytes_concerned(folder, form):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_insertions_and_removals_follow_the_layout(folder, line_end):
-    flawed = (
-        GOOD.replace('"minMember": 3,\n', '"minMember": 3,\n            "maxMember": 4,\n')
-        + "      nodeSelector: {a: b}\n"
-    )
+    flawed = GOOD.replace('"cpu": "500m",', '"cpu": "500m",\n              "pods": 1,') + "      nodeSelector: {a: b}\n"
     expected = (
         GOOD.replace('"1Gi"}\n', '"1Gi"},\n            "nodeSelector": {"a": "b"}\n') + "      nodeSelector: {a: b}\n"
     )
@@ -61,9 +58,10 @@ def test_fixes_that_undo_each_other_give_way_to_the_safe_ones(folder):
     }
     jobs = [job(app="a"), merged(job(app="b"), large)]
     jobs[1]["spec"]["template"]["metadata"]["annotations"] = jobs[0]["spec"]["template"]["metadata"]["annotations"]
+    jobs[0]["spec"]["template"]["metadata"]["annotations"][keys.POLICY_PARAMETERS] = "gangSchedulingStyle=Soft"
     before = save(folder / "a.yaml", {"kind": "List", "items": jobs}).read_text()
     assert "&id" in before
-    (folder / "a.yaml").write_text(before.replace('"minMember"', '"x": 1, "minMember"'))
+    (folder / "a.yaml").write_text(before.replace("=Soft", "=soft"))
     assert [(each["rule"], each["fix"]) for each in lint("a.yaml", *UNSAFE)["findings"]] == [
         ("pod-exceeds-placeholder", None)
     ]
@@ -71,7 +69,7 @@ def test_fixes_that_undo_each_other_give_way_to_the_safe_ones(folder):
 
 
 def test_a_safe_fix_is_made_by_default(folder):
-    save(folder / "a.yaml", annotated(pod([{"x": 1} | GROUP]), {keys.POLICY_PARAMETERS: "gangSchedulingStyle=soft"}))
+    save(folder / "a.yaml", annotated(pod(), {keys.POLICY_PARAMETERS: "gangSchedulingStyle=soft"}))
     assert lint("a.yaml", "--fix")["findings"] == []
     assert yaml.safe_load((folder / "a.yaml").read_text()) == annotated(
         pod(), {keys.POLICY_PARAMETERS: "gangSchedulingStyle=Soft"}

@@ -56,7 +56,13 @@ def _start_of(member: Span) -> int:
 
 def _insert(cursor: Cursor, value: Any, file_text: str) -> Replacement | None:
     holder, layer, key = cursor.span, cursor.layer, cursor.rest[0]
-    if len(cursor.rest) > 1 or holder.children is None or isinstance(key, int) != (layer.text[holder.start] == "["):
+    if not all(isinstance(each, str) for each in cursor.rest[1:]):
+        return None
+    for inner in reversed(cursor.rest[1:]):
+        value = {inner: value}
+    if layer.text[holder.start : holder.end] == "null" and isinstance(key, str):
+        return _replace(layer, holder.start, holder.end, json.dumps({key: value}))
+    if holder.children is None or isinstance(key, int) != (layer.text[holder.start] == "["):
         return None
     text = json.dumps(value) if isinstance(key, int) else f"{json.dumps(key)}: {json.dumps(value)}"
     if not holder.children:

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain
-from webhook.core.model.declaration import Declaration
+from webhook.core.k8s.quantity import NANO
+from webhook.core.model.declaration import Declaration, Group
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 
@@ -16,15 +17,30 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             name = "vcore" if amount.name == "cpu" else amount.name
             if name == "pods":
                 text = f"{group.cite(amount)} collides with the pod count that minMember gives; {DROPPED}"
-                yield Problem(amount.path, text, "Remove pods", fix("remove", amount.path), on_key=True)
+                yield _surplus_pods(group, text)
             elif seen.get(name) == amount.name and not amount.is_template:
                 text = f"{group.label}: {plain(amount.name)} stands twice; YuniKorn silently keeps the last"
                 yield Problem(amount.path, text, "Keep one", on_key=True)
-            elif name == "vcore" and name in seen:
-                path = (*amount.path[:-1], "vcore")
-                text = f"{group.label}: cpu and vcore are one resource; {DROPPED}"
-                yield Problem(path, text, "Keep cpu only", fix("remove", path), on_key=True)
+            elif name == "vcore" and seen.get(name, amount.name) != amount.name:
+                yield _surplus_vcore(group)
             seen[name] = amount.name
+
+
+def _surplus_pods(group: Group, text: str) -> Problem:
+    pods = group.by_name["pods"]
+    # One for each member, or the members' total: either way minMember says it already.
+    if "minMember" in group.fields and pods.nanos in (NANO, (group.members or 1) * NANO):
+        return Problem(pods.path, text, "Remove pods", fix("remove", pods.path), on_key=True)
+    return Problem(pods.path, text, "Put the number of pods in minMember, and remove pods", on_key=True)
+
+
+def _surplus_vcore(group: Group) -> Problem:
+    cpu, vcore = group.by_name["cpu"], group.by_name["vcore"]
+    text = f"{group.label}: cpu and vcore are one resource; {DROPPED}"
+    # People write vcore in cores, and YuniKorn counts it in thousandths.
+    if cpu.nanos is not None and vcore.nanos in (cpu.nanos, cpu.nanos * 1000):
+        return Problem(vcore.path, text, "Keep cpu only", fix("remove", vcore.path), on_key=True)
+    return Problem(vcore.path, text, "Keep cpu only, with whichever of the two amounts you mean", on_key=True)
 
 
 RULE = Rule(

@@ -3,8 +3,9 @@ from typing import Any
 
 from webhook.core.base.jsontext import fold
 from webhook.core.base.problem import Problem, fix
-from webhook.core.base.shapes import Path, mapping, sequence, spell_path
+from webhook.core.base.shapes import Path, mapping, sequence, spell_path, string
 from webhook.core.base.text import closest, plain, quote
+from webhook.core.k8s.names import is_label_value
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
@@ -28,9 +29,7 @@ def check_fields(declaration: Declaration) -> Iterator[Problem]:
         if guess:
             yield Problem(path, text, f"Write {guess}", fix("rename", path, guess), on_key=True)
         else:
-            # In a group that lacks a required field, this one may hold the value that was meant for it.
-            is_spare = all(name in group.fields for name in ("name", "minMember", "minResource"))
-            yield Problem(path, text, "Remove it", fix("remove", path, safe=True) if is_spare else None, on_key=True)
+            yield Problem(path, text, "Move its value to a field that YuniKorn reads, or remove it", on_key=True)
 
 
 def _follow(value: Any, path: Path) -> Any:
@@ -46,13 +45,22 @@ def check_annotations(workload: Workload, gangs: list[Gang]) -> Iterator[Problem
     for pod_set in workload.pod_sets:
         for key in pod_set.annotations:
             if key not in keys.GANG_ANNOTATIONS and keys.is_gang_key(key):
-                by_name = {known.rpartition("/")[2]: known for known in keys.GANG_ANNOTATIONS}
-                meant = by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
+                meant = _annotation_meant(key, pod_set.annotations[key])
                 path = pod_set.path_of(key)
                 is_free = meant not in pod_set.annotations
                 repair = fix("rename", path, str(path[-1]).replace(key, meant)) if is_free else None
-                mend = f"Write {meant}" if is_free else f"Remove it; {meant} is set already"
+                mend = f"Write {meant}" if is_free else f"Keep one of the two; {meant} is set already"
                 yield Problem(path, f"YuniKorn ignores the annotation {quote(key)}", mend, repair, on_key=True)
+
+
+def _annotation_meant(key: str, value: Any) -> str:
+    """The value tells more than the key: `task-group` is as near to the list's key as to the name's."""
+    if type(value) is list or string(value).lstrip().startswith("["):
+        return keys.TASK_GROUPS
+    if string(value) and is_label_value(string(value)) and "group" in key.lower():
+        return keys.TASK_GROUP_NAME
+    by_name = {known.rpartition("/")[2]: known for known in keys.GANG_ANNOTATIONS}
+    return by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
 
 
 RULE = Rule(

@@ -1,9 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from webhook.core.base.problem import Problem, fix
-from webhook.core.base.shapes import Json, mapping, sequence, string
+from webhook.core.base.problem import Edit, Fix, Problem, fix
+from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
 from webhook.core.base.text import listing, plain, quote
 from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
+from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
@@ -12,6 +14,7 @@ from webhook.core.rules.rule import Rule
 
 # The API server and the DaemonSet controller add tolerations for these.
 _ADDED_TOLERATIONS = "node.kubernetes.io/"
+_COPY = "Copy it into the group"
 _MOST_COMPARED = 100  # each entry is compared with each of the group's
 
 
@@ -39,6 +42,11 @@ def _lacks(pod_set: PodSet, group: Group, what: str) -> str:
     return f"{pod_set.label} has {what}, which {group.label} lacks"
 
 
+def _extend(path: Path, entries: Iterable[tuple[str | int, Any]]) -> Fix:
+    """Entry by entry, since the decoded field lacks whatever YuniKorn ignores in it."""
+    return Fix(tuple(Edit("set", (*path, key), value) for key, value in entries))
+
+
 def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     wanted, declared = mapping(pod_set.spec.get("nodeSelector")), mapping(group.fields.get("nodeSelector"))
     terms = [expressions(term) for term in required_terms(group.fields)]
@@ -53,11 +61,15 @@ def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         what = "the nodeSelector " + listing((f"{plain(key)}={plain(value)}" for key, value in missing.items()), 2)
         path = (*group.path, "nodeSelector")
         text = f"{_lacks(pod_set, group, what)}; placeholders may hold nodes that it cannot use"
-        yield Problem(path, text, "Copy it into the group", fix("set", path, declared | missing))
+        if clashes := [f"{plain(key)}={plain(declared[key])}" for key in missing if key in declared]:
+            yield Problem(path, text, f"Make the two agree; the group has {listing(clashes, 2)}")
+        else:
+            yield Problem(path, text, _COPY, _extend(path, missing.items()) if declared else fix("set", path, missing))
 
 
 def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
-    declared = list(filter(None, sequence(group.fields.get("tolerations"))))
+    entries = sequence(group.fields.get("tolerations"))
+    declared = list(filter(None, entries))
     missing = []
     for toleration in sequence(pod_set.spec.get("tolerations"))[:_MOST_COMPARED]:
         if toleration in declared or type(toleration) is not dict or pod_set.is_unknown(repr(toleration)):
@@ -74,7 +86,8 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         what = "a toleration for " + listing((quote(each.get("key") or "every taint") for each in missing), 2)
         path = (*group.path, "tolerations")
         text = f"{_lacks(pod_set, group, what)}; placeholders cannot hold the tainted nodes"
-        yield Problem(path, text, "Copy it into the group", fix("set", path, declared + missing))
+        repair = _extend(path, enumerate(missing, len(entries))) if entries else fix("set", path, missing)
+        yield Problem(path, text, _COPY, repair)
 
 
 def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -86,8 +99,13 @@ def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     if not all(any(_implies(selector, each, term) for term in wanted) for each in alternatives):
         path = (*group.path, "affinity")
         text = f"{_lacks(pod_set, group, 'a required node affinity')}; placeholders may hold nodes that it cannot use"
-        affinity = mapping(group.fields.get("affinity")) | {"nodeAffinity": pod_set.spec["affinity"]["nodeAffinity"]}
-        yield Problem(path, text, "Copy it into the group", fix("set", path, affinity))
+        own, pods = dig(group.fields, "affinity", "nodeAffinity"), pod_set.spec["affinity"]["nodeAffinity"]
+        if own is None:
+            yield Problem(path, text, _COPY, fix("set", (*path, "nodeAffinity"), pods))
+        elif REQUIRED not in own:
+            yield Problem(path, text, _COPY, fix("set", (*path, "nodeAffinity", REQUIRED), pods[REQUIRED]))
+        else:
+            yield Problem(path, text, "Add the pod's requirements to each of the group's own terms")
 
 
 _Term = list[tuple[str, str, frozenset[str]]]
