@@ -1,18 +1,16 @@
 """--fix, --diff and suggest."""
 
 import json
-import os
+import re
 
 import pytest
 import yaml
 
 from tests.support import forms
-from tests.support.fronts import cli, lint, rules_of, save
+from tests.support.fronts import cli, lint, save
 from tests.support.objects import annotated, job, merged, pod, template
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.core.model import keys
-from webhook.lint import fixer
-from webhook.yamltext.source import Source
 
 UNSAFE = ("--fix", "--unsafe-fixes")
 GOOD = (ROOT / "examples/job-good.yaml").read_text()
@@ -76,30 +74,20 @@ def test_a_safe_fix_is_made_by_default(folder):
     )
 
 
-def test_writing_keeps_the_mode_and_the_link(folder):
-    (folder / "real.txt").write_text(forms.PLAIN)
-    (folder / "real.txt").chmod(0o640)
-    (folder / "link.yaml").symlink_to("real.txt")
-    cli("lint", "link.yaml", *UNSAFE)
-    assert (folder / "link.yaml").is_symlink()
-    assert ((folder / "real.txt").read_text(), (folder / "real.txt").stat().st_mode & 0o777) == (GOOD, 0o640)
-
-
-def test_a_failed_write_leaves_the_file_and_its_findings(folder, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    (folder / "a.yaml").write_text(forms.PLAIN)
-    monkeypatch.setattr(os, "fsync", full)
-    report = lint("a.yaml", *UNSAFE)
-    assert (report["code"], rules_of(report), report["summary"]["fixed"]) == (2, forms.RULES, 0)
-    assert (sorted(os.listdir()), (folder / "a.yaml").read_text()) == ([".git", "a.yaml"], forms.PLAIN)
-
-
-def test_a_file_edited_meanwhile_is_not_overwritten(folder):
-    (folder / "a.yaml").write_text("edited")
-    with pytest.raises(OSError, match="changed"):
-        fixer.write(Source("a.yaml", b"read"), Source("a.yaml", b"fixed"))
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("style", ["|", "|-", "|+", ">", ">+"])
+@pytest.mark.parametrize(
+    "below", ["      # why\n", "\n        # why\n      # more\n", "\n\n", "         \n", "# why\n"]
+)
+def test_a_removed_line_leaves_the_block_scalar_above_as_it_was(folder, style, below, line_end):
+    asks = "".join(f"    {key}: stale\n" for key in keys.ASK_ANNOTATIONS)
+    metadata = f"  annotations:\n    a: {style}\n      text\n{asks}{below}  name: p\n"
+    before = f"apiVersion: v1\nkind: Pod\nmetadata:\n{metadata}"
+    (folder / "a.yaml").write_bytes(before.replace("\n", line_end).encode())
+    assert lint("a.yaml", "--fix")["summary"]["fixed"] == 2
+    after = (folder / "a.yaml").read_text()
+    assert yaml.safe_load(after) == annotated(yaml.safe_load(before), dict.fromkeys(keys.ASK_ANNOTATIONS))
+    assert re.findall("#.*", after) == re.findall("#.*", before)
 
 
 @pytest.mark.parametrize("form", ["plain", "crlf", "no final line break", "a comment in cp1252", "utf-8 with a BOM"])

@@ -2,13 +2,13 @@
 
 import argparse
 import gc
-import os
 import sys
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
 from webhook import __version__
-from webhook.cli.console import UsageError, complain
+from webhook.cli.console import UsageError, complain, give_up_output, unabridged
 from webhook.report.formats import FORMATS
 
 
@@ -135,24 +135,24 @@ def start() -> int:
     gc.disable()
     if sys.stdout is None or sys.stderr is None:
         return 2  # closed, so there is nowhere to report to
+    sys.stdout, sys.stderr = unabridged(sys.stdout), unabridged(sys.stderr)
     code = main(sys.argv[1:])
     gc.freeze()
     return code
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser(arguments).parse_args(arguments)
     try:
-        code: int = import_module(f"{__name__}.{options.command}").run(options)
-        sys.stdout.flush()
-    except UsageError as error:
-        complain(str(error))
-        return 2
-    except OSError as error:
+        try:
+            options = _parser(arguments).parse_args(arguments)
+            code: int = import_module(f"{__name__}.{options.command}").run(options)
+        finally:
+            sys.stdout.flush()  # after --help too: argparse hides a failed write
+    except (UsageError, OSError) as error:
         if not isinstance(error, BrokenPipeError):  # which only means that the reader has gone, as `head` does
-            complain(str(error))
-        # Python would try to flush once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with suppress(OSError):
+                complain(str(error))
+        give_up_output()
         return 2
     except KeyboardInterrupt:
         return 130

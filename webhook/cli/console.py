@@ -1,14 +1,52 @@
 """Writing to the terminal."""
 
+import io
 import os
+import select
 import sys
-from typing import TextIO
+from typing import Any, TextIO
 
 from webhook.core.base.text import printable
 
 
 class UsageError(Exception):
     """The job cannot be done: exit 2, with this message."""
+
+
+class _Outlet(io.RawIOBase):
+    """A file that waits for its reader, even where the parent process left it non-blocking."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def write(self, data: Any) -> int:
+        while (written := self._file.write(data)) is None:
+            select.select([], [self._file], [])
+        return int(written)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return int(self._file.fileno())
+
+    def isatty(self) -> bool:
+        return bool(self._file.isatty())
+
+
+def unabridged(stream: TextIO) -> TextIO:
+    """The stream, made to write everything or raise. Under PYTHONUNBUFFERED, Python drops the rest of a short write."""
+    outlet = _Outlet(getattr(stream.buffer, "raw", stream.buffer))
+    return io.TextIOWrapper(io.BufferedWriter(outlet), stream.encoding, stream.errors, line_buffering=True)
+
+
+def give_up_output() -> None:
+    """After a failed write. Python would try the rest once more at exit, and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def wants_colour(stream: TextIO) -> bool:

@@ -6,6 +6,7 @@ from webhook.cli.console import write
 from webhook.core.base.text import printable
 from webhook.lint import fixer
 from webhook.lint.checker import Checker
+from webhook.lint.saving import save
 from webhook.report.results import Results, Unchecked
 from webhook.yamltext.source import STDIN
 
@@ -27,7 +28,7 @@ def apply_fixes(checker: Checker, unsafe: bool) -> Results:
         source = change.before.source
         try:
             if source.name != STDIN:
-                fixer.write(source, change.after.source)
+                save(source, change.after.source)
             fixed += change.fixes
         except OSError as error:
             unchecked.append(Unchecked(source.label, f"the fixes were not written: {error.strerror or error}"))

@@ -1,8 +1,6 @@
 """Applies fixes until none is left."""
 
 import os
-import shutil
-import tempfile
 from bisect import bisect_left, insort
 from difflib import unified_diff
 
@@ -82,30 +80,6 @@ def _advance(change: Change, findings: list[Finding]) -> bool:
 def _touches(taken: list[Replacement], new: Replacement) -> bool:
     index = bisect_left(taken, new)
     return any(each.start <= new.end and new.start <= each.end for each in taken[max(index - 1, 0) : index + 1])
-
-
-def write(before: Source, after: Source) -> None:
-    """Replace the file in one step, through any symbolic link. Raises OSError."""
-    target = os.path.realpath(before.name)
-    if not os.path.isfile(target) or not os.access(target, os.W_OK):
-        raise OSError("it is not a writable file")
-    with open(target, "rb") as file:
-        if file.read() != before.data:
-            raise OSError("it changed while it was being checked")
-        owner = os.fstat(file.fileno())
-    descriptor, scratch = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".gangcheck-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(after.data)
-            file.flush()
-            os.fsync(descriptor)
-            if os.geteuid() == 0:
-                os.fchown(descriptor, owner.st_uid, owner.st_gid)
-        shutil.copymode(target, scratch)
-        os.replace(scratch, target)
-    except OSError:
-        os.unlink(scratch)
-        raise
 
 
 def diff(before: Source, after: Source) -> str:

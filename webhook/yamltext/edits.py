@@ -9,6 +9,8 @@ from webhook.core.base.problem import Edit
 from webhook.yamltext.locate import Cursor, Layer
 from webhook.yamltext.values import resolve
 
+_BLANK_LINES_AND_COMMENT = re.compile(r"(?:[ \t]*(?:\r?\n|\Z))*(?P<indent>[ \t]*(?=#))?")
+
 
 class Replacement(NamedTuple):
     start: int
@@ -100,4 +102,10 @@ def _remove_yaml(cursor: Cursor) -> Replacement | None:
     rest = re.compile(r"[ \t]*(?:\r?\n|\Z)").match(text, span.end)
     if text[start : span.key.start].strip() or rest is None or text[span.start] in "|>":
         return None
+    siblings = cursor.holder.children if cursor.holder else None
+    # Only a block scalar reaches down to this line. It would take in the blank lines and a deeper comment below.
+    if siblings and any(start <= each.end <= span.key.start for each in siblings.values()):
+        below = _BLANK_LINES_AND_COMMENT.match(text, rest.end())
+        assert below is not None
+        return Replacement(start, below.end(), (below["indent"] or "")[: span.key.start - start])
     return Replacement(start, rest.end(), "")

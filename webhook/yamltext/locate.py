@@ -138,6 +138,7 @@ class Cursor(NamedTuple):
     rest: Path = ()
     is_substring: bool = False
     value: Any = None
+    holder: Span | None = None
 
     def stretch_to_mark(self, on_key: bool) -> range:
         """A short value is marked itself. A block is marked at its key, since it starts on a later line."""
@@ -171,7 +172,7 @@ def _descend(cursor: Cursor, path: Path, known: Layers, holds_manifests: bool) -
             return cursor._replace(rest=path[index:])
         value = cursor.value
         value = value[key] if type(value) is list and type(key) is int else dig(value, key)
-        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value)
+        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value, holder=cursor.span)
     return cursor
 
 
