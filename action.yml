@@ -26,9 +26,10 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        BIN: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/gangcheck"
-        "$RUNNER_TEMP/gangcheck/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/gangcheck/$BIN/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
     - name: Lint
       shell: bash
       env:
@@ -36,6 +37,7 @@ runs:
         QUEUES: ${{ inputs.queues }}
         CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
+        BIN: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
         arguments=(--format github)
         if [ -n "$QUEUES" ]; then arguments+=("--queues=$QUEUES"); fi
@@ -45,4 +47,4 @@ runs:
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
         done <<< "$PATHS"
-        "$RUNNER_TEMP/gangcheck/bin/gangcheck" lint "${arguments[@]}"
+        "$RUNNER_TEMP/gangcheck/$BIN/gangcheck" lint "${arguments[@]}"

@@ -6,39 +6,30 @@ import multiprocessing
 import socket
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from bench.admission import serve
 from bench.measure import Row, memory_mb
-from tests.support.objects import GROUP, job, merged, pod, review
+from tests.support.large import COSTLY, LEGITIMATE, job_with_environment
+from tests.support.objects import pod, review
+from tests.support.server import children
 
 _SMALL = review(pod())
+_BYSTANDERS = {"a pod": _SMALL} | {f"a Job of {size} kB": review(job_with_environment(size)) for size in (20, 100)}
+_AT_ONCE = 4
+_processes = multiprocessing.get_context("fork")
 
 
-def _large_reviews():
-    filled = [GROUP | {"name": f"g{n}"} for n in range(3000)]
-    yield "3,000 groups", review(pod(filled))
-    yield "80,000 empty groups", review(pod(json.dumps([{}] * 80_000, separators=(",", ":"))))
-    yield (
-        "100,000 containers",
-        review(merged(pod(), {"spec": {"containers": [{"resources": {"requests": {"cpu": "1"}}}] * 100_000}})),
-    )
-    yield (
-        "400,000 annotations",
-        review(merged(pod(), {"metadata": {"annotations": {f"k{n}": "" for n in range(400_000)}}})),
-    )
-    yield "a Job of 1,000,000 strings", review(merged(job(), {"spec": {"x": ["abc"] * 1_000_000}}))
-    yield "a Job of 490,000 objects", review(merged(job(), {"spec": {"x": [{"a": "bc"}] * 490_000}}))
-
-
-def _latencies(server, goes_on):
-    """Milliseconds for one small review after another."""
+def _latencies(server, goes_on, body=_SMALL, pause=0):
+    """Milliseconds for one review after another."""
     times = []
     with contextlib.closing(server.connect()) as connection:
         while goes_on(len(times)):
             started = time.perf_counter()
-            connection.request("POST", "/validate", _SMALL, {"Content-Type": "application/json"})
+            connection.request("POST", "/validate", body, {"Content-Type": "application/json"})
             assert json.load(connection.getresponse())["response"]["allowed"]
             times.append((time.perf_counter() - started) * 1000)
+            time.sleep(pause)
     return times
 
 
@@ -58,18 +49,50 @@ def interference(folder):
             beside / alone,
             "x the median latency",
         )
-        worst = {}
-        for name, body in _large_reviews():
-            sender = multiprocessing.get_context("fork").Process(target=server.post, args=("/validate", body))
-            sender.start()
-            worst[name] = max(_latencies(server, lambda count, sender=sender: sender.is_alive() and count < 10**6))
-        name = max(worst, key=worst.get)
-        after = memory_mb(server.process.pid, server.worker())
-        yield Row(
-            "longest stall behind a large request",
-            f"worst of {len(worst)}: {name}; {after:.0f} MB after",
-            worst[name],
-            "ms",
-            100,
-            True,
-        )
+    yield from _beside_large_requests(folder)
+
+
+def _send(server, body, copies, peak):
+    """Notes the peak memory of the worker and its forks meanwhile."""
+    worker = server.worker()
+    with ThreadPoolExecutor(copies) as senders:
+        sent = [senders.submit(server.post, "/validate", body) for _ in range(copies)]
+        while wait(sent, 0.002).not_done:
+            with contextlib.suppress(ProcessLookupError, FileNotFoundError):  # a fork has just ended
+                peak.value = max(peak.value, memory_mb(worker, *children(worker)))
+    assert {each.result()[0] for each in sent} <= {200, 413}
+
+
+def _disturbance(server, body, copies, bystanders):
+    """The MB that the copies add, and the longest milliseconds of each bystander beside them."""
+    before = memory_mb(server.worker())
+    peak = _processes.Value("d", before)
+    sender = _processes.Process(target=_send, args=(server, body, copies, peak))
+    sender.start()
+    with ThreadPoolExecutor() as threads:
+        times = threads.map(lambda each: _latencies(server, lambda _: sender.is_alive(), each, 0.01), bystanders)
+        longest = [max(each, default=0) for each in times]
+    sender.join()
+    assert sender.exitcode == 0
+    return peak.value - before, longest
+
+
+def _beside_large_requests(folder):
+    results = {}
+    for index, (shape, make) in enumerate((LEGITIMATE | COSTLY).items()):
+        body = make()
+        # A new server each time: one that has grown already would hide what a request adds.
+        (folder / str(index)).mkdir()
+        with serve(folder / str(index)) as server:
+            results.setdefault(("memory added by one large request", "MB", 100), {})[shape], _ = _disturbance(
+                server, body, 1, ()
+            )
+            for copies in (1, _AT_ONCE):
+                added, longest = _disturbance(server, body, copies, _BYSTANDERS.values())
+                for bystander, milliseconds in zip(_BYSTANDERS, longest, strict=True):
+                    work = f"longest wait of {bystander} beside {copies} large"
+                    results.setdefault((work, "ms", 250), {})[shape] = milliseconds
+            results.setdefault((f"memory added by {_AT_ONCE} at once", "MB", 250), {})[shape] = added
+    for (work, unit, target), by_shape in results.items():
+        worst = max(by_shape, key=by_shape.get)
+        yield Row(work, f"worst of {len(by_shape)}: {worst}", by_shape[worst], unit, target, True)

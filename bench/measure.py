@@ -34,7 +34,7 @@ def installed():
     """The command as users have it. An editable install starts 10 ms later, and may lack bytecode."""
     home = ROOT / ".tools/bench"
     run(sys.executable, "-m", "venv", home)
-    run(home / "bin/pip", "install", ROOT)
+    run(home / "bin/pip", "install", f"{ROOT}[fast]")
     run(home / "bin/pip", "install", "--force-reinstall", "--no-deps", ROOT)
     return str(home / "bin/gangcheck")
 

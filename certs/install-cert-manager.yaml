@@ -157,7 +157,7 @@ spec:
             timeoutSeconds: 2
           resources:
             limits:
-              memory: 384Mi
+              memory: 512Mi
             requests:
               cpu: 50m
               memory: 128Mi

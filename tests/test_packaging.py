@@ -1,5 +1,6 @@
 """gangcheck installed the ways that users install it, away from the checkout."""
 
+import configparser
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from tests.support.objects import pod, review
 from tests.support.server import Server, make_certificates
@@ -31,6 +33,10 @@ def repository(tmp_path_factory):
     return home
 
 
+def has_c_parser(environment):
+    return any(environment.glob("lib/*/site-packages/gunicorn_h1c"))
+
+
 def lints_and_serves(command, folder, **options):
     assert (
         "invalid-quantity"
@@ -43,12 +49,36 @@ def lints_and_serves(command, folder, **options):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_lints_and_serves(repository, folder, source):
+def test_an_install_with_no_compiler_lints_and_serves(repository, folder, source):
     run(sys.executable, "-m", "venv", folder / "venv")
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder, repository)
-    run(folder / "venv/bin/pip", "install", "--no-compile", next(folder.glob("*.whl"), f"git+file://{repository}"))
+    package = next(folder.glob("*.whl"), f"git+file://{repository}")
+    run(folder / "venv/bin/pip", "install", "--no-compile", package, env=os.environ | {"CC": "false"})
+    # pip's cache may hold a wheel that was compiled earlier.
+    assert not has_c_parser(folder / "venv")
     lints_and_serves(folder / "venv/bin/gangcheck", folder)
+
+
+def test_windows_gets_the_linter_without_the_server(folder):
+    """Only the requirements' markers and the missing modules are Windows' here."""
+    settings = configparser.ConfigParser()
+    settings.read(ROOT / "setup.cfg")
+    requirements = map(Requirement, settings["options"]["install_requires"].strip().splitlines())
+    left_out = {
+        each.name for each in requirements if each.marker and not each.marker.evaluate({"sys_platform": "win32"})
+    }
+    assert left_out == {"gunicorn", "uvloop"}
+
+    def gangcheck(*arguments, first="pass"):
+        missing = dict.fromkeys([*left_out, "fcntl", "grp", "pwd", "resource"])
+        script = f"import sys; sys.modules.update({missing}); {first}; import webhook.__main__"
+        return run(sys.executable, "-c", script, *arguments, check=False)
+
+    assert "invalid-quantity" in gangcheck("lint", EXAMPLES / "job-bad.yaml").stdout
+    refused = gangcheck("serve", first="import webhook.cli.serve; sys.platform = 'win32'")
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "serve needs Linux or macOS" in refused.stderr
 
 
 def test_the_dockerfiles_steps_and_command_work_as_its_user():
@@ -57,6 +87,9 @@ def test_the_dockerfiles_steps_and_command_work_as_its_user():
     settings = dict(steps)
     user = int(settings["USER"].partition(":")[0])
     assert user > 0
+    # The slim image has no compiler, and the two must have one Python.
+    builder, final = (rest.split()[0] for verb, rest in steps if verb == "FROM")
+    assert final == f"{builder}-slim"
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         root.chmod(0o755)
@@ -73,6 +106,7 @@ def test_the_dockerfiles_steps_and_command_work_as_its_user():
                     cwd=root / "src",
                 )
         shutil.rmtree(root / "src")
+        assert has_c_parser(root / "opt/gangcheck")
         environment = dict(each.replace("/opt/", f"{root}/opt/").split("=") for each in shlex.split(settings["ENV"]))
         identity = {"user": user, "group": user, "extra_groups": []} if os.geteuid() == 0 else {}
         before = set(root.rglob("*"))
@@ -126,6 +160,7 @@ def test_the_action_passes_actionlint_and_its_script_runs(folder):
     shutil.copy(EXAMPLES / "job-bad.yaml", folder / "-my job; true.yaml")
     environment = {
         "RUNNER_TEMP": str(folder),
+        "BIN": "bin",
         "PATHS": "-my job; true.yaml\n",
         "QUEUES": "",
         "CONFIG": "",

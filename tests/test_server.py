@@ -3,16 +3,19 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
 from tests.support.fronts import cli, save
+from tests.support.large import COSTLY, LEGITIMATE, job_with_environment
 from tests.support.objects import annotated, pod, queues, review
-from tests.support.server import Server, make_certificates
+from tests.support.server import Server, children, make_certificates
 from tests.support.tools import eventually, free_port, run
 from webhook.core.base import bounds
 from webhook.pki.certificates import LIFETIME, issue
@@ -38,6 +41,7 @@ REQUESTS = [
     ("POST", "/validate", review(pod([{}] * 20_000)), JSON, 200),
     ("POST", "/validate", b"{", JSON, 400),
     ("POST", "/validate", b"", JSON, 400),
+    ("POST", "/validate", b"{".ljust(100_000), JSON, 400),
     ("GET", "/validate", None, {}, 405),
     ("POST", "/healthz", b"{}", JSON, 405),
     ("POST", "/nowhere", GOOD, JSON, 404),
@@ -56,6 +60,50 @@ def test_the_server_answers_as_the_plain_flask_app_does(server, method, path, bo
     assert server.request(method, path, body, headers) == (status, plain.text)
     assert plain.status_code == status
     assert status == 200 or plain.text.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "first", [("POST", "/validate", b"{", JSON), ("GET", "/readyz"), ("POST", "/mutate", GOOD, JSON)]
+)
+def test_a_large_body_can_follow_any_answer_on_one_connection(server, first):
+    with contextlib.closing(server.connect()) as connection:
+        for _ in range(30):
+            connection.request(*first)
+            connection.getresponse().read()
+            connection.request("POST", "/validate", GOOD.ljust(200_000), JSON)
+            assert json.load(connection.getresponse())["response"]["allowed"]
+
+
+@pytest.mark.parametrize("shape", LEGITIMATE)
+def test_a_large_object_that_people_write_is_admitted(server, shape):
+    assert server.review("/validate", LEGITIMATE[shape]())["allowed"]
+
+
+def peak_bytes(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
+
+
+def test_costly_reviews_are_answered_and_leave_the_worker_small(tmp_path):
+    with Server(*make_certificates(tmp_path)) as server:
+        worker = server.worker()
+        before = peak_bytes(worker)
+        answers = {shape: server.post("/validate", make()) for shape, make in COSTLY.items()}
+        assert {status for status, _ in answers.values()} == {200, 413}
+        assert answers["25 gangs of 3,000 groups"] == (413, "the review takes over 64 MiB or 5 s to check\n")
+        # Nor does another spelling of the request lead round the budget.
+        body = COSTLY["25 gangs of 3,000 groups"]()
+        assert server.request("POST", "/validate", body, {"Content-Type": "Application/JSON ;a=b"})[0] == 413
+        assert server.post("/%2Fvalidate", body)[0] != 200
+        assert peak_bytes(worker) - before < 100e6
+        assert (server.worker(), children(worker)) == (worker, [])
+        assert '"level": "error"' not in server.log()
+
+
+def test_a_denial_in_a_fork_is_counted_and_logged_once(server):
+    before = server.metric("gangcheck_decisions_total", decision="denied")
+    assert not server.review("/validate", review(job_with_environment(100, minMember=-1), uid="forked"))["allowed"]
+    assert server.metric("gangcheck_decisions_total", decision="denied") == before + 1
+    assert server.log().count('"uid": "forked"') == 1
 
 
 def test_a_chunked_body_is_read_and_limited(server):
@@ -228,13 +276,13 @@ def test_an_expired_pair_is_not_served(folder):
     assert "has expired" in outcome.err
 
 
-def test_unfinished_large_bodies_share_one_budget(server):
-    large = GOOD.ljust(100_000)
+def test_unfinished_large_bodies_share_a_budget_that_ordinary_ones_do_not_need(server):
+    large = GOOD.ljust(bounds.ORDINARY.body_bytes + 1)
     with contextlib.ExitStack() as stack:
-        for _ in range(bounds.HELD_REQUEST_BYTES // bounds.REQUEST_BYTES):
+        for _ in range(bounds.LARGE.held_bytes // bounds.REQUEST_BYTES):
             stack.enter_context(server.socket()).sendall(HEAD % bounds.REQUEST_BYTES)
         eventually(lambda: server.post("/validate", large)[0] == 503, 5)
-        assert server.review("/validate", GOOD)["allowed"]
+        assert server.review("/validate", review(job_with_environment(100)))["allowed"]
     eventually(lambda: server.post("/validate", large)[0] == 200, 5)
 
 
@@ -244,6 +292,7 @@ def test_a_watch_that_never_worked_logs_its_cause(folder):
     save(folder / "config", {"clusters": [cluster], "contexts": [{"name": "a", "context": {"cluster": "a"}}]})
     with Server(*make_certificates(folder), "--watch=yunikorn", "--kubeconfig=config", "--context=a") as server:
         eventually(lambda: server.log().count("no answer from the API server") == 4)
+        assert server.get("/readyz") == (503, "the cluster's queues and limits are not read yet\n")
         assert server.review("/validate", GOOD)["allowed"]
 
 

@@ -49,11 +49,11 @@ hostPort: 10270
 timeoutSeconds: 5
 shutdownDelaySeconds: 10
 
-# The request covers a replica under load, and the limit the largest review that it accepts.
+# The request covers a replica under load, and the limit all the large reviews that it takes on at once.
 resources:
   requests: {cpu: 50m, memory: 128Mi}
   # No cpu limit: throttling would show as admission latency.
-  limits: {memory: 384Mi}
+  limits: {memory: 512Mi}
 
 priorityClassName: ""
 nodeSelector: {}

@@ -1,9 +1,12 @@
 """Queues and limits, followed in a live cluster."""
 
+import json
+
 import pytest
 import yaml
 
-from tests.support.objects import merged, pod, queues
+from tests.support.objects import merged, pod, queues, review
+from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually
 from webhook.cluster import api
 from webhook.cluster.mirror import Mirror
@@ -38,6 +41,9 @@ def test_missing_data_denies_nothing_and_shows_in_a_metric(plane, replica, names
     await_state(replica, "queues", "absent")
     await_state(replica, "volcano_queues", "absent")
     assert plane.create(pod(namespace=namespace), dry=True).ok
+    lines = [line for line in map(json.loads, replica.log().splitlines()) if line.get("state") == "absent"]
+    assert {line["source"]: line["level"] for line in lines} == {"queues": "warning", "volcano_queues": "info"}
+    assert "in the namespace yunikorn, so YuniKorn's queue rules are off" in replica.log()
 
 
 def test_a_lowered_maximum_denies_and_a_raised_one_admits(plane, replica, namespace):
@@ -77,6 +83,18 @@ def test_watches_survive_a_restart_of_the_api_server(plane, installation, replic
     plane.start_apiserver()
     configure(plane, 1)
     await_verdict(plane, pod(namespace=namespace), "queue-rejects-gang", 30)
+
+
+def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):
+    configure(plane, 1)
+    plane.stop("kube-apiserver")
+    with Server(*make_certificates(folder), "--watch=yunikorn", f"--kubeconfig={plane.kubeconfig}") as server:
+        was_ready = server.is_ready()
+        plane.start_apiserver()
+        assert not was_ready
+        eventually(server.is_ready)
+        assert not server.review("/validate", review(pod()))["allowed"]
+        assert "no longer waiting" not in server.log()
 
 
 def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch):

@@ -21,6 +21,10 @@ def make_certificates(folder, *hosts):
     return ["--cert", folder / "tls.crt", "--key", folder / "tls.key"]
 
 
+def children(pid):
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
 class Server:
     def __init__(self, *arguments, command=(GANGCHECK, "serve"), ca=None, **options):
         self.port = free_port()
@@ -96,5 +100,4 @@ class Server:
         return sum(each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
 
     def worker(self):
-        pid = self.process.pid
-        return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
+        return children(self.process.pid)[0]

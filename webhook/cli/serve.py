@@ -1,5 +1,6 @@
 """gangcheck serve"""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +11,6 @@ from webhook.cli.console import UsageError
 from webhook.core.model.context import Context
 from webhook.pki.keeper import Keeper
 from webhook.server import upkeep
-from webhook.server.runner import Server
 from webhook.server.service import Service
 from webhook.server.tls import BadPairError, Tls
 
@@ -18,6 +18,10 @@ _Job = Callable[[], None]
 
 
 def run(options: Namespace) -> int:
+    if sys.platform == "win32":
+        raise UsageError("serve needs Linux or macOS; on Windows, run the image or use WSL")
+    from webhook.server.runner import Server  # gunicorn is not installed on Windows
+
     if bool(options.cert) != bool(options.key) or bool(options.cert) == bool(options.service):
         raise UsageError("give --cert and --key (`gangcheck certs FOLDER` makes a pair), or --service in a cluster")
     if not 0 < options.port < 65536 or not 0 <= options.shutdown_delay < 3600:
@@ -41,6 +45,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
     from webhook.cluster.certificates import ClusterStore
     from webhook.cluster.mirror import Mirror
+    from webhook.server.watching import follow
 
     try:
         api = Api(options.kubeconfig, options.context)
@@ -48,7 +53,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
         raise UsageError(str(error)) from None
     jobs: list[_Job] = []
     if options.watch:
-        jobs.append(partial(upkeep.follow, Mirror(api, options.watch, options.yunikorn_namespace, context), service))
+        jobs.append(partial(follow, Mirror(api, options.watch, options.yunikorn_namespace, context), service))
     if options.service:
         namespace, _, name = options.service.partition("/")
         if not namespace or not name:

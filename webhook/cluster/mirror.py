@@ -71,6 +71,7 @@ class Mirror:
                 for name in configmaps.NAMES
             ]
         self._api = api
+        self._yunikorn_namespace = yunikorn_namespace
         self._lock = threading.Lock()
         self._config_maps: dict[str, _Facts | None] = dict.fromkeys(configmaps.NAMES)
         self._on_change: Callable[[Mirror], None] = lambda _: None
@@ -78,6 +79,14 @@ class Mirror:
         self.conditions: dict[str, tuple[Condition, str]] = {
             feed.name if feed.kind else QUEUES: _NOT_READ for feed in self._feeds
         }
+
+    def stale_sources(self) -> list[str]:
+        return [source for source, (condition, _) in self.conditions.items() if condition == "stale"]
+
+    def is_amiss(self, source: str) -> bool:
+        """Whether rules are skipped that may have applied. A kind that the cluster lacks sets no limits."""
+        condition, _ = self.conditions[source]
+        return condition != "usable" and (condition != "absent" or source == QUEUES)
 
     def load(self) -> None:
         """Read everything once. Raises ApiError only where the API server is away."""
@@ -171,7 +180,8 @@ class Mirror:
         if not found:
             return context, (
                 "absent",
-                f"no ConfigMap {' or '.join(configmaps.NAMES)} in YuniKorn's namespace",
+                f"no ConfigMap {' or '.join(configmaps.NAMES)} in the namespace {self._yunikorn_namespace}, so "
+                "YuniKorn's queue rules are off; if it runs elsewhere, set --yunikorn-namespace",
             )
         try:
             return context._replace(queues=configmaps.queues(found)), condition

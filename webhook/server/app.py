@@ -1,8 +1,8 @@
-"""The whole application, with every route and every HTTP error. It runs under any WSGI server."""
+"""Every route, as a Flask app that runs under any WSGI server."""
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, UnsupportedMediaType
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, UnsupportedMediaType
 
 from webhook.admission.request import BadRequestError, TooLargeError
 from webhook.admission.reviewer import Mode, Reviewer
@@ -18,6 +18,10 @@ _CAUSES = {
 
 def _text(line: str, status: int = 200) -> Response:
     return Response(line + "\n", status, {"X-Content-Type-Options": "nosniff"}, mimetype="text/plain")
+
+
+def status_of(error: BadRequestError) -> int:
+    return 413 if isinstance(error, TooLargeError) else 400
 
 
 def _read_review() -> bytes:
@@ -40,7 +44,7 @@ def create_app(service: Service | None = None) -> Flask:
         try:
             return Response(served.admit(mode, _read_review()), mimetype="application/json")
         except BadRequestError as error:
-            raise (RequestEntityTooLarge if isinstance(error, TooLargeError) else BadRequest)(str(error)) from None
+            abort(status_of(error), str(error))
 
     for path, mode in ROUTES.items():
         app.add_url_rule(path, mode, admit, methods=["POST"], defaults={"mode": mode}, provide_automatic_options=False)
@@ -51,13 +55,8 @@ def create_app(service: Service | None = None) -> Flask:
 
     @app.get("/readyz")
     def readyz() -> Response:
-        if served.is_draining:
-            return _text("shutting down", 503)
-        return (
-            _text("the API server does not trust the certificate yet", 503)
-            if served.awaits_certificate
-            else _text("ok")
-        )
+        cause = served.why_not_ready()
+        return _text(cause, 503) if cause else _text("ok")
 
     @app.get("/metrics")
     def metrics() -> Response:

@@ -51,7 +51,7 @@ class Server(BaseApplication):  # type: ignore[misc]  # gunicorn has no types
             "workers": 1,
             "logger_class": _Logger,
             "asgi_lifespan": "off",
-            "http_parser": "fast",
+            "http_parser": "auto",  # in C, where the `fast` extra is installed
             "asgi_disconnect_grace_period": 0,
             "keepalive": _IDLE_SECONDS,
             "graceful_timeout": int(self.shutdown_delay) + REQUEST_SECONDS,
@@ -70,7 +70,7 @@ class Server(BaseApplication):  # type: ignore[misc]  # gunicorn has no types
         application = FastPath(self.service)
         for start in self._jobs:
             start()
-        # The event loop gets the interpreter back sooner from a thread that is busy with a large review.
+        # The event loop gets the interpreter back sooner from a thread that is busy with a long list.
         sys.setswitchinterval(0.0005)
         gc.enable()
         gc.freeze()

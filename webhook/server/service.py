@@ -2,8 +2,10 @@
 
 import logging
 from time import perf_counter
+from typing import NamedTuple
 
-from webhook.admission.reviewer import LIMIT_RULES, Answer, Mode, Reviewer
+from webhook.admission.reviewer import Answer, Mode, Reviewer
+from webhook.admission.verdict import Verdict
 from webhook.core.base.text import clip
 from webhook.server.metrics import Metrics
 
@@ -12,11 +14,12 @@ log = logging.getLogger("gangcheck")
 ROUTES: dict[str, Mode] = {"/mutate": "mutate", "/validate": "enforce", "/validate/warn": "warn"}
 
 
-_WATCHED_RULES = frozenset((rule, "error") for rule in LIMIT_RULES)
+class Ruling(NamedTuple):
+    """All that is needed of a decided review. It leaves the object behind, so it can pass between processes."""
 
-
-class WatchLagError(Exception):
-    """The denial rests on watched data, which may lack a change that was applied together with the gang."""
+    verdict: Verdict
+    uid: str
+    denial: dict[str, object] | None  # the fields to log
 
 
 class Service:
@@ -24,23 +27,36 @@ class Service:
         self.reviewer = reviewer
         self.metrics = Metrics()
         self.awaits_certificate = False
+        self.awaits_watches = False
         self.is_draining = False
         self.is_watching = False
 
-    def admit(self, mode: Mode, body: bytes, only_if_quick: bool = False, may_wait: bool = False) -> bytes:
-        """Raises WouldBlockError under `only_if_quick`, and WatchLagError under `may_wait`."""
+    def why_not_ready(self) -> str | None:
+        if self.is_draining:
+            return "shutting down"
+        if self.awaits_certificate:
+            return "the API server does not trust the certificate yet"
+        return "the cluster's queues and limits are not read yet" if self.awaits_watches else None
+
+    def admit(self, mode: Mode, body: bytes) -> bytes:
         started = perf_counter()
+        ruling = self.decide(mode, body)
+        return self.conclude(mode, ruling, perf_counter() - started)
+
+    def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False) -> Ruling:
+        """Neither logs nor counts. Raises BadRequestError, and WouldBlockError under `only_if_quick`."""
         answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick)
-        verdict = answer.verdict
-        if may_wait and verdict.decision == "denied" and not _WATCHED_RULES.isdisjoint(verdict.findings):
-            raise WatchLagError
-        self.metrics.record(mode, verdict, perf_counter() - started)
-        if verdict.decision in ("denied", "would-deny"):
-            _log_denial(answer)
-        return verdict.response(answer.request.uid)
+        is_denial = answer.verdict.decision in ("denied", "would-deny")
+        return Ruling(answer.verdict, answer.request.uid, _denial_fields(answer) if is_denial else None)
+
+    def conclude(self, mode: Mode, ruling: Ruling, seconds: float) -> bytes:
+        self.metrics.record(mode, ruling.verdict, seconds)
+        if ruling.denial:
+            log.info(ruling.verdict.decision, extra={"fields": ruling.denial})
+        return ruling.verdict.response(ruling.uid)
 
 
-def _log_denial(answer: Answer) -> None:
+def _denial_fields(answer: Answer) -> dict[str, object]:
     """Names only: messages quote the object, and the log may have other readers than its author."""
     request = answer.request
     names = {
@@ -52,7 +68,4 @@ def _log_denial(answer: Answer) -> None:
         "user": request.user_info.username,
     }
     rules = [rule for rule, severity in answer.verdict.findings if severity == "error"]
-    log.info(
-        answer.verdict.decision,
-        extra={"fields": {key: clip(value, 253) for key, value in names.items()} | {"rules": rules}},
-    )
+    return {**{key: clip(value, 253) for key, value in names.items()}, "rules": rules}

@@ -1,18 +1,14 @@
-"""The worker's background jobs: certificates and watches."""
+"""Keeps the worker's certificate current, in the background."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from webhook.pki.keeper import ConflictError, Keeper
 from webhook.server.service import Service
 from webhook.server.tls import Tls
-
-if TYPE_CHECKING:
-    from webhook.cluster.mirror import Mirror
 
 log = logging.getLogger("gangcheck")
 
@@ -52,18 +48,3 @@ def reconcile(keeper: Keeper) -> None:
         if step is None:
             return
         log.info(step.value)
-
-
-def follow(mirror: "Mirror", service: Service) -> None:
-    logged = dict(mirror.conditions)
-
-    def on_change(changed: "Mirror") -> None:
-        service.reviewer.set_context(changed.context)
-        for source, (condition, cause) in changed.conditions.items():
-            service.metrics.cluster_data.labels(source).state(condition)
-            if logged[source] != (condition, cause):
-                logged[source] = (condition, cause)
-                log.info("cluster data", extra={"fields": {"source": source, "state": condition, "cause": cause}})
-
-    service.is_watching = True
-    mirror.follow(on_change)

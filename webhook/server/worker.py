@@ -31,7 +31,10 @@ class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
         self._task.add_done_callback(lambda _: self.__dict__.clear())
 
     def _serve_http_request(self, request: Any, sockname: Any, peername: Any) -> Any:
-        """In the connection's own task. gunicorn starts a second, for applications that work on after answering."""
+        """In the connection's own task, so that the parser is reset in the step that answers.
+
+        gunicorn starts a second task, and cuts off a large request that arrives before the first one wakes.
+        """
         return self._handle_http_request(request, sockname, peername)
 
     def _arm_keepalive_timer(self) -> None:

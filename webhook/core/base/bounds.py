@@ -1,5 +1,7 @@
 """The bounds on input. docs/limits.md states each one."""
 
+from typing import NamedTuple
+
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
 
@@ -10,7 +12,6 @@ NESTING = 100
 FINDINGS_PER_RULE = 1000
 
 REQUEST_BYTES = 8 * 1024 * 1024
-HELD_REQUEST_BYTES = 4 * REQUEST_BYTES
 REQUEST_COLLECTIONS = 500_000
 
 FILE_BYTES = 64 * 1024 * 1024
@@ -18,3 +19,29 @@ DOCUMENT_NODES = 5_000_000
 QUEUE_CONFIG_BYTES = 8 * 1024 * 1024
 ALIAS_RATIO = 100
 ALIASED_NODES = 500_000
+
+
+class Budget(NamedTuple):
+    """What one review may take in a process of its own, and how many such processes may run."""
+
+    memory_bytes: int
+    cpu_seconds: float
+    at_once: int
+
+
+class SizeClass(NamedTuple):
+    """Each class has its own share of the server, so that large bodies cannot crowd out ordinary ones."""
+
+    body_bytes: int
+    held_bytes: int  # for all its bodies under way
+    first_try: Budget
+
+
+# With the worker and its caches, all of these together fit the chart's memory limit.
+ORDINARY = SizeClass(256 * 1024, 16 * 1024 * 1024, Budget(8 * 1024 * 1024, 0.1, at_once=4))
+LARGE = SizeClass(REQUEST_BYTES, 4 * REQUEST_BYTES, Budget(8 * 1024 * 1024, 0.05, at_once=2))
+COSTLY_REVIEW = Budget(64 * 1024 * 1024, 5, at_once=2)
+
+
+def size_class(body_bytes: int) -> SizeClass:
+    return ORDINARY if body_bytes <= ORDINARY.body_bytes else LARGE

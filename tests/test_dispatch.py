@@ -1,0 +1,125 @@
+"""Where and when reviews are decided: the budgets, the lanes, the second look, and the wait for the watches."""
+
+import asyncio
+import json
+import os
+import threading
+import time
+
+import pytest
+
+from tests.support.fronts import save
+from tests.support.large import job_with_environment
+from tests.support.objects import pod, review
+from tests.support.server import children
+from tests.support.tools import eventually, free_port
+from tests.test_admission import SMALL_QUEUE
+from webhook.admission.reviewer import Reviewer
+from webhook.cluster.api import Api
+from webhook.cluster.mirror import Mirror
+from webhook.core.base import bounds
+from webhook.core.model.context import Context
+from webhook.server import watching
+from webhook.server.fastpath import FastPath
+from webhook.server.lanes import Lane, OverBudgetError
+from webhook.server.service import Service
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+MIB = 2**20
+
+
+def in_lane(work, seconds=5):
+    return asyncio.run(Lane(bounds.Budget(32 * MIB, seconds, at_once=1)).run(work))
+
+
+async def is_allowed(application, body):
+    sent = asyncio.Queue()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    scope = {"type": "http", "method": "POST", "path": "/validate", "headers": headers}
+    await application(scope, lambda: asyncio.sleep(0, {"body": body}), sent.put)
+    assert sent.get_nowait()["status"] == 200
+    return json.loads(sent.get_nowait()["body"])["response"]["allowed"]
+
+
+def test_a_lane_stops_work_at_its_memory():
+    assert in_lane(lambda: len(b"a" * 16 * MIB)) == 16 * MIB
+    with pytest.raises(OverBudgetError):
+        in_lane(lambda: len(b"a" * 256 * MIB))
+
+
+def test_a_lane_stops_work_at_its_time_even_inside_one_call():
+    with pytest.raises(OverBudgetError):
+        in_lane(lambda: sum(range(10**9)), seconds=0.02)
+
+
+def test_a_fault_in_a_lane_is_not_taken_for_a_large_request():
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        in_lane(lambda: 1 / 0)
+
+
+class Endless(Reviewer):
+    """On a padded body, outgrows its first try and then never ends."""
+
+    def __init__(self):
+        super().__init__()
+        self.begun, self._begin = os.pipe()
+
+    def review(self, mode, body, *, only_if_quick=False):
+        if body.endswith(b" ") and not only_if_quick:
+            bytes(bounds.COSTLY_REVIEW.memory_bytes * 7 // 8)
+            os.write(self._begin, b".")
+            threading.Event().wait()
+        return super().review(mode, body, only_if_quick=only_if_quick)
+
+
+@pytest.mark.parametrize("size", [bounds.ORDINARY.body_bytes, bounds.REQUEST_BYTES // 2])
+def test_costly_reviews_hold_up_no_others_and_end_with_their_clients(size):
+    reviewer, earlier = Endless(), set(children(os.getpid()))
+
+    async def beside_costly_ones():
+        application, body = FastPath(Service(reviewer)), review(job_with_environment(20)).ljust(size)
+        costly = [asyncio.create_task(is_allowed(application, body)) for _ in range(6)]
+        for _ in range(bounds.COSTLY_REVIEW.at_once):
+            await asyncio.to_thread(os.read, reviewer.begun, 1)
+        for obj in (pod(), *map(job_with_environment, (20, 100, 300))):
+            assert await asyncio.wait_for(is_allowed(application, review(obj)), 30)
+        assert not any(each.done() for each in costly)
+
+    asyncio.run(beside_costly_ones())
+    assert set(children(os.getpid())) <= earlier
+
+
+@pytest.mark.parametrize("obj", [pod(), job_with_environment(20)], ids=["in the worker", "in a fork"])
+@pytest.mark.parametrize("catches_up", [True, False])
+def test_a_denial_that_rests_on_the_watches_is_decided_again(obj, catches_up):
+    service = Service(Reviewer(context=SMALL_QUEUE))
+    service.is_watching = True
+
+    async def as_the_maximum_is_raised():
+        decide = service.decide
+
+        def then_catch_up(*arguments, **options):
+            # Runs once the first decision is made, or its process forked.
+            if catches_up:
+                loop.call_soon(service.reviewer.set_context, Context())
+            return decide(*arguments, **options)
+
+        loop, service.decide = asyncio.get_running_loop(), then_catch_up
+        return await is_allowed(FastPath(service), review(obj))
+
+    assert asyncio.run(as_the_maximum_is_raised()) == catches_up
+
+
+def test_the_wait_for_the_watches_is_bounded(folder, monkeypatch, caplog):
+    cluster = {"name": "a", "cluster": {"server": f"https://127.0.0.1:{free_port()}"}}
+    save(folder / "config", {"clusters": [cluster], "contexts": [{"name": "a", "context": {"cluster": "a"}}]})
+    service = Service(Reviewer())
+    mirror = Mirror(Api("config", "a"), ["volcano"], "yunikorn", Context())
+    monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no watch ever reports
+    monkeypatch.setattr(watching, "FIRST_READING_SECONDS", 0.2)
+    started = time.monotonic()
+    watching.follow(mirror, service)
+    eventually(lambda: service.why_not_ready() is None)
+    assert time.monotonic() - started >= 0.2
+    assert service.is_watching
+    assert "volcano_queues" in caplog.records[-1].fields["sources"]

@@ -1,0 +1,57 @@
+"""Chooses where and when a review is decided, so that none holds up another."""
+
+import asyncio
+from contextlib import suppress
+from time import perf_counter
+
+from webhook.admission.request import BadRequestError, TooLargeError
+from webhook.admission.reviewer import LIMIT_RULES, Mode, WouldBlockError
+from webhook.core.base import bounds
+from webhook.server.lanes import Lane, OverBudgetError
+from webhook.server.service import Ruling, Service
+
+_WATCH_LAG_SECONDS = 0.25
+_WATCHED_RULES = frozenset((rule, "error") for rule in LIMIT_RULES)
+
+
+class Dispatcher:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._first_lanes = {size: Lane(size.first_try) for size in (bounds.ORDINARY, bounds.LARGE)}
+        self._costly_lane = Lane(bounds.COSTLY_REVIEW)
+
+    async def admit(self, mode: Mode, body: bytes) -> bytes:
+        """Raises BadRequestError."""
+        started = perf_counter()
+        ruling = await self._decide(mode, body)
+        verdict = ruling.verdict
+        if self._service.is_watching and verdict.decision == "denied" and _WATCHED_RULES.intersection(verdict.findings):
+            # The watches may still lack a change that was applied together with the gang.
+            await asyncio.sleep(_WATCH_LAG_SECONDS)
+            started = perf_counter()
+            ruling = await self._decide(mode, body)
+        return self._service.conclude(mode, ruling, perf_counter() - started)
+
+    async def _decide(self, mode: Mode, body: bytes) -> Ruling:
+        try:
+            return self._service.decide(mode, body, only_if_quick=True)
+        except WouldBlockError:
+            return await self._decide_apart(mode, body)
+
+    async def _decide_apart(self, mode: Mode, body: bytes) -> Ruling:
+        """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""
+
+        def decide() -> Ruling | BadRequestError:
+            try:
+                return self._service.decide(mode, body)
+            except BadRequestError as error:
+                return error
+
+        for lane in (self._first_lanes[bounds.size_class(len(body))], self._costly_lane):
+            with suppress(OverBudgetError):
+                outcome = await lane.run(decide)
+                if isinstance(outcome, BadRequestError):
+                    raise outcome
+                return outcome
+        most = bounds.COSTLY_REVIEW
+        raise TooLargeError(f"the review takes over {most.memory_bytes >> 20} MiB or {most.cpu_seconds} s to check")
