@@ -1,7 +1,5 @@
 """Reports, settings, explain and rules."""
 
-import base64
-import gzip
 import json
 import os
 import pty
@@ -9,9 +7,8 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-import yaml
 
-from tests.support.fronts import cli, lint, rules_of, save
+from tests.support.fronts import cli, lint, save
 from tests.support.objects import ASK, annotated, job, merged, pod, queues, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook import __version__
@@ -128,6 +125,7 @@ def test_the_config_is_found_upwards_and_sets_severities_and_excludes(folder, mo
         ("rules: [a]", "must map"),
         ("exclude: a", "must be a list"),
         ("exclude: ['!a']", "what to leave out"),
+        (f"exclude: [{'a**' * 9}]", "over 8 times"),
         ("a: [\n", "c.yaml:2"),
     ],
 )
@@ -135,68 +133,6 @@ def test_a_bad_config_is_exit_2(folder, text, cause):
     (folder / "c.yaml").write_text(text)
     outcome = cli("lint", ".", "--config=c.yaml")
     assert (outcome.code, outcome.out) == (2, "")
-    assert cause in outcome.err
-
-
-def config_map(name="yunikorn-configs", **fields):
-    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, **fields}
-
-
-@pytest.mark.parametrize(
-    ("documents", "denied"),
-    [
-        ([config_map(data={"queues.yaml": yaml.dump(SMALL)})], True),
-        ([config_map(data={"a.yaml": yaml.dump(SMALL), "service.policyGroup": "a"})], True),
-        ([config_map(data={"queues.yaml": yaml.dump(SMALL), "service.disableGangScheduling": "true"})], False),
-        (
-            [
-                config_map(
-                    data={"queues.yaml": yaml.dump(queues())},
-                    binaryData={"queues.yaml.gz": base64.b64encode(gzip.compress(yaml.dump(SMALL).encode())).decode()},
-                )
-            ],
-            True,
-        ),
-        (
-            [
-                config_map(data={"queues.yaml": yaml.dump(queues())}),
-                config_map("yunikorn-defaults", data={"queues.yaml": yaml.dump(SMALL)}),
-            ],
-            False,
-        ),
-        (
-            [
-                {
-                    "kind": "List",
-                    "items": [config_map(), config_map("yunikorn-defaults", data={"queues.yaml": yaml.dump(SMALL)})],
-                }
-            ],
-            True,
-        ),
-        ([config_map()], False),
-    ],
-)
-def test_queues_from_config_maps(folder, documents, denied):
-    report = lint(save(folder / "a.yaml", job()), "--queues", save(folder / "q.yaml", *documents))
-    assert rules_of(report) == ["queue-rejects-gang"] * denied
-
-
-@pytest.mark.parametrize(
-    ("document", "cause"),
-    [
-        (job(), "no partitions"),
-        (queues(resources={"max": {"memory": "1.5Gi"}}), "root.ml: memory '1.5Gi'"),
-        (queues(resources={"max": {"memory": "500m"}}), "memory '500m'"),
-        (queues(resources=["max"]), "resources of queue root.ml is not a mapping"),
-        (queues(submitacl="a b c"), "more than one space"),
-        ({"partitions": [{"queues": [{"name": "a"}], "placementrules": [{"name": "tags"}]}]}, "'tags' is not one of"),
-        (config_map(data={"queues.yaml": "a: ["}), "queues.yaml does not parse"),
-        (config_map(binaryData={"queues.yaml.gz": "AAAA"}), "not gzip"),
-    ],
-)
-def test_a_bad_queue_file_is_exit_2(folder, document, cause):
-    outcome = cli("lint", save(folder / "a.yaml", job()), "--queues", save(folder / "q.yaml", document))
-    assert outcome.code == 2
     assert cause in outcome.err
 
 

@@ -12,7 +12,6 @@ from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json
 from webhook.core.model.context import KINDS_BY_SCHEDULER, ClusterKind, Context
-from webhook.core.schedulers.yunikorn.queue_config import QueueConfigError
 
 log = logging.getLogger("gangcheck")
 
@@ -185,5 +184,5 @@ class Mirror:
             )
         try:
             return context._replace(queues=configmaps.queues(found)), condition
-        except QueueConfigError as error:
+        except configmaps.ConfigMapError as error:
             return context, ("unreadable", str(error))

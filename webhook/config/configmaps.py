@@ -4,22 +4,38 @@ import binascii
 import gzip
 import io
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
+from webhook.config.queue_text import read_queue_text
 from webhook.core.base import bounds
-from webhook.core.base.shapes import Json, dig, mapping, sequence, string
+from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.text import plain
 from webhook.core.model.queues import QueueConfig
-from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, QueueConfigError, read_queue_config
-from webhook.yamltext import values
+from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
+from webhook.yamltext.values import ParseError
 
 # The later one wins, key by key.
 NAMES = ("yunikorn-defaults", "yunikorn-configs")
 
 
-def among(documents: list[Any]) -> list[Json]:
+class ConfigMapError(ValueError):
+    """`path` leads to the fault from the top of `config_map`."""
+
+    def __init__(self, message: str, config_map: Json, path: Path) -> None:
+        super().__init__(message)
+        self.config_map = config_map
+        self.path = path
+
+
+class _Entry(NamedTuple):
+    value: Any
+    config_map: Json
+    field: str
+    key: str
+
+
+def among(objects: list[Any]) -> list[Json]:
     """YuniKorn's own ConfigMaps, lowest precedence first; else any that holds a queues.yaml."""
-    objects = [item for document in documents for item in sequence(dig(document, "items")) or [document]]
     config_maps = [each for each in objects if dig(each, "kind") == "ConfigMap"]
     named = [each for name in NAMES for each in config_maps if dig(each, "metadata", "name") == name]
     return named or [each for each in config_maps if "queues.yaml" in _entries(each)]
@@ -31,34 +47,45 @@ def disables_gangs(config_maps: list[Json]) -> bool:
 
 
 def queues(config_maps: list[Json]) -> QueueConfig:
-    """Raises QueueConfigError."""
-    entries: Json = {}
-    for config_map in config_maps:
-        entries |= _entries(config_map)
-    key = (string(entries.get("service.policyGroup")) or "queues") + ".yaml"
-    if entries.get(key) and type(entries[key]) is not str:
-        raise QueueConfigError(f"{plain(key)} is not a string; write it after `|`")
+    """Raises ConfigMapError."""
+    entries = {name: entry for config_map in config_maps for name, entry in _entries(config_map).items()}
+    group = _text(entries["service.policyGroup"]) if "service.policyGroup" in entries else ""
+    entry = entries.get(f"{group or 'queues'}.yaml")
+    if entry is None or not (text := _text(entry)):
+        return read_queue_config(DEFAULT_SETTINGS)
     try:
-        documents = values.load(string(entries.get(key)), strings_only=True)
-    except values.ParseError as error:
-        raise QueueConfigError(f"{plain(key)} does not parse: {error}") from None
-    return read_queue_config(documents[0] if documents else DEFAULT_SETTINGS)
+        return read_queue_text(text)
+    except ParseError as error:
+        offset = min(error.offset, len(text) - 1)
+        line = text.count("\n", 0, offset) + 1
+        inside: Path = (range(offset, offset + 1),) if entry.field == "data" else ()
+        message = f"{error} (line {line} of {plain(entry.key)})"
+        raise ConfigMapError(message, entry.config_map, (entry.field, entry.key, *inside)) from None
 
 
-def _entries(config_map: Json) -> Json:
-    compressed = {
-        key: value for key, value in mapping(config_map.get("binaryData")).items() if key.lower().endswith(".gz")
-    }
-    return mapping(config_map.get("data")) | {
-        key[:-3]: _inflate(key, string(value)) for key, value in compressed.items()
-    }
+def _entries(config_map: Json) -> dict[str, _Entry]:
+    """By the name that YuniKorn knows each under. A compressed one wins."""
+    entries = {key: _Entry(value, config_map, "data", key) for key, value in mapping(config_map.get("data")).items()}
+    for key, value in mapping(config_map.get("binaryData")).items():
+        if key.lower().endswith(".gz"):
+            entries[key[:-3]] = _Entry(value, config_map, "binaryData", key)
+    return entries
 
 
-def _inflate(key: str, encoded: str) -> str:
+def _text(entry: _Entry) -> str:
+    if entry.value and type(entry.value) is not str:
+        raise _fault(entry, "is not a string; write it after `|`")
+    if entry.field == "data":
+        return string(entry.value)
     try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(binascii.a2b_base64(encoded))).read(bounds.QUEUE_CONFIG_BYTES + 1)
+        packed = io.BytesIO(binascii.a2b_base64(string(entry.value)))
+        data = gzip.GzipFile(fileobj=packed).read(bounds.QUEUE_CONFIG_BYTES + 1)
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise QueueConfigError(f"{plain(key)} is not gzip in base64: {error}") from None
+        raise _fault(entry, f"is not gzip in base64: {error}") from None
     if len(data) > bounds.QUEUE_CONFIG_BYTES:
-        raise QueueConfigError(f"{plain(key)} unpacks to over {bounds.QUEUE_CONFIG_BYTES >> 20} MiB")
-    return data.decode(errors="replace")
+        raise _fault(entry, f"unpacks to over {bounds.QUEUE_CONFIG_BYTES >> 20} MiB")
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def _fault(entry: _Entry, cause: str) -> ConfigMapError:
+    return ConfigMapError(f"{plain(entry.key)} {cause}", entry.config_map, (entry.field, entry.key))

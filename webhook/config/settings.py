@@ -1,16 +1,17 @@
 """Reads .gangcheck.yaml and the queue file."""
 
 import os
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from webhook.config.queue_file import read_queue_file
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY, Policy, PolicyError, read_policy
 from webhook.yamltext import values
-from webhook.yamltext.source import ReadError, read
+from webhook.yamltext.source import ReadError, Source, read
 
 _CONFIG_NAMES = (".gangcheck.yaml", ".gangcheck.yml")
+_MOST_DOUBLE_STARS = 8
 
 
 class SettingsError(Exception):
@@ -22,15 +23,20 @@ class Settings(NamedTuple):
     is_excluded: Callable[[str], bool]
 
 
-def _documents(path: str) -> list[Any]:
+def _documents(path: str) -> tuple[Source, list[Any]]:
+    """Raises SettingsError."""
     try:
         source = read(path)
     except ReadError as error:
         raise SettingsError(f"{path}: {error}") from None
     try:
-        return [value for value in values.load(source.text, strings_only=True) if value is not None]
+        return source, values.load(source.text, strings_only=True)
     except values.ParseError as error:
-        raise SettingsError(f"{path}:{source.line_and_column(error.offset)[0]}: it does not parse: {error}") from None
+        raise _fault_at(source, error.offset, f"it does not parse: {error}") from None
+
+
+def _fault_at(source: Source, offset: int, cause: str) -> SettingsError:
+    return SettingsError(f"{source.label}:{source.line_and_column(offset)[0]}: {cause}")
 
 
 def _nearest_config() -> str | None:
@@ -48,7 +54,7 @@ def load_settings(path: str | None) -> Settings:
     path = path or _nearest_config()
     if path is None:
         return Settings(DEFAULT_POLICY, lambda _: False)
-    documents = _documents(path)
+    documents = [each for each in _documents(path)[1] if each is not None]
     if len(documents) > 1:
         raise SettingsError(f"{path}: expected one document, found {len(documents)}")
     try:
@@ -57,41 +63,25 @@ def load_settings(path: str | None) -> Settings:
         raise SettingsError(f"{path}: {error}") from None
     if not policy.exclude:
         return Settings(policy, lambda _: False)
+    if any(pattern.count("**") > _MOST_DOUBLE_STARS for pattern in policy.exclude):
+        raise SettingsError(f"{path}: an exclude has ** over {_MOST_DOUBLE_STARS} times")
+    from webhook.config.excludes import matcher  # pathspec would add a tenth to a run that has no excludes
+
     root = os.path.dirname(os.path.abspath(path))
-    excluded = re.compile("|".join(map(_as_expression, policy.exclude))).match
+    excluded = matcher(policy.exclude)
 
     def is_excluded(name: str) -> bool:
         relative = os.path.relpath(name, root).replace(os.sep, "/")
-        return relative.partition("/")[0] not in (".", "..") and excluded(relative) is not None
+        return relative.partition("/")[0] not in (".", "..") and excluded(relative)
 
     return Settings(policy, is_excluded)
-
-
-def _as_expression(pattern: str) -> str:
-    """As in .gitignore: a pattern with no inner slash matches at any depth, and a folder takes its files along."""
-    trimmed = pattern.rstrip("/")
-    lead = "" if "/" in trimmed else "(?:.*/)?"
-    end = "/" if pattern.endswith("/") else "(?:/|$)"
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", trimmed.removeprefix("./").lstrip("/"))
-    return lead + "".join(wildcards.get(part) or re.escape(part) for part in parts) + end
 
 
 def load_queues(path: str | None) -> Context:
     if path is None:
         return Context()
-    from webhook.config import configmaps
-    from webhook.core.schedulers.yunikorn.queue_config import (  # most runs have no queue file
-        QueueConfigError,
-        read_queue_config,
-    )
-
-    documents = _documents(path)
+    source, documents = _documents(path)
     try:
-        if config_maps := configmaps.among(documents):
-            return Context(configmaps.queues(config_maps), configmaps.disables_gangs(config_maps))
-        if len(documents) != 1:
-            raise QueueConfigError("expected a queues.yaml, or YuniKorn's ConfigMap")
-        return Context(read_queue_config(documents[0]))
-    except QueueConfigError as error:
-        raise SettingsError(f"{path}: no usable queue configuration: {error}") from None
+        return read_queue_file(source.text, documents)
+    except values.ParseError as error:
+        raise _fault_at(source, error.offset, f"no usable queue configuration: {error}") from None

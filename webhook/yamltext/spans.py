@@ -11,26 +11,28 @@ from webhook.core.base.jsontext import Span
 from webhook.yamltext.values import for_parser
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     start: int
     end: int
     text: str | None  # of a scalar
     is_merge_key: bool
-    items: "list[_Node]"  # in a mapping, keys and values take turns
+    is_quoted: bool  # or otherwise marked as a string
+    items: "list[Node]"  # in a mapping, keys and values take turns
     is_mapping: bool
 
 
-def _compose(event: Any, events: Iterator[Any], anchors: dict[str, _Node]) -> _Node:
+def _compose(event: Any, events: Iterator[Any], anchors: dict[str, Node]) -> Node:
     """PyYAML's composer refuses an anchor that is defined twice, which kubectl allows."""
     kind = type(event)
     if kind is yaml.AliasEvent:
         return anchors[event.anchor]
     if kind is yaml.ScalarEvent:
-        node = _Node(
+        node = Node(
             event.start_mark.index,
             event.end_mark.index,
             event.value,
             event.value == "<<" and not event.style,
+            event.tag.endswith(":str") if event.tag else bool(event.style),
             [],
             False,
         )
@@ -38,7 +40,9 @@ def _compose(event: Any, events: Iterator[Any], anchors: dict[str, _Node]) -> _N
         items = []
         while type(inner := next(events)) not in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
             items.append(_compose(inner, events, anchors))
-        node = _Node(event.start_mark.index, inner.end_mark.index, None, False, items, kind is yaml.MappingStartEvent)
+        node = Node(
+            event.start_mark.index, inner.end_mark.index, None, False, False, items, kind is yaml.MappingStartEvent
+        )
     if event.anchor:
         anchors[event.anchor] = node
     return node
@@ -47,7 +51,7 @@ def _compose(event: Any, events: Iterator[Any], anchors: dict[str, _Node]) -> _N
 class _Children(Mapping[str | int, Span]):
     """Made as they are asked for: a path visits few of a document's nodes."""
 
-    def __init__(self, node: _Node, offset: int) -> None:
+    def __init__(self, node: Node, offset: int) -> None:
         self._node = node
         self._offset = offset
         self._spans: dict[str | int, Span] = {}
@@ -68,7 +72,7 @@ class _Children(Mapping[str | int, Span]):
         return len(self._entries)
 
 
-def _entries(node: _Node) -> dict[str | int, tuple[Any, Any]]:
+def _entries(node: Node) -> dict[str | int, tuple[Any, Any]]:
     if not node.is_mapping:
         return {index: (None, item) for index, item in enumerate(node.items)}
     entries: dict[str | int, tuple[Any, Any]] = {}
@@ -81,14 +85,18 @@ def _entries(node: _Node) -> dict[str | int, tuple[Any, Any]]:
     return entries
 
 
-def _span(key: _Node | None, node: _Node, offset: int) -> Span:
+def _span(key: Node | None, node: Node, offset: int) -> Span:
     key_range = range(offset + key.start, offset + key.end) if key else None
     return Span(
         offset + node.start, offset + node.end, key_range, _Children(node, offset) if node.text is None else None
     )
 
 
+def yaml_nodes(text: str) -> list[Node]:
+    """Each document's root. The text has passed values.load, so it parses and its depth is bounded."""
+    events, anchors = iter(CParser(for_parser(text)).get_event, None), dict[str, Node]()
+    return [_compose(each, events, anchors) for each in events if isinstance(each, yaml.NodeEvent)]
+
+
 def yaml_spans(text: str, offset: int) -> list[Span | None]:
-    """Each document's root. The text has passed yamlvalues.load, so it parses and its depth is bounded."""
-    events, anchors = iter(CParser(for_parser(text)).get_event, None), dict[str, _Node]()
-    return [_span(None, _compose(each, events, anchors), offset) for each in events if isinstance(each, yaml.NodeEvent)]
+    return [_span(None, root, offset) for root in yaml_nodes(text)]

@@ -10,8 +10,8 @@ from webhook.core.model.queues import Acl, Filter
 # YuniKorn drops the entries that fail these, so `system:serviceaccount:...` in an ACL grants nothing.
 _ACL_USER = r"[_a-zA-Z][a-zA-Z0-9_.@-]*\$?"
 _ACL_GROUP = r"[_a-zA-Z][a-zA-Z0-9_-]*"
-_FILTER_USER = r"[_a-zA-Z][a-zA-Z0-9:#/_.@-]*\$?"
-_FILTER_GROUP = r"[_a-zA-Z][a-zA-Z0-9:_.-]*"
+# Filters and limits take more.
+NAME_PATTERNS = {"users": r"[_a-zA-Z][a-zA-Z0-9:#/_.@-]*\$?", "groups": r"[_a-zA-Z][a-zA-Z0-9:_.-]*"}
 
 
 class User(NamedTuple):
@@ -49,16 +49,20 @@ def filter_allows(only: Filter, user: User | None) -> bool | None:
     if user is None:
         return None
     try:
-        matched = _matches(only.users, _FILTER_USER, user.name) or any(
-            _matches(only.groups, _FILTER_GROUP, group) for group in user.groups
+        matched = _matches(only.users, NAME_PATTERNS["users"], user.name) or any(
+            _matches(only.groups, NAME_PATTERNS["groups"], group) for group in user.groups
         )
     except re.error:
         return None  # Go may read an expression that Python cannot
     return matched == only.allow
 
 
+def is_expression(entry: str) -> bool:
+    return re.search(r"[\^$*+?()\[{}|]", entry) is not None
+
+
 def _matches(entries: list[str], valid: str, name: str) -> bool:
-    if len(entries) == 1 and re.search(r"[\^$*+?()\[{}|]", entries[0]):
+    if len(entries) == 1 and is_expression(entries[0]):
         if "[:" in entries[0]:
             raise re.error("Python has no POSIX classes")
         return re.search(entries[0], name) is not None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from webhook.core.base.text import plain, quote
 from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
-from webhook.core.schedulers.yunikorn.queue_config import is_queue_name
+from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
 
 
 class Submission(NamedTuple):
