@@ -1,11 +1,10 @@
-"""The command line. Each command's module is imported only when it runs."""
+"""The command line."""
 
 import argparse
 import gc
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from importlib import import_module
 
 from webhook import __version__
 from webhook.cli.console import UsageError, complain, give_up_output, unabridged
@@ -100,8 +99,6 @@ def _certs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", action="append", help="a name or address to certify; may repeat (default: loopback)")
 
 
-# A fixed width spares argparse's import of shutil on every run.
-_FORMATTER = partial(argparse.HelpFormatter, width=100)
 _COMMANDS = {
     "lint": (_lint, "check manifests"),
     "explain": (_explain, "show each gang's groups, its ask and how it fits"),
@@ -113,21 +110,36 @@ _COMMANDS = {
 }
 
 
-def _parser(arguments: list[str]) -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        formatter_class=_FORMATTER,
         prog="gangcheck",
         description="Checks gang-scheduled workloads for YuniKorn and Volcano.",
     )
     parser.add_argument("--version", action="version", version=f"gangcheck {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    # Building the other commands' parsers would be a tenth of a one-file run.
-    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        configure, summary = _COMMANDS[name]
-        configure(
-            commands.add_parser(name, help=summary, formatter_class=_FORMATTER, description=summary.capitalize() + ".")
-        )
+    for name, (configure, summary) in _COMMANDS.items():
+        configure(commands.add_parser(name, help=summary, description=summary.capitalize() + "."))
     return parser
+
+
+def _command(name: str) -> Callable[[argparse.Namespace], int]:
+    """Imported when chosen, so that linting loads no server, cluster or certificate library."""
+    match name:
+        case "lint":
+            from webhook.cli.lint import run
+        case "explain":
+            from webhook.cli.explain import run
+        case "suggest":
+            from webhook.cli.suggest import run
+        case "rules":
+            from webhook.cli.rules import run
+        case "audit":
+            from webhook.cli.audit import run
+        case "serve":
+            from webhook.cli.serve import run
+        case "certs":
+            from webhook.cli.certs import run
+    return run
 
 
 def start() -> int:
@@ -144,8 +156,8 @@ def start() -> int:
 def main(arguments: list[str]) -> int:
     try:
         try:
-            options = _parser(arguments).parse_args(arguments)
-            code: int = import_module(f"{__name__}.{options.command}").run(options)
+            options = _parser().parse_args(arguments)
+            code = _command(options.command)(options)
         finally:
             sys.stdout.flush()  # after --help too: argparse hides a failed write
     except (UsageError, OSError) as error:

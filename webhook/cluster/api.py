@@ -1,22 +1,24 @@
 """The kubernetes client, used by path and with raw JSON: its models would cost more than the rules do."""
 
-import os
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import msgspec
 import urllib3
-from kubernetes import client, config
-from kubernetes.config import kube_config
+from kubernetes import client
 
 from webhook import __version__
+from webhook.cluster.connection import connect
+from webhook.cluster.kubeconfig import KubeconfigError
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
 
 _CONNECT_SECONDS = 5
 _LIST_SECONDS = 60
 _CALL_SECONDS = 15
+_MOST_RETRIES = 10
 _PAGE = 250
 _WATCH_SECONDS = 15
 
@@ -48,24 +50,10 @@ def collection(api_version: str, kind: str, namespace: str | None = None) -> str
 class Api:
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
         """As kubectl: the kubeconfig where there is one, else the pod's service account. Raises ApiError."""
-        configuration = client.Configuration()
-        self.namespace = "default"
         try:
-            found = kube_config.KubeConfigMerger(kubeconfig or kube_config.KUBE_CONFIG_DEFAULT_LOCATION).config
-            if found is not None:
-                loader = kube_config.KubeConfigLoader(found, context, config_base_path=None)
-                loader.load_and_set(configuration)
-                self.namespace = loader.current_context["context"].get("namespace") or self.namespace
-            elif kubeconfig or context or "KUBERNETES_SERVICE_HOST" not in os.environ:
-                raise config.ConfigException("found no kubeconfig")
-            else:
-                config.load_incluster_config(configuration)
-        except Exception as error:  # the loader lets its parsers' errors through, and those may quote a token
-            cause = error if isinstance(error, config.ConfigException | OSError) else "the kubeconfig does not parse"
-            raise ApiError(0, f"no cluster to talk to: {cause}") from None
-        configuration.retries = False
-        configuration.connection_pool_maxsize = 16
-        self._client = client.ApiClient(configuration)
+            self._client, self.namespace = connect(kubeconfig, context)
+        except KubeconfigError as error:
+            raise ApiError(0, f"no cluster to talk to: {error}") from None
         self._client.user_agent = f"gangcheck/{__version__}"
 
     @contextmanager
@@ -73,7 +61,8 @@ class Api:
         self, method: str, path: str, query: Query, body: Any, content_type: str, seconds: int
     ) -> Iterator[Any]:
         headers = {"Accept": "application/json"} | ({"Content-Type": content_type} if body is not None else {})
-        try:
+
+        def send() -> Any:
             request = self._client.param_serialize(
                 method,
                 path,
@@ -82,13 +71,15 @@ class Api:
                 body=body,
                 auth_settings=["BearerToken"],
             )
-            response = self._client.call_api(*request, _request_timeout=(_CONNECT_SECONDS, seconds)).response
-            try:
+            return self._client.call_api(*request, _request_timeout=(_CONNECT_SECONDS, seconds)).response
+
+        try:
+            with closing(_when_let_in(send, seconds)) as response:
                 if response.status >= 300:
                     raise ApiError(response.status, f"{method} {path}: {_cause(response)}")
                 yield response
-            finally:
-                response.close()
+        except KubeconfigError as error:
+            raise ApiError(0, f"cannot log in any more: {error}") from None
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, msgspec.DecodeError) as error:
             raise ApiError(0, f"no answer from the API server: {error}") from None
 
@@ -145,6 +136,24 @@ class Api:
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"].get("code", 0), event["object"].get("message", ""))
                 yield event["type"], event["object"]
+
+
+def _when_let_in(send: Callable[[], Any], seconds: int) -> Any:
+    """Sends again after a 429, unless the wait that it asks for would end later than `seconds` from now."""
+    deadline = time.monotonic() + seconds
+    for _ in range(_MOST_RETRIES):
+        response = send()
+        if response.status != 429 or time.monotonic() + (wait := _retry_after(response)) > deadline:
+            return response
+        response.close()
+        time.sleep(wait)
+    return send()
+
+
+def _retry_after(response: Any) -> float:
+    with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    return 1
 
 
 def _cause(response: Any) -> str:

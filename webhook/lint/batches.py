@@ -1,21 +1,19 @@
 """Checks a large tree in batches, spread over the cores."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 
 from webhook.core.interest import bears_on_other_files
 from webhook.lint.checker import Checker, Entry
 from webhook.report.results import Results
 
 _FILES_PER_BATCH = 100  # few enough that their objects stay in the processor's cache
-_BATCHES_PER_PROCESS = 2  # fewer would not repay the fork
+_BATCHES_PER_PROCESS = 3  # fewer would not repay its start
 _MOST_PROCESSES = 8
 
 
 def _cores() -> int:
-    # Where this call is missing, so is fork, or it is unsafe.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def split(checker: Checker) -> list[Checker]:
@@ -53,38 +51,16 @@ def merge(checker: Checker, parts: Iterable[Results]) -> Results:
 
 def lint(checker: Checker) -> Results:
     parts = split(checker)
-    processes = max(min(_cores(), _MOST_PROCESSES, len(parts) // _BATCHES_PER_PROCESS), 1)
-    own, *others = [parts[first::processes] for first in range(processes)]
-    parts.clear()
-    pending = [_in_child(partial(_check_all, share)) for share in others]
-    return merge(checker, [*_check_all(own), *(part for wait in pending for part in wait())])
+    # The first part has been parsed here already.
+    checked = [_check(parts.pop(0))]
+    processes = min(_cores(), _MOST_PROCESSES, len(parts) // _BATCHES_PER_PROCESS)
+    if processes > 1:
+        from webhook.lint.pool import map_in_pool  # multiprocessing would add a tenth to a small run
+
+        if (pooled := map_in_pool(_check, parts, processes)) is not None:
+            return merge(checker, checked + pooled)
+    return merge(checker, [*checked, *map(_check, one_by_one(parts))])
 
 
-def _check_all(parts: list[Checker]) -> list[Results]:
-    return [part.results(part.check()) for part in one_by_one(parts)]
-
-
-def _in_child(work: Callable[[], list[Results]]) -> Callable[[], list[Results]]:
-    """multiprocessing would take longer to import than a mixed tree takes to check."""
-    import pickle
-
-    reading, writing = os.pipe()
-    child = os.fork()
-    if child == 0:
-        try:
-            os.close(reading)
-            with open(writing, "wb") as pipe:
-                pickle.dump(work(), pipe)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    os.close(writing)
-
-    def wait() -> list[Results]:
-        with open(reading, "rb") as pipe:
-            data = pipe.read()
-        # Where the child failed, the same failure now happens here, in plain sight.
-        results: list[Results] = work() if os.waitpid(child, 0)[1] else pickle.loads(data)
-        return results
-
-    return wait
+def _check(part: Checker) -> Results:
+    return part.results(part.check())

@@ -1,14 +1,16 @@
-"""Output formats. Each module has `render(results, colour) -> str`."""
+"""Output formats."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from webhook.report.formats import github, json_report, junit, sarif, text
+from webhook.report.results import Results
 
-if TYPE_CHECKING:
-    from webhook.report.results import Results
+FORMATS = {
+    "text": text.render,
+    "json": json_report.render,
+    "github": github.render,
+    "sarif": sarif.render,
+    "junit": junit.render,
+}
 
-FORMATS = {"text": "text", "json": "json_report", "github": "github", "sarif": "sarif", "junit": "junit"}
 
-
-def render(name: str, results: "Results", colour: bool = False) -> str:
-    rendered: str = import_module(f"{__name__}.{FORMATS[name]}").render(results, colour)
-    return rendered
+def render(name: str, results: Results, colour: bool = False) -> str:
+    return FORMATS[name](results, colour)

@@ -1,0 +1,41 @@
+"""The standard process pool, with workers that never outlast the command."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[R] | None:
+    """None where the system allows no pool, as without /dev/shm, or has killed a worker."""
+    try:
+        pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+        try:
+            return list(pool.map(work, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    except (OSError, NotImplementedError, BrokenExecutor):
+        # Workers that did start would wait for work, and Python for them.
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        return None
+
+
+def _start_worker() -> None:
+    gc.disable()  # as in the command, whose setting only a fork inherits
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker left behind by a killed command would hold its output open, and a CI step with it."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
