@@ -57,6 +57,16 @@ def test_a_lowered_maximum_denies_and_a_raised_one_admits(plane, replica, namesp
     await_state(replica, "queues", "unreadable")
 
 
+def test_a_configuration_that_yunikorn_refuses_is_not_enforced(plane, replica, namespace):
+    gang, small = pod(namespace=namespace), yaml.dump(queues(resources={"max": {"vcore": 1}}))
+    for refused in (small.replace("submitacl", "submitAcl"), small.replace("value: root.ml", "value: root.gone")):
+        configure(plane, 1)
+        await_verdict(plane, gang, "queue-rejects-gang")
+        plane.apply(CONFIG_MAP | {"data": {"queues.yaml": refused}})
+        await_state(replica, "queues", "unreadable")
+        assert plane.create(gang, dry=True).ok
+
+
 def test_limit_ranges_and_quotas(plane, namespace):
     metadata = {"name": "a", "namespace": namespace}
     gang = pod([{"name": "workers", "minMember": 3, "minResource": {"cpu": 1, "memory": "1Gi"}}], namespace=namespace)
