@@ -89,7 +89,7 @@ def test_schedulers_and_watches_switch_off():
 )
 def test_the_command_parses_and_listens_where_the_probes_look(settings):
     container = pod_spec(rendered(*settings))["containers"][0]
-    options = _parser(container["args"]).parse_args(container["args"])
+    options = _parser().parse_args(container["args"])
     assert options.port == container["ports"][0]["containerPort"]
     assert (options.port == 10250) == ("hostNetwork=true" not in settings)
     assert bool(options.cert) != bool(options.service)
