@@ -12,9 +12,9 @@ from tests.support.installation import Installation
 from tests.support.objects import annotated, merged, pod, without_gang
 from tests.support.tools import eventually
 from webhook.core import engine
-from webhook.core.base.subject import Subject
+from webhook.core.base.subject import Arrival
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.kinds import extract
+from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
 
@@ -76,6 +76,6 @@ def nodes(folder):
     ]
     started = time.perf_counter()
     context = Context(nodes=Nodes(listed))
-    report = engine.check([extract(obj, Subject(final=True), context) for obj in gangs], context, DEFAULT_POLICY)
+    report = engine.check([extract(obj, Arrival(final=True), context) for obj in gangs], context, DEFAULT_POLICY)
     assert sum(finding.rule == "no-node-fits" for finding in report.findings) == 100
     yield Row("5,000 nodes by 100 gangs", "beyond the listing", time.perf_counter() - started, "s", 5, True)

@@ -10,16 +10,13 @@ with atheris.instrument_imports(include=["webhook"]):
     from webhook.admission.request import BadRequestError
     from webhook.admission.reviewer import Reviewer
     from webhook.core.k8s import quantity
-    from webhook.core.kinds import FAMILIES
     from webhook.core.model.context import Context
     from webhook.core.policy import DEFAULT_POLICY
     from webhook.lint import fixer
     from webhook.lint.checker import Checker
     from webhook.report import explain, formats
+    from webhook.report.formats import explanation
     from webhook.yamltext.source import Source
-
-    for family in FAMILIES:
-        __import__(f"webhook.core.kinds.{family.extractor.partition('.')[0]}")
 
 import yaml
 
@@ -60,7 +57,11 @@ def fix(data):
     report = checker.check()
     before = checker.results(report)
     assert all(line.isprintable() for line in formats.render("text", before).split("\n"))
-    assert all(line.isprintable() for gang in report.gangs for line in explain.explain(gang, ""))
+    assert all(
+        line.isprintable()
+        for gang in report.gangs
+        for line in explanation.render(explain.explain(gang, report.context), "")
+    )
     fixer.fix_all(checker, unsafe=False)
     assert [gang.ask for gang in checker.check().gangs] == [gang.ask for gang in before.gangs]
     fixer.fix_all(checker, unsafe=True)

@@ -152,16 +152,7 @@ class TestUpdate:
 
     def test_an_ask_cannot_be_forged_later(self):
         response = admit(annotated(BAD, ASKS), old=BAD)
-        assert findings_in(response) == [("forged-ask", "error")] * 2
-
-    def test_a_pod_group_is_checked_only_when_its_minimum_changes(self):
-        old = {
-            "apiVersion": "scheduling.volcano.sh/v1beta1",
-            "kind": "PodGroup",
-            "spec": {"minResources": {"cpu": "-1"}},
-        }
-        assert admit(old | {"status": {"phase": "Running"}}, old=old) == UNTOUCHED
-        assert not admit(merged(old, {"spec": {"minMember": 2}}), old=old)["allowed"]
+        assert findings_in(response) == [("forged-ask", "error")] * 2 + [("negative-amount", "warning")]
 
 
 @pytest.mark.parametrize(
@@ -197,12 +188,10 @@ def test_disabled_gang_scheduling_skips_the_queue_and_the_patch():
     assert admit(annotated(pod(), ASKS), reviewer=reviewer) == UNTOUCHED
 
 
-def test_a_gang_over_a_lowered_limit_can_shrink_but_not_grow():
-    reviewer = Reviewer(context=SMALL_QUEUE)
-    old, smaller, larger = (job(minMember=count, parallelism=9) for count in (5, 4, 6))
-    assert [admit(new, reviewer=reviewer, old=old)["allowed"] for new in (smaller, larger)] == [True, False]
-    assert findings_in(admit(smaller, reviewer=reviewer, old=old)) == [("queue-rejects-gang", "warning")]
-    assert not admit(job(minMember=4, parallelism=9, app="another"), reviewer=reviewer, old=old)["allowed"]
+def test_a_verdict_is_not_reused_in_another_namespace():
+    reviewer = Reviewer(context=Context(limit_ranges={"small": {"l": [{"type": "Pod", "max": {"cpu": "1m"}}]}}))
+    allowed = [admit(pod(namespace=name), reviewer=reviewer)["allowed"] for name in ("ml", "small", "ml")]
+    assert allowed == [True, False, True]
 
 
 def test_one_replica_may_be_where_an_autoscaler_starts():

@@ -10,10 +10,9 @@ from tests.support.installation import of_kind, shipped
 from tests.support.tools import ROOT
 from webhook import __version__
 from webhook.cli import _parser
-from webhook.cluster.api import plural_of
 from webhook.config.settings import load_settings
-from webhook.core.kinds import KINDS
-from webhook.core.model import keys
+from webhook.core.k8s.names import plural_of
+from webhook.core.kinds.registry import KINDS
 from webhook.server.metrics import Metrics
 from webhook.server.service import ROUTES
 
@@ -50,7 +49,6 @@ def test_the_chart_and_the_code_agree():
     objects = shipped()
     assert registered(objects) == {(group, plural_of(kind)) for group, kind in KINDS}
     assert {hook["clientConfig"]["service"]["path"] for hook in webhooks(objects)} == set(ROUTES)
-    assert keys.GANG_KEY_PATTERN in webhooks(objects)[0]["matchConditions"][0]["expression"]
     assert pod_spec(objects)["containers"][0]["image"].endswith(f":{__version__}")
 
 

@@ -12,7 +12,7 @@ from tests.support.fronts import cli, lint, save
 from tests.support.objects import ASK, annotated, job, merged, pod, queues, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook import __version__
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 BAD, WARNED = job(minMember=-1), job(maxMember=1)
 SMALL = queues(resources={"max": {"vcore": 1, "memory": "6Gi"}})

@@ -10,10 +10,12 @@ from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import judge
 from webhook.core import engine
-from webhook.core.base.subject import Subject
-from webhook.core.kinds import KINDS, extract, group_and_kind
+from webhook.core.base.patterns import find
+from webhook.core.base.subject import Arrival
+from webhook.core.kinds.registry import KINDS, extract, kind_of
+from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 
@@ -49,7 +51,7 @@ def test_admission_finds_the_same(case, folder):
     assert all(len(warning.encode()) <= 256 for response in responses for warning in response.get("warnings", ()))
     # Admission reads only part of each object. The whole must give the same answer.
     for obj in case.objects:
-        findings = engine.check([extract(obj, Subject(final=True), context)], context, DEFAULT_POLICY).findings
+        findings = engine.check([extract(obj, Arrival(final=True), context)], context, DEFAULT_POLICY).findings
         assert Reviewer(context=context).review("enforce", review(obj)).verdict == judge(findings, True)
 
 
@@ -79,4 +81,22 @@ def test_every_rule_has_a_failing_and_a_passing_case(rule):
 
 
 def test_every_extractor_has_a_case():
-    assert {KINDS.get(group_and_kind(obj)) for case in CASES for obj in case.objects} >= set(KINDS.values())
+    def family(kind):
+        return getattr(kind.extract, "func", kind.extract).__code__
+
+    covered = [kind_of(obj) for case in CASES for obj in case.objects]
+    assert {family(kind) for kind in covered if kind} == set(map(family, KINDS.values()))
+
+
+@each_case
+def test_a_kind_names_every_place_that_its_extractor_reads(case):
+    """The chart's conditions look only where the kind says."""
+    for obj in filter(kind_of, case.objects):
+        kind, workload = kind_of(obj), extract(obj, Arrival(final=False), Context())
+        holders = [path for pattern in (("metadata",), *kind.templates, *kind.strays) for path, _ in find(obj, pattern)]
+        named = {(*path, "annotations") for path in holders} | set(kind.settings)
+        read = {(*path, "annotations") for path, _ in workload.strays}
+        for pod_set in workload.pod_sets:
+            written = [pod_set.path_of(key) for key, value in pod_set.annotations.items() if value]
+            read |= {path[:-1] for path in written if "/" in str(path[-1])}
+        assert read <= named

@@ -9,7 +9,8 @@ import yaml
 from kubernetes import client, config
 
 from tests.support.tools import GANGCHECK, eventually, free_port, run, tool
-from webhook.cluster.api import collection, plural_of
+from webhook.cluster.api import collection
+from webhook.core.k8s.names import plural_of
 
 _TOKEN = "test-admin"
 CRD_KINDS = {

@@ -12,7 +12,7 @@ import yaml
 from tests.support.objects import review
 from webhook.admission.reviewer import Reviewer
 from webhook.cli import main
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 
 class Outcome(NamedTuple):

@@ -5,9 +5,7 @@ import yaml
 from tests.support.snapshots import TOPICS, snapshot
 from tests.support.tools import ROOT, run, tool
 from webhook.cli.rules import reference_page
-from webhook.cluster.api import plural_of
-from webhook.core.kinds import FAMILIES
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 
 def render_chart(*options):
@@ -29,17 +27,7 @@ def _install_file(name, *options):
     return header + "".join(line + "\n" for line in lines if line.strip())
 
 
-def _custom_kinds():
-    by_scheduler = {}
-    for family in FAMILIES:
-        if not family.extractor.startswith("builtin."):
-            by_scheduler.setdefault(family.scheduler, {})[family.group] = list(map(plural_of, family.kinds))
-    header = "# Made from webhook/core/workloads by `make generated`: the resources to register for each scheduler.\n"
-    return header + yaml.safe_dump(by_scheduler, default_flow_style=None, width=120)
-
-
 GENERATED = {
-    "manifests/chart/kinds.yaml": _custom_kinds,
     "manifests/chart/rules.yaml": lambda: (
         "# Made from webhook/core/rules by `make generated`.\n"
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})

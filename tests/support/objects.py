@@ -53,6 +53,40 @@ def job(groups=None, name="train", namespace="ml", parallelism=3, **options):
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name, "namespace": namespace}, "spec": spec}
 
 
+def deployment(name="web", namespace="ml", replicas=3, **options):
+    pods = merged(template(**options), {"metadata": {"labels": {"app": name}}, "spec": {"restartPolicy": None}})
+    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": pods}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": spec,
+    }
+
+
+def volcano_deployment(minimum, replicas, queue="default", **options):
+    annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_QUEUE: queue}
+    pods = {"metadata": {"annotations": annotations}, "spec": {"schedulerName": "volcano"}}
+    obj = merged(
+        deployment(replicas=replicas, **options), {"spec": {"strategy": {"type": "Recreate"}, "template": pods}}
+    )
+    return annotated(obj, {keys.GROUP_MIN_MEMBER: str(minimum)})
+
+
+def pod_group(name="g", namespace="ml", **resources):
+    return {
+        "apiVersion": "scheduling.volcano.sh/v1beta1",
+        "kind": "PodGroup",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"minMember": 2, "minResources": resources},
+    }
+
+
+def sized(workload, **requests):
+    container = {"name": "main", "image": "x", "resources": {"requests": requests}}
+    return merged(workload, {"spec": {"template": {"spec": {"containers": [container]}}}})
+
+
 def annotated(obj, annotations):
     return merged(obj, {"metadata": {"annotations": annotations}})
 

@@ -1,11 +1,11 @@
 """The part of a pod that rules read. The pods of one gang look alike through it."""
 
+from typing import Any
+
 import msgspec
 from msgspec import Raw
 
-from webhook.core.model.keys import READ, is_gang_key
-
-_ABSENT = Raw(b"null")
+from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
 
 
 class _View(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
@@ -25,35 +25,27 @@ class Metadata(_View):
     owner_references: list[Owner] | None = None
 
 
-class _Container(_View):
-    resources: Raw = _ABSENT
-    restart_policy: Raw = _ABSENT
+def _unparsed(names: tuple[str, ...]) -> list[tuple[str, Any, Any]]:
+    return [(name, Raw, Raw(b"null")) for name in names]
 
 
-class _Spec(_View):
-    containers: list[_Container] | None = None
-    init_containers: list[_Container] | None = None
-    resources: Raw = _ABSENT
-    overhead: Raw = _ABSENT
-    node_selector: Raw = _ABSENT
-    tolerations: Raw = _ABSENT
-    affinity: Raw = _ABSENT
-    scheduler_name: Raw = _ABSENT
-    scheduling_group: Raw = _ABSENT
+_Container = msgspec.defstruct("_Container", _unparsed(CONTAINER_FIELDS), bases=(_View,))
+_CONTAINERS = [(name, list[_Container] | None, None) for name in ("containers", "initContainers")]  # type: ignore[valid-type]  # made above
+_Spec = msgspec.defstruct("_Spec", [*_CONTAINERS, *_unparsed(POD_FIELDS)], bases=(_View,))
 
 
 class Pod(_View):
     metadata: Metadata = msgspec.field(default_factory=Metadata)
-    spec: _Spec | None = None
+    spec: _Spec | None = None  # type: ignore[valid-type]  # made above
 
 
 _encode = msgspec.json.Encoder().encode
 
 
 def _read(entries: dict[str, str] | None) -> dict[str, str] | None:
-    if not entries or entries.keys() <= READ:
+    if not entries or entries.keys() <= READ_KEYS:
         return entries
-    return {key: value for key, value in entries.items() if key in READ or is_gang_key(key)}
+    return {key: value for key, value in entries.items() if is_read(key)}
 
 
 def project(pod: Pod) -> bytes:

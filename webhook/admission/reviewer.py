@@ -8,24 +8,25 @@ import msgspec
 from webhook.admission import request as requests
 from webhook.admission.podview import project
 from webhook.admission.request import Request
+from webhook.admission.updates import findings_of_update
 from webhook.admission.verdict import ADMITTED, Verdict, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.shapes import Json, dig, mapping, string
-from webhook.core.base.subject import Subject
-from webhook.core.kinds import KINDS, extract
+from webhook.core.base.subject import Arrival
+from webhook.core.kinds.builtin import POD
+from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
 from webhook.core.model.context import Context
-from webhook.core.model.gang import Gang, assemble
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
+from webhook.core.rules.registry import RULES
 
 Mode = Literal["mutate", "enforce", "warn"]
 
-# The errors that rest on what the cluster holds at present.
-LIMIT_RULES = ("queue-rejects-gang", "exceeds-limit-range")
+LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 
 _CACHE_BYTES = 8 * 1024 * 1024
 _QUICK_TO_DECODE = 256 * 1024
@@ -80,94 +81,58 @@ class Reviewer:
             return self._review_any(mode, requests.decode_request(body), context)
         metadata, view = request.object.metadata, project(request.object)
         room = _room(metadata.annotations or {}) if len(body) > _SURELY_HAS_ROOM and mode == "mutate" else None
-        joins = request.user_info.username.startswith(self._scheduler_accounts)
-        key = (mode, request.namespace, joins, room, view)
+        is_accepted = self._is_from_scheduler(request)
+        key = (mode, request.namespace, is_accepted, room, view)
         verdict = cache.get(key)
         if verdict is None:
             if only_if_quick and len(view) > _QUICK_TO_CHECK:
                 raise WouldBlockError
-            workload = self._workload(requests.decode_object(view, request), request, context)
+            workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
             verdict = self._decide(mode, workload, context, room)
             cache.put(key, verdict, 512 + len(request.namespace) + len(view) + len(verdict.tail))
         return Answer(verdict, request, metadata.name or metadata.generate_name)
 
     def _review_any(self, mode: Mode, request: Request[msgspec.Raw], context: Context) -> Answer:
-        kind = (request.kind.group, request.kind.kind)
-        is_ours = kind == ("", "Pod") or (kind in KINDS and mode != "mutate")
+        kind = KINDS.get((request.kind.group, request.kind.kind))
+        is_ours = kind is POD or (kind is not None and mode != "mutate")
         if not is_ours or request.sub_resource or request.operation not in ("CREATE", "UPDATE"):
             return Answer(ADMITTED, request, request.name)
+        is_update = request.operation == "UPDATE" and bytes(request.old_object) != b"null"
+        # A pod that exists already belongs to its application.
+        arrival = _arrival(request, self._is_from_scheduler(request) or (is_update and kind is POD))
         obj = requests.decode_object(request.object, request)
-        workload = self._workload(obj, request, context)
+        workload = extract(obj, arrival, context)
+        old = extract(requests.decode_object(request.old_object, request), arrival, context) if is_update else None
         room = _room(mapping(dig(obj, "metadata", "annotations")))
-        if request.operation == "CREATE" or bytes(request.old_object) == b"null":
-            return Answer(self._decide(mode, workload, context, room), request, workload.subject.name)
-        old = self._workload(requests.decode_object(request.old_object, request), request, context)
-        if _declared(old) != _declared(workload):
-            workload.subject.joins_application |= workload.subject.kind == "Pod"
-            policy = self._policy.softened(LIMIT_RULES) if _asks_no_more(workload, old, context) else self._policy
-            verdict = self._decide(mode, workload, context, room, policy)
-        elif _asks(old) != _asks(workload):
-            verdict = self._decide(mode, workload, context, room, only_rule="forged-ask")
-        else:
-            verdict = ADMITTED
-        return Answer(verdict, request, workload.subject.name)
+        return Answer(self._decide(mode, workload, context, room, old), request, workload.subject.name)
 
-    def _workload(self, obj: Json, request: Request[Any], context: Context) -> Workload:
-        subject = Subject(final=True)
-        subject.namespace = request.namespace or None
-        workload = extract(obj, subject, context) or Workload(subject, [])
-        # YuniKorn makes placeholders only for an application that it has accepted.
-        subject.joins_application |= request.user_info.username.startswith(self._scheduler_accounts)
-        return workload
+    def _is_from_scheduler(self, request: Request[Any]) -> bool:
+        """YuniKorn makes placeholders only for an application that it has accepted."""
+        return request.user_info.username.startswith(self._scheduler_accounts)
 
     def _decide(
-        self,
-        mode: Mode,
-        workload: Workload,
-        context: Context,
-        room: int | None,
-        policy: Policy | None = None,
-        only_rule: str = "",
+        self, mode: Mode, workload: Workload, context: Context, room: int | None, old: Workload | None = None
     ) -> Verdict:
         if mode == "mutate":
-            gang = next((each for each in _settled(workload, context) if each.reserved), None)
-            return patch(workload.pod_sets[0].annotations, ask_annotations(gang), room)
-        findings = engine.check([workload], context, policy or self._policy).findings
-        return judge(
-            [each for each in findings if each.rule == only_rule] if only_rule else findings,
-            mode == "enforce",
-        )
+            present, wanted = _asks(workload, context)
+            return ADMITTED if old and _asks(old, context) == (present, wanted) else patch(present, wanted, room)
+        findings = engine.check([workload], context, self._policy).findings
+        if old and findings:
+            findings = findings_of_update(findings, engine.check([old], context, self._policy).findings)
+        return judge(findings, mode == "enforce")
 
 
-def _settled(workload: Workload, context: Context) -> list[Gang]:
-    gangs = assemble([workload])
-    for gang in gangs:
-        engine.settle_ask(gang, context)
-    return gangs
+def _arrival(request: Request[Any], is_accepted: bool) -> Arrival:
+    return Arrival(True, request.namespace or None, application="accepted" if is_accepted else "unknown")
 
 
-def _asks_no_more(new: Workload, old: Workload, context: Context) -> bool:
-    """A gang that is over a lowered limit, or in a closed queue, must be free to scale down."""
-    now, before = _settled(new, context), _settled(old, context)
-    return len(now) == len(before) and all(
-        (gang.named_queue, gang.app_id) == (earlier.named_queue, earlier.app_id)
-        and all(amount <= (earlier.ask or {}).get(name, 0) for name, amount in (gang.ask or {}).items())
-        for gang, earlier in zip(now, before, strict=True)
-    )
+def _asks(pod: Workload, context: Context) -> tuple[Json, dict[str, str]]:
+    """The ask annotations that a pod has, and those that it should have."""
+    annotations = pod.pod_sets[0].annotations
+    gang = next((each for each in engine.gangs_of(pod, context) if each.reserved), None)
+    return {key: annotations[key] for key in keys.ASK_ANNOTATIONS if key in annotations}, ask_annotations(gang)
 
 
 def _room(annotations: Json) -> int:
     taken = (key + string(value) for key, value in annotations.items() if key not in keys.ASK_ANNOTATIONS)
     return bounds.ANNOTATION_BYTES - len("".join(taken).encode())
-
-
-def _declared(workload: Workload) -> object:
-    """What an update must change to be checked again."""
-    holders = [pod_set.annotations for pod_set in workload.pod_sets]
-    holders += [mapping(metadata.get("annotations")) for _, metadata in workload.strays]
-    annotations = [{key: value for key, value in holder.items() if keys.is_gang_key(key)} for holder in holders]
-    return list(filter(None, annotations)), workload.pod_group and workload.pod_group.written
-
-
-def _asks(workload: Workload) -> list[Any]:
-    return [pod_set.annotations.get(key) for pod_set in workload.pod_sets for key in keys.ASK_ANNOTATIONS]

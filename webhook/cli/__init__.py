@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from webhook import __version__
 from webhook.cli.console import UsageError, complain, give_up_output, unabridged
+from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.report.formats import FORMATS
 
 
@@ -79,7 +80,7 @@ def _serve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--watch",
         action="append",
-        choices=("yunikorn", "volcano"),
+        choices=[name for name, each in SCHEDULERS.items() if each.watches],
         default=[],
         help="follow this scheduler's queues; may repeat",
     )

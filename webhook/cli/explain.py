@@ -10,6 +10,7 @@ from webhook.core.base.text import printable
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.report.explain import explain
+from webhook.report.formats import explanation
 from webhook.report.formats.text import render_finding, summary
 
 
@@ -25,12 +26,13 @@ def run(options: Namespace) -> int:
         findings.setdefault(finding.subject, []).append(finding)
     for gang in report.gangs:
         own = findings.pop(gang.subject, [])
-        lines = list(explain(gang, printable(gang.subject.origin.manifest.source.label), [each.rule for each in own]))
+        explained = explain(gang, report.context, [each.rule for each in own])
+        lines = list(explanation.render(explained, printable(gang.subject.origin.manifest.source.label)))
         lines += [f"  {each.severity} {each.message}" for each in own]
         write("\n".join(lines) + "\n\n")
-    explained = {(gang.file, gang.kind, gang.name) for gang in results.gangs}
+    shown = {(gang.file, gang.kind, gang.name) for gang in results.gangs}
     for reported in results.findings:
-        if (reported.file, reported.kind, reported.name) not in explained:
+        if (reported.file, reported.kind, reported.name) not in shown:
             write(render_finding(reported, wants_colour(sys.stdout)) + "\n\n")
     common.report_unchecked(results.unchecked)
     write(summary(results) + "\n")

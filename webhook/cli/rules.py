@@ -4,10 +4,10 @@ from argparse import Namespace
 from textwrap import fill, indent
 
 from webhook.cli.console import UsageError, write
-from webhook.core.model.declaration import FORMS
 from webhook.core.policy import PolicyError, require_known
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.registry import FORMS
 
 _INTRODUCTION = """\
 # Rules
@@ -41,7 +41,7 @@ def _why(rule: Rule) -> str:
 
 
 def _manual(rule: Rule) -> str:
-    covers = "; ".join(form.label for form in rule.covers)
+    covers = "; ".join(form.label for form in FORMS if rule.covers(form))
     return (
         f"{rule.name} ({rule.severity})\n\n{rule.summary}\n\n{_why(rule)}\n\n"
         f"Example:\n{indent(rule.example, '    ')}\n\nInstead:\n{indent(rule.instead, '    ')}\n\nCovers: {covers}\n"
@@ -54,7 +54,7 @@ def reference_page() -> str:
         [
             f"[{rule.name}](#{rule.name})",
             rule.severity,
-            *("yes" if form in rule.covers else "" for form in FORMS),
+            *("yes" if rule.covers(form) else "" for form in FORMS),
         ]
         for rule in RULES.values()
     ]

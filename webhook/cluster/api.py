@@ -14,6 +14,7 @@ from webhook.cluster.connection import connect
 from webhook.cluster.kubeconfig import KubeconfigError
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
+from webhook.core.k8s.names import plural_of
 
 _CONNECT_SECONDS = 5
 _LIST_SECONDS = 60
@@ -36,10 +37,6 @@ class ApiError(Exception):
 class _Page(msgspec.Struct):
     metadata: Json
     items: list[msgspec.Raw] | None = None
-
-
-def plural_of(kind: str) -> str:
-    return kind.lower() + ("es" if kind.endswith("s") else "s")
 
 
 def collection(api_version: str, kind: str, namespace: str | None = None) -> str:

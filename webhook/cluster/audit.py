@@ -7,10 +7,12 @@ from webhook.cluster.inventory import Inventory, Item
 from webhook.core import engine
 from webhook.core.base.shapes import dig
 from webhook.core.k8s.resources import Resources, add
+from webhook.core.kinds.registry import kind_of
 from webhook.core.model.context import Context
-from webhook.core.model.gang import Gang, pod_groups_joined
+from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
+from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.report.results import GangSummary, Results, report_finding, summarize
 
 _UNKNOWN_QUEUE = "(unknown)"
@@ -66,18 +68,17 @@ def _batches(inventory: Inventory) -> Iterator[list[Item]]:
 
 def _companions(item: Item) -> Hashable:
     pod_sets = item.workload(Context()).pod_sets
-    joined = [name for pod_set in pod_sets for _, name in pod_groups_joined(pod_set)]
-    if item.kind == "PodGroup" or joined:
+    joined = [name for pod_set in pod_sets for scheduler in SCHEDULERS.values() for name in scheduler.joined(pod_set)]
+    if joined or not pod_sets:
         return item.namespace, "PodGroup", joined[0] if joined else item.name
-    return item.application(pod_sets[0].app_id if pod_sets else "")
+    return item.application(pod_sets[0].app_id)
 
 
 def _is_idle(workload: Workload) -> bool:
-    subject = workload.subject
-    is_paused = (
-        subject.kind in ("CronJob", "ScheduledSparkApplication") or dig(subject.written, "spec", "suspend") is True
-    )
-    return is_paused or (bool(workload.pod_sets) and all(each.count == 0 for each in workload.pod_sets))
+    obj = workload.subject.written
+    kind = kind_of(obj)
+    is_paused = (kind is not None and kind.run.repeats) or dig(obj, "spec", "suspend") is True
+    return is_paused or (bool(workload.pod_sets) and all(each.replicas == 0 for each in workload.pod_sets))
 
 
 def _order(workload: Workload) -> tuple[bool, Item]:

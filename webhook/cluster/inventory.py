@@ -8,17 +8,15 @@ import msgspec
 
 from webhook.admission import podview
 from webhook.cluster.api import Api, ApiError, collection
-from webhook.core.base.shapes import Json, dig, mappings
-from webhook.core.base.subject import Subject
-from webhook.core.interest import mentions_gang
-from webhook.core.kinds import FAMILIES, extract
+from webhook.core.base.subject import Arrival
+from webhook.core.interest import concerns_pod, mentions_gang
+from webhook.core.kinds.builtin import POD
+from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.gang import is_own_application
+from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
-
-_PLACEHOLDER = "internal.yunikorn.apache.org/placeholder"
-_FINISHED = frozenset(("succeeded", "failed", "complete", "completed", "terminated", "aborted"))
+from webhook.core.schedulers.yunikorn.applications import is_own_application
 
 
 class _Metadata(msgspec.Struct, rename="camel"):
@@ -60,14 +58,9 @@ class Item(NamedTuple):
         return (self.namespace, app_id) if is_shared else self.uid
 
     def workload(self, context: Context) -> Workload:
-        subject = Subject(final=True, origin=self)
-        subject.namespace = self.namespace
         obj = msgspec.json.decode(self.body) | {"apiVersion": self.api_version, "kind": self.kind}
-        workload = extract(obj, subject, context) or Workload(subject, [])
-        subject.name = self.name
         # The question is what would be denied if it were submitted now.
-        subject.joins_application = False
-        return workload
+        return extract(obj, Arrival(True, self.namespace, self.name, "new", origin=self), context)
 
 
 class Inventory:
@@ -84,45 +77,38 @@ class Inventory:
             group["name"]: [each["groupVersion"] for each in (group["preferredVersion"], *group["versions"])]
             for group in api.call("GET", "/apis")["groups"]
         }
-        for family in FAMILIES:
-            for kind in family.kinds:
-                try:
-                    self._list(
-                        api,
-                        list(dict.fromkeys(versions.get(family.group, ()))) if family.group else ["v1"],
-                        kind,
-                        namespace,
-                    )
-                except ApiError as error:
-                    if error.status != 403 or kind == "Pod":
-                        raise
-                    note(f"not checked: {error}")
+        for kind in KINDS.values():
+            served = list(dict.fromkeys(versions.get(kind.group, ()))) if kind.group else [kind.api_version]
+            try:
+                self._list(api, served, kind, namespace)
+            except ApiError as error:
+                if error.status != 403 or kind is POD:
+                    raise
+                note(f"not checked: {error}")
 
-    def _list(self, api: Api, api_versions: list[str], kind: str, namespace: str | None) -> None:
+    def _list(self, api: Api, api_versions: list[str], kind: Kind, namespace: str | None) -> None:
         """A group's preferred version need not serve each of its kinds."""
         for api_version in api_versions:
             try:
-                api.list(collection(api_version, kind, namespace), partial(self._take, api_version, kind))
+                api.list(collection(api_version, kind.name, namespace), partial(self._take, api_version, kind))
                 return
             except ApiError as error:
                 if error.status != 404:
                     raise
 
-    def _take(self, api_version: str, kind: str, raw: msgspec.Raw) -> None:
+    def _take(self, api_version: str, kind: Kind, raw: msgspec.Raw) -> None:
         obj = msgspec.json.decode(raw, type=_Object)
         metadata = obj.metadata
         if metadata.uid in self.seen:
             return
         self.seen.add(metadata.uid)
         if len(self.seen) % 250 == 0:
-            self._progress(f"Reading {kind}s: {len(self.seen):,} objects so far")
-        if _is_finished(obj.status):
+            self._progress(f"Reading {kind.name}s: {len(self.seen):,} objects so far")
+        if kind.has_finished({"metadata": {"ownerReferences": metadata.owner_references}, "status": obj.status}):
             return
-        if kind == "Pod":
+        if kind is POD:
             body = podview.project(msgspec.json.decode(raw, type=podview.Pod))
-            is_relevant = (
-                any(map(keys.is_gang_key, metadata.annotations or ())) or b"gangcheck.io/" in body or b"/Ascend" in body
-            )
+            is_relevant = concerns_pod([*(metadata.labels or ()), *(metadata.annotations or ())], body.decode())
         else:
             read = {
                 "labels": metadata.labels,
@@ -130,13 +116,12 @@ class Inventory:
                 "ownerReferences": metadata.owner_references,
             }
             body = msgspec.json.encode({"metadata": read, "spec": obj.spec})
-            is_retired = kind == "ReplicaSet" and bool(metadata.owner_references) and not dig(obj.status, "replicas")
-            is_relevant = not is_retired and mentions_gang(f"{api_version} {kind} {body.decode()}")
+            is_relevant = mentions_gang(f"{api_version} {kind.name} {body.decode()}")
         if not is_relevant:
             return
         if metadata.owner_references:
             self.owner_of[metadata.uid] = metadata.owner_references[0]["uid"]
-        is_placeholder = (metadata.annotations or {}).get(_PLACEHOLDER) == "true"
+        is_placeholder = (metadata.annotations or {}).get(keys.PLACEHOLDER) == "true"
         has_owner_pod = any(owner["kind"] == "Pod" for owner in metadata.owner_references)
         created = metadata.creation_timestamp or ""
         item = Item(
@@ -147,10 +132,10 @@ class Inventory:
             metadata.name,
             metadata.uid,
             api_version,
-            kind,
+            kind.name,
             body,
         )
-        if kind == "Pod":
+        if kind is POD:
             self._add_pod(item)
         else:
             self.others.append(item)
@@ -170,10 +155,3 @@ class Inventory:
 
     def root_of(self, uid: str) -> str:
         return [uid, *self.ancestors_of(uid)][-1]
-
-
-def _is_finished(status: Json | None) -> bool:
-    paths = (("phase",), ("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
-    states = [dig(status, *path) for path in paths]
-    states += [each.get("type") for _, each in mappings(dig(status, "conditions")) if each.get("status") == "True"]
-    return any(str(state).lower() in _FINISHED for state in states)

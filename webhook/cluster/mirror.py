@@ -11,7 +11,8 @@ import msgspec
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json
-from webhook.core.model.context import KINDS_BY_SCHEDULER, ClusterKind, Context
+from webhook.core.model.context import ClusterKind, Context
+from webhook.core.schedulers.registry import SCHEDULERS
 
 log = logging.getLogger("gangcheck")
 
@@ -51,7 +52,7 @@ class Mirror:
         base: Context,
         namespace: str | None = None,
     ) -> None:
-        kinds = dict.fromkeys(kind for scheduler in schedulers for kind in KINDS_BY_SCHEDULER[scheduler])
+        kinds = dict.fromkeys(kind for scheduler in schedulers for kind in SCHEDULERS[scheduler].watches)
         self._feeds = [
             Feed(
                 each.field,
@@ -62,7 +63,7 @@ class Mirror:
             )
             for each in kinds
         ]
-        if "yunikorn" in schedulers and base.queues is None:
+        if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and base.queues is None:
             path = collection("v1", "ConfigMap", yunikorn_namespace)
             # One feed per name, so that RBAC can grant just these two.
             self._feeds += [

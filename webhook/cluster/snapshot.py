@@ -9,7 +9,8 @@ from webhook.cluster.api import Api, ApiError, collection
 from webhook.cluster.mirror import QUEUES, Mirror
 from webhook.core.base.shapes import Json
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.model.context import KINDS_BY_SCHEDULER, Context
+from webhook.core.model.context import Context
+from webhook.core.schedulers.registry import SCHEDULERS
 
 
 class _Metadata(TypedDict, total=False):
@@ -33,7 +34,7 @@ def snapshot(
     api: Api, base: Context, yunikorn_namespace: str, namespace: str | None, note: Callable[[str], None]
 ) -> Context:
     """Whatever may not be read is noted, and its rules are skipped."""
-    mirror = Mirror(api, tuple(KINDS_BY_SCHEDULER), yunikorn_namespace, base, namespace)
+    mirror = Mirror(api, tuple(SCHEDULERS), yunikorn_namespace, base, namespace)
     mirror.load()
     for name, (condition, cause) in mirror.conditions.items():
         if condition == "unreadable" or (condition == "absent" and name == QUEUES):

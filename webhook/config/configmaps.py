@@ -12,10 +12,11 @@ from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.text import plain
 from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.yamltext.values import ParseError
 
 # The later one wins, key by key.
-NAMES = ("yunikorn-defaults", "yunikorn-configs")
+NAMES = YUNIKORN.config_maps
 
 
 class ConfigMapError(ValueError):

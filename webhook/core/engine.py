@@ -4,102 +4,143 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.core.base import bounds
+from webhook.core.base.cache import Cache
 from webhook.core.base.problem import Problem
 from webhook.core.base.subject import Subject
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import FORMS, TASK_GROUPS
+from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Finding, Severity
-from webhook.core.model.fit import assess
-from webhook.core.model.gang import Gang, assemble
+from webhook.core.model.form import Form
+from webhook.core.model.gang import Gang
+from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
+from webhook.core.rules.rule import Rule, Scene
+from webhook.core.schedulers.registry import FORMS, SCHEDULERS
 
-_ON_DECLARATION = {
-    form: [(rule.name, rule.on_declaration) for rule in RULES.values() if rule.on_declaration and form in rule.covers]
-    for form in FORMS
+_Problems = list[tuple[Rule, Problem]]
+_Checks = list[tuple[Rule, Callable[..., Iterable[Problem]]]]
+
+
+class _FormChecks(NamedTuple):
+    on_declaration: _Checks
+    before_ask: _Checks
+    after_ask: _Checks
+
+
+def _checks_of(form: Form) -> _FormChecks:
+    rules = [rule for rule in RULES.values() if rule.covers(form)]
+    return _FormChecks(
+        [(rule, rule.on_declaration) for rule in rules if rule.on_declaration],
+        [(rule, rule.on_gang) for rule in rules if rule.on_gang and rule.voids_ask],
+        [(rule, rule.on_gang) for rule in rules if rule.on_gang and not rule.voids_ask],
+    )
+
+
+_BY_FORM = {form.label: _checks_of(form) for form in FORMS}
+_BY_SCHEDULER: dict[str, _Checks] = {
+    name: [
+        (rule, rule.on_workload) for rule in RULES.values() if rule.on_workload and any(map(rule.covers, each.forms))
+    ]
+    for name, each in SCHEDULERS.items()
 }
-_BEFORE_ASK, _ON_GANG = (
-    {
-        form: [
-            (rule.name, rule.on_gang)
-            for rule in RULES.values()
-            if rule.on_gang and form in rule.covers and rule.voids_ask == voids_ask
-        ]
-        for form in FORMS
-    }
-    for voids_ask in (True, False)
-)
-_ON_WORKLOAD = [(rule.name, rule.on_workload) for rule in RULES.values() if rule.on_workload]
-_VOIDS_ASK = frozenset(rule.name for rule in RULES.values() if rule.voids_ask)
-
-_Problems = list[tuple[str, Problem]]
+_declaration_problems: Cache[Declaration, _Problems] = Cache(8 * 1024 * 1024)
 
 
 class Report(NamedTuple):
     gangs: list[Gang]
     findings: list[Finding]
+    context: Context
 
 
 def check(
     workloads: Sequence[Workload], context: Context, policy: Policy, *, one_per_application: bool = False
 ) -> Report:
-    findings: list[Finding] = []
-    gangs_of: dict[Subject, list[Gang]] = {}
-    for gang in assemble(workloads, one_per_application):
-        gangs_of.setdefault(gang.subject, []).append(gang)
-        problems = settle_ask(gang, context)
-        gang.fit = assess(gang, context)
-        problems += _run(_ON_GANG[gang.declaration.form], gang, context)
-        if problems:
-            findings += _judge(problems, gang.workload, policy)
+    declared: dict[tuple[Subject, str], list[Gang]] = {}
+    found: list[tuple[Workload, _Problems]] = []
+    for scheduler in SCHEDULERS.values():
+        for gathered in scheduler.gather(workloads, one_per_application):
+            gang, problems = _settle(gathered, scheduler, context)
+            declared.setdefault((gang.subject, scheduler.name), []).append(gang)
+            found.append((gang.workload, problems + _run(_BY_FORM[gang.form.label].after_ask, gang, context)))
     reported: list[Gang] = []
     for workload in workloads:
-        gangs = gangs_of.get(workload.subject, [])
-        if problems := _run(_ON_WORKLOAD, workload, gangs):
-            findings += _judge(problems, workload, policy)
-        reported += filter(_is_reported, gangs)
-    return Report(reported, findings)
+        for name, scheduler in SCHEDULERS.items():
+            gangs = declared.get((workload.subject, name), [])
+            reported += filter(_is_reported, gangs)
+            if _BY_SCHEDULER[name]:
+                found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context))))
+    return Report(reported, _judge([each for each in found if each[1]], workloads, policy), context)
 
 
-def settle_ask(gang: Gang, context: Context) -> _Problems:
-    """Set the gang's ask, unless the scheduler would drop or miscount it. Policy has no say in that."""
+def gangs_of(workload: Workload, context: Context) -> list[Gang]:
+    """With their asks, and with no more rules run than that takes."""
+    return [
+        _settle(gang, scheduler, context)[0]
+        for scheduler in SCHEDULERS.values()
+        for gang in scheduler.gather([workload], False)
+    ]
+
+
+def is_new_application(workload: Workload) -> bool:
+    """Otherwise the scheduler accepted it earlier, under the limits of that time."""
+    subject = workload.subject
+    if subject.arrival.application != "unknown":
+        return subject.arrival.application == "new"
+    return not (subject.joins_owner or (subject.is_pod and workload.pod_sets[0].start.waits))
+
+
+def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
+    """It gets an ask unless the scheduler would drop or miscount it. Policy has no say in that."""
     declaration = gang.declaration
-    if declaration.problems is None:
-        declaration.problems = _run(_ON_DECLARATION[declaration.form], declaration)
-    problems = _run(_BEFORE_ASK[declaration.form], gang, context)
-    if declaration.problems:
-        problems[:0] = [(name, gang.anchor(problem)) for name, problem in declaration.problems]
-    is_void = problems and any(name in _VOIDS_ASK for name, _ in problems)
-    if declaration.ask and not declaration.templated and not is_void:
-        gang.ask = declaration.ask
-        gang.reserved = None if context.gangs_disabled and declaration.form is TASK_GROUPS else gang.ask
+    problems = [(rule, gang.anchor(problem)) for rule, problem in _check_declaration(declaration)]
+    problems += _run(_BY_FORM[gang.form.label].before_ask, gang, context)
+    is_void = declaration.templated or any(rule.voids_ask for rule, _ in problems)
+    ask = None if is_void else declaration.ask or None
+    settled = gang._replace(
+        ask=ask,
+        reserved=ask if scheduler.reserves(context) else None,
+        is_new=is_new_application(gang.workload),
+        landings=scheduler.land(gang, context),
+    )
+    return settled, problems
+
+
+def _check_declaration(declaration: Declaration) -> _Problems:
+    problems = _declaration_problems.get(declaration)
+    if problems is None:
+        problems = _run(_BY_FORM[declaration.form.label].on_declaration, declaration)
+        if declaration.weight:
+            _declaration_problems.put(declaration, problems, declaration.weight)
     return problems
 
 
-def _run(checks: Sequence[tuple[str, Callable[..., Iterable[Problem]]]], *arguments: object) -> _Problems:
+def _run(checks: _Checks, *arguments: object) -> _Problems:
     problems: _Problems = []
     most = bounds.FINDINGS_PER_RULE
-    for name, check_one in checks:
+    for rule, check_one in checks:
         for problem in check_one(*arguments):
-            problems.append((name, problem))
-            if len(problems) >= most and problems[-most][0] == name:
+            problems.append((rule, problem))
+            if len(problems) >= most and problems[-most][0] is rule:
                 break
     return problems
 
 
-def _judge(problems: _Problems, workload: Workload, policy: Policy) -> list[Finding]:
+def _judge(found: list[tuple[Workload, _Problems]], workloads: Sequence[Workload], policy: Policy) -> list[Finding]:
+    ignored = {workload.subject: workload.ignored_rules for workload in workloads if found}
     findings = []
-    for name, problem in problems:
-        rule = RULES[name]
-        level = policy.severities.get(name, rule.severity)
-        subject = problem.subject or workload.subject
-        lenient = problem.doubtful or workload.scheduler_is_assumed or (rule.lenient_to_kuberay and workload.by_kuberay)
-        if workload.by_kuberay and rule.kuberay_mend:
-            problem = problem._replace(mend=rule.kuberay_mend)
-        severity: Severity = "error" if level == "error" and not lenient else "warning"
-        if level != "off" and (severity == "error" or name not in subject.ignored):
-            findings.append(Finding(name, severity, subject, problem))
+    for workload, problems in found:
+        leniency = workload.leniency
+        for rule, problem in problems:
+            name, subject = rule.name, problem.subject or workload.subject
+            level = policy.severities.get(name, rule.severity)
+            is_lenient = problem.doubtful or workload.scheduler_is_assumed or (leniency and name in leniency.rules)
+            if leniency and name in leniency.mends:
+                problem = problem._replace(mend=leniency.mends[name])
+            severity: Severity = "error" if level == "error" and not is_lenient else "warning"
+            if level != "off" and (severity == "error" or name not in ignored[subject]):
+                findings.append(Finding(name, severity, subject, problem))
     return findings
 
 

@@ -1,23 +1,81 @@
-"""Which files need parsing. Most files of a repository mention no gang."""
+"""What is of interest, for each front's own short cut. All of it comes from the kinds and the schedulers."""
 
 import re
+from collections.abc import Iterable
 
-from webhook.core.model.context import CLUSTER_KINDS
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model import keys
+from webhook.core.model.devices import DEVICE_PREFIX
+from webhook.core.model.kind import Kind
+from webhook.core.model.scheduler import Scheduler
+from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
-_POD_GROUP_WORDS = ("podgroup", "pod-group", "k8s.io/group-name")
-# Every key, kind and value that gives a gang or a finding holds one of these.
-_GANG_WORDS = (
-    "yunikorn",
-    "task-group",
-    "schedulingpolicyparam",
-    "gangcheck.io",
-    "gang-scheduling",
-    "volcano",
-    *_POD_GROUP_WORDS,
+# The only fields of a pod that can change a verdict, beside its owners and the keys that `is_read`.
+POD_FIELDS = ("resources", "overhead", "nodeSelector", "tolerations", "affinity", "schedulerName", "schedulingGroup")
+CONTAINER_FIELDS = ("resources", "restartPolicy")
+
+
+def telling_keys(scheduler: Scheduler) -> tuple[str, ...]:
+    """The labels and annotations that make an object worth a look, beside near misses and gangcheck's own."""
+    known = scheduler.keys
+    return tuple(dict.fromkeys((*known.declaring, *known.on_pods, *known.on_owners)))
+
+
+def read_keys(scheduler: Scheduler) -> tuple[str, ...]:
+    marks = [key for kind in KINDS.values() if scheduler in kind.schedulers for key in kind.recognized_by]
+    return (*telling_keys(scheduler), *scheduler.keys.on_members, *scheduler.keys.also_read, *marks)
+
+
+_TELLING = frozenset(key for each in SCHEDULERS.values() for key in telling_keys(each))
+_MISSPELLABLE = [each.keys for each in SCHEDULERS.values() if each.keys.near_miss]
+READ_KEYS = frozenset(key for each in SCHEDULERS.values() for key in read_keys(each))
+
+
+def is_telling(key: str) -> bool:
+    return key in _TELLING or key.startswith(keys.OWN_PREFIX) or any(each.is_near_miss(key) for each in _MISSPELLABLE)
+
+
+def is_read(key: str) -> bool:
+    return key in READ_KEYS or is_telling(key)
+
+
+def concerns_pod(keys_present: Iterable[str], spec_text: str) -> bool:
+    return any(map(is_telling, keys_present)) or DEVICE_PREFIX in spec_text
+
+
+def _tells_itself(kind: Kind) -> tuple[str, str]:
+    """The field and the word that set a kind apart from those that need not be gangs."""
+    is_ambiguous = any(other.name == kind.name and not other.is_gang for other in KINDS.values())
+    return ("apiVersion", kind.group) if is_ambiguous else ("kind", kind.name)
+
+
+def _shortest(words: Iterable[str]) -> tuple[str, ...]:
+    """In lower case, and without those that hold another."""
+    lowered = dict.fromkeys(map(str.lower, words))
+    return tuple(word for word in lowered if not any(other in word for other in lowered if other != word))
+
+
+# Fields that opt in to a gang, each with the value that does so, if not any.
+_OPT_INS = [
+    *(_tells_itself(kind) for kind in KINDS.values() if kind.is_gang),
+    *((switch.key, switch.value) for kind in KINDS.values() if not kind.is_gang for switch in kind.switches),
+]
+_JOINING_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.joining_words)
+_GANG_WORDS = _shortest(
+    [
+        *(word for each in SCHEDULERS.values() for word in each.words),
+        keys.OWN_PREFIX.rstrip("/"),
+        *_TELLING,
+        *(value or field for field, value in _OPT_INS),
+        *_JOINING_WORDS,
+    ]
 )
-_DECLARING = (
-    r"task-group|schedulingPolicyParam|gang-scheduling|group-min-member|batchScheduler\W*yunikorn"
-    r"|kind\W*PodGroup\b|apiVersion\W*batch\.volcano|schedulerName\W*(?:yunikorn|volcano)"
+_DECLARING = "|".join(
+    [
+        *(re.escape(key.rpartition("/")[2]) for key in _TELLING),
+        *(rf"{re.escape(field)}\W*{re.escape(value)}\b" for field, value in _OPT_INS),
+        *(rf"schedulerName\W*{each.scheduler_name}" for each in SCHEDULERS.values() if each.scheduler_name),
+    ]
 )
 _KIND_NAMES = tuple(each.kind for each in CLUSTER_KINDS)
 # An escape, or a continued line, could spell any of those words.
@@ -36,7 +94,7 @@ def may_render_gang(template: str) -> bool:
 
 def bears_on_other_files(text: str) -> bool:
     lowered = text.lower()
-    return may_matter(text) or any(map(lowered.__contains__, (*_POD_GROUP_WORDS, "volcano.sh/group-name")))
+    return may_matter(text) or any(map(lowered.__contains__, _JOINING_WORDS))
 
 
 def may_matter(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from webhook.core.base.text import closest, quote
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 _LEVELS = ("error", "warning", "off")
 
@@ -16,10 +16,6 @@ class PolicyError(ValueError):
 class Policy(NamedTuple):
     severities: dict[str, str]
     exclude: tuple[str, ...] = ()
-
-    def softened(self, rules: Iterable[str]) -> "Policy":
-        """With these rules warning at most."""
-        return Policy(self.severities | {rule: "warning" for rule in rules if self.severities.get(rule) != "off"})
 
 
 DEFAULT_POLICY = Policy({})

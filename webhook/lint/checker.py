@@ -6,14 +6,16 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from webhook.core import engine
-from webhook.core.base.subject import Subject
+from webhook.core.base.subject import Arrival, Subject
 from webhook.core.interest import may_matter, mentions_gang
-from webhook.core.kinds import extract, group_and_kind, identify
+from webhook.core.k8s.names import group_and_kind
+from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.kinds.unknown import template_workload
-from webhook.core.model.context import CLUSTER_KINDS, ClusterKind, Context
+from webhook.core.model.context import ClusterKind, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
+from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.lint.manifests import Manifest, Origin
 from webhook.lint.objects import Found
 from webhook.lint.sources import discover
@@ -79,28 +81,23 @@ class Checker:
     def workloads(self, context: Context) -> Iterator[Workload]:
         for manifest in self.manifests:
             for document, found in manifest.objects:
-                subject = self._subject(manifest, document, found)
-                if found.host is not None:
-                    identify(found.host, subject)
-                    subject.joins_owner = False
-                workload = (
-                    template_workload(found.obj, subject) if found.is_template else extract(found.obj, subject, context)
-                )
-                if workload:
-                    yield workload
+                arrival = self._arrival(manifest, document, found)
+                if found.is_template:
+                    yield template_workload(found.obj, Subject(found.host or {}, arrival))
+                elif kind_of(found.obj):
+                    yield extract(found.obj, arrival, context)
 
-    def _subject(self, manifest: Manifest, document: Document, found: Found) -> Subject:
+    def _arrival(self, manifest: Manifest, document: Document, found: Found) -> Arrival:
         name = manifest.source.name
-        subject = Subject(
+        return Arrival(
             final=False,
+            namespace=self._namespace,
             origin=Origin(manifest, document),
             path=found.path,
             scope=name,
-            place=os.path.dirname(name),
+            folder=os.path.dirname(name),
+            host=found.host,
         )
-        subject.namespace = self._namespace
-        subject.is_embedded = found.host is not None
-        return subject
 
     def described_context(self) -> Context:
         """The given context, with the Namespaces, LimitRanges and the like that stand in the files."""
@@ -109,7 +106,7 @@ class Checker:
             for document, found in manifest.objects:
                 kind = _CLUSTER_KINDS.get(group_and_kind(found.obj))
                 if kind and found.host is None:
-                    subject = identify(found.obj, self._subject(manifest, document, found))
+                    subject = Subject(found.obj, self._arrival(manifest, document, found))
                     key = (subject.home if kind.namespaced else "", subject.name)
                     versions.setdefault(kind, {}).setdefault(key, []).append(kind.facts(found.obj))
         context = self._context

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
 from webhook.core.interest import mentions_gang
-from webhook.core.kinds import KINDS, group_and_kind
+from webhook.core.k8s.names import group_and_kind
+from webhook.core.kinds.registry import KINDS
 from webhook.core.kinds.unknown import holds_pods
 from webhook.core.model.keys import TASK_GROUPS
 from webhook.yamltext.documents import embedded_documents

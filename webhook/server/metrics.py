@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Enum, Gauge, Histogram
 
 from webhook.admission.reviewer import Mode
 from webhook.admission.verdict import Decision, Verdict
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5)
 _DECISIONS: dict[Mode, tuple[Decision, ...]] = {

@@ -1,5 +1,6 @@
 """Reading objects of any shape: a field of the wrong type reads as absent."""
 
+from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -54,3 +55,9 @@ def spell_path(path: Path) -> str:
         if not isinstance(key, range)
     ]
     return "".join(parts).lstrip(".")
+
+
+def total(counts: Iterable[int | None]) -> int | None:
+    """The sum, unless a part is unknown."""
+    known = list(counts)
+    return None if None in known else sum(filter(None, known))

@@ -1,45 +1,42 @@
 """The object that a check is about."""
 
-from typing import Any
+from typing import Any, Final, Literal, NamedTuple
 
-from webhook.core.base.shapes import Json, Path
+from webhook.core.base.shapes import Json, Path, mapping, string
+
+
+class Arrival(NamedTuple):
+    """What a front knows of an object, beyond its text."""
+
+    final: bool  # the API server has it: no value is a template
+    namespace: str | None = None  # for an object that names none
+    name: str = ""  # likewise
+    application: Literal["new", "accepted", "unknown"] = "unknown"  # whether the scheduler has accepted it already
+    origin: Any = None  # the front's own handle on where the object came from
+    path: Path = ()  # where the object stands in its document
+    scope: str = ""  # pods form one application only within one scope
+    folder: str = ""  # objects with no namespace share one if they share a folder
+    host: Json | None = None  # the object that holds this one, and whose operator renders and creates it
 
 
 class Subject:
     """One Kubernetes object under check. Two subjects are equal only if they are the same one."""
 
-    __slots__ = (
-        "final",
-        "ignored",
-        "is_embedded",
-        "joins_application",
-        "joins_owner",
-        "kind",
-        "name",
-        "namespace",
-        "origin",
-        "path",
-        "place",
-        "scope",
-        "written",
-    )
-
-    def __init__(self, *, final: bool, origin: Any = None, path: Path = (), scope: str = "", place: str = "") -> None:
-        self.final = final  # the API server has it: no value is a template
-        self.origin = origin  # the front's own handle on where the object came from
-        self.path = path  # where the object stands in its document
-        self.scope = scope  # pods form one application only within one scope
-        self.place = place  # objects with no namespace share one if they share a place
-        self.joins_application = False  # its application was accepted earlier, under the limits of that time
-        self.is_embedded = False  # an operator renders and creates it
-        self.written: Json = {}
-        self.kind = ""
-        self.name = ""
-        self.namespace: str | None = None
-        self.joins_owner = False  # it is part of a gang that was judged when its owner was applied
-        self.ignored: frozenset[str] = frozenset()
+    def __init__(self, obj: Json, arrival: Arrival, joins_owner: bool = False) -> None:
+        metadata = mapping(obj.get("metadata"))
+        outer = mapping(arrival.host.get("metadata")).get("namespace") if arrival.host else None
+        self.written: Final = obj
+        self.arrival: Final = arrival
+        self.final: Final = arrival.final
+        self.origin: Final = arrival.origin
+        self.path: Final = arrival.path
+        self.kind: Final = string(obj.get("kind"))
+        self.is_pod: Final = self.kind == "Pod"
+        self.name: Final = string(metadata.get("name") or metadata.get("generateName")) or arrival.name
+        self.namespace: Final = string(metadata.get("namespace") or outer) or arrival.namespace
+        self.joins_owner: Final = joins_owner  # it is part of a gang that was judged when its owner was applied
 
     @property
     def home(self) -> str:
         """The namespace, or a stand-in that no real namespace can equal."""
-        return self.namespace or f"/{self.place}"
+        return self.namespace or f"/{self.arrival.folder}"

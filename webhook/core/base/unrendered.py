@@ -1,11 +1,29 @@
 """Values that another tool fills in later. In a file they are unknown; at admission there are none."""
 
 import re
+from typing import Any
 
 _PATTERN = r"\{\{[^\n]{0,500}?\}\}|\{%[^\n]{0,500}?%\}|\$\{[^}\n]{0,500}\}|\$\([^)\n]{0,500}\)|\$[A-Za-z_]\w*"
 
 _SHIELDED = {code: 0x10F000 + code for code in range(128)}
 _UNSHIELDED = {shielded: code for code, shielded in _SHIELDED.items()}
+
+
+# What a generated group holds where the manifest gives no readable value.
+UNKNOWN_VALUE = "$_unknown"
+
+
+class _Unread:
+    """Stands for a value that is mistyped or a template. Nothing more is said about it."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return UNKNOWN_VALUE
+
+
+UNREAD: Any = _Unread()
 
 
 def is_template(text: str) -> bool:

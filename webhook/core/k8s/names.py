@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from webhook.core.base.shapes import Json, string
+
 LONGEST_KEY = 253 + 1 + 63
 
 _LABEL_VALUE = re.compile(r"(?:[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
@@ -33,3 +35,11 @@ def _is_qualified_name(text: str) -> bool:
 
 def is_extended_resource(name: str) -> bool:
     return "/" in name and "kubernetes.io/" not in name
+
+
+def plural_of(kind: str) -> str:
+    return kind.lower() + ("es" if kind.endswith("s") else "s")
+
+
+def group_and_kind(obj: Json) -> tuple[str, str]:
+    return string(obj.get("apiVersion")).rpartition("/")[0], string(obj.get("kind"))

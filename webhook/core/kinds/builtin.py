@@ -1,15 +1,25 @@
 """Pods, and Kubernetes' own controllers."""
 
+from collections.abc import Callable
+
+from webhook.core.base.patterns import Pattern
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
 from webhook.core.base.subject import Subject
+from webhook.core.kinds import status
+from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.workload import PodSet, Workload
+from webhook.core.model.kind import Kind, Run
+from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 
-def pod(obj: Json, subject: Subject, context: Context) -> Workload:
-    pod_set = PodSet(subject, (), obj, 1)
-    pod_set.has_own_app_id = not subject.final and _is_spark_template(pod_set)
+def _pod(obj: Json, subject: Subject, context: Context) -> Workload:
+    pod_set = pod_set_of(subject, (), obj, 1)
+    if not subject.final and _is_spark_template(pod_set):
+        pod_set = pod_set._replace(has_own_app_id=True)
     return Workload(subject, [pod_set])
 
 
@@ -33,18 +43,68 @@ def metadata_at(obj: Json, path: Path) -> tuple[Path, Json]:
     return (*path, "metadata"), mapping(dig(obj, *path, "metadata"))
 
 
-def controller(obj: Json, subject: Subject, context: Context) -> Workload:
-    owner: Path = ("spec", "jobTemplate") if subject.kind == "CronJob" else ()
-    spec = mapping(dig(obj, *owner, "spec"))
-    # Where there are no replicas, the nodes or an autoscaler decide.
-    count = job_pod_count(spec) if subject.kind in ("Job", "CronJob") else integer(spec.get("replicas"))
-    pod_set = PodSet(subject, (*owner, "spec", "template"), mapping(spec.get("template")), count)
-    workload = Workload(subject, [pod_set])
-    workload.strays = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
-    annotations = mapping(dig(obj, *owner, "metadata", "annotations"))
-    # Volcano makes no PodGroup for pods that already name one.
-    if keys.GROUP_MIN_MEMBER in annotations and pod_set.annotations.keys().isdisjoint(keys.VOLCANO_GROUP_NAMES):
-        from webhook.core.kinds.podgroups import annotated_minimum  # rare, and start-up counts
+def _replicas(spec: Json) -> int | None:
+    """Where there are none, the nodes or an autoscaler decide."""
+    return integer(spec.get("replicas"))
 
-        workload.pod_group = annotated_minimum(pod_set, annotations, (*owner, "metadata", "annotations"))
-    return workload
+
+def _stateful_start(spec: Json) -> Start:
+    return Start(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"))
+
+
+def _is_retired(replica_set: Json) -> bool:
+    return bool(dig(replica_set, "metadata", "ownerReferences")) and not dig(replica_set, "status", "replicas")
+
+
+def _controller(
+    api_version: str,
+    name: str,
+    count: Callable[[Json], int | None] = _replicas,
+    start: Callable[[Json], Start] = lambda spec: AT_ONCE,
+    owner: Pattern = (),
+) -> Kind:
+    """`owner` leads to what becomes the pods' direct owner."""
+
+    def extract(obj: Json, subject: Subject, context: Context) -> Workload:
+        spec = mapping(dig(obj, *owner, "spec"))
+        template = mapping(spec.get("template"))
+        pod_set = pod_set_of(subject, (*owner, "spec", "template"), template, count(spec), start=start(spec))
+        strays = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
+        annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
+        # Volcano makes no PodGroup for pods that already name one.
+        if keys.GROUP_MIN_MEMBER in annotations and pod_set.annotations.keys().isdisjoint(keys.VOLCANO_GROUP_NAMES):
+            where = (*owner, "metadata", "annotations")
+            pod_group = annotated_minimum(pod_set, annotations, where, is_scalable=count is _replicas)
+        return Workload(subject, [pod_set], pod_group, strays)
+
+    return Kind(
+        api_version,
+        name,
+        extract,
+        (YUNIKORN, VOLCANO),
+        templates=((*owner, "spec", "template", "metadata"),),
+        strays=((*owner, "metadata"),) if owner else (),
+        shows_pod_group=True,
+    )
+
+
+POD = Kind(
+    "v1",
+    "Pod",
+    _pod,
+    (YUNIKORN, VOLCANO),
+    templates=(("metadata",),),
+    has_finished=status.by_state("phase"),
+    shows_pod_group=True,
+)
+KINDS = (
+    POD,
+    _controller("apps/v1", "Deployment")._replace(run=Run(("pod-template-hash",))),
+    _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
+    _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(run=Run(("controller-revision-hash",))),
+    _controller("apps/v1", "DaemonSet"),
+    _controller("batch/v1", "Job", job_pod_count)._replace(has_finished=status.by_conditions),
+    _controller("batch/v1", "CronJob", job_pod_count, owner=("spec", "jobTemplate"))._replace(
+        run=Run(repeats=True), shows_pods=False, shows_pod_group=False
+    ),
+)

@@ -1,20 +1,50 @@
 """JobSet."""
 
+from webhook.core.base.patterns import EACH_ITEM, find
 from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, product, string
 from webhook.core.base.subject import Subject
+from webhook.core.kinds import status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at
 from webhook.core.model.context import Context
-from webhook.core.model.workload import PodSet, Workload
+from webhook.core.model.kind import Kind, Run
+from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_JOBS = ("spec", "replicatedJobs", EACH_ITEM)
 
 
-def job_set(obj: Json, subject: Subject, context: Context) -> Workload:
-    workload = Workload(subject, [])
-    workload.strays.append(metadata_at(obj, ()))
-    for index, job in mappings(dig(obj, "spec", "replicatedJobs")):
-        path = ("spec", "replicatedJobs", index, "template")
+def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
+    is_in_order = dig(obj, "spec", "startupPolicy", "startupPolicyOrder") == "InOrder"
+    pod_sets: list[PodSet] = []
+    for path, job in find(obj, _JOBS):
         spec = mapping(dig(job, "template", "spec"))
-        count = product(integer(job.get("replicas"), 1), job_pod_count(spec))
-        template = mapping(spec.get("template"))
-        workload.pod_sets.append(PodSet(subject, (*path, "spec", "template"), template, count, string(job.get("name"))))
-        workload.strays.append(((*path, "metadata"), mapping(dig(job, "template", "metadata"))))
-    return workload
+        replicas = product(integer(job.get("replicas"), 1), job_pod_count(spec))
+        start = Start(after=(pod_sets[-1].name,)) if is_in_order and pod_sets else _dependencies(job)
+        where, name = (*path, "template", "spec", "template"), string(job.get("name"))
+        pod_sets.append(pod_set_of(subject, where, mapping(spec.get("template")), replicas, name, start))
+    return Workload(subject, pod_sets, strays=[metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))])
+
+
+def _dependencies(job: Json) -> Start:
+    awaited = [
+        (string(each.get("name")), each.get("status") == "Complete") for _, each in mappings(job.get("dependsOn"))
+    ]
+    return Start(
+        after=tuple(name for name, must_end in awaited if not must_end),
+        after_finished=tuple(name for name, must_end in awaited if must_end),
+    )
+
+
+KINDS = (
+    Kind(
+        "jobset.x-k8s.io/v1alpha2",
+        "JobSet",
+        _extract,
+        (YUNIKORN,),
+        templates=((*_JOBS, "template", "spec", "template", "metadata"),),
+        strays=((*_JOBS, "template", "metadata"),),
+        run=Run(("jobset.sigs.k8s.io/restart-attempt",)),
+        has_finished=status.by_conditions,
+    ),
+)

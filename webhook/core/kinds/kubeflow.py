@@ -1,28 +1,45 @@
 """Kubeflow's training jobs, which all keep their roles under `spec.*ReplicaSpecs`."""
 
-from webhook.core.base.shapes import Json, dig, integer, mapping
+from webhook.core.base.patterns import EACH_VALUE, find
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping
 from webhook.core.base.subject import Subject
+from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import Context
-from webhook.core.model.workload import PodSet, Workload
+from webhook.core.model.kind import Kind
+from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 
-def training_job(obj: Json, subject: Subject, context: Context) -> Workload:
-    pod_sets = [
-        PodSet(
-            subject,
-            ("spec", field, role, "template"),
-            mapping(dig(replicas, "template")),
-            integer(dig(replicas, "replicas"), 1),
-            role,
-        )
-        for field, roles in mapping(obj.get("spec")).items()
-        if field.endswith("ReplicaSpecs")
-        for role, replicas in mapping(roles).items()
-    ]
-    for pod_set in pod_sets:
-        if pod_set.name == "Worker" and dig(obj, "spec", "elasticPolicy"):
-            pod_set.count = integer(dig(obj, "spec", "elasticPolicy", "maxReplicas"), pod_set.count)
-    workload = Workload(subject, pod_sets)
-    workload.strays.append(metadata_at(obj, ()))
-    return workload
+def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
+    name = str(path[-1])
+    waits = name == "Launcher" and spec.get("launcherCreationPolicy") == "WaitForWorkersReady"
+    start = Start(after=("Worker",) if waits else ())
+    replicas = integer(role.get("replicas"), 1)
+    pod_set = pod_set_of(subject, (*path, "template"), mapping(role.get("template")), replicas, name, start)
+    if name == "Worker" and spec.get("elasticPolicy"):
+        return pod_set._replace(replicas=integer(dig(spec, "elasticPolicy", "maxReplicas"), replicas))
+    return pod_set
+
+
+def _training_job(name: str, framework: str) -> Kind:
+    roles = ("spec", f"{framework}ReplicaSpecs", EACH_VALUE)
+
+    def extract(obj: Json, subject: Subject, context: Context) -> Workload:
+        pod_sets = [_pod_set(subject, mapping(obj.get("spec")), path, role) for path, role in find(obj, roles)]
+        return Workload(subject, pod_sets, strays=[metadata_at(obj, ())])
+
+    templates = ((*roles, "template", "metadata"),)
+    return Kind("kubeflow.org/v1", name, extract, (YUNIKORN,), templates, has_finished=status.by_conditions)
+
+
+KINDS = (
+    _training_job("PyTorchJob", "pytorch"),
+    _training_job("TFJob", "tf"),
+    _training_job("MPIJob", "mpi"),
+    _training_job("XGBoostJob", "xgb"),
+    _training_job("PaddleJob", "paddle"),
+    _training_job("JAXJob", "jax"),
+    _training_job("MXJob", "mx"),
+)

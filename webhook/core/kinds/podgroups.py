@@ -1,16 +1,23 @@
 """The PodGroups of Volcano, of the coscheduling plugin and of Kubernetes itself."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
-from webhook.core.model import declaration, keys
+from webhook.core.kinds import status
+from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import Count, Declaration, Form, Group, read_amount
-from webhook.core.model.workload import PodGroup, PodSet, Workload
+from webhook.core.model.declaration import Count, Declaration, Group, read_amount, size_of
+from webhook.core.model.form import Form
+from webhook.core.model.kind import Kind, Switch
+from webhook.core.model.podset import PodSet
+from webhook.core.model.scheduler import Scheduler
+from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers import coscheduling, kubernetes
+from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 # Volcano's controller adds these for the quota check. They repeat the plain keys.
 _QUOTA_KEYS = ("count/", "requests.", "limits.")
@@ -27,29 +34,29 @@ def counts_of(holder: Json, path: Path, fields: tuple[str, ...], final: bool) ->
 
 def _minimum(
     form: Form, subject: Subject, spec: Json, holder_path: Path, field: str, more: Iterable[Count] = ()
-) -> Declaration:
+) -> Workload:
     holder = mapping(dig(spec, *holder_path))
     counts = counts_of(holder, holder_path, (field,), subject.final)
     amounts = [
         read_amount(name, "0" if value is None else string(value) or str(value), ("minResources", name), subject.final)
         for name, value in mapping(spec.get("minResources")).items()
     ]
-    group = Group(form.noun, subject.name, (), counts[0].value if counts else 0, amounts)
-    group.counts = [count._replace(must_be_positive=form is not declaration.VOLCANO_POD_GROUP) for count in counts]
-    group.counts += more
-    group.size = {name: amount for name, amount in group.size.items() if not name.startswith(_QUOTA_KEYS)}
-    group.times = 1
-    declared = Declaration(form, [group])
-    declared.templated = (holder.get(field) is not None and not counts) or any(each.is_template for each in amounts)
-    return declared
+    group = Group(
+        form.noun,
+        subject.name,
+        (),
+        counts[0].value if counts else 0,
+        amounts,
+        [*(count._replace(must_be_positive=form.needs_members) for count in counts), *more],
+        size=size_of([amount for amount in amounts if not amount.name.startswith(_QUOTA_KEYS)]),
+        is_total=True,
+    )
+    templated = (holder.get(field) is not None and not counts) or any(each.is_template for each in amounts)
+    declared = Declaration(form, [group], templated=templated)
+    return Workload(subject, [], PodGroup(declared, ("spec",), string(spec.get("queue"))))
 
 
-def _workload(subject: Subject, declared: Declaration, spec: Json, *fields: str) -> Workload:
-    written = [spec.get(field) for field in fields]
-    return Workload(subject, [], PodGroup(declared, ("spec",), written, string(spec.get("queue"))))
-
-
-def volcano(obj: Json, subject: Subject, context: Context) -> Workload:
+def _volcano(obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(obj.get("spec"))
     counts = []
     by_task = mapping(spec.get("minTaskMember"))
@@ -57,39 +64,52 @@ def volcano(obj: Json, subject: Subject, context: Context) -> Workload:
         counts.append(count._replace(field=f"minTaskMember.{count.field}"))
     for index, policy in mappings(spec.get("subGroupPolicy")):
         counts += counts_of(policy, ("subGroupPolicy", index), ("subGroupSize", "minSubGroups"), subject.final)
-    declared = _minimum(declaration.VOLCANO_POD_GROUP, subject, spec, (), "minMember", counts)
-    return _workload(subject, declared, spec, "minMember", "minTaskMember", "minResources", "subGroupPolicy", "queue")
+    return _minimum(forms.POD_GROUP, subject, spec, (), "minMember", counts)
 
 
-def coscheduling(obj: Json, subject: Subject, context: Context) -> Workload:
-    spec = mapping(obj.get("spec"))
-    declared = _minimum(declaration.COSCHEDULING, subject, spec, (), "minMember")
-    return _workload(subject, declared, spec, "minMember", "minResources")
+def _coscheduling(obj: Json, subject: Subject, context: Context) -> Workload:
+    return _minimum(coscheduling.POD_GROUP, subject, mapping(obj.get("spec")), (), "minMember")
 
 
-def kubernetes(obj: Json, subject: Subject, context: Context) -> Workload:
+def _kubernetes(obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(obj.get("spec"))
     if dig(spec, "schedulingPolicy", "gang") is None:
         return Workload(subject, [])
-    declared = _minimum(declaration.KUBERNETES, subject, spec, ("schedulingPolicy", "gang"), "minCount")
-    return _workload(subject, declared, spec, "schedulingPolicy")
+    return _minimum(kubernetes.POD_GROUP, subject, spec, ("schedulingPolicy", "gang"), "minCount")
 
 
-def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path) -> PodGroup:
+def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalable: bool) -> PodGroup:
     """The PodGroup that Volcano makes for a built-in workload. Its paths start at the annotation."""
-    subject = pod_set.subject
-    written: Any = annotations[keys.GROUP_MIN_MEMBER]
-    text = string(written)
+    subject, form = pod_set.subject, forms.ANNOTATION
+    text = string(annotations[keys.GROUP_MIN_MEMBER])
     members = int(text) if re.fullmatch(r"[+-]?[0-9]{1,100}", text) else None
-    group = Group(declaration.VOLCANO_ANNOTATION.noun, subject.name, (), members, [])
-    group.size = pod_set.request or {}
     # A workload may be scaled to zero, and a Deployment's ReplicaSets grow step by step.
-    available = None if subject.joins_owner else pod_set.count or None
-    if not pod_set.is_unknown(text):
-        # The API server writes 1 where the replicas are left to an autoscaler.
-        may_grow = subject.final and available == 1 and subject.kind not in ("Job", "CronJob")
-        group.counts.append(Count("group-min-member", members, (), text, available=available, may_grow=may_grow))
-    declared = Declaration(declaration.VOLCANO_ANNOTATION, [group])
-    declared.templated = not group.counts or pod_set.request is None
-    queue = pod_set.annotation(keys.VOLCANO_QUEUE)
-    return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), (written, queue), queue)
+    available = None if subject.joins_owner else pod_set.replicas or None
+    # The API server writes 1 where the replicas are left to an autoscaler.
+    may_grow = subject.final and available == 1 and is_scalable
+    count = Count("group-min-member", members, (), text, available=available, may_grow=may_grow)
+    counts = [] if pod_set.is_unknown(text) else [count]
+    group = Group(form.noun, subject.name, (), members, (), counts, size=pod_set.request or {}, placement=pod_set.spec)
+    declared = Declaration(form, [group], templated=not counts or pod_set.request is None)
+    return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), pod_set.annotation(keys.VOLCANO_QUEUE))
+
+
+def _pod_group(api_version: str, extract: Callable[[Json, Subject, Context], Workload], scheduler: Scheduler) -> Kind:
+    return Kind(
+        api_version,
+        "PodGroup",
+        extract,
+        (scheduler,),
+        switches=(Switch(scheduler, (), "spec", is_declaration=True),),
+        is_gang=True,
+        has_finished=status.by_state("phase"),
+        shows_pods=False,
+    )
+
+
+KINDS = (
+    _pod_group("scheduling.volcano.sh/v1beta1", _volcano, VOLCANO)._replace(fatal_amounts=("spec", "minResources")),
+    _pod_group("scheduling.x-k8s.io/v1alpha1", _coscheduling, coscheduling.COSCHEDULING),
+    _pod_group("scheduling.sigs.k8s.io/v1alpha1", _coscheduling, coscheduling.COSCHEDULING),
+    _pod_group("scheduling.k8s.io/v1alpha2", _kubernetes, kubernetes.KUBERNETES),
+)

@@ -1,20 +1,27 @@
 """Kubeflow's SparkApplication and ScheduledSparkApplication."""
 
+from functools import partial
+
+from webhook.core.base.patterns import Pattern
+from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
 from webhook.core.base.subject import Subject
+from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.k8s.pods import pod_request
-from webhook.core.kinds import spark_sizes
+from webhook.core.kinds import spark_conf, spark_sizes, status
 from webhook.core.kinds.builtin import metadata_at
-from webhook.core.kinds.generated import generated_group
+from webhook.core.kinds.operators import hand_over, named
+from webhook.core.kinds.spark_conf import ROLES
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.workload import Generated, PodSet, Workload
-from webhook.core.schedulers.yunikorn.taskgroups import UNKNOWN_VALUE
+from webhook.core.model.groupjson import generated_group
+from webhook.core.model.kind import Kind, Run, Switch
+from webhook.core.model.podset import Generated, PodSet, pod_set_of
+from webhook.core.model.workload import Operator, Workload
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
-ROLES = ("driver", "executor")
 _MEMORY_FIELDS = ("memory", "memoryOverhead")
-_SOME_APP_ID = "spark-0000"
-_OPERATOR = "the Spark operator"
+_OPERATOR = Operator("the Spark operator", "batchScheduler", group_prefix="spark-")
 # The only sparkConf entries that the operator reads when it sizes its groups.
 _READ_BY_OPERATOR = (
     "spark.executor.pyspark.memory",
@@ -23,8 +30,7 @@ _READ_BY_OPERATOR = (
 )
 
 
-def application(obj: Json, subject: Subject, context: Context) -> Workload:
-    path: Path = ("spec", "template") if subject.kind == "ScheduledSparkApplication" else ("spec",)
+def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(dig(obj, *path))
     written = mapping(spec.get("sparkConf"))
     from_fields = _conf_from_fields(spec, written)
@@ -35,19 +41,22 @@ def application(obj: Json, subject: Subject, context: Context) -> Workload:
     )
     conf = factor | written | from_fields
     labels = mapping(dig(obj, "metadata", "labels"))
-    workload = Workload(subject, [_pod_set(subject, path, spec, conf, role, labels) for role in ROLES])
-    workload.strays.append(metadata_at(obj, ()))
-    if spec.get("batchScheduler") == "yunikorn":
+    pod_sets = [_pod_set(subject, path, spec, conf, role, labels) for role in ROLES]
+    chosen = string(spec.get("batchScheduler"))
+    workload = Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_OPERATOR, chosen_scheduler=chosen)
+    if chosen == YUNIKORN.name:
         # Memory that only sparkConf sets counts as none.
         seen = {f"spark.{role}.memory": 0 for role in ROLES if f"spark.{role}.memory" in written}
         seen |= {key: written[key] for key in _READ_BY_OPERATOR if key in written}
-        _generate(workload, spec, path, seen | factor | from_fields)
-    if any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
-        for role in ROLES:
-            workload.misspelt += spark_sizes.misspelt_sizes(mapping(spec.get(role)), _MEMORY_FIELDS, (*path, role))
-            names = (f"spark.{role}.{name}" for name in _MEMORY_FIELDS)
-            workload.misspelt += spark_sizes.misspelt_sizes(written, names, (*path, "sparkConf"))
-    return workload
+        workload = _generate(workload, spec, path, seen | factor | from_fields)
+    if not any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
+        return workload
+    misspelt: list[Problem] = []
+    for role in ROLES:
+        misspelt += spark_sizes.misspelt_sizes(mapping(spec.get(role)), _MEMORY_FIELDS, (*path, role))
+        names = (f"spark.{role}.{name}" for name in _MEMORY_FIELDS)
+        misspelt += spark_sizes.misspelt_sizes(written, names, (*path, "sparkConf"))
+    return workload._replace(misspelt=misspelt)
 
 
 def _conf_from_fields(spec: Json, written: Json) -> Json:
@@ -63,40 +72,6 @@ def _conf_from_fields(spec: Json, written: Json) -> Json:
     is_defaulted = "spark.executor.instances" not in written and dynamic.get("enabled") is not True
     conf["spark.executor.instances"] = mapping(spec.get("executor")).get("instances", 1 if is_defaulted else None)
     return {key: value for key, value in conf.items() if value is not None}
-
-
-def with_prefix(conf: Json, prefix: str) -> Json:
-    return {key[len(prefix) :]: value for key, value in conf.items() if key.startswith(prefix)}
-
-
-def apply_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> None:
-    """Add what Spark itself puts on a driver or executor pod."""
-    prefix = f"spark.kubernetes.{pod_set.name}."
-    pod_set.has_own_app_id = True
-    if pod_set.name == "executor":
-        pod_set.count = spark_sizes.executor_count(conf, at_most=True)
-        pod_set.initial_count = spark_sizes.executor_count(conf)
-    pod_set.labels = with_prefix(conf, prefix + "label.") | pod_set.labels
-    for key, value in with_prefix(conf, prefix + "annotation.").items():
-        if key not in pod_set.annotations:
-            pod_set.overwrite(key, value, (*conf_path, f"{prefix}annotation.{key}"))
-    selector = with_prefix(conf, "spark.kubernetes.node.selector.") | with_prefix(conf, prefix + "node.selector.")
-    pod_set.spec = pod_set.spec | {"nodeSelector": selector | mapping(pod_set.spec.get("nodeSelector"))}
-    pod_set.labels, pod_set.annotations = _with_ids(pod_set.labels), _with_ids(pod_set.annotations)
-    if pod_set.app_id == _SOME_APP_ID:
-        # That is the id which Spark gives anyway, and no other application has it.
-        pod_set.labels = pod_set.labels | dict.fromkeys((keys.APP_ID, *keys.APP_ID_LABELS))
-        pod_set.annotations = pod_set.annotations | {keys.APP_ID: None}
-
-
-def _with_ids(values: Json) -> Json:
-    """Spark fills these in itself, after admission has seen the application. The lengths stay, and so do positions."""
-    return {
-        key: value.replace("{{APP_ID}}", _SOME_APP_ID).replace("{{EXECUTOR_ID}}", "0" * 15)
-        if type(value) is str
-        else value
-        for key, value in values.items()
-    }
 
 
 def _requests(spec: Json, conf: Json, role: str) -> Json:
@@ -145,34 +120,56 @@ def _pod_spec(spec: Json, conf: Json, role: str) -> Json:
 
 
 def _pod_set(subject: Subject, path: Path, spec: Json, conf: Json, role: str, labels: Json) -> PodSet:
-    fields = mapping(spec.get(role))
-    pod_set = PodSet(subject, (*path, role), {"metadata": fields, "spec": _pod_spec(spec, conf, role)}, 1, role)
-    pod_set.metadata_path = pod_set.path
-    pod_set.labels = labels | pod_set.labels
-    apply_spark_conf(pod_set, conf, (*path, "sparkConf"))
-    inherited = mapping(dig(fields, "template", "metadata"))
-    pod_set.labels = mapping(inherited.get("labels")) | pod_set.labels
-    for key, value in mapping(inherited.get("annotations")).items():
-        if key not in pod_set.annotations:
-            pod_set.overwrite(key, value, (*pod_set.path, "template", "metadata", "annotations", key))
-    if f"spark.kubernetes.{role}.podTemplateFile" in conf:
-        pod_set.sized = False
-        pod_set.has_hidden_metadata = True
-    return pod_set
+    fields, where = mapping(spec.get(role)), (*path, role)
+    pod_set = pod_set_of(subject, where, {"metadata": fields, "spec": _pod_spec(spec, conf, role)}, 1, role)
+    pod_set = pod_set._replace(metadata_path=where, labels=labels | pod_set.labels)
+    pod_set = spark_conf.with_spark_conf(pod_set, conf, (*path, "sparkConf"))
+    inherited, holder = mapping(dig(fields, "template", "metadata")), (*where, "template", "metadata", "annotations")
+    pod_set = spark_conf.with_defaults(pod_set, mapping(inherited.get("annotations")), holder)
+    has_file = f"spark.kubernetes.{role}.podTemplateFile" in conf
+    return pod_set._replace(
+        labels=mapping(inherited.get("labels")) | pod_set.labels,
+        sized=pod_set.sized and not has_file,
+        has_hidden_metadata=has_file,
+    )
 
 
-def _generate(workload: Workload, spec: Json, path: Path, conf: Json) -> None:
-    groups = []
+def _generate(workload: Workload, spec: Json, path: Path, conf: Json) -> Workload:
+    queue = dig(spec, "batchSchedulerOptions", "queue")
+    groups, pod_sets = [], []
     for pod_set in workload.pod_sets:
-        role, name = pod_set.name, f"spark-{pod_set.name}"
+        role, name = pod_set.name, _OPERATOR.group_prefix + pod_set.name
         members = 1 if role == "driver" else spark_sizes.executor_count(conf)
         if members is None or members > 0:
             request = pod_request({"containers": [{"resources": {"requests": _requests(spec, conf, role)}}]})
             groups.append(generated_group(name, members, request, _placement(spec, mapping(spec.get(role)))))
-        pod_set.overwrite(keys.TASK_GROUP_NAME, name, pod_set.path)
-        if queue := dig(spec, "batchSchedulerOptions", "queue"):
-            pod_set.labels = pod_set.labels | {keys.QUEUE_LABEL: queue}
-    generated = Generated(
-        _OPERATOR, "the initial executors", groups, tuple(pod_set.path for pod_set in workload.pod_sets)
+        labels = pod_set.labels | ({keys.QUEUE_LABEL: queue} if queue else {})
+        pod_sets.append(named(pod_set, name)._replace(labels=labels))
+    origins = tuple(pod_set.path for pod_set in pod_sets)
+    generated = Generated(_OPERATOR.name, "the initial executors", groups, origins, (groups[0]["name"],))
+    return hand_over(workload._replace(pod_sets=pod_sets), generated, path, first=1)
+
+
+def _kind(name: str, spec: Pattern) -> Kind:
+    return Kind(
+        "sparkoperator.k8s.io/v1beta2",
+        name,
+        partial(_extract, spec),
+        (YUNIKORN,),
+        templates=tuple((*spec, role, *inner) for role in ROLES for inner in ((), ("template", "metadata"))),
+        settings=((*spec, "sparkConf"),),
+        setting_prefixes=spark_conf.ANNOTATION_PREFIXES,
+        switches=(Switch(YUNIKORN, spec, "batchScheduler", YUNIKORN.name),),
+        shows_pods=False,
     )
-    workload.hand_over(_OPERATOR, generated, path, workload.pod_sets[:1])
+
+
+KINDS = (
+    _kind("SparkApplication", ("spec",))._replace(
+        run=Run(("spark-app-selector",)),
+        has_finished=status.by_state("applicationState", "state"),
+        recognize=spark_conf.recognize,
+        recognized_by=(spark_conf.ROLE_LABEL,),
+    ),
+    _kind("ScheduledSparkApplication", ("spec", "template"))._replace(run=Run(repeats=True)),
+)

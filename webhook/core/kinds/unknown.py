@@ -2,8 +2,9 @@
 
 from webhook.core.base.shapes import Json, dig, mapping
 from webhook.core.base.subject import Subject
-from webhook.core.model import keys
-from webhook.core.model.workload import PodSet, Workload
+from webhook.core.model.podset import pod_set_of
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 
 def _is_template(node: Json) -> bool:
@@ -23,16 +24,14 @@ def holds_pods(node: Json, is_root: bool) -> bool:
 def template_workload(node: Json, subject: Subject) -> Workload:
     field = next((name for name in ("podAnnotations", "annotations") if _has_gang_keys(node.get(name))), None)
     if field is None or _is_template(node):
-        pod_set = PodSet(subject, (), node, None)
+        pod_set = pod_set_of(subject, (), node, None)
     else:
         metadata = {"annotations": node[field], "labels": node.get("podLabels") or node.get("labels")}
-        pod_set = PodSet(subject, (), {"metadata": metadata}, None)
-        pod_set.metadata_path = ()
-        pod_set.annotation_paths = {key: (field, key) for key in pod_set.annotations}
+        pod_set = pod_set_of(subject, (), {"metadata": metadata}, None)
+        pod_set = pod_set._replace(metadata_path=(), annotation_paths={key: (field, key) for key in node[field]})
     # The operator may well add an id, a queue and containers of its own.
-    pod_set.has_own_app_id = pod_set.has_hidden_metadata = True
-    return Workload(subject, [pod_set])
+    return Workload(subject, [pod_set._replace(has_own_app_id=True, has_hidden_metadata=True)])
 
 
 def _has_gang_keys(annotations: object) -> bool:
-    return any(map(keys.is_gang_key, mapping(annotations)))
+    return any(map(YUNIKORN.keys.resembles, mapping(annotations)))

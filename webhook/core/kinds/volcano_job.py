@@ -1,61 +1,69 @@
 """Volcano's Job and CronJob, with the minimum that their controller works out."""
 
+from functools import partial
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string
+from webhook.core.base.patterns import EACH_ITEM, Pattern
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string, total
 from webhook.core.base.subject import Subject
+from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
 from webhook.core.model.context import PRIORITIES, Context
-from webhook.core.model.declaration import VOLCANO_JOB, Amount, Count, Declaration, Group, read_amount
-from webhook.core.model.workload import PodGroup, PodSet, Workload
+from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
+from webhook.core.model.kind import Kind, Run, Switch
+from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers.volcano.forms import JOB
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 
 class _Task(NamedTuple):
-    group: Group
+    path: Path
     pod_set: PodSet
     minimum: int | None
+    counts: list[Count]
+
+    @property
+    def priority_class(self) -> str:
+        return string(self.pod_set.spec.get("priorityClassName"))
+
+    def group(self, members: int | None) -> Group:
+        pod_set = self.pod_set
+        amounts, size = _amounts(pod_set, (*self.path, "template", "spec")), pod_set.request or {}
+        return Group(
+            JOB.noun, pod_set.name, self.path, members, amounts, self.counts, size=size, placement=pod_set.spec
+        )
 
 
-def job(obj: Json, subject: Subject, context: Context) -> Workload:
-    root: Path = ("spec", "jobTemplate", "spec") if subject.kind == "CronJob" else ("spec",)
+def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(dig(obj, *root))
     tasks = [_task(subject, root, index, task) for index, task in mappings(spec.get("tasks"))]
-    replicas = _total([task.pod_set.count for task in tasks])
+    replicas, minima = total(task.pod_set.replicas for task in tasks), total(task.minimum for task in tasks)
     minimum = integer(spec.get("minAvailable"), 0)
     if minimum == 0:
-        minimum = _total([task.minimum for task in tasks])
-    is_known = minimum is not None and replicas is not None and all(task.minimum is not None for task in tasks)
-    is_certain = _share_out(tasks, minimum or 0, context) if is_known else False
+        minimum = minima
+    is_known = None not in (minimum, minima, replicas)
+    members = _share_out(tasks, minimum or 0, context) if is_known else {}
     counts = [count._replace(available=replicas) for count in counts_of(spec, (), ("minAvailable",), subject.final)]
     if len(tasks) > 1 and replicas is not None and replicas >= 0:
         counts.append(Count("the sum of all replicas", replicas, ("tasks",)))
-    declared = Declaration(VOLCANO_JOB, [task.group for task in tasks], counts)
-    declared.templated = not is_known or any(task.pod_set.request is None for task in tasks)
-    written = [
-        minimum,
-        spec.get("queue"),
-        [(t.group.name, t.pod_set.count, t.minimum, t.pod_set.request) for t in tasks],
-    ]
-    pod_group = PodGroup(declared, root, written, string(spec.get("queue")), is_certain)
-    workload = Workload(subject, [task.pod_set for task in tasks], pod_group)
-    workload.strays.append(metadata_at(obj, ()))
-    return workload
-
-
-def _total(counts: list[int | None]) -> int | None:
-    return None if None in counts else sum(filter(None, counts))
+    templated = not is_known or any(task.pod_set.request is None for task in tasks)
+    declared = Declaration(JOB, [task.group(members.get(task.path)) for task in tasks], counts, templated=templated)
+    is_certain = is_known and (minimum in (minima, replicas) or _is_order_known(tasks, context))
+    pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain)
+    return Workload(subject, [task.pod_set for task in tasks], pod_group, [metadata_at(obj, ())])
 
 
 def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
     path = ("tasks", index)
     name = string(task.get("name")) or f"default{index}"
     replicas = integer(task.get("replicas"), 0)
-    pod_set = PodSet(subject, (*root, *path, "template"), mapping(task.get("template")), replicas, name)
-    group = Group(VOLCANO_JOB.noun, name, path, None, _amounts(pod_set, (*path, "template", "spec")))
-    group.size = pod_set.request or {}
+    awaited = mapping(task.get("dependsOn"))
+    start = Start(tuple(map(string, sequence(awaited.get("name")))), awaited.get("iteration") == "any")
+    pod_set = pod_set_of(subject, (*root, *path, "template"), mapping(task.get("template")), replicas, name, start)
     partitions = mapping(task.get("partitionPolicy"))
-    group.counts = [
+    counts = [
         *counts_of(task, path, ("replicas",), subject.final),
         *(count._replace(available=replicas) for count in counts_of(task, path, ("minAvailable",), subject.final)),
         *counts_of(partitions, (*path, "partitionPolicy"), ("minPartitions", "partitionSize"), subject.final),
@@ -65,8 +73,8 @@ def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
         default = product(integer(partitions["minPartitions"]), integer(partitions.get("partitionSize"), 0))
         if default is not None and default >= 0:
             where = (*path, "partitionPolicy", "minPartitions")
-            group.counts.append(Count("minPartitions x partitionSize", default, where, available=replicas))
-    return _Task(group, pod_set, integer(task.get("minAvailable"), default))
+            counts.append(Count("minPartitions x partitionSize", default, where, available=replicas))
+    return _Task(path, pod_set, integer(task.get("minAvailable"), default), counts)
 
 
 def _amounts(pod_set: PodSet, path: Path) -> list[Amount]:
@@ -82,26 +90,41 @@ def _amounts(pod_set: PodSet, path: Path) -> list[Amount]:
     return amounts
 
 
-def _share_out(tasks: list[_Task], minimum: int, context: Context) -> bool:
-    """Set how many pods of each task count. False where that rests on priority classes that are unknown."""
-    classes = [string(task.pod_set.spec.get("priorityClassName")) for task in tasks]
-    order = sorted(zip(tasks, classes, strict=True), key=lambda pair: -(context.priorities.get(pair[1]) or 0))
-    minima = sum(task.minimum or 0 for task in tasks)
+def _share_out(tasks: list[_Task], minimum: int, context: Context) -> dict[Path, int]:
+    """How many pods of each task count."""
+    order = sorted(tasks, key=lambda task: -(context.priorities.get(task.priority_class) or 0))
+    is_below_minima = minimum < sum(task.minimum or 0 for task in tasks)
+    members: dict[Path, int] = {}
     left = minimum
-    for task, _ in order:
-        first = task.pod_set.count if minimum < minima else task.minimum
-        task.group.members = max(min(first or 0, left), 0)
-        left -= task.group.members
-    for task, _ in order:
-        counted = task.group.members or 0
-        extra = max(min((task.pod_set.count or 0) - counted, left), 0)
-        task.group.members = task.group.times = counted + extra
+    for task in order:
+        first = task.pod_set.replicas if is_below_minima else task.minimum
+        members[task.path] = max(min(first or 0, left), 0)
+        left -= members[task.path]
+    for task in order:
+        extra = max(min((task.pod_set.replicas or 0) - members[task.path], left), 0)
+        members[task.path] += extra
         left -= extra
-    order_is_known = PRIORITIES.field in context.complete or all(
-        not name or name in context.priorities for name in classes
+    return members
+
+
+def _is_order_known(tasks: list[_Task], context: Context) -> bool:
+    classes = {task.priority_class for task in tasks}
+    return len(classes) < 2 or PRIORITIES.field in context.complete or classes - {""} <= context.priorities.keys()
+
+
+def _kind(name: str, root: Pattern) -> Kind:
+    return Kind(
+        "batch.volcano.sh/v1alpha1",
+        name,
+        partial(_extract, root),
+        (VOLCANO,),
+        templates=((*root, "tasks", EACH_ITEM, "template", "metadata"),),
+        switches=(Switch(VOLCANO, (), "spec"),),
+        is_gang=True,
     )
-    order_matters = len(set(classes)) > 1 and minimum not in (
-        minima,
-        sum(task.pod_set.count or 0 for task in tasks),
-    )
-    return order_is_known or not order_matters
+
+
+KINDS = (
+    _kind("Job", ("spec",))._replace(has_finished=status.by_state("state", "phase"), shows_pod_group=True),
+    _kind("CronJob", ("spec", "jobTemplate", "spec"))._replace(run=Run(repeats=True), shows_pods=False),
+)

@@ -1,27 +1,25 @@
 """What is known of the cluster. Whatever is absent here is unknown, and gives no error."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
+from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.keys import VOLCANO_QUEUE
-
-if TYPE_CHECKING:
-    from webhook.core.k8s.nodes import Nodes
-    from webhook.core.model.queues import QueueConfig
+from webhook.core.model.queues import QueueConfig
 
 
 class Context(NamedTuple):
-    queues: "QueueConfig | None" = None
+    queues: QueueConfig | None = None
     gangs_disabled: bool = False  # YuniKorn's service.disableGangScheduling
-    # Each of these maps a kind's objects to their facts: see CLUSTER_KINDS.
+    # Each of these maps a kind's objects to their facts: see ClusterKind.
     namespaces: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     limit_ranges: dict[str, dict[str, list[Any]]] = {}  # noqa: RUF012 (never mutated)
     quotas: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     priorities: dict[str, int | None] = {}  # noqa: RUF012 (never mutated)
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
-    nodes: "Nodes | None" = None
+    nodes: Nodes | None = None
 
 
 class ClusterKind(NamedTuple):
@@ -72,9 +70,3 @@ PRIORITIES = ClusterKind(
     "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))
 )
 VOLCANO_QUEUES = ClusterKind("volcano_queues", "scheduling.volcano.sh/v1beta1", "Queue", False, _volcano_queue)
-
-CLUSTER_KINDS = (NAMESPACES, LIMIT_RANGES, QUOTAS, PRIORITIES, VOLCANO_QUEUES)
-KINDS_BY_SCHEDULER = {
-    "yunikorn": (NAMESPACES, LIMIT_RANGES, QUOTAS),
-    "volcano": (NAMESPACES, QUOTAS, PRIORITIES, VOLCANO_QUEUES),
-}

@@ -1,8 +1,8 @@
 """What a scheduler is told to reserve, in one form for every scheduler."""
 
 import json
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Final, NamedTuple
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path
@@ -10,28 +10,7 @@ from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import Resources, add, canonical
-
-
-class Form:
-    """One way to declare a gang."""
-
-    def __init__(self, scheduler: str, title: str, label: str, noun: str) -> None:
-        self.scheduler = scheduler
-        self.title = title  # the scheduler, as messages name it
-        self.label = label  # the column of the coverage table
-        self.noun = noun  # what messages call a group
-
-
-TASK_GROUPS = Form("yunikorn", "YuniKorn", "YuniKorn task groups", "group")
-VOLCANO_POD_GROUP = Form("volcano", "Volcano", "Volcano PodGroup", "PodGroup")
-VOLCANO_JOB = Form("volcano", "Volcano", "Volcano Job, CronJob", "task")
-VOLCANO_ANNOTATION = Form("volcano", "Volcano", "Volcano group-min-member", "workload")
-COSCHEDULING = Form("coscheduling", "the coscheduling plugin", "Coscheduling PodGroup", "PodGroup")
-KUBERNETES = Form("kubernetes", "the scheduler", "Kubernetes PodGroup", "PodGroup")
-
-VOLCANO_FORMS = (VOLCANO_POD_GROUP, VOLCANO_JOB, VOLCANO_ANNOTATION)
-FORMS_WITH_AMOUNTS = (TASK_GROUPS, *VOLCANO_FORMS, COSCHEDULING)
-FORMS = (*FORMS_WITH_AMOUNTS, KUBERNETES)
+from webhook.core.model.form import Form
 
 
 class Amount(NamedTuple):
@@ -55,6 +34,10 @@ def read_amount(name: str, text: str, path: Path, final: bool) -> Amount:
         return Amount(name, text, path, None, str(error) if final or not is_template(text) else None)
 
 
+def size_of(amounts: Sequence[Amount]) -> Resources:
+    return dict([canonical(amount.name, amount.nanos) for amount in amounts if amount.nanos is not None])
+
+
 class Count(NamedTuple):
     """One number of pods as written. `value` is None where `text` is no whole number."""
 
@@ -71,24 +54,32 @@ class Count(NamedTuple):
 
 
 class Group:
-    __slots__ = ("amounts", "by_name", "counts", "fields", "members", "name", "noun", "path", "size", "times")
-
-    def __init__(self, noun: str, name: str, path: Path, members: int | None, amounts: list[Amount]) -> None:
-        self.noun = noun
-        self.name = name
-        self.path = path
-        self.members = members
-        self.amounts = amounts
-        self.counts: list[Count] = []
-        self.fields: Json = {}  # a task group's decoded fields, under their proper names
-        self.times = members  # the multiplier of `size`: 1 where the amounts are already totals
-        self.size: Resources = {}
-        self.by_name: dict[str, Amount] = {}
-        for amount in amounts:
-            self.by_name[amount.name] = amount
-            if amount.nanos is not None:
-                resource, size = canonical(amount.name, amount.nanos)
-                self.size[resource] = size
+    def __init__(
+        self,
+        noun: str,
+        name: str,
+        path: Path,
+        members: int | None,
+        amounts: Sequence[Amount] = (),
+        counts: Sequence[Count] = (),
+        *,
+        size: Resources | None = None,
+        is_total: bool = False,
+        fields: Json | None = None,
+        placement: Json | None = None,
+    ) -> None:
+        """`size` is that of the amounts unless given. With `is_total` it is all members', not each one's."""
+        self.noun: Final = noun
+        self.name: Final = name
+        self.path: Final = path
+        self.members: Final = members
+        self.amounts: Final = amounts
+        self.counts: Final = counts
+        self.size: Final = size_of(amounts) if size is None else size
+        self.times: Final = 1 if is_total else members  # the multiplier of `size`
+        self.fields: Final = fields or {}  # a task group's decoded fields, under their proper names
+        self.placement: Final = placement  # holds its selector, affinity and tolerations; None where unknown
+        self.by_name: Final = {amount.name: amount for amount in amounts}
 
     @property
     def label(self) -> str:
@@ -113,39 +104,32 @@ class Group:
 class Declaration:
     """Shared between the pods that carry it. Its paths start at the declaration, not at the object."""
 
-    __slots__ = (
-        "ask",
-        "by_name",
-        "counts",
-        "form",
-        "groups",
-        "ignored_fields",
-        "malformed",
-        "problems",
-        "templated",
-        "whole",
-    )
-
-    def __init__(self, form: Form, groups: list[Group], counts: Iterable[Count] = (), *, whole: bool = True) -> None:
+    def __init__(
+        self,
+        form: Form,
+        groups: Sequence[Group],
+        counts: Sequence[Count] = (),
+        *,
+        whole: bool = True,
+        templated: bool = False,
+        malformed: Sequence[Problem] = (),
+        ignored_fields: Sequence[tuple[Path, tuple[str, ...]]] = (),
+        weight: int = 0,
+    ) -> None:
         """`counts` are those that belong to no one group."""
-        self.form = form
-        self.groups = groups
-        self.whole = whole  # every group could be read
-        self.templated = False  # a template hides part of the ask
-        self.counts: list[tuple[Group | None, Count]] = [(None, count) for count in counts]
-        self.malformed: list[Problem] = []
-        self.ignored_fields: list[tuple[Path, tuple[str, ...]]] = []  # each with the fields known there
-        self.problems: list[tuple[str, Problem]] | None = None  # the engine's memo, by rule
-        self.ask: Resources = {}
-        self.by_name: dict[str, Group] = {}
-        for group in groups:
-            if group.name:
-                self.by_name[group.name] = group
-            add(self.ask, group.size, group.times or 0)
-            for count in group.counts:
-                self.counts.append((group, count))
-        if groups:
-            self.ask["pods"] = sum([group.members or 0 for group in groups])
+        self.form: Final = form
+        self.groups: Final = groups
+        self.whole: Final = whole  # every group could be read
+        self.templated: Final = templated  # a template hides part of the ask
+        self.malformed: Final = malformed
+        self.ignored_fields: Final = ignored_fields  # each with the fields known there
+        self.weight: Final = weight  # the most bytes that it and its problems take; 0 where no other pod shares it
+        self.by_name: Final = {group.name: group for group in groups if group.name}
+        self.ask: Final = _ask_of(groups)
+        self.counts: Final[list[tuple[Group | None, Count]]] = [
+            *[(None, count) for count in counts],
+            *[(group, count) for group in groups for count in group.counts],
+        ]
 
     def outline(self) -> tuple[Hashable, ...]:
         """Equal for two declarations that reserve the same, however they are typed."""
@@ -153,6 +137,15 @@ class Declaration:
             (group.name, group.members, tuple(sorted(group.size.items())), _placement_text(group.fields))
             for group in self.groups
         )
+
+
+def _ask_of(groups: Sequence[Group]) -> Resources:
+    ask: Resources = {}
+    for group in groups:
+        add(ask, group.size, group.times or 0)
+    if groups:
+        ask["pods"] = sum([group.members or 0 for group in groups])
+    return ask
 
 
 def _placement_text(fields: Json) -> str:

@@ -1,14 +1,29 @@
 """What a rule is made of."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.core.base.problem import Problem
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import TASK_GROUPS, Declaration, Form
+from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Severity
+from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
+from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
+
+
+class Scene(NamedTuple):
+    """One workload, as one scheduler would see it."""
+
+    workload: Workload
+    scheduler: Scheduler
+    gangs: Sequence[Gang]  # those that it declares to this scheduler
+    context: Context
+
+
+def every_form(form: Form) -> bool:
+    return True
 
 
 class Rule(NamedTuple):
@@ -18,12 +33,11 @@ class Rule(NamedTuple):
     why: str
     example: str
     instead: str
-    covers: tuple[Form, ...] = (TASK_GROUPS,)
+    covers: Callable[[Form], bool] = lambda form: form.has_placeholders
     voids_ask: bool = False  # the scheduler would reserve nothing, or a wrong amount
-    lenient_to_kuberay: bool = False
-    kuberay_mend: str = ""  # in place of the usual one, on what KubeRay generates
+    reads_cluster: bool = False  # its errors rest on what the cluster holds at present
     # Runs once per declaration, however many pods carry it. Its paths start at the declaration.
     on_declaration: Callable[[Declaration], Iterable[Problem]] | None = None
     # The paths of these two start at the object; Gang.anchor leads there from the declaration.
     on_gang: Callable[[Gang, Context], Iterable[Problem]] | None = None
-    on_workload: Callable[[Workload, list[Gang]], Iterable[Problem]] | None = None
+    on_workload: Callable[[Scene], Iterable[Problem]] | None = None  # once for each scheduler that it covers

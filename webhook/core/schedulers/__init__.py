@@ -1,1 +1,1 @@
-"""x"""
+"""One object for each scheduler. registry.py lists them."""

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from webhook import __version__
 from webhook.core.base.shapes import Json
-from webhook.core.rules import RULES
+from webhook.core.rules.registry import RULES
 from webhook.report.results import ReportedFinding, Results, Unchecked
 
 

@@ -1,20 +1,21 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Overrun, Problem
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import FORMS
-from webhook.core.model.fit import shrink_advice
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule
+from webhook.core.model.headroom import shrink_advice
+from webhook.core.model.namespace_limits import limits_on
+from webhook.core.rules.rule import Rule, every_form
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    if gang.fit is None or (ask := gang.new_reservation) is None:
+    if (ask := gang.new_reservation) is None:
         return
-    for limit in gang.fit.quotas:
-        if excess := limit.excess(ask):
+    for limit in limits_on(gang, context):
+        if not limit.rejects and (excess := limit.excess(ask)):
             text = f"the ask is over {limit.name} ({excess}); the gang could never be complete"
-            yield Problem(gang.paths[0], text, shrink_advice(gang, [limit], "raise the limit"))
+            overrun = Overrun((gang.app_id, limit.name), limit.overrun(ask))
+            yield Problem(gang.paths[0], text, shrink_advice(gang, [limit], "raise the limit"), overrun=overrun)
 
 
 RULE = Rule(
@@ -25,6 +26,7 @@ RULE = Rule(
     Present usage is not counted, and quotas with scopes are skipped.""",
     example='# the ResourceQuota has hard: {pods: 10}\n{"name": "workers", "minMember": 16, ...}',
     instead='{"name": "workers", "minMember": 10, ...}',
-    covers=FORMS,
+    covers=every_form,
+    reads_cluster=True,
     on_gang=check,
 )

@@ -4,27 +4,22 @@ from webhook.core.base.problem import Problem
 from webhook.core.base.text import plural
 from webhook.core.k8s.resources import describe, spell
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import COSCHEDULING, TASK_GROUPS, VOLCANO_FORMS
+from webhook.core.model.devices import is_share
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.volcano.ascend import is_share
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     nodes = context.nodes
-    is_yunikorn = gang.declaration.form is TASK_GROUPS
     if not nodes or gang.reserved is None or gang.is_shadowed:
         return
     outcome = "the gang would wait unless nodes are added"
     reachable: set[int] = set()
     fits = True
-    for index, group in enumerate(gang.declaration.groups):
-        is_total = gang.subject.kind == "PodGroup"
-        eligible = nodes.eligible(
-            None if is_total else group.fields if is_yunikorn else gang.members[index].spec, group.size
-        )
+    for group in gang.declaration.groups:
+        eligible = nodes.eligible(group.placement, group.size)
         reachable |= eligible
-        if is_total or not group.members:
+        if gang.form.is_object or not group.members:
             continue
         size = {name: amount for name, amount in group.size.items() if name != "pods" and not is_share(name)}
         room = nodes.room(eligible, size, group.members)
@@ -57,6 +52,6 @@ RULE = Rule(
     Cordoned and unready nodes count as available.""",
     example='# the largest node has 32 cores\n"minResource": {"cpu": "48"}',
     instead='"minResource": {"cpu": "24"}',
-    covers=(TASK_GROUPS, *VOLCANO_FORMS, COSCHEDULING),
+    covers=lambda form: form.has_amounts,
     on_gang=check,
 )

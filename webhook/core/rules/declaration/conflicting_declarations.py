@@ -16,14 +16,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         return
     if set(ours.outline()) == set(theirs.outline()):
         return
-    other = (
-        rival.declarers[0].label
-        if rival.subject is gang.subject
-        else f"{plain(rival.subject.kind)} {quote(rival.subject.name)}"
-    )
+    first = rival.declarer
+    other = first.label if gang.is_shadowed else f"{plain(first.subject.kind)} {quote(first.subject.name)}"
     text = (
         f"{gang.declarers[0].label} declares other task groups than {other} of the same application; "
-        "YuniKorn reads only the first pod's"
+        f"{gang.form.title} reads only the first pod's"
     )
     yield Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
 

@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
-from webhook.core.model.declaration import COSCHEDULING, KUBERNETES, TASK_GROUPS, Declaration
+from webhook.core.model.declaration import Declaration
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    outcome = DROPPED if declaration.form is TASK_GROUPS else "a gang needs at least one member"
+    outcome = declaration.form.outcomes.empty
     for owner, count in declaration.counts:
         if count.value == 0 and count.must_be_positive:
             yield Problem(count.path, f"{count.cite(owner)} is 0; {outcome}", "Write 1 or more, or remove the group")
@@ -21,9 +20,7 @@ RULE = Rule(
     group without minReplicas, and those clusters run today, so there this is a warning.""",
     example='{"name": "workers", "minMember": 0, "minResource": {"cpu": "1"}}',
     instead='{"name": "workers", "minMember": 1, "minResource": {"cpu": "1"}}',
-    covers=(TASK_GROUPS, COSCHEDULING, KUBERNETES),
+    covers=lambda form: form.needs_members,
     voids_ask=True,
-    lenient_to_kuberay=True,
-    kuberay_mend="Set minReplicas to 1 or more, or write task-groups without that group on the Ray object",
     on_declaration=check,
 )

@@ -1,25 +1,24 @@
 from collections.abc import Iterator
 
 from webhook.core.base import bounds
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Overrun, Problem
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import kubernetes_name, spell
-from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_FORMS, Declaration
-from webhook.core.rules.rule import Rule
+from webhook.core.model.declaration import Declaration
+from webhook.core.rules.rule import Rule, every_form
 
 _ALWAYS_FITS = bounds.INT64_MAX // 1000
 
 
 def _most(declaration: Declaration, resource: str) -> int:
     """The largest total, in our units, that the scheduler's own units can hold."""
-    in_millis = declaration.form in VOLCANO_FORMS and resource not in ("vcore", "memory", "pods")
+    in_millis = declaration.form.counts_in_millis and resource not in ("vcore", "memory", "pods")
     return bounds.INT64_MAX // 1000 if in_millis else bounds.INT64_MAX
 
 
 def _most_each(declaration: Declaration, resource: str, times: int) -> int:
     most = _most(declaration, resource) // times
-    # YuniKorn bounds cpu in whole cores.
-    return most // 1000 * 1000 if resource == "vcore" and declaration.form is TASK_GROUPS else most
+    return most // 1000 * 1000 if resource == "vcore" and declaration.form.bounds_whole_cores else most
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
@@ -34,7 +33,8 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 cited = group.cite(amount) if amount else f"{group.label}: {plain(kubernetes_name(resource))}"
                 factor = f" x {plain(times)} members" if times > 1 else ""
                 text = f"{cited}{factor} overflows int64; {outcome}"
-                yield Problem(amount.path if amount else group.path, text, f"Write at most {spell(resource, most)}")
+                path, mend = amount.path if amount else group.path, f"Write at most {spell(resource, most)}"
+                yield Problem(path, text, mend, overrun=Overrun(group.name, {resource: size * times}))
     for resource, total in declaration.ask.items():
         if total > _ALWAYS_FITS and total > _most(declaration, resource) and resource not in blamed:
             text = (
@@ -57,7 +57,7 @@ RULE = Rule(
     overflow a thousand times sooner.""",
     example='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Ei"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Gi"}}',
-    covers=FORMS,
+    covers=every_form,
     voids_ask=True,
     on_declaration=check,
 )

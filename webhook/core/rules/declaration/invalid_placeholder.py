@@ -4,7 +4,7 @@ from functools import lru_cache
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.k8s import names, quantity
-from webhook.core.k8s.podvalidation import Refusal, Refusals, refusals
+from webhook.core.k8s.podvalidation import invalid_fields
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Amount, Declaration, Group
@@ -19,18 +19,19 @@ _NAME_MEND = "Use lower-case letters, digits and '-'"
 
 def check(declaration: Declaration) -> Iterator[Problem]:
     for group in declaration.groups:
-        for path, reason, mend, on_key, repair in _refusals(group):
-            field = "" if path == ("name",) else f"in {path[0]}, "
-            yield Problem((*group.path, *path), f"{group.label}: {field}{reason}; {_OUTCOME}", mend, repair, on_key)
+        for problem in _invalid(group):
+            field = "" if problem.path == ("name",) else f"in {problem.path[0]}, "
+            text = f"{group.label}: {field}{problem.text}; {_OUTCOME}"
+            yield problem._replace(path=group.path + problem.path, text=text)
 
 
-def _refusals(group: Group) -> Refusals:
+def _invalid(group: Group) -> Iterator[Problem]:
     if not _fits_pod_name(group.name[:20]):
-        yield Refusal(("name",), "its name cannot be part of a pod's name", _NAME_MEND)
+        yield Problem(("name",), "its name cannot be part of a pod's name", _NAME_MEND)
     for amount in group.amounts:
         if amount.name not in _STANDARD_RESOURCES:
             yield from _resource(amount, group)
-    yield from refusals(group.fields)
+    yield from invalid_fields(group.fields)
 
 
 @lru_cache(maxsize=256)
@@ -38,9 +39,9 @@ def _fits_pod_name(part: str) -> bool:
     return names.is_subdomain(f"tg-{part}-x")
 
 
-def _resource(amount: Amount, group: Group) -> Refusals:
+def _resource(amount: Amount, group: Group) -> Iterator[Problem]:
     name, path = amount.name, ("minResource", amount.name)
-    # YuniKorn skips an empty name, and resource-collision has the word on the others.
+    # An empty name is skipped, and resource-collision has the word on the others.
     if name in ("", "pods") or (name == "vcore" and "cpu" in group.by_name):
         return
     if amount.is_template and "$_" in name:
@@ -51,9 +52,9 @@ def _resource(amount: Amount, group: Group) -> Refusals:
         # vcore counts in thousandths, so renaming it would multiply the amount.
         is_slip = guess and guess not in group.by_name and name != "vcore"
         repair = fix("rename", (*group.path, *path), guess) if is_slip else None
-        yield Refusal(path, f"{quote(name)} is not a container resource", mend, True, repair)
+        yield Problem(path, f"{quote(name)} is not a container resource", mend, repair, on_key=True)
     elif names.is_extended_resource(name) and quantity.milli_units(amount.nanos or 0) % 1000:
-        yield Refusal(path, f"{plain(name)} {quote(amount.text)} is a fraction", "Write a whole number")
+        yield Problem(path, f"{plain(name)} {quote(amount.text)} is a fraction", "Write a whole number")
     elif name.startswith("hugepages-"):
         yield from _huge_pages(amount, group)
 
@@ -68,20 +69,20 @@ def _is_container_resource(name: str) -> bool:
     return names.is_qualified_name(name) and ("/" in name or name.startswith("hugepages-"))
 
 
-def _huge_pages(amount: Amount, group: Group) -> Refusals:
+def _huge_pages(amount: Amount, group: Group) -> Iterator[Problem]:
     path = ("minResource", amount.name)
     try:
         page, fraction = divmod(quantity.parse(amount.name.removeprefix("hugepages-")), quantity.NANO)
     except quantity.QuantityError:
         page = fraction = 0
     if page <= 0 or fraction or quantity.whole_units(amount.nanos or 0) % page:
-        yield Refusal(
+        yield Problem(
             path,
             f"{plain(amount.name)} {quote(amount.text)} is no whole number of pages",
             "Write a multiple of the page size",
         )
     if "cpu" not in group.by_name and "memory" not in group.by_name:
-        yield Refusal(path, "huge pages stand without cpu or memory", "Add cpu or memory", True)
+        yield Problem(path, "huge pages stand without cpu or memory", "Add cpu or memory", on_key=True)
 
 
 def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -108,7 +109,6 @@ RULE = Rule(
     example='{"name": "GPU_Workers", "minMember": 2, "minResource": {"gpu": 1}}',
     instead='{"name": "gpu-workers", "minMember": 2, "minResource": {"nvidia.com/gpu": 1}}',
     voids_ask=True,
-    lenient_to_kuberay=True,
     on_declaration=check,
     on_gang=check_identity,
 )

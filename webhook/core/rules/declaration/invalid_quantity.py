@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import is_bytes
-from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_ANNOTATION, Amount, Declaration
-from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
+from webhook.core.model.declaration import Amount, Declaration
+from webhook.core.rules.rule import Rule, every_form
 
 
 def _respelled(amount: Amount) -> str | None:
@@ -16,18 +15,17 @@ def _respelled(amount: Amount) -> str | None:
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    form = declaration.form
-    outcome = DROPPED if form is TASK_GROUPS else f"{form.title} cannot read the gang"
+    outcomes = declaration.form.outcomes
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.error:
                 better = _respelled(amount)
                 mend = f"Write {better}" if better else "Write a quantity such as 500m, 2 or 4Gi"
                 repair = fix("set", amount.path, better) if better else None
-                yield Problem(amount.path, f"{group.cite(amount)} {amount.error}; {outcome}", mend, repair)
+                yield Problem(amount.path, f"{group.cite(amount)} {amount.error}; {outcomes.unreadable}", mend, repair)
     for owner, count in declaration.counts:
         if count.value is None:
-            result = "Volcano silently takes 1" if form is VOLCANO_ANNOTATION else outcome
+            result = outcomes.bad_count or outcomes.unreadable
             text = f"{count.cite(owner)} {quote(count.text)} is not a whole number; {result}"
             yield Problem(count.path, text, "Write a whole number")
 
@@ -41,7 +39,7 @@ RULE = Rule(
     well: Go's parser wraps such a number or stalls on it.""",
     example='"minResource": {"memory": "4GB"}',
     instead='"minResource": {"memory": "4Gi"}',
-    covers=FORMS,
+    covers=every_form,
     voids_ask=True,
     on_declaration=check,
 )

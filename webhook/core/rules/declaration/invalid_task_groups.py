@@ -6,19 +6,20 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
     yield from declaration.malformed
+    outcome = declaration.form.outcomes.unreadable
     for group in declaration.groups:
         if group.fields.get("name", "") == "":
-            yield Problem(group.path, f"{group.label} has no name; {DROPPED}", 'Add "name"')
+            yield Problem(group.path, f"{group.label} has no name; {outcome}", 'Add "name"')
         if "minMember" not in group.fields:
-            yield Problem(group.path, f"{group.label} has no minMember; {DROPPED}", 'Add "minMember"')
+            yield Problem(group.path, f"{group.label} has no minMember; {outcome}", 'Add "minMember"')
 
 
 def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
+    outcome = gang.form.outcomes.unreadable
     for group in gang.declaration.groups:
         if "minResource" in group.fields:
             continue
@@ -28,7 +29,7 @@ def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
             mend = f'Add "minResource" with {describe({k: v for k, v in demand.largest.items() if k != "pods"})}'
             if not any(path[:-1] == group.path for path, _ in gang.declaration.ignored_fields):
                 repair = fix("set", (*group.path, "minResource"), as_min_resource(demand.largest))
-        yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {DROPPED}", mend, repair))
+        yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {outcome}", mend, repair))
 
 
 RULE = Rule(

@@ -2,21 +2,19 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain
-from webhook.core.model.declaration import FORMS, TASK_GROUPS, VOLCANO_ANNOTATION, Declaration
-from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
+from webhook.core.model.declaration import Declaration
+from webhook.core.rules.rule import Rule, every_form
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    form = declaration.form
-    outcome = DROPPED if form is TASK_GROUPS else f"{form.title} would not hold the gang to it"
+    outcomes = declaration.form.outcomes
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.nanos is not None and amount.nanos < 0:
-                yield Problem(amount.path, f"{group.cite(amount)} is negative; {outcome}", "Write 0 or more")
+                yield Problem(amount.path, f"{group.cite(amount)} is negative; {outcomes.negative}", "Write 0 or more")
     for owner, count in declaration.counts:
         if count.value is not None and count.value < 0:
-            result = "Volcano silently takes 1" if form is VOLCANO_ANNOTATION else outcome
+            result = outcomes.bad_count or outcomes.negative
             text = f"{count.cite(owner)} {plain(count.value)} is negative; {result}"
             yield Problem(count.path, text, "Write 1 or more")
 
@@ -29,7 +27,7 @@ RULE = Rule(
     only positive amounts, so a negative one passes any queue.""",
     example='"minResource": {"cpu": "-1"}',
     instead='"minResource": {"cpu": "1"}',
-    covers=FORMS,
+    covers=every_form,
     voids_ask=True,
     on_declaration=check,
 )

@@ -1,18 +1,17 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
-from webhook.core.model.gang import Gang
-from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, Scene
 
 
-def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
-    for path, operator in workload.overridden:
-        switch = "the label ray.io/gang-scheduling-enabled" if workload.by_kuberay else "batchScheduler"
-        text = (
-            f"{operator} overwrites these task groups, so they have no effect; the ones it writes were checked instead"
-        )
-        yield Problem(path, text, f"Remove them, or remove {switch} to keep them", on_key=True)
+def check(scene: Scene) -> Iterator[Problem]:
+    if operator := scene.workload.operator:
+        for path in scene.workload.overridden:
+            text = (
+                f"{operator.name} overwrites these task groups, so they have no effect; "
+                "the ones it writes were checked instead"
+            )
+            yield Problem(path, text, f"Remove them, or remove {operator.switch} to keep them", on_key=True)
 
 
 RULE = Rule(

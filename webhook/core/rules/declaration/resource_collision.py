@@ -5,10 +5,10 @@ from webhook.core.base.text import plain
 from webhook.core.k8s.quantity import NANO
 from webhook.core.model.declaration import Declaration, Group
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.taskgroups import DROPPED
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
+    title, outcome = declaration.form.title, declaration.form.outcomes.unreadable
     for group in declaration.groups:
         if len(group.size) == len(group.amounts) and "pods" not in group.size:
             continue
@@ -16,13 +16,13 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         for amount in group.amounts:
             name = "vcore" if amount.name == "cpu" else amount.name
             if name == "pods":
-                text = f"{group.cite(amount)} collides with the pod count that minMember gives; {DROPPED}"
+                text = f"{group.cite(amount)} collides with the pod count that minMember gives; {outcome}"
                 yield _surplus_pods(group, text)
             elif seen.get(name) == amount.name and not amount.is_template:
-                text = f"{group.label}: {plain(amount.name)} stands twice; YuniKorn silently keeps the last"
+                text = f"{group.label}: {plain(amount.name)} stands twice; {title} silently keeps the last"
                 yield Problem(amount.path, text, "Keep one", on_key=True)
             elif name == "vcore" and seen.get(name, amount.name) != amount.name:
-                yield _surplus_vcore(group)
+                yield _surplus_vcore(group, outcome)
             seen[name] = amount.name
 
 
@@ -34,10 +34,10 @@ def _surplus_pods(group: Group, text: str) -> Problem:
     return Problem(pods.path, text, "Put the number of pods in minMember, and remove pods", on_key=True)
 
 
-def _surplus_vcore(group: Group) -> Problem:
+def _surplus_vcore(group: Group, outcome: str) -> Problem:
     cpu, vcore = group.by_name["cpu"], group.by_name["vcore"]
-    text = f"{group.label}: cpu and vcore are one resource; {DROPPED}"
-    # People write vcore in cores, and YuniKorn counts it in thousandths.
+    text = f"{group.label}: cpu and vcore are one resource; {outcome}"
+    # People write vcore in cores, and the scheduler counts it in thousandths.
     if cpu.nanos is not None and vcore.nanos in (cpu.nanos, cpu.nanos * 1000):
         return Problem(vcore.path, text, "Keep cpu only", fix("remove", vcore.path), on_key=True)
     return Problem(vcore.path, text, "Keep cpu only, with whichever of the two amounts you mean", on_key=True)

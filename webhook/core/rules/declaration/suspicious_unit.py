@@ -4,7 +4,7 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import MEBIBYTE
-from webhook.core.model.declaration import FORMS_WITH_AMOUNTS, Amount, Declaration
+from webhook.core.model.declaration import Amount, Declaration
 from webhook.core.rules.rule import Rule
 
 # No container runs in less, and kubectl's own `1181116006400m` is far above it.
@@ -45,7 +45,7 @@ RULE = Rule(
     template value, is 0. Spark, in turn, takes `2g` and not `2Gi` or `1.5g`.""",
     example='"minResource": {"memory": "8192m"}',
     instead='"minResource": {"memory": "8192Mi"}',
-    covers=FORMS_WITH_AMOUNTS,
+    covers=lambda form: form.has_amounts,
     on_declaration=check,
-    on_workload=lambda workload, gangs: workload.misspelt,
+    on_workload=lambda scene: scene.workload.misspelt if scene.gangs else (),
 )

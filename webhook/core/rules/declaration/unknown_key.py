@@ -8,28 +8,27 @@ from webhook.core.base.text import closest, plain, quote
 from webhook.core.k8s.names import is_label_value
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.gang import Gang
-from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, Scene
 
 # JSON has no comments, so people write these on purpose.
 _NOTES = ("comment", "comments", "description", "note", "notes")
 
 
 def check_fields(declaration: Declaration) -> Iterator[Problem]:
+    title = declaration.form.title
     groups = {group.path: group for group in declaration.groups} if declaration.ignored_fields else {}
     for path, known in declaration.ignored_fields:
         key = str(path[-1])
         if key.lower() in _NOTES or key.startswith(("_", "/", "#")):
             continue
         group = groups[path[:1]]
-        text = f"{group.label}: YuniKorn ignores the field {plain(spell_path(path[1:]))}"
+        text = f"{group.label}: {title} ignores the field {plain(spell_path(path[1:]))}"
         siblings = mapping(_follow(group.fields, path[1:-1]))
         guess = closest(key, [name for name in known if name not in siblings], 0.75)
         if guess:
             yield Problem(path, text, f"Write {guess}", fix("rename", path, guess), on_key=True)
         else:
-            yield Problem(path, text, "Move its value to a field that YuniKorn reads, or remove it", on_key=True)
+            yield Problem(path, text, f"Move its value to a field that {title} reads, or remove it", on_key=True)
 
 
 def _follow(value: Any, path: Path) -> Any:
@@ -41,16 +40,17 @@ def _follow(value: Any, path: Path) -> Any:
     return value
 
 
-def check_annotations(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
-    for pod_set in workload.pod_sets:
+def check_annotations(scene: Scene) -> Iterator[Problem]:
+    for pod_set in scene.workload.pod_sets:
         for key in pod_set.annotations:
-            if key not in keys.GANG_ANNOTATIONS and keys.is_gang_key(key):
+            if scene.scheduler.keys.is_near_miss(key):
                 meant = _annotation_meant(key, pod_set.annotations[key])
                 path = pod_set.path_of(key)
                 is_free = meant not in pod_set.annotations
                 repair = fix("rename", path, str(path[-1]).replace(key, meant)) if is_free else None
                 mend = f"Write {meant}" if is_free else f"Keep one of the two; {meant} is set already"
-                yield Problem(path, f"YuniKorn ignores the annotation {quote(key)}", mend, repair, on_key=True)
+                text = f"{scene.scheduler.title} ignores the annotation {quote(key)}"
+                yield Problem(path, text, mend, repair, on_key=True)
 
 
 def _annotation_meant(key: str, value: Any) -> str:

@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem
 from webhook.core.base.unrendered import is_template
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import FORMS
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, every_form
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     # A manifest inside another object is rendered by that object's operator, so there is nothing to do.
-    if not gang.declaration.templated or gang.subject.final or gang.subject.is_embedded:
+    if not gang.declaration.templated or gang.subject.final or gang.subject.arrival.host is not None:
         return
     # A value that merely cannot be read hides the ask too, but invalid-quantity or the operator will name it.
     if not is_template(repr(gang.subject.written)):
@@ -27,6 +26,6 @@ RULE = Rule(
     in names, and in manifests that Argo or another operator renders, pass without a word.""",
     example="gangcheck lint chart/templates/job.yaml",
     instead="helm template chart | gangcheck lint -",
-    covers=FORMS,
+    covers=every_form,
     on_gang=check,
 )

@@ -4,37 +4,30 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import MEBIBYTE
 from webhook.core.model import keys
-from webhook.core.model.declaration import VOLCANO_FORMS, VOLCANO_POD_GROUP
-from webhook.core.model.gang import Gang, pod_groups_joined
-from webhook.core.model.workload import PodSet, Workload
-from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.volcano.ascend import DeviceRequest, Field, device_requests
+from webhook.core.model.devices import DeviceRequest, Field, device_requests
+from webhook.core.rules.rule import Rule, Scene
 
 
-def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
-    for pod_set in workload.pod_sets:
+def check(scene: Scene) -> Iterator[Problem]:
+    scheduler = scene.scheduler
+    for pod_set in scene.workload.pod_sets:
         for request in device_requests(pod_set):
-            if workload.pod_group or _uses_volcano(pod_set):
+            if scene.gangs or scheduler.is_named_by(pod_set):
                 if request.memory:
-                    yield from _memory(request, request.memory)
+                    yield from _memory(request, request.memory, scheduler.title)
                 if request.cores:
-                    yield from _cores(request, request.cores)
+                    yield from _cores(request, request.cores, scheduler.title)
 
 
-def _uses_volcano(pod_set: PodSet) -> bool:
-    joined = [form for form, _ in pod_groups_joined(pod_set)]
-    return pod_set.spec.get("schedulerName") == "volcano" or VOLCANO_POD_GROUP in joined
-
-
-def _memory(request: DeviceRequest, memory: Field) -> Iterator[Problem]:
+def _memory(request: DeviceRequest, memory: Field, title: str) -> Iterator[Problem]:
     chip, cited = request.chip, f"{memory.name} {quote(memory.text)}"
     most = chip.allocatable if request.soft_split else chip.capacity
     if memory.read != memory.meant or not 0 <= memory.read <= most:
         megabytes = memory.meant // (MEBIBYTE if memory.text.endswith("i") else 10**6)
         if memory.read == 0:
-            result = "Volcano reads it as 0, which means the whole card"
+            result = f"{title} reads it as 0, which means the whole card"
         elif memory.read != memory.meant or memory.read < 0:
-            result = f"Volcano reads it as {memory.read} MB"
+            result = f"{title} reads it as {memory.read} MB"
         else:
             result = f"it counts in MB, and a card has {chip.allocatable}"
         if 0 < megabytes <= most:
@@ -48,16 +41,16 @@ def _memory(request: DeviceRequest, memory: Field) -> Iterator[Problem]:
             yield Problem(memory.path, f"{cited}: {result}", f"Write MB without a unit, {chip.allocatable} at most")
     elif request.devices > 1 and not request.soft_split and request.granted_memory != chip.allocatable:
         text = (
-            f"{cited} is part of a card, which Volcano cannot grant on {request.devices} devices; "
+            f"{cited} is part of a card, which {title} cannot grant on {request.devices} devices; "
             "the pod would stay pending"
         )
         yield Problem(memory.path, text, f"Ask for one device or whole cards, or set {keys.VNPU_MODE}: hami-core")
 
 
-def _cores(request: DeviceRequest, cores: Field) -> Iterator[Problem]:
+def _cores(request: DeviceRequest, cores: Field, title: str) -> Iterator[Problem]:
     most = 100 if request.soft_split else request.chip.cores
     if cores.read != cores.meant or not 0 <= cores.read <= most:
-        result = f"Volcano reads it as {cores.read}" if cores.read != cores.meant else "Volcano cannot grant it"
+        result = f"{title} reads it as {cores.read}" if cores.read != cores.meant else f"{title} cannot grant it"
         unit = (
             "percent of a card" if request.soft_split else f"AI cores (a percentage needs {keys.VNPU_MODE}: hami-core)"
         )
@@ -73,6 +66,6 @@ RULE = Rule(
     device plugin's default configuration.""",
     example="huawei.com/Ascend310P-memory: 4Gi",
     instead='huawei.com/Ascend310P-memory: "4096"',
-    covers=VOLCANO_FORMS,
+    covers=lambda form: form.has_devices,
     on_workload=check,
 )

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import total
 from webhook.core.base.text import plain, plural
-from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import FORMS, TASK_GROUPS, Group
+from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, every_form
 
 _LARGEST_CLUSTER = 150_000
 
@@ -21,20 +21,18 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             "it would never be complete"
         )
         yield gang.anchor(Problem(largest.counts[0].path if largest.counts else (), text, "Lower the minimum"))
-    elif declaration.form is TASK_GROUPS:
+    elif gang.form.has_placeholders:
         for group in declaration.groups:
             demand = gang.demands.get(group.name)
             if demand and group.name:
                 yield from _too_many(
                     gang,
                     group,
-                    demand.count,
+                    demand.replicas,
                     "the spare placeholders would hold capacity until they time out",
                 )
-    elif gang.subject.kind == "PodGroup":
-        # A Spark driver starts the other members itself.
-        counts = [None if keys.SPARK_ROLE in member.labels else member.count for member in gang.members]
-        running = None if None in counts else sum(filter(None, counts))
+    elif gang.form.is_object:
+        running = total(None if member.starts_others else member.replicas for member in gang.members)
         yield from _too_many(gang, declaration.groups[0], running, "the gang would never start")
 
 
@@ -62,6 +60,6 @@ RULE = Rule(
     members never starts. A minimum below the replicas is fine.""",
     example='# the Job has parallelism: 2\n{"name": "workers", "minMember": 4, ...}',
     instead='{"name": "workers", "minMember": 2, ...}',
-    covers=FORMS,
+    covers=every_form,
     on_gang=check,
 )

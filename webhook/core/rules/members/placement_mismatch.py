@@ -9,7 +9,7 @@ from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.workload import PodSet
+from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
 
 # The API server and the DaemonSet controller add tolerations for these.
@@ -43,7 +43,7 @@ def _lacks(pod_set: PodSet, group: Group, what: str) -> str:
 
 
 def _extend(path: Path, entries: Iterable[tuple[str | int, Any]]) -> Fix:
-    """Entry by entry, since the decoded field lacks whatever YuniKorn ignores in it."""
+    """Entry by entry, since the decoded field lacks whatever the scheduler ignores in it."""
     return Fix(tuple(Edit("set", (*path, key), value) for key, value in entries))
 
 

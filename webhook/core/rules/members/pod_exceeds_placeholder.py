@@ -22,7 +22,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 has = spell(resource, reserved) if resource in group.size else "none"
                 text = (
                     f"{demand.label_of_largest(resource)} requests {plain(name)} {spell(resource, needed)}, "
-                    f"but {group.label} reserves {has}; YuniKorn would release the group's placeholders"
+                    f"but {group.label} reserves {has}; {gang.form.title} would release the group's placeholders"
                 )
                 path = (*group.path, "minResource", name)
                 lead = "Write the task groups by hand, with" if gang.generated else "Set"

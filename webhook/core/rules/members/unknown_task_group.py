@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, listing, plain, quote
-from webhook.core.kinds.generated import generated_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.workload import PodSet
+from webhook.core.model.groupjson import generated_group
+from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
 
 _OUTCOME = "it would replace no placeholder, and need room of its own"
@@ -46,8 +46,8 @@ def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
         return Problem(path, text, f"Write {quote(guess)}", fix("set", path, guess), subject=pod_set.subject)
     repair = None
     demand = gang.demands[name]
-    if not guess and demand.count and demand.sized and all(each.subject is gang.subject for each in gang.members):
-        group = generated_group(name, demand.count, demand.largest, pod_set.spec)
+    if not guess and demand.replicas and demand.sized and all(each.subject is gang.subject for each in gang.members):
+        group = generated_group(name, demand.replicas, demand.largest, pod_set.spec)
         repair = gang.anchor(Problem((), "", "", fix("set", (len(declared),), group))).fix
     return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
 

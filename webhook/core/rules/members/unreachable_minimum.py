@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Overrun, Problem
 from webhook.core.base.text import plain, plural
-from webhook.core.model.declaration import VOLCANO_ANNOTATION, VOLCANO_JOB, Declaration
+from webhook.core.model.declaration import Declaration
 from webhook.core.rules.rule import Rule
 
 
@@ -11,7 +11,10 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         if count.value is not None and count.available is not None and count.value > count.available >= 0:
             text = f"{count.cite(owner)} is {plain(count.value)}, above the {plural(count.available, 'replica')} in all"
             mend = f"Lower it to {count.available}, or add replicas"
-            yield Problem(count.path, f"{text}; Volcano would never start the gang", mend, doubtful=count.may_grow)
+            text += f"; {declaration.form.title} would never start the gang"
+            # Fewer replicas do not make it worse, since it is out of reach already.
+            overrun = Overrun(count.path, {"pods": count.value})
+            yield Problem(count.path, text, mend, doubtful=count.may_grow, overrun=overrun)
 
 
 RULE = Rule(
@@ -22,7 +25,7 @@ RULE = Rule(
     workload pending for good.""",
     example="minAvailable: 5\ntasks: [{name: worker, replicas: 4}]",
     instead="minAvailable: 4\ntasks: [{name: worker, replicas: 4}]",
-    covers=(VOLCANO_JOB, VOLCANO_ANNOTATION),
+    covers=lambda form: form.knows_replicas,
     voids_ask=True,
     on_declaration=check,
 )

@@ -4,16 +4,14 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
-from webhook.core.model.gang import Gang
-from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, Scene
 
 
-def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
+def check(scene: Scene) -> Iterator[Problem]:
     # On a template the annotation does no harm: mutation overwrites it on each pod.
-    if workload.subject.kind != "Pod":
+    if not scene.workload.subject.is_pod:
         return
-    pod_set = workload.pod_sets[0]
+    pod_set, gangs = scene.workload.pod_sets[0], scene.gangs
     written = [key for key in keys.ASK_ANNOTATIONS if key in pod_set.annotations]
     if not written or (gangs and gangs[0].declaration.templated):
         return

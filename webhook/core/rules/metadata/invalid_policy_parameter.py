@@ -8,9 +8,7 @@ from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import mask
 from webhook.core.model import keys
-from webhook.core.model.gang import Gang
-from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, Scene
 
 _TIMEOUT = "placeholderTimeoutInSeconds"
 _STYLE = "gangSchedulingStyle"
@@ -18,8 +16,8 @@ _LONGEST_TIMEOUT = bounds.INT64_MAX // 10**9
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
-def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
-    for pod_set in workload.pod_sets:
+def check(scene: Scene) -> Iterator[Problem]:
+    for pod_set in scene.workload.pod_sets:
         written = pod_set.annotations.get(keys.POLICY_PARAMETERS)
         if written is None or (type(written) is str and len(written) < 200 and _is_sound(written)):
             continue
@@ -28,7 +26,8 @@ def check(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
             yield Problem(path, "schedulingPolicyParameters is not a string", f"Write {_TIMEOUT}=60 {_STYLE}=Hard")
             continue
         is_templated = pod_set.is_unknown(written)
-        yield from _parameters(mask(written) if is_templated else written, path, is_templated)
+        for problem in _parameters(mask(written) if is_templated else written, path, is_templated):
+            yield problem._replace(text=f"{scene.scheduler.title} {problem.text}")
 
 
 @lru_cache(maxsize=256)
@@ -38,6 +37,7 @@ def _is_sound(text: str) -> bool:
 
 
 def _parameters(text: str, path: Path, is_templated: bool) -> Iterator[Problem]:
+    """Each text goes on from the scheduler's name."""
     start = 0
     present = {word.partition("=")[0] for word in text.split(" ")}
     for word in text.split(" "):
@@ -54,7 +54,7 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
         is_mended = (
             not re.search(r"\s", word) and tidy != word and all(part.count("=") == 1 for part in tidy.split(" "))
         )
-        text = f"YuniKorn misreads {quote(word)}, since it splits at single spaces only"
+        text = f"misreads {quote(word)}, since it splits at single spaces only"
         mend = "Write key=value pairs on one line, with one space between them and no line break after"
         yield Problem(whole, text, mend, fix("set", whole, tidy) if is_mended else None)
         return
@@ -67,7 +67,7 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
             repair = fix("set", at_value, meant, safe=meant == "Soft") if meant else None
             yield Problem(
                 at_value if value else whole,
-                f"YuniKorn reads {_STYLE} {quote(value)} as Soft",
+                f"reads {_STYLE} {quote(value)} as Soft",
                 f"Write {meant or 'Hard or Soft'}",
                 repair,
             )
@@ -82,7 +82,7 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
         mend = f"Write {meant}" if meant else f"Use only {_TIMEOUT} and {_STYLE}"
         yield Problem(
             at_key,
-            f"YuniKorn ignores the parameter {quote(key)}{result}",
+            f"ignores the parameter {quote(key)}{result}",
             mend,
             fix("set", at_key, meant) if meant else None,
         )
@@ -96,7 +96,7 @@ def _timeout(value: str, path: Path) -> Iterator[Problem]:
     mend = f"Write {seconds}" if seconds else f"Write whole seconds, from 1 to {_LONGEST_TIMEOUT}"
     yield Problem(
         path,
-        f"YuniKorn reads {_TIMEOUT} {quote(value)} as 15 minutes",
+        f"reads {_TIMEOUT} {quote(value)} as 15 minutes",
         mend,
         fix("set", path, seconds) if seconds else None,
     )

@@ -6,28 +6,27 @@ from webhook.core.base.text import plain
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, Scene
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
     app_id = pod_set.app_id
-    # YuniKorn's own webhook may have filled in the shared id already.
-    is_shared = app_id.startswith("yunikorn-") and app_id.endswith("-autogen")
+    # The scheduler's own webhook may have filled in the shared id already.
+    is_shared = app_id.startswith(f"{gang.form.scheduler}-") and app_id.endswith("-autogen")
     if (app_id and not is_shared) or pod_set.has_own_app_id or not gang.declaration.groups or gang.is_shadowed:
         return
     text = (
         "the pods have no application id, so they would share the namespace's one application, "
         "whose first pod sets the gang"
     )
-    is_ray = gang.subject.kind in ("RayCluster", "RayJob")
-    mend = f"Label the {gang.subject.kind if is_ray else 'pods'} with {keys.APP_ID}"
-    path = ("metadata", "labels") if is_ray else (*pod_set.metadata_path, "labels")
+    is_passed_on = bool(gang.workload.operator and gang.workload.operator.label)
+    mend = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
+    path = ("metadata", "labels") if is_passed_on else (*pod_set.metadata_path, "labels")
     for stray_path, metadata in gang.workload.strays:
         for field in ("labels", "annotations"):
             for key in (keys.APP_ID, keys.APP_ID_LABELS[0]):
-                if key in mapping(metadata.get(field)) and not is_ray:
+                if key in mapping(metadata.get(field)) and not is_passed_on:
                     path, mend = (
                         (*stray_path, field, key),
                         f"Move {key} from the {plain(gang.subject.kind)} to its pods' labels",
@@ -35,13 +34,15 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     yield Problem(path, text, mend, on_key=True)
 
 
-def check_roles(workload: Workload, gangs: list[Gang]) -> Iterator[Problem]:
-    if len(workload.pod_sets) < 2 or not (gangs := [gang for gang in gangs if gang.declarers]):
+def check_roles(scene: Scene) -> Iterator[Problem]:
+    workload, gangs = scene.workload, scene.gangs
+    if len(workload.pod_sets) < 2 or not gangs:
         return
-    members, declarer = {member for gang in gangs for member in gang.members}, gangs[0].declarers[0]
+    members = {member.path for gang in gangs for member in gang.members if member.subject is workload.subject}
+    declarer = gangs[0].declarers[0]
     for pod_set in workload.pod_sets:
         is_unknown = pod_set.has_hidden_metadata or pod_set.is_unknown(pod_set.app_id + declarer.app_id)
-        if pod_set not in members and pod_set.group_name in gangs[0].declaration.by_name and not is_unknown:
+        if pod_set.path not in members and pod_set.group_name in gangs[0].declaration.by_name and not is_unknown:
             text = f"{pod_set.label} lacks the application id of {declarer.label}; it would replace no placeholder"
             path = pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS)
             yield Problem(path, text, "Give every role the same id")

@@ -1,1 +1,1 @@
-"""x"""
+"""Volcano: PodGroups, the Jobs and annotations that make them, and queues."""

@@ -7,30 +7,42 @@ from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.model import keys
 from webhook.core.model.context import VOLCANO_QUEUES, Context
+from webhook.core.model.devices import is_share
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Landing, Limit
-from webhook.core.schedulers.volcano.ascend import is_share
+from webhook.core.model.landing import Landing, Limit, Rejection
+
+_PARENT_OUTCOME = (
+    "it runs under Volcano's default plugins, but under the capacity plugin with hierarchy it would hang, "
+    "and stall other queues"
+)
 
 
-def landings(gang: Gang, context: Context) -> list[Landing]:
+def landings(gang: Gang, context: Context) -> list[Landing] | None:
     name = _queue_name(gang, context)
-    queues = context.volcano_queues
     if name is None:
-        return []
-    if name not in queues:
+        return None
+    if name not in context.volcano_queues:
         # Volcano makes the default queue itself, as soon as it runs.
         is_missing = VOLCANO_QUEUES.field in context.complete and name != "default"
-        return [
-            Landing(
-                name,
-                (f"queue {quote(name)} does not exist", "Create it, or name another") if is_missing else None,
-            )
-        ]
+        missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another")
+        return [Landing(name, missing if is_missing else None, is_described=False)]
+    rejection = _rejection(name, gang, context)
+    is_sure = rejection is not None and not rejection.doubtful_outcome
+    return [Landing(name, rejection, () if is_sure else _limits(name, gang, context))]
+
+
+def _rejection(name: str, gang: Gang, context: Context) -> Rejection | None:
+    queues = context.volcano_queues
     if queues[name]["state"] in ("Closed", "Closing"):
-        return [Landing(name, (f"queue {quote(name)} is {queues[name]['state']}", "Open it, or name another"))]
+        return Rejection(f"queue {quote(name)} is {queues[name]['state']}", "Open it, or name another")
     if name == "root" or any(other["parent"] == name for other in queues.values()):
-        return [Landing(name, (f"queue {quote(name)} is a parent", "Name a leaf queue"))]
-    doubt = ""
+        outcome = "" if gang.form.needs_leaf_queue else _PARENT_OUTCOME
+        return Rejection(f"queue {quote(name)} is a parent", "Name a leaf queue", outcome)
+    return None
+
+
+def _limits(name: str, gang: Gang, context: Context) -> tuple[Limit, ...]:
+    queues, doubt = context.volcano_queues, ""
     if name == "default" and gang.subject.namespace not in context.namespaces and not gang.subject.final:
         doubt = "annotations on the Namespace"
     elif gang.pod_group and not gang.pod_group.ask_is_certain:
@@ -41,7 +53,7 @@ def landings(gang: Gang, context: Context) -> list[Landing]:
     while parent in queues and parent not in limits:
         limits[parent] = Limit(f"queue {plain(parent)}", _capability(queues[parent]), "Volcano's plugin settings")
         parent = queues[parent]["parent"]
-    return [Landing(name, None, tuple(limit for limit in limits.values() if limit.maxima))]
+    return tuple(limit for limit in limits.values() if limit.maxima)
 
 
 def _queue_name(gang: Gang, context: Context) -> str | None:
@@ -49,7 +61,7 @@ def _queue_name(gang: Gang, context: Context) -> str | None:
     if name == "default":
         # Volcano moves a PodGroup from the default queue to the one that its namespace names.
         annotations = context.namespaces.get(gang.subject.namespace or "")
-        if annotations is None and gang.subject.final and gang.subject.kind != "PodGroup":
+        if annotations is None and gang.subject.final and not gang.form.is_object:
             return None
         name = (annotations or {}).get(keys.VOLCANO_QUEUE) or name
     return None if not gang.subject.final and is_template(name) else name

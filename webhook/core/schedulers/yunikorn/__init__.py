@@ -1,1 +1,1 @@
-"""x"""
+"""YuniKorn: task groups, placeholders and queues."""

@@ -9,7 +9,7 @@ from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Landing, Limit
+from webhook.core.model.landing import Landing, Limit, Rejection
 from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, nearest_configured, place
@@ -19,7 +19,10 @@ _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_MEND = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
 
 
-def landings(gang: Gang, config: QueueConfig, context: Context) -> list[Landing]:
+def landings(gang: Gang, context: Context) -> list[Landing] | None:
+    config = context.queues
+    if config is None or context.gangs_disabled:
+        return None
     pod_set, namespace = gang.declarers[0], gang.subject.namespace
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
@@ -46,7 +49,7 @@ def _landings(
         queue, read_user(user_info), {"namespace": namespace, "namespace.parentqueue": parent_queue}
     )
     return [
-        Landing(None, (result.reason, _NO_QUEUE_MEND))
+        Landing(None, Rejection(result.reason, _NO_QUEUE_MEND))
         if isinstance(result, Rejected)
         else _landing(result, config, annotations, submission.user)
         for result in place(config, submission) or ()
@@ -59,18 +62,20 @@ def _landing(path: str, config: QueueConfig, annotations: Json | None, user: Use
     sort_policy = queue.sort_policy
     if queue.path != path:
         if queue.is_leaf:
-            return Landing(None, (f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_MEND))
+            return Landing(
+                None, Rejection(f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_MEND)
+            )
         sort_policy = queue.template.sort_policy
         maxima = queue.template.maxima if annotations is None else _dynamic_maxima(queue, annotations)
         doubt = "quota annotations on the Namespace" if annotations is None else ""
         limits = ([Limit(f"queue {plain(path)}", maxima, doubt)] if maxima else []) + limits
-    refusal = None
+    rejection = None
     if sort_policy == "fair":
-        refusal = (
+        rejection = Rejection(
             f"queue {plain(path)} sorts fair, and gangs need FIFO",
             "Use a queue whose application.sort.policy is fifo",
         )
-    return Landing(path, refusal, tuple(limits), _user_limits(queue, user))
+    return Landing(path, rejection, (*limits, *_user_limits(queue, user)))
 
 
 def _dynamic_maxima(parent: Queue, annotations: Json) -> Resources | None:
@@ -112,7 +117,7 @@ def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
             for each in queue.user_limits
             if group in each.groups
         ]
-    return tuple(limit for limit in limits if limit.maxima)
+    return tuple(limit._replace(rejects=False) for limit in limits if limit.maxima)
 
 
 def _tracked_group(leaf: Queue, user: User) -> str | None:

@@ -10,30 +10,15 @@ from webhook.core.base.cache import Cache
 from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, spell_path
 from webhook.core.base.text import plain, quote
-from webhook.core.model.declaration import TASK_GROUPS, Amount, Count, Declaration, Group, read_amount
+from webhook.core.base.unrendered import UNREAD
+from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
 from webhook.core.schedulers.yunikorn import goschema
-
-DROPPED = "YuniKorn would run the application without a gang"
-# What a generated group holds where the manifest gives no readable value.
-UNKNOWN_VALUE = "$_unknown"
-
-
-class _Unread:
-    """Stands for a value that is mistyped or a template. Nothing more is said about it."""
-
-    def __bool__(self) -> bool:
-        return False
-
-    def __repr__(self) -> str:
-        return UNKNOWN_VALUE
-
-
-UNREAD: Any = _Unread()
+from webhook.core.schedulers.yunikorn.forms import DROPPED, TASK_GROUPS
 
 _EXAMPLE = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
 _INTEGER_MAXIMA = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
 _BYTES_PER_CHARACTER = 100  # of a decoded declaration with its findings, at worst
-_cache: Cache[tuple[str, bool], Declaration] = Cache(16 * 1024 * 1024)
+_cache: Cache[tuple[str, bool], Declaration] = Cache(8 * 1024 * 1024)
 
 
 class _Number(str):
@@ -59,14 +44,16 @@ def decode(annotation: Any, final: bool) -> Declaration:
     declaration = _cache.get((annotation, final))
     if declaration is None:
         declaration = _decode(annotation, final)
-        _cache.put((annotation, final), declaration, 2048 + len(annotation) * _BYTES_PER_CHARACTER)
+        _cache.put((annotation, final), declaration, _weight(annotation))
     return declaration
+
+
+def _weight(annotation: str) -> int:
+    return 2048 + len(annotation) * _BYTES_PER_CHARACTER
 
 
 def _unreadable(text: str, mend: str, path: Path = ()) -> Declaration:
-    declaration = Declaration(TASK_GROUPS, [], whole=False)
-    declaration.malformed.append(Problem(path, f"task-groups {text}", mend))
-    return declaration
+    return Declaration(TASK_GROUPS, [], whole=False, malformed=[Problem(path, f"task-groups {text}", mend)])
 
 
 def _decode(text: str, final: bool) -> Declaration:
@@ -99,9 +86,7 @@ def _quote_bare_templates(text: str) -> str:
 
 
 def _unknown() -> Declaration:
-    declaration = Declaration(TASK_GROUPS, [], whole=False)
-    declaration.templated = True
-    return declaration
+    return Declaration(TASK_GROUPS, [], whole=False, templated=True)
 
 
 def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
@@ -142,15 +127,21 @@ class _Reader:
             fields = self._value(item, goschema.TASK_GROUP, (index,))
             if fields is not UNREAD:
                 groups[index] = _group(index, fields)
-        declaration = Declaration(TASK_GROUPS, list(groups.values()), whole=len(groups) == len(written))
-        declaration.ignored_fields = self._ignored
+        malformed = []
         for path, fault, mend, repair in self._faults:
             group = groups.get(path[0]) if isinstance(path[0], int) else None
             lead = f"{group.label}: {plain(spell_path(path[1:]))}" if group else f"task-groups{spell_path(path)}"
-            declaration.malformed.append(Problem(path, f"{lead} {fault}; {DROPPED}", mend, repair))
-        if self._templated and not self._faults:
-            declaration.templated = not declaration.whole or any(map(_hides_ask, declaration.groups))
-        return declaration
+            malformed.append(Problem(path, f"{lead} {fault}; {DROPPED}", mend, repair))
+        whole = len(groups) == len(written)
+        return Declaration(
+            TASK_GROUPS,
+            list(groups.values()),
+            whole=whole,
+            templated=self._templated and not malformed and (not whole or any(map(_hides_ask, groups.values()))),
+            malformed=malformed,
+            ignored_fields=self._ignored,
+            weight=_weight(self._text),
+        )
 
     def _value(self, value: Any, kind: Any, path: Path) -> Any:
         written = type(value)
@@ -255,11 +246,9 @@ class _Reader:
 def _group(index: int, fields: Json) -> Group:
     members = fields.get("minMember")
     members = members if type(members) is int else None
-    group = Group(TASK_GROUPS.noun, fields.get("name") or "", (index,), members, fields.get("minResource") or [])
-    group.fields = fields
-    if members is not None:
-        group.counts.append(Count("minMember", members, (index, "minMember"), must_be_positive=True))
-    return group
+    counts = [] if members is None else [Count("minMember", members, (index, "minMember"), must_be_positive=True)]
+    name, amounts = fields.get("name") or "", fields.get("minResource") or []
+    return Group(TASK_GROUPS.noun, name, (index,), members, amounts, counts, fields=fields, placement=fields)
 
 
 def _hides_ask(group: Group) -> bool:

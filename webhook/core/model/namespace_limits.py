@@ -5,7 +5,6 @@ from webhook.core.base.text import quote
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, is_bytes, read_resources
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import TASK_GROUPS
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
 
@@ -16,20 +15,26 @@ def resource_quotas(gang: Gang, context: Context) -> list[Limit]:
         maxima: Resources = {}
         for key, value in hard.items():
             # Only placeholders are sure to have limits equal to their requests.
-            resource = _counted_resource(key, limits_too=gang.declaration.form is TASK_GROUPS)
+            resource = _counted_resource(key, limits_too=gang.form.has_placeholders)
             try:
                 for canonical, most in read_resources({resource: value} if resource else {}).items():
                     maxima[canonical] = min(most, maxima.get(canonical, most))
             except QuantityError:
                 continue
         if maxima:
-            limits.append(Limit(f"ResourceQuota {quote(name)}", maxima))
+            limits.append(Limit(f"ResourceQuota {quote(name)}", maxima, rejects=False))
     return limits
+
+
+def limits_on(gang: Gang, context: Context) -> list[Limit]:
+    """Those of its queue, and then those of its namespace."""
+    landing = gang.landing
+    return [*(landing.limits if landing else ()), *resource_quotas(gang, context)]
 
 
 def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
     """What the namespace's LimitRanges say of pods and containers, each item with its LimitRange's name."""
-    ranges = context.limit_ranges.get(gang.subject.home, {}) if gang.declaration.form is TASK_GROUPS else {}
+    ranges = context.limit_ranges.get(gang.subject.home, {}) if gang.form.has_placeholders else {}
     return [
         (name, item)
         for name, listed in ranges.items()

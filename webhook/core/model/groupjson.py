@@ -1,8 +1,8 @@
 """A task group, as an operator or `gangcheck suggest` writes one."""
 
 from webhook.core.base.shapes import Json
+from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
-from webhook.core.schedulers.yunikorn.taskgroups import UNKNOWN_VALUE
 
 
 def generated_group(name: str, members: int | None, request: Resources | None, spec: Json) -> Json:

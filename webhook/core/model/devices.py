@@ -6,9 +6,9 @@ from typing import NamedTuple
 from webhook.core.base.shapes import Json, Path, mapping, mappings, string
 from webhook.core.k8s import quantity
 from webhook.core.model import keys
-from webhook.core.model.workload import PodSet
+from webhook.core.model.podset import PodSet
 
-_PREFIX = "huawei.com/Ascend"
+DEVICE_PREFIX = "huawei.com/Ascend"
 
 
 class Chip(NamedTuple):
@@ -60,18 +60,18 @@ class DeviceRequest(NamedTuple):
 
 def is_share(resource: str) -> bool:
     """Whether this is a device's memory or cores, which queues and nodes do not count."""
-    return resource.startswith(_PREFIX) and resource.endswith(("-memory", "-core"))
+    return resource.startswith(DEVICE_PREFIX) and resource.endswith(("-memory", "-core"))
 
 
 def device_requests(pod_set: PodSet) -> Iterator[DeviceRequest]:
-    if pod_set.request is not None and _PREFIX not in "".join(pod_set.request):
+    if pod_set.request is not None and DEVICE_PREFIX not in "".join(pod_set.request):
         return
     soft_split = pod_set.annotation(keys.VNPU_MODE) == "hami-core"
     for index, container in mappings(pod_set.spec.get("containers")):
         resources = mapping(container.get("resources"))
         path = (*pod_set.path, "spec", "containers", index, "resources")
         for model, chip in CHIPS.items():
-            name = _PREFIX + model
+            name = DEVICE_PREFIX + model
             count, memory, cores = (_field(resources, name + part, path) for part in ("", "-memory", "-core"))
             if count or memory:
                 yield DeviceRequest(name, chip, count.read if count else 1, memory, cores, soft_split)

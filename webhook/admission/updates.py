@@ -1,0 +1,35 @@
+"""What an update may be denied for: only what it brings in, or makes worse."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from webhook.core.base.problem import Overrun
+from webhook.core.model.finding import Finding
+
+
+def findings_of_update(now: list[Finding], before: list[Finding]) -> list[Finding]:
+    """Errors that the object had already become warnings. Where nothing differs, there is nothing to say."""
+    if list(map(_essence, now)) == list(map(_essence, before)):
+        return []
+    texts = Counter((each.rule, each.problem.text) for each in before)
+    overruns: dict[Hashable, dict[str, int]] = {}
+    for finding in before:
+        if overrun := finding.problem.overrun:
+            overruns.setdefault((finding.rule, overrun.limit), {}).update(overrun.amounts)
+    judged = []
+    for finding in now:
+        if overrun := finding.problem.overrun:
+            is_old = _is_within(overrun, overruns.get((finding.rule, overrun.limit)))
+        else:
+            texts[finding.rule, finding.problem.text] -= 1
+            is_old = texts[finding.rule, finding.problem.text] >= 0
+        judged.append(finding._replace(severity="warning") if is_old else finding)
+    return judged
+
+
+def _essence(finding: Finding) -> tuple[str, str, Overrun | None]:
+    return finding.rule, finding.problem.text, finding.problem.overrun
+
+
+def _is_within(overrun: Overrun, earlier: dict[str, int] | None) -> bool:
+    return earlier is not None and all(amount <= earlier.get(name, -1) for name, amount in overrun.amounts.items())

@@ -1,0 +1,43 @@
+"""Every kind, and the way from an object to its Workload."""
+
+from webhook.core.base.shapes import Json, dig, mappings
+from webhook.core.base.subject import Arrival, Subject
+from webhook.core.k8s.names import group_and_kind
+from webhook.core.kinds import builtin, jobset, kubeflow, podgroups, ray, spark, stackable, volcano_job
+from webhook.core.model.context import Context
+from webhook.core.model.kind import Kind
+from webhook.core.model.workload import Workload
+
+_FAMILIES = (
+    builtin.KINDS,
+    jobset.KINDS,
+    spark.KINDS,
+    stackable.KINDS,
+    ray.KINDS,
+    kubeflow.KINDS,
+    volcano_job.KINDS,
+    podgroups.KINDS,
+)
+KINDS = {(kind.group, kind.name): kind for family in _FAMILIES for kind in family}
+_RECOGNIZERS = [kind.recognize for kind in KINDS.values() if kind.recognize]
+
+
+def kind_of(obj: Json) -> Kind | None:
+    return KINDS.get(group_and_kind(obj))
+
+
+def extract(obj: Json, arrival: Arrival, context: Context) -> Workload:
+    """A kind that is not registered has no pods."""
+    kind = kind_of(obj)
+    if kind is None:
+        return Workload(Subject(obj, arrival), [])
+    workload = kind.extract(obj, Subject(obj, arrival, _joins_owner(obj, kind)), context)
+    pod_sets = workload.pod_sets
+    for recognize in _RECOGNIZERS:
+        pod_sets = [recognize(pod_set) for pod_set in pod_sets]
+    return workload if pod_sets == workload.pod_sets else workload._replace(pod_sets=pod_sets)
+
+
+def _joins_owner(obj: Json, kind: Kind) -> bool:
+    owners = [kind_of(owner) for _, owner in mappings(dig(obj, "metadata", "ownerReferences"))]
+    return any((owner.shows_pods if kind.templates else owner.shows_pod_group) for owner in owners if owner)

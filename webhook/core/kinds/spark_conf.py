@@ -1,0 +1,63 @@
+"""What Spark itself puts on its pods, whichever operator submits them."""
+
+from webhook.core.base.shapes import Json, Path, mapping
+from webhook.core.kinds import spark_sizes
+from webhook.core.model import keys
+from webhook.core.model.podset import PodSet, Start
+
+ROLES = ("driver", "executor")
+ANNOTATION_PREFIXES = tuple(f"spark.kubernetes.{role}.annotation." for role in ROLES)
+ROLE_LABEL = "spark-role"
+
+_SOME_APP_ID = "spark-0000"
+_AFTER_DRIVER = Start(after=("driver",))
+
+
+def _with_prefix(conf: Json, prefix: str) -> Json:
+    return {key[len(prefix) :]: value for key, value in conf.items() if key.startswith(prefix)}
+
+
+def with_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> PodSet:
+    prefix = f"spark.kubernetes.{pod_set.name}."
+    if pod_set.name == "executor":
+        most, initial = spark_sizes.executor_count(conf, at_most=True), spark_sizes.executor_count(conf)
+        pod_set = pod_set._replace(replicas=most, initial_replicas=initial, start=_AFTER_DRIVER)
+    pod_set = with_defaults(pod_set, _with_prefix(conf, prefix + "annotation."), conf_path, prefix + "annotation.")
+    selector = _with_prefix(conf, "spark.kubernetes.node.selector.") | _with_prefix(conf, prefix + "node.selector.")
+    pod_set = pod_set._replace(
+        labels=_with_ids(_with_prefix(conf, prefix + "label.") | pod_set.labels),
+        annotations=_with_ids(pod_set.annotations),
+        spec=pod_set.spec | {"nodeSelector": selector | mapping(pod_set.spec.get("nodeSelector"))},
+        has_own_app_id=True,
+        starts_others=True,
+    )
+    if pod_set.app_id != _SOME_APP_ID:
+        return pod_set
+    # That is the id which Spark gives anyway, and no other application has it.
+    return pod_set._replace(
+        labels=pod_set.labels | dict.fromkeys((keys.APP_ID, *keys.APP_ID_LABELS)),
+        annotations=pod_set.annotations | {keys.APP_ID: None},
+    )
+
+
+def with_defaults(pod_set: PodSet, annotations: Json, holder: Path, prefix: str = "") -> PodSet:
+    """With those of the annotations that it lacks."""
+    lacking = {key: value for key, value in annotations.items() if key not in pod_set.annotations}
+    return pod_set.annotated(lacking, {key: (*holder, prefix + key) for key in lacking})
+
+
+def _with_ids(values: Json) -> Json:
+    """Spark fills these in itself, after admission has seen the application. The lengths stay, and so do positions."""
+    return {
+        key: value.replace("{{APP_ID}}", _SOME_APP_ID).replace("{{EXECUTOR_ID}}", "0" * 15)
+        if type(value) is str
+        else value
+        for key, value in values.items()
+    }
+
+
+def recognize(pod_set: PodSet) -> PodSet:
+    role = pod_set.labels.get(ROLE_LABEL)
+    if role is None:
+        return pod_set
+    return pod_set._replace(starts_others=True, start=_AFTER_DRIVER if role == "executor" else pod_set.start)

@@ -1,0 +1,122 @@
+"""The pods that one template makes."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from webhook.core.base.shapes import Json, Path, mapping, string
+from webhook.core.base.subject import Subject
+from webhook.core.base.text import plain
+from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.pods import is_sized, pod_request
+from webhook.core.k8s.resources import Resources
+from webhook.core.model import keys
+
+
+class Start(NamedTuple):
+    """When a role's pods are created. By default, all at once and at the outset."""
+
+    after: tuple[str, ...] = ()  # the roles that must be running first
+    after_any: bool = False  # one of those is enough
+    after_finished: tuple[str, ...] = ()  # the roles that must have ended, and so never run beside it
+    one_by_one: bool = False  # each pod waits for the one before it
+
+    @property
+    def waits(self) -> bool:
+        return bool(self.after or self.after_finished)
+
+
+AT_ONCE = Start()
+
+
+class Leniency(NamedTuple):
+    """Faults that an operator writes by default, and with which its workloads run today."""
+
+    rules: frozenset[str]  # these warn at most
+    mends: Mapping[str, str]  # by rule, in place of the usual one
+
+
+class Generated(NamedTuple):
+    """Task groups that an operator writes."""
+
+    operator: str
+    count_source: str  # what the author sets in place of minMember
+    groups: list[Json]
+    origins: tuple[Path, ...]  # for each group, the part of the object that it comes from
+    single: tuple[str, ...]  # the groups that always have one member
+
+
+class PodSet(NamedTuple):
+    subject: Subject
+    path: Path
+    metadata_path: Path
+    name: str  # its role in the workload, such as "executor"
+    replicas: int | None  # the most that run at once; None where unknown
+    initial_replicas: int | None
+    labels: Json
+    annotations: Json
+    spec: Json
+    request: Resources | None
+    sized: bool  # otherwise `request` is only a lower bound
+    start: Start = AT_ONCE
+    annotation_paths: Mapping[str, Path] = MappingProxyType({})  # for those written somewhere else
+    has_own_app_id: bool = False  # something gives the pods an application id later
+    has_hidden_metadata: bool = False  # labels and annotations may come from somewhere unseen
+    starts_others: bool = False  # these pods create further members themselves
+    is_outsider: bool = False  # it only submits the application, and is no part of it
+    generated: Generated | None = None
+    leniency: Leniency | None = None
+
+    @property
+    def label(self) -> str:
+        return f"the {plain(self.name)} pod" if self.name else "the pod"
+
+    def annotation(self, key: str) -> str:
+        return string(self.annotations.get(key))
+
+    def path_of(self, key: str) -> Path:
+        return self.annotation_paths.get(key) or (*self.metadata_path, "annotations", key)
+
+    def path_of_setting(self, key: str, *older_labels: str) -> Path:
+        """Where the application id or the queue is written, in their order of precedence."""
+        if self.annotations.get(key) and not self.labels.get(key):
+            return self.path_of(key)
+        label = next((each for each in (key, *older_labels) if each in self.labels), key)
+        return (*self.metadata_path, "labels", label)
+
+    def is_unknown(self, value: Any) -> bool:
+        return not self.subject.final and is_template(string(value))
+
+    @property
+    def group_name(self) -> str:
+        return string(self.annotations.get(keys.TASK_GROUP_NAME))
+
+    @property
+    def app_id(self) -> str:
+        labels = self.labels
+        first, second = keys.APP_ID_LABELS
+        return string(
+            labels.get(keys.APP_ID) or self.annotations.get(keys.APP_ID) or labels.get(first) or labels.get(second)
+        )
+
+    @property
+    def queue(self) -> str:
+        labels = self.labels
+        return string(labels.get(keys.QUEUE) or self.annotations.get(keys.QUEUE) or labels.get(keys.QUEUE_LABEL))
+
+    def annotated(self, annotations: Json, origins: Mapping[str, Path]) -> "PodSet":
+        """With annotations that are written somewhere else, each at its origin."""
+        return self._replace(
+            annotations=self.annotations | annotations, annotation_paths={**self.annotation_paths, **origins}
+        )
+
+
+def pod_set_of(
+    subject: Subject, path: Path, template: Json, replicas: int | None, name: str = "", start: Start = AT_ONCE
+) -> PodSet:
+    metadata, spec = mapping(template.get("metadata")), mapping(template.get("spec"))
+    labels, annotations = mapping(metadata.get("labels")), mapping(metadata.get("annotations"))
+    request, sized = pod_request(spec), is_sized(spec)
+    return PodSet(
+        subject, path, (*path, "metadata"), name, replicas, replicas, labels, annotations, spec, request, sized, start
+    )

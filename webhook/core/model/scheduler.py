@@ -1,0 +1,57 @@
+"""What gangcheck must know of a scheduler."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from webhook.core.k8s.names import LONGEST_KEY
+from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.form import Form
+from webhook.core.model.gang import Gang
+from webhook.core.model.landing import Landing
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+
+
+class Keys(NamedTuple):
+    """A scheduler's labels and annotations."""
+
+    declaring: tuple[str, ...] = ()  # annotations that state a gang, which can be wrong enough to deny
+    on_pods: tuple[str, ...] = ()  # gang annotations that it reads from pods alone
+    on_owners: tuple[str, ...] = ()  # gang annotations that it reads from a pod's owner alone
+    on_members: tuple[str, ...] = ()  # read from the pods of a gang that their owner's annotation declares
+    also_read: tuple[str, ...] = ()  # they change a verdict, but do not make an object of interest
+    near_miss: str = ""  # matches misspellings of `on_pods` from their start, in Python and in RE2
+    placeholder_mark: str = ""  # the annotation that is "true" on the pods which it creates itself
+
+    def resembles(self, key: str) -> bool:
+        return bool(self.near_miss) and len(key) <= LONGEST_KEY and _matches(self.near_miss, key)
+
+    def is_near_miss(self, key: str) -> bool:
+        return key not in self.on_pods and self.resembles(key)
+
+
+@lru_cache(maxsize=4096)
+def _matches(pattern: str, key: str) -> bool:
+    return re.match(pattern, key, re.ASCII | re.IGNORECASE) is not None
+
+
+class Scheduler(NamedTuple):
+    name: str  # in reports, and its switch in the chart
+    title: str  # in messages
+    forms: tuple[Form, ...]
+    keys: Keys
+    # The gangs among some workloads. With the flag, one for each application and not for each object.
+    gather: Callable[[Sequence[Workload], bool], list[Gang]]
+    scheduler_name: str = ""  # in a pod's spec, where it is always the same
+    joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
+    land: Callable[[Gang, Context], Sequence[Landing] | None] = lambda gang, context: None
+    reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
+    watches: tuple[ClusterKind, ...] = ()
+    config_maps: tuple[str, ...] = ()  # that hold its queues; the later one wins
+    words: tuple[str, ...] = ()  # in lower case: a text that concerns it holds one, however misspelt
+    joining_words: tuple[str, ...] = ()  # likewise, for a text whose pods join the gang of another file
+
+    def is_named_by(self, pod_set: PodSet) -> bool:
+        return pod_set.spec.get("schedulerName") == self.scheduler_name or bool(self.joined(pod_set))

@@ -1,0 +1,29 @@
+"""The coscheduling plugin of scheduler-plugins."""
+
+from webhook.core.base.shapes import string
+from webhook.core.model import keys
+from webhook.core.model.form import Form
+from webhook.core.model.podset import PodSet
+from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.schedulers import podgroups
+
+_NAME, _TITLE = "coscheduling", "the coscheduling plugin"
+
+POD_GROUP = Form(
+    _NAME, _TITLE, "Coscheduling PodGroup", "PodGroup", podgroups.outcomes(_TITLE), is_object=True, needs_members=True
+)
+
+
+def _joined(pod_set: PodSet) -> list[str]:
+    return [string(name) for key in keys.COSCHEDULING_LABELS if (name := pod_set.labels.get(key))]
+
+
+COSCHEDULING = Scheduler(
+    _NAME,
+    _TITLE,
+    forms=(POD_GROUP,),
+    keys=Keys(also_read=keys.COSCHEDULING_LABELS),
+    gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
+    joined=_joined,
+    joining_words=("podgroup", "pod-group"),
+)

@@ -1,0 +1,36 @@
+"""The gangs of Kubernetes' own scheduler."""
+
+from webhook.core.base.shapes import dig, string
+from webhook.core.model.form import Form
+from webhook.core.model.podset import PodSet
+from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.schedulers import podgroups
+
+_NAME, _TITLE = "kubernetes", "the scheduler"
+
+POD_GROUP = Form(
+    _NAME,
+    _TITLE,
+    "Kubernetes PodGroup",
+    "PodGroup",
+    podgroups.outcomes(_TITLE),
+    has_amounts=False,
+    is_object=True,
+    needs_members=True,
+)
+
+
+def _joined(pod_set: PodSet) -> list[str]:
+    name = dig(pod_set.spec, "schedulingGroup", "podGroupName")
+    return [string(name)] if name else []
+
+
+KUBERNETES = Scheduler(
+    _NAME,
+    _TITLE,
+    forms=(POD_GROUP,),
+    keys=Keys(),
+    gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
+    joined=_joined,
+    joining_words=("podgroup",),
+)

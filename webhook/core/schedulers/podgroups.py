@@ -1,0 +1,31 @@
+"""What the schedulers that use PodGroups have in common."""
+
+from collections.abc import Callable, Sequence
+
+from webhook.core.model.form import Outcomes
+from webhook.core.model.gang import Gang
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+
+
+def outcomes(title: str) -> Outcomes:
+    return Outcomes(unreadable=f"{title} cannot read the gang", negative=f"{title} would not hold the gang to it")
+
+
+def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: Sequence[Workload]) -> list[Gang]:
+    """One scheduler's PodGroups, each with its workload's pods or with those that name it."""
+    declaring = [
+        (workload, pod_group)
+        for workload in workloads
+        if (pod_group := workload.pod_group) and pod_group.declaration.form.scheduler == scheduler
+    ]
+    members: dict[tuple[str | None, str], list[PodSet]] = {}
+    for workload in workloads if declaring else ():
+        for pod_set in workload.pod_sets:
+            for name in dict.fromkeys(joined(pod_set)):
+                members.setdefault((workload.subject.namespace, name), []).append(pod_set)
+    gangs = []
+    for workload, pod_group in declaring:
+        pod_sets = workload.pod_sets or members.get((workload.subject.namespace, workload.subject.name), [])
+        gangs.append(Gang(workload, pod_group.declaration, [pod_group.path], pod_sets, {}, pod_group=pod_group))
+    return gangs

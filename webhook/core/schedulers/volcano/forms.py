@@ -1,0 +1,29 @@
+"""The three ways to declare a gang to Volcano."""
+
+from webhook.core.model.form import Form
+from webhook.core.schedulers import podgroups
+
+NAME, TITLE = "volcano", "Volcano"
+
+_OUTCOMES = podgroups.outcomes(TITLE)._replace(
+    duplicate="Volcano rejects the job", rejected="Volcano would never start the gang"
+)
+_VOLCANO = Form(NAME, TITLE, "", "", _OUTCOMES, has_queues=True, has_devices=True, counts_in_millis=True)
+
+POD_GROUP = _VOLCANO._replace(label="Volcano PodGroup", noun="PodGroup", is_object=True)
+JOB = _VOLCANO._replace(
+    label="Volcano Job, CronJob",
+    noun="task",
+    count_source="minAvailable",
+    has_named_groups=True,
+    knows_replicas=True,
+    needs_leaf_queue=True,
+)
+ANNOTATION = _VOLCANO._replace(
+    label="Volcano group-min-member",
+    noun="workload",
+    outcomes=_OUTCOMES._replace(bad_count="Volcano silently takes 1"),
+    count_source="group-min-member",
+    is_annotation=True,
+    knows_replicas=True,
+)

@@ -1,0 +1,109 @@
+"""Pod sets, gathered into YuniKorn's applications and their gangs."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from webhook.core.base.subject import Subject
+from webhook.core.base.unrendered import UNKNOWN_VALUE
+from webhook.core.model import keys
+from webhook.core.model.declaration import Declaration
+from webhook.core.model.gang import Demand, Gang, Rival, demand_of
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import taskgroups
+
+
+class _Draft(NamedTuple):
+    """A gang whose members are still being found."""
+
+    workload: Workload
+    declaration: Declaration
+    identity: Hashable  # equal for the gangs of an application that declare the same
+    members: list[PodSet]
+    declarers: list[PodSet]
+
+
+def is_own_application(app_id: str) -> bool:
+    """YuniKorn replaces this suffix with each pod's UID."""
+    return app_id.endswith("-uniqueautogen")
+
+
+def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gang]:
+    applications: dict[Hashable, list[tuple[Workload, PodSet]]] = {}
+    for workload in workloads:
+        for pod_set in workload.pod_sets:
+            applications.setdefault(_application_of(pod_set), []).append((workload, pod_set))
+    return [gang for pods in applications.values() for gang in _gangs(_drafts(pods, one_per_application))]
+
+
+def _application_of(pod_set: PodSet) -> Hashable:
+    subject, app_id = pod_set.subject, pod_set.app_id
+    # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
+    is_shared = bool(app_id) or (subject.final and subject.is_pod)
+    if is_shared and not is_own_application(app_id) and not pod_set.is_unknown(app_id):
+        return subject.arrival.scope, subject.namespace, app_id
+    return subject, app_id, pod_set.has_own_app_id
+
+
+def _drafts(pods: list[tuple[Workload, PodSet]], one_per_application: bool) -> list[_Draft]:
+    drafts: dict[tuple[Hashable, Subject | None], _Draft] = {}
+    decoded: dict[str, tuple[Declaration, Hashable]] = {}
+    silent: list[PodSet] = []
+    for workload, pod_set in pods:
+        annotation = pod_set.annotations.get(keys.TASK_GROUPS)
+        if annotation is None or annotation == "":
+            silent.append(pod_set)
+            continue
+        # A hundred pod sets may carry one long annotation.
+        text = annotation if type(annotation) is str else repr(annotation)
+        if text not in decoded:
+            # What an operator cannot work out, it reports itself: that stays unknown even at admission.
+            is_partial = pod_set.generated is not None and UNKNOWN_VALUE in text
+            declaration = taskgroups.decode(annotation, pod_set.subject.final and not is_partial)
+            decoded[text] = (declaration, _identity(declaration, text) if len(pods) > 1 else None)
+        declaration, identity = decoded[text]
+        key = (identity, None if one_per_application else pod_set.subject)
+        draft = drafts.get(key) or drafts.setdefault(key, _Draft(workload, declaration, identity, [], []))
+        draft.members.append(pod_set)
+        if pod_set.subject is draft.workload.subject:
+            draft.declarers.append(pod_set)
+    listed = list(drafts.values())
+    if listed and silent:
+        first_by_subject = {draft.workload.subject: draft for draft in reversed(listed)}
+        for pod_set in silent:
+            first_by_subject.get(pod_set.subject, listed[0]).members.append(pod_set)
+    return listed
+
+
+def _identity(declaration: Declaration, annotation: str) -> Hashable:
+    # The outline shows only what could be read, so it cannot stand for a faulty or templated declaration.
+    amounts = (amount for group in declaration.groups for amount in group.amounts)
+    if declaration.malformed or declaration.ignored_fields or declaration.templated or any(a.error for a in amounts):
+        return annotation
+    return frozenset(enumerate(declaration.outline()))  # which, unlike a tuple, is hashed only once
+
+
+def _gangs(drafts: list[_Draft]) -> list[Gang]:
+    by_group: dict[Hashable, dict[str, list[PodSet]]] = {}
+    for draft in drafts:
+        named = by_group.setdefault(draft.identity, {})
+        for pod_set in draft.members:
+            named.setdefault(pod_set.group_name, []).append(pod_set)
+    demands: dict[Hashable, dict[str, Demand]] = {
+        identity: {name: demand_of(pod_sets) for name, pod_sets in named.items()}
+        for identity, named in by_group.items()
+    }
+    return [
+        Gang(
+            draft.workload,
+            draft.declaration,
+            [pod_set.path_of(keys.TASK_GROUPS) for pod_set in draft.declarers],
+            draft.members,
+            demands[draft.identity],
+            draft.declarers,
+            rival=None
+            if draft.identity == drafts[0].identity
+            else Rival(drafts[0].declaration, drafts[0].declarers[0]),
+        )
+        for draft in drafts
+    ]

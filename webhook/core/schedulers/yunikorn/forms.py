@@ -1,0 +1,26 @@
+"""The one way to declare a gang to YuniKorn."""
+
+from webhook.core.model.form import Form, Outcomes
+
+DROPPED = "YuniKorn would run the application without a gang"
+
+TASK_GROUPS = Form(
+    "yunikorn",
+    "YuniKorn",
+    "YuniKorn task groups",
+    "group",
+    Outcomes(
+        unreadable=DROPPED,
+        negative=DROPPED,
+        empty=DROPPED,
+        duplicate="YuniKorn would wait for the last one only",
+        rejected="YuniKorn would reject the application and fail its pods",
+    ),
+    has_placeholders=True,
+    has_named_groups=True,
+    has_queues=True,
+    is_annotation=True,
+    needs_members=True,
+    needs_leaf_queue=True,
+    bounds_whole_cores=True,
+)

@@ -1,0 +1,32 @@
+"""YuniKorn, as one object."""
+
+from webhook.core.model import context, keys
+from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.schedulers.yunikorn.applications import gather
+from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
+from webhook.core.schedulers.yunikorn.landing import landings
+
+_NEAR_MISS = (
+    "yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)"
+    "|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$"
+)
+
+YUNIKORN = Scheduler(
+    TASK_GROUPS.scheduler,
+    TASK_GROUPS.title,
+    forms=(TASK_GROUPS,),
+    keys=Keys(
+        declaring=(keys.TASK_GROUPS, *keys.ASK_ANNOTATIONS),
+        on_pods=keys.GANG_ANNOTATIONS,
+        also_read=(keys.APP_ID, *keys.APP_ID_LABELS, keys.QUEUE, keys.QUEUE_LABEL, keys.USER_INFO),
+        near_miss=_NEAR_MISS,
+        placeholder_mark=keys.PLACEHOLDER,
+    ),
+    gather=gather,
+    scheduler_name="yunikorn",
+    land=landings,
+    reserves=lambda known: not known.gangs_disabled,
+    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS),
+    config_maps=("yunikorn-defaults", "yunikorn-configs"),
+    words=("yunikorn", "task-group", "schedulingpolicyparam"),
+)

@@ -1,0 +1,79 @@
+"""An explanation, laid out for people."""
+
+from collections.abc import Iterator
+
+from webhook.core.base.text import plain
+from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell
+from webhook.core.model.gang import Gang
+from webhook.report.explain import Explanation, Gauge
+from webhook.report.formats.layout import bar, table
+
+_ALL = 100
+
+
+def render(explanation: Explanation, where: str) -> Iterator[str]:
+    gang = explanation.gang
+    name = "/".join(filter(None, (gang.subject.namespace, gang.subject.name)))
+    queue = f", queue {plain(gang.queue)}" if gang.queue else ""
+    yield f"{plain(gang.subject.kind)} {plain(name)} ({where}): {gang.form.scheduler}{queue}"
+    yield from table(list(_group_rows(gang)))
+    if gang.ask is None:
+        yield (
+            "  ask: unknown; a value is a template, or cannot be read"
+            if gang.declaration.templated
+            else "  ask: none; the scheduler would drop or miscount this gang"
+        )
+        return
+    yield f"  ask: {describe(gang.ask, _ALL)}"
+    if gang.reserved is None:
+        yield "  not reserved: service.disableGangScheduling is set"
+    for device, number, megabytes in explanation.devices:
+        misread = f"memory that {gang.form.title} misreads"
+        size = misread if megabytes is None else f"{megabytes} MB = {number * megabytes} MB"
+        yield f"  devices: {number} x {device} with {size}"
+    if explanation.rejection:
+        yield f"  rejected: {explanation.rejection}"
+    elif gang.landings is not None and gang.landing is None:
+        yield "  queue: depends on the user or the namespace, which the files do not give"
+    for gauge in explanation.gauges:
+        yield from _gauge(gauge)
+    yield from _verdict(explanation)
+
+
+def _without_pods(resources: Resources) -> str:
+    return describe({name: amount for name, amount in resources.items() if name != "pods"}, _ALL) or "no resources"
+
+
+def _group_rows(gang: Gang) -> Iterator[list[str]]:
+    for group in gang.declaration.groups:
+        members = "?" if group.members is None else plain(group.members)
+        total = "= " + (_without_pods(group.ask()) if group.times is not None else "?")
+        size = ("pod" if group.members == 1 else "pods") if gang.form.is_object else f"x {_without_pods(group.size)}"
+        yield [plain(group.name or "?"), f"{members} {size}", total]
+
+
+def _gauge(gauge: Gauge) -> Iterator[str]:
+    limit, group = gauge.limit, gauge.group
+    unless = f" (unless {limit.doubt} say otherwise)" if limit.doubt else ""
+    yield f"  {limit.name}{unless}" + (f", for one placeholder of {group.label}" if group else "")
+    rows = []
+    for usage in gauge.usages:
+        name, share = usage.resource, usage.share
+        verdict = "forbidden" if share == float("inf") else f"{share:.0%}{' over' if share > 1 else ''}"
+        amounts = f"{spell(name, usage.amount)} of {spell(name, usage.most)}"
+        rows.append([plain(kubernetes_name(name)), bar(share), amounts, verdict])
+    yield from table(rows, "    ")
+
+
+def _verdict(explanation: Explanation) -> Iterator[str]:
+    gang, landing = explanation.gang, explanation.gang.landing
+    if explanation.breaks_limit_range:
+        yield "  does not fit: a LimitRange refuses the placeholders, however few"
+    elif explanation.binding:
+        limit, usage = explanation.binding
+        verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else "fits"
+        yield f"  {verdict}: {plain(kubernetes_name(usage.resource))} in {limit.name} binds"
+        for group, most in explanation.largest:
+            yield f"  largest minMember that fits for {group.label}{gang.count_source}: {most}"
+    elif landing and landing.is_described and not any(each.rejection for each in gang.landings or ()):
+        yield "  fits: no limit applies"
