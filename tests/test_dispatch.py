@@ -9,12 +9,12 @@ import time
 import pytest
 
 from tests.support.fronts import save
-from tests.support.large import job_with_environment
-from tests.support.objects import pod, review
+from tests.support.large import compact, crossed_ray_cluster, groups, job_with_environment
+from tests.support.objects import job, pod, review
 from tests.support.server import children
-from tests.support.tools import eventually, free_port
+from tests.support.tools import ROOT, eventually, free_port
 from tests.test_admission import SMALL_QUEUE
-from webhook.admission.reviewer import Reviewer
+from webhook.admission.reviewer import Reviewer, WouldBlockError
 from webhook.cluster.api import Api
 from webhook.cluster.mirror import Mirror
 from webhook.core.base import bounds
@@ -55,6 +55,21 @@ def test_a_lane_stops_work_at_its_time_even_inside_one_call():
 def test_a_fault_in_a_lane_is_not_taken_for_a_large_request():
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         in_lane(lambda: 1 / 0)
+
+
+def test_the_worker_itself_checks_ordinary_workloads_but_not_small_crowded_ones():
+    captured = json.loads((ROOT / "bench/review.json").read_text())["request"]["object"]
+    ordinary = job() | {"metadata": captured["metadata"]}
+    assert Reviewer().review("enforce", compact(json.loads(review(ordinary))).encode(), only_if_quick=True).name
+    with pytest.raises(WouldBlockError):
+        Reviewer().review("enforce", review(crossed_ray_cluster(100, 250)), only_if_quick=True)
+
+
+def test_the_pods_of_a_large_gang_share_the_verdict_of_one_fork(monkeypatch):
+    application = FastPath(Service(Reviewer(context=SMALL_QUEUE)))
+    assert not asyncio.run(is_allowed(application, review(pod(groups(500), name="first"))))
+    monkeypatch.delattr(os, "fork")
+    assert not asyncio.run(is_allowed(application, review(pod(groups(500), name="second"))))
 
 
 class Endless(Reviewer):

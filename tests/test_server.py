@@ -79,6 +79,13 @@ def test_a_large_object_that_people_write_is_admitted(server, shape):
     assert server.review("/validate", LEGITIMATE[shape]())["allowed"]
 
 
+@pytest.mark.parametrize(
+    "shape", ["5 annotations of zeros", "5 annotations of mistyped tolerations", "80,000 empty groups"]
+)
+def test_annotations_full_of_faults_are_denied_within_the_budget(server, shape):
+    assert "invalid-task-groups" in server.review("/validate", COSTLY[shape]())["status"]["message"]
+
+
 def peak_bytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
 

@@ -40,6 +40,12 @@ def ray_workers(count, app=lambda _: "app-1"):
     ]
 
 
+def crossed_ray_cluster(applications, empty_groups):
+    """Each application gets every group, and every group is faulty."""
+    named = [{"template": {"metadata": {"labels": {"applicationId": str(n)}}}} for n in range(applications)]
+    return ray_cluster(named + [{}] * empty_groups)
+
+
 def volcano_job(tasks):
     return custom("batch.volcano.sh/v1alpha1", "Job", {"tasks": tasks})
 
@@ -103,7 +109,12 @@ COSTLY = {
     "1,300,000 strings": lambda: review(with_spec(job(), x=["ab"] * 1_300_000)),
     "a wide string of 8 MB": lambda: review(pod("\U0001f600" + "a" * 8_000_000)),
     "a uid of 8 MB": lambda: review(pod(), uid="a" * 8_000_000),
-    # The worker checks these itself.
+    "5 annotations of mistyped tolerations": lambda: review(
+        job_set(template(compact([{"tolerations": [0] * (120_000 - n)}])) for n in range(5))
+    ),
+    "80,000 empty groups": lambda: review(pod(compact([{}] * 80_000))),
+    "2,100 Ray groups in 100 applications in 16 kB": lambda: review(crossed_ray_cluster(100, 2000)),
+    "140 Ray groups in 65 applications in 6 kB": lambda: review(crossed_ray_cluster(65, 75)),
     "3,800 Ray groups in 16 kB": lambda: review(ray_cluster([{}] * 3800)),
     "3,900 tasks in 16 kB": lambda: review(volcano_job([{}] * 3900)),
     "5,000 empty groups in 16 kB": lambda: review(job(compact([{}] * 5000))),

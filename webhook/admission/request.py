@@ -11,6 +11,9 @@ from webhook.core.base.text import clip, printable
 
 T = TypeVar("T")
 
+_QUICK_WORKLOAD_BYTES = 16 * 1024
+_QUICK_WORKLOAD_VALUES = 500
+
 
 class BadRequestError(ValueError):
     """The body is no AdmissionReview. A bad object inside a good review is a verdict, not this."""
@@ -79,6 +82,14 @@ def _refusal(what: str, error: Exception) -> BadRequestError:
 def check_size(body: bytes) -> None:
     if body.count(b"{") + body.count(b"[") > bounds.REQUEST_COLLECTIONS:
         raise TooLargeError(f"the body opens over {bounds.REQUEST_COLLECTIONS:,} objects and lists")
+
+
+def is_quick_workload(body: bytes) -> bool:
+    """Few bytes are not enough: each of many tiny pod sets may be checked against each of as many groups."""
+    if len(body) > _QUICK_WORKLOAD_BYTES:
+        return False
+    # Empty fields cost nothing, and managedFields is made of them.
+    return body.count(b",") + body.count(b"{") - 2 * body.count(b'":{},"') <= _QUICK_WORKLOAD_VALUES
 
 
 def decode_pod_creation(body: bytes) -> Request[Pod] | None:

@@ -1,6 +1,6 @@
 """Decides on admission requests."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -31,13 +31,15 @@ LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 _CACHE_BYTES = 8 * 1024 * 1024
 _QUICK_TO_DECODE = 256 * 1024
 _QUICK_TO_CHECK = 8 * 1024
-_QUICK_WORKLOAD = 16 * 1024
 # Below this, a pod's annotations and the asks that they give stay under the limit whatever they hold.
 _SURELY_HAS_ROOM = 32 * 1024
 
 
 class WouldBlockError(Exception):
     """The request is too large to answer without keeping others waiting."""
+
+    def __init__(self, remember: Callable[[Verdict], None] | None = None) -> None:
+        self.remember = remember  # caches the verdict, once another process has reached it
 
 
 class Answer(NamedTuple):
@@ -76,7 +78,7 @@ class Reviewer:
         context, cache = self._state
         request = requests.decode_pod_creation(body)
         if request is None:
-            if only_if_quick and len(body) > _QUICK_WORKLOAD:
+            if only_if_quick and not requests.is_quick_workload(body):
                 raise WouldBlockError
             return self._review_any(mode, requests.decode_request(body), context)
         metadata, view = request.object.metadata, project(request.object)
@@ -85,11 +87,15 @@ class Reviewer:
         key = (mode, request.namespace, is_accepted, room, view)
         verdict = cache.get(key)
         if verdict is None:
+
+            def remember(decided: Verdict) -> None:
+                cache.put(key, decided, 512 + len(request.namespace) + len(view) + len(decided.tail))
+
             if only_if_quick and len(view) > _QUICK_TO_CHECK:
-                raise WouldBlockError
+                raise WouldBlockError(remember)
             workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
             verdict = self._decide(mode, workload, context, room)
-            cache.put(key, verdict, 512 + len(request.namespace) + len(view) + len(verdict.tail))
+            remember(verdict)
         return Answer(verdict, request, metadata.name or metadata.generate_name)
 
     def _review_any(self, mode: Mode, request: Request[msgspec.Raw], context: Context) -> Answer:

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from webhook.cluster.api import Api, ApiError, collection
-from webhook.cluster.mirror import QUEUES, Mirror
+from webhook.cluster.mirror import Mirror
 from webhook.core.base.shapes import Json
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.context import Context
@@ -36,8 +36,8 @@ def snapshot(
     """Whatever may not be read is noted, and its rules are skipped."""
     mirror = Mirror(api, tuple(SCHEDULERS), yunikorn_namespace, base, namespace)
     mirror.load()
-    for name, (condition, cause) in mirror.conditions.items():
-        if condition == "unreadable" or (condition == "absent" and name == QUEUES):
+    for name, (_, cause) in mirror.conditions.items():
+        if mirror.is_amiss(name):
             note(f"not checked against {name.replace('_', ' ')}: {cause}")
     nodes: dict[str, Json] = {}
     decode = msgspec.json.Decoder(_Node).decode

@@ -35,8 +35,12 @@ class Dispatcher:
     async def _decide(self, mode: Mode, body: bytes) -> Ruling:
         try:
             return self._service.decide(mode, body, only_if_quick=True)
-        except WouldBlockError:
-            return await self._decide_apart(mode, body)
+        except WouldBlockError as error:
+            remember = error.remember
+        ruling = await self._decide_apart(mode, body)
+        if remember:
+            remember(ruling.verdict)
+        return ruling
 
     async def _decide_apart(self, mode: Mode, body: bytes) -> Ruling:
         """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""

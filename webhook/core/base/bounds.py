@@ -6,6 +6,7 @@ INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
 
 ANNOTATION_BYTES = 256 * 1024
+TASK_GROUPS = 10_000  # more than fit in an annotation, each with a name and a minMember
 NUMBER_CHARACTERS = 100
 EXPONENT = 100
 NESTING = 100

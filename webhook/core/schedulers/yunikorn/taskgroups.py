@@ -70,6 +70,10 @@ def _decode(text: str, final: bool) -> Declaration:
     except json.JSONDecodeError as error:
         # A template outside any string may render to commas and brackets; one inside a string is a value.
         return _unknown() if len(text) > len(as_written) else _not_json(as_written, error)
+    if type(written) is list and len(written) > bounds.TASK_GROUPS:
+        return _unreadable(
+            f"has over {bounds.TASK_GROUPS:,} entries, too many to be groups", f"Write it like {_EXAMPLE}"
+        )
     if written is None or type(written) is list:
         return _Reader(text, templated).declaration(written or [])
     if templated and type(written) is str:
@@ -181,7 +185,7 @@ class _Reader:
                 f"Write {int(whole[1])}, without quotes or a point",
                 fix("set", path, int(whole[1])),
             )
-        self._faults.append((path, f"is {_describe(value)}, not {wanted}", mend, repair))
+        self._note(path, f"is {_describe(value)}, not {wanted}", mend, repair)
         return UNREAD
 
     def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct, path: Path) -> Json:
@@ -214,7 +218,11 @@ class _Reader:
         return strings
 
     def _repeated(self, path: Path) -> None:
-        self._faults.append((path, "stands twice, and one value silently replaces the other", "Keep one", None))
+        self._note(path, "stands twice, and one value silently replaces the other", "Keep one")
+
+    def _note(self, path: Path, fault: str, mend: str, repair: Fix | None = None) -> None:
+        if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
+            self._faults.append((path, fault, mend, repair))
 
     def _amounts(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> list[Amount]:
         amounts = []
