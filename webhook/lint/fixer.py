@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_left, insort
+from collections.abc import Hashable
 from difflib import unified_diff
 
 from webhook.core.model.finding import Finding
@@ -38,18 +39,21 @@ def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
 
 
 def _plan(change: Change, findings: list[Finding]) -> list[list[Replacement]]:
-    """One fix for each field that is written to, so that a rename and an insertion never both create it."""
-    pointer = Pointer(change.after.source)
+    """What the author wrote is moved to its place first, or another fix would fill that place with its own value."""
     wanted = [(each, repair) for each in findings if (repair := each.problem.fix) and (change.unsafe or repair.safe)]
-    claimed: set[object] = set()
+    moves = [finding for finding, repair in wanted if any(edit.source != edit.target for edit in repair.edits)]
+    pointer = Pointer(change.after.source)
+    return _without_rivals(pointer, moves) or _without_rivals(pointer, [finding for finding, _ in wanted])
+
+
+def _without_rivals(pointer: Pointer, findings: list[Finding]) -> list[list[Replacement]]:
+    """Of the fixes that would create the same key, the first."""
+    created: set[Hashable] = set()
     plan = []
-    for finding, repair in sorted(wanted, key=lambda pair: pair[1].edits[0].action != "rename"):
-        targets = {
-            (finding.subject, (*path[:-1], value) if action == "rename" else path)
-            for action, path, value in repair.edits
-        }
-        if claimed.isdisjoint(targets) and (replacements := pointer.replacements(finding)):
-            claimed |= targets
+    for finding in findings:
+        keys = pointer.keys_created(finding)
+        if created.isdisjoint(keys) and (replacements := pointer.replacements(finding)):
+            created |= keys
             plan.append(replacements)
     return plan
 

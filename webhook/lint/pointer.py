@@ -1,9 +1,13 @@
 """Where one file's findings are, and how its fixes would change it."""
 
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from webhook.core.base.problem import Edit
 from webhook.core.base.shapes import Path
 from webhook.core.model.finding import Finding
 from webhook.yamltext.documents import Document
-from webhook.yamltext.edits import Replacement, replacement
+from webhook.yamltext.edits import Replacement, replacements, vacancy
 from webhook.yamltext.locate import Cursor, Layer, Layers, find
 from webhook.yamltext.source import Position, Source
 
@@ -22,11 +26,24 @@ class Pointer:
     def position(self, document: Document, home: Path, path: Path, on_key: bool = False) -> Position:
         return self._source.position(self._find(document, home, path).stretch_to_mark(on_key))
 
+    def _finder(self, finding: Finding) -> Callable[[Path], Cursor]:
+        return partial(self._find, finding.subject.origin.document, finding.subject.path)
+
     def replacements(self, finding: Finding) -> list[Replacement]:
         """Empty unless the whole fix can be made."""
-        subject, repair = finding.subject, finding.problem.fix
-        made = [
-            replacement(self._find(subject.origin.document, subject.path, edit.path), edit, self._source.text)
-            for edit in (repair.edits if repair else ())
-        ]
-        return [] if None in made else sorted(set(filter(None, made)))
+        texts: dict[tuple[int, int], dict[str, None]] = {}
+        for edit in _edits(finding):
+            made = replacements(edit, self._finder(finding), self._source.text)
+            if made is None:
+                return []
+            for start, end, text in made:
+                texts.setdefault((start, end), {})[text] = None  # through an anchor, two copies are one text
+        return sorted(Replacement(start, end, "".join(each)) for (start, end), each in texts.items())
+
+    def keys_created(self, finding: Finding) -> set[Hashable]:
+        places = (vacancy(edit, self._finder(finding)) for edit in _edits(finding))
+        return {(place.layer, place.span.start, place.rest[0]) for place in places if place.rest}
+
+
+def _edits(finding: Finding) -> tuple[Edit, ...]:
+    return finding.problem.fix.edits if finding.problem.fix else ()

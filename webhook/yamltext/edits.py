@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from webhook.core.base.jsontext import Span
 from webhook.core.base.problem import Edit
+from webhook.core.base.shapes import Path
 from webhook.yamltext.locate import Cursor, Layer
 from webhook.yamltext.values import resolve
 
@@ -18,33 +20,58 @@ class Replacement(NamedTuple):
     text: str
 
 
-def replacement(cursor: Cursor, edit: Edit, file_text: str) -> Replacement | None:
+def replacements(edit: Edit, find: Callable[[Path], Cursor], file_text: str) -> list[Replacement] | None:
     """None where the edit cannot be made without touching more than it should."""
-    if cursor.rest:
-        return _insert(cursor, edit.value, file_text) if edit.action == "set" and cursor.is_json else None
-    if cursor.is_substring:
-        return _replace(cursor.layer, cursor.span.start, cursor.span.end, edit.value)
-    if edit.action == "remove":
-        return _remove_json(cursor) if cursor.is_json else _remove_yaml(cursor)
-    target = cursor.span.key if edit.action == "rename" else range(cursor.span.start, cursor.span.end)
-    if not target:
+    cursor = find(edit.source)
+    made: list[Replacement | None]
+    if cursor.is_ambiguous:
         return None
-    text = (
-        json.dumps(edit.value)
-        if cursor.is_json
-        else _yaml_scalar(cursor.layer.text[target.start : target.stop], edit.value)
-    )
-    return None if text is None else _replace(cursor.layer, target.start, target.stop, text)
+    if edit.action == "set" and not cursor.rest:
+        made = [_overwrite(cursor, edit.value)]
+    elif edit.action in ("set", "add"):
+        made = [_add(vacancy(edit, find), cursor.layer.escape(json.dumps(edit.value)), file_text)]
+    elif cursor.rest:
+        return None
+    elif edit.action == "remove":
+        made = [_remove_json(cursor) if cursor.is_json else _remove_yaml(cursor)]
+    else:
+        made = _move(cursor, vacancy(edit, find), file_text)
+    return None if None in made else list(filter(None, made))
 
 
-def _replace(layer: Layer, start: int, end: int, text: str, lead: str = "") -> Replacement | None:
+def vacancy(edit: Edit, find: Callable[[Path], Cursor]) -> Cursor:
+    """Where the edit puts its value. A key in another letter case is another key, unless it holds nothing."""
+    cursor, key = find(edit.target), edit.target[-1]
+    if cursor.rest or cursor.holder is None or key in (cursor.holder.children or ()):
+        return cursor
+    is_respelt = edit.source != edit.target and cursor.span == find(edit.source).span
+    return cursor if _is_empty(cursor) and not is_respelt else cursor._replace(span=cursor.holder, rest=(key,))
+
+
+def _is_empty(cursor: Cursor) -> bool:
+    return re.fullmatch(r"null|\{\s*\}|\[\s*\]", cursor.layer.text[cursor.span.start : cursor.span.end]) is not None
+
+
+def _overwrite(cursor: Cursor, value: Any) -> Replacement | None:
+    """Never a whole object or list: a rule sees those without their unknown keys and templates."""
+    layer, span = cursor.layer, cursor.span
+    if cursor.is_substring:
+        text = value
+    elif cursor.is_json:
+        text = None if span.children else json.dumps(value)
+    else:
+        text = _yaml_scalar(layer.text[span.start : span.end], value)
+    return None if text is None else _replace(layer, span.start, span.end, layer.escape(text))
+
+
+def _replace(layer: Layer, start: int, end: int, escaped: str) -> Replacement | None:
     stretch = layer.in_file(start, end)
-    return None if stretch is None else Replacement(stretch.start, stretch.stop, lead + layer.escape(text))
+    return None if stretch is None else Replacement(stretch.start, stretch.stop, escaped)
 
 
 def _yaml_scalar(old: str, value: Any) -> str | None:
     # An anchored value is used elsewhere too.
-    if old[0] in "&!|>{[" or "\n" in old or type(value) not in (str, int):
+    if not old or old[0] in "&!|>{[" or "\n" in old or type(value) not in (str, int):
         return None
     if old[0] == "'":
         return "'" + str(value).replace("'", "''") + "'"
@@ -56,24 +83,50 @@ def _start_of(member: Span) -> int:
     return member.key.start if member.key else member.start
 
 
-def _insert(cursor: Cursor, value: Any, file_text: str) -> Replacement | None:
-    holder, layer, key = cursor.span, cursor.layer, cursor.rest[0]
-    if not all(isinstance(each, str) for each in cursor.rest[1:]):
+def _wrapping(keys: Path) -> tuple[str, str]:
+    """What stands before and after a value, to make it a member under these nested keys."""
+    return ": {".join(map(json.dumps, keys)), "}" * (len(keys) - 1)
+
+
+def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
+    holder, layer, keys = place.span, place.layer, place.rest
+    if not place.is_json or place.is_ambiguous:
         return None
-    for inner in reversed(cursor.rest[1:]):
-        value = {inner: value}
-    if layer.text[holder.start : holder.end] == "null" and isinstance(key, str):
-        return _replace(layer, holder.start, holder.end, json.dumps({key: value}))
-    if holder.children is None or isinstance(key, int) != (layer.text[holder.start] == "["):
+    if not keys:
+        return _replace(layer, holder.start, holder.end, escaped) if _is_empty(place) else None
+    is_item = len(keys) == 1 and isinstance(keys[0], int)
+    if not is_item:
+        if not all(isinstance(key, str) for key in keys):
+            return None
+        opening, closing = _wrapping(keys)
+        escaped = f"{layer.escape(opening)}: {escaped}{closing}"
+        if layer.text[holder.start : holder.end] == "null":
+            return _replace(layer, holder.start, holder.end, f"{{{escaped}}}")
+    if holder.children is None or is_item != (layer.text[holder.start] == "["):
         return None
-    text = json.dumps(value) if isinstance(key, int) else f"{json.dumps(key)}: {json.dumps(value)}"
     if not holder.children:
-        return _replace(layer, holder.start + 1, holder.start + 1, text)
+        return _replace(layer, holder.start + 1, holder.start + 1, escaped)
     last = max(holder.children.values(), key=lambda member: member.end)
     before = layer.nearest_in_file(_start_of(last), last.end).start
     # Where the last member has a line of its own, so does the new one.
     line_break = re.search(r"(?<!\\)\r?\n[ \t]*\Z", file_text[max(before - 200, 0) : before])
-    return _replace(layer, last.end, last.end, text, "," + (line_break[0] if line_break else " "))
+    return _replace(layer, last.end, last.end, f",{line_break[0] if line_break else ' '}{escaped}")
+
+
+def _move(member: Cursor, place: Cursor, file_text: str) -> list[Replacement | None]:
+    """The value keeps the characters that its author typed."""
+    layer, span, key = member.layer, member.span, member.span.key
+    value = layer.in_file(span.start, span.end)
+    stays = bool(place.rest) and member.holder is not None and member.holder.start == place.span.start
+    if key is None or value is None:
+        return [None]
+    if not member.is_json:
+        name = _yaml_scalar(layer.text[key.start : key.stop], place.rest[0]) if stays and not place.rest[1:] else None
+        return [_replace(layer, key.start, key.stop, layer.escape(name)) if name else None]
+    if not stays:
+        return [_remove_json(member), _add(place, file_text[value.start : value.stop], file_text)]
+    opening, closing = _wrapping(place.rest)
+    return [_replace(layer, key.start, key.stop, layer.escape(opening)), Replacement(value.stop, value.stop, closing)]
 
 
 def _remove_json(cursor: Cursor) -> Replacement | None:

@@ -139,6 +139,7 @@ class Cursor(NamedTuple):
     is_substring: bool = False
     value: Any = None
     holder: Span | None = None
+    is_ambiguous: bool = False  # a key on the way stands twice, so an edit might hit the wrong one
 
     def stretch_to_mark(self, on_key: bool) -> range:
         """A short value is marked itself. A block is marked at its key, since it starts on a later line."""
@@ -172,8 +173,15 @@ def _descend(cursor: Cursor, path: Path, known: Layers, holds_manifests: bool) -
             return cursor._replace(rest=path[index:])
         value = cursor.value
         value = value[key] if type(value) is list and type(key) is int else dig(value, key)
-        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value, holder=cursor.span)
+        is_ambiguous = cursor.is_ambiguous or child.is_repeated or (cursor.is_json and _has_namesake(cursor.span, key))
+        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value, holder=cursor.span, is_ambiguous=is_ambiguous)
     return cursor
+
+
+def _has_namesake(holder: Span, key: object) -> bool:
+    """Go's decoder takes keys that differ only in letter case for one field."""
+    names = holder.children if isinstance(key, str) else None
+    return sum(jsontext.fold(str(name)) == jsontext.fold(str(key)) for name in names or ()) > 1
 
 
 def _enter_string(cursor: Cursor, path: Path, known: Layers, is_manifest: bool) -> Cursor:

@@ -35,6 +35,7 @@ class Span(NamedTuple):
     end: int
     key: range | None
     children: Mapping[str | int, "Span"] | None
+    is_repeated: bool = False  # it hides an earlier member with the same key
 
     def child(self, key: object) -> "Span | None":
         if self.children is None:
@@ -64,7 +65,8 @@ def scan(text: str, first: int = 0, last: int | None = None) -> Span | None:
         if not open_values:
             return span
         siblings = open_values[-1][2]
-        siblings[len(siblings) if key is None else _key_text(text[key.start : key.stop])] = span
+        name = len(siblings) if key is None else _key_text(text[key.start : key.stop])
+        siblings[name] = span._replace(is_repeated=True) if name in siblings else span
         key = None
     return None
 

@@ -6,13 +6,29 @@ from typing import Any, Literal, NamedTuple
 from webhook.core.base.shapes import Path
 from webhook.core.base.subject import Subject
 
+Action = Literal["set", "add", "rename", "move", "remove"]
+
 
 class Edit(NamedTuple):
-    """`set` replaces, inserts or appends; `rename` changes the last key of the path."""
+    """One change to what the author wrote.
 
-    action: Literal["set", "rename", "remove"]
+    `set` replaces a single value, or adds it. `add` never replaces. `rename` changes the last key of the path.
+    `move` takes a pair of paths, from and to, that go on from `path`. `remove` is for what is said elsewhere too.
+    """
+
+    action: Action
     path: Path
     value: Any = None
+
+    @property
+    def source(self) -> Path:
+        return (*self.path, *self.value[0]) if self.action == "move" else self.path
+
+    @property
+    def target(self) -> Path:
+        if self.action == "rename":
+            return (*self.path[:-1], self.value)
+        return (*self.path, *self.value[1]) if self.action == "move" else self.path
 
 
 class Fix(NamedTuple):
@@ -20,7 +36,7 @@ class Fix(NamedTuple):
     safe: bool = False  # it changes no scheduling
 
 
-def fix(action: Literal["set", "rename", "remove"], path: Path, value: Any = None, *, safe: bool = False) -> Fix:
+def fix(action: Action, path: Path, value: Any = None, *, safe: bool = False) -> Fix:
     return Fix((Edit(action, path, value),), safe)
 
 

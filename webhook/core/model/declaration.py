@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Sequence
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path
@@ -51,6 +51,11 @@ class Count(NamedTuple):
 
     def cite(self, group: "Group | None") -> str:
         return f"{group.label}: {plain(self.field)}" if group else plain(self.field)
+
+
+class IgnoredField(NamedTuple):
+    path: Path
+    value: Any  # a number is a string here, and an object or a list is empty
 
 
 class Group:
@@ -113,7 +118,7 @@ class Declaration:
         whole: bool = True,
         templated: bool = False,
         malformed: Sequence[Problem] = (),
-        ignored_fields: Sequence[tuple[Path, tuple[str, ...]]] = (),
+        ignored_fields: Sequence[IgnoredField] = (),
         weight: int = 0,
     ) -> None:
         """`counts` are those that belong to no one group."""
@@ -122,7 +127,7 @@ class Declaration:
         self.whole: Final = whole  # every group could be read
         self.templated: Final = templated  # a template hides part of the ask
         self.malformed: Final = malformed
-        self.ignored_fields: Final = ignored_fields  # each with the fields known there
+        self.ignored_fields: Final = ignored_fields
         self.weight: Final = weight  # the most bytes that it and its problems take; 0 where no other pod shares it
         self.by_name: Final = {group.name: group for group in groups if group.name}
         self.ask: Final = _ask_of(groups)

@@ -2,42 +2,67 @@ from collections.abc import Iterator
 from typing import Any
 
 from webhook.core.base.jsontext import fold
-from webhook.core.base.problem import Problem, fix
+from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Path, mapping, sequence, spell_path, string
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.k8s.names import is_label_value
 from webhook.core.model import keys
-from webhook.core.model.declaration import Declaration
+from webhook.core.model.declaration import Declaration, Group, IgnoredField
+from webhook.core.model.goschema import json_type
+from webhook.core.model.homes import homes_of
 from webhook.core.rules.rule import Rule, Scene
 
 # JSON has no comments, so people write these on purpose.
 _NOTES = ("comment", "comments", "description", "note", "notes")
+_VALUES: dict[type, str] = {dict: "an object", list: "a list", str: "a single value"}
 
 
 def check_fields(declaration: Declaration) -> Iterator[Problem]:
     title = declaration.form.title
     groups = {group.path: group for group in declaration.groups} if declaration.ignored_fields else {}
-    for path, known in declaration.ignored_fields:
-        key = str(path[-1])
+    for field in declaration.ignored_fields:
+        key = str(field.path[-1])
         if key.lower() in _NOTES or key.startswith(("_", "/", "#")):
             continue
-        group = groups[path[:1]]
-        text = f"{group.label}: {title} ignores the field {plain(spell_path(path[1:]))}"
-        siblings = mapping(_follow(group.fields, path[1:-1]))
-        guess = closest(key, [name for name in known if name not in siblings], 0.75)
-        if guess:
-            yield Problem(path, text, f"Write {guess}", fix("rename", path, guess), on_key=True)
-        else:
-            yield Problem(path, text, f"Move its value to a field that {title} reads, or remove it", on_key=True)
+        group = groups[field.path[:1]]
+        text = f"{group.label}: {title} ignores the field {plain(spell_path(field.path[1:]))}"
+        mend, repair = _advice(group, field, title)
+        yield Problem(field.path, text, mend, repair, on_key=True)
 
 
-def _follow(value: Any, path: Path) -> Any:
+def _advice(group: Group, field: IgnoredField, title: str) -> tuple[str, Fix | None]:
+    """No fix removes the field: its author meant something by it."""
+    homes, source = homes_of(field), field.path[1:]
+    if not homes:
+        return f"Remove it, or move its value to a field that {title} reads", None
+    home, name = homes[0], plain(homes[0].path[-1])
+    if len(homes) > 1 or home.in_list:
+        holders = dict.fromkeys(
+            f"an entry of {spell_path(each.path)}" if each.in_list else spell_path(each.path[:-1]) for each in homes
+        )
+        return f"Move it into {' or '.join(holders) if len(holders) <= 3 else 'the field that it belongs to'}", None
+    is_beside = home.path[:-1] == source[:-1]
+    if _is_set(group, home.path):
+        return f"Remove it, or merge it into {name if is_beside else plain(spell_path(home.path))}, which is set", None
+    mend = f"Write {name}"
+    if not is_beside:
+        mend = f"Move it into {spell_path(home.path[:-1]) or 'the group itself'}"
+        mend += f", as {name}" if home.path[-1] != source[-1] else ""
+    if not home.takes(field.value):
+        return f"{mend}, with {_VALUES[json_type(home.kind)]}", None
+    return mend, fix("move", group.path, (source, home.path))
+
+
+def _is_set(group: Group, path: Path) -> bool:
+    if path[:-1] == ("minResource",):
+        return path[-1] in group.by_name
+    value: Any = group.fields
     for key in path:
         if isinstance(key, int) and key < len(sequence(value)):
             value = value[key]
         else:
             value = next((each for name, each in mapping(value).items() if fold(name) == fold(str(key))), None)
-    return value
+    return value is not None
 
 
 def check_annotations(scene: Scene) -> Iterator[Problem]:
@@ -67,8 +92,8 @@ RULE = Rule(
     name="unknown-key",
     severity="warning",
     summary="A task group has a field that YuniKorn ignores, or an annotation is a near miss of a gang annotation.",
-    why="""YuniKorn skips what it does not know without a word, so a misspelt key loses the setting or the
-    whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.""",
+    why="""YuniKorn skips what it does not know without a word, so a misspelt or misplaced key loses the setting
+    or the whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.""",
     example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_declaration=check_fields,

@@ -26,7 +26,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                     f"{spell(resource, needed)}; the gang would wait for room that it never uses"
                 )
                 path = (*group.path, "minResource", name)
-                yield gang.anchor(Problem(path, text, f'Set "{plain(name)}": "{enough}"', fix("set", path, enough)))
+                if needed:
+                    problem = Problem(path, text, f'Set "{plain(name)}": "{enough}"', fix("set", path, enough))
+                else:  # as likely, it is the pods that lack the device
+                    problem = Problem(path, text, "Request it in the pods, or remove it from the group")
+                yield gang.anchor(problem)
 
 
 RULE = Rule(

@@ -44,7 +44,7 @@ def _lacks(pod_set: PodSet, group: Group, what: str) -> str:
 
 def _extend(path: Path, entries: Iterable[tuple[str | int, Any]]) -> Fix:
     """Entry by entry, since the decoded field lacks whatever the scheduler ignores in it."""
-    return Fix(tuple(Edit("set", (*path, key), value) for key, value in entries))
+    return Fix(tuple(Edit("add", (*path, key), value) for key, value in entries))
 
 
 def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -64,7 +64,7 @@ def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         if clashes := [f"{plain(key)}={plain(declared[key])}" for key in missing if key in declared]:
             yield Problem(path, text, f"Make the two agree; the group has {listing(clashes, 2)}")
         else:
-            yield Problem(path, text, _COPY, _extend(path, missing.items()) if declared else fix("set", path, missing))
+            yield Problem(path, text, _COPY, _extend(path, missing.items()) if declared else fix("add", path, missing))
 
 
 def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -86,7 +86,7 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         what = "a toleration for " + listing((quote(each.get("key") or "every taint") for each in missing), 2)
         path = (*group.path, "tolerations")
         text = f"{_lacks(pod_set, group, what)}; placeholders cannot hold the tainted nodes"
-        repair = _extend(path, enumerate(missing, len(entries))) if entries else fix("set", path, missing)
+        repair = _extend(path, enumerate(missing, len(entries))) if entries else fix("add", path, missing)
         yield Problem(path, text, _COPY, repair)
 
 
@@ -101,9 +101,9 @@ def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         text = f"{_lacks(pod_set, group, 'a required node affinity')}; placeholders may hold nodes that it cannot use"
         own, pods = dig(group.fields, "affinity", "nodeAffinity"), pod_set.spec["affinity"]["nodeAffinity"]
         if own is None:
-            yield Problem(path, text, _COPY, fix("set", (*path, "nodeAffinity"), pods))
+            yield Problem(path, text, _COPY, fix("add", (*path, "nodeAffinity"), pods))
         elif REQUIRED not in own:
-            yield Problem(path, text, _COPY, fix("set", (*path, "nodeAffinity", REQUIRED), pods[REQUIRED]))
+            yield Problem(path, text, _COPY, fix("add", (*path, "nodeAffinity", REQUIRED), pods[REQUIRED]))
         else:
             yield Problem(path, text, "Add the pod's requirements to each of the group's own terms")
 

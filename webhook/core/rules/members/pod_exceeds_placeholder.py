@@ -27,11 +27,14 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 path = (*group.path, "minResource", name)
                 lead = "Write the task groups by hand, with" if gang.generated else "Set"
                 mend = f'{lead} "{plain(name)}": "{enough}"'
-                yield gang.anchor(Problem(path, text, mend, fix("set", path, enough)))
+                repair = fix("set" if name in group.by_name else "add", path, enough)
+                yield gang.anchor(Problem(path, text, mend, repair))
 
 
 def _is_plainly_short(group: Group, resource: str) -> bool:
     """False where the amount is unknown, or where another rule names the real mistake."""
+    if resource == "vcore" and resource in group.by_name:
+        return False
     amount = group.amount_of(resource)
     if amount is None:
         return not any(each.is_template and "$_" in each.name for each in group.amounts)

@@ -39,16 +39,19 @@ def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
         f"{pod_set.label} names group {quote(name)}, which is not among {listing(map(quote, declared), 3)}; {_OUTCOME}"
     )
     unused = [each for each in declared if each not in gang.demands]
-    guess = closest(name, unused[:100]) or (unused[0] if len(declared) == 1 and unused else None)
+    alike = closest(name, unused[:100])
+    guess = alike or (unused[0] if len(declared) == 1 and unused else None)
     # An operator derives some names from other fields, and those are not ours to rewrite.
     is_written = str(path[-1]).endswith(keys.TASK_GROUP_NAME)
+    if alike and is_written:
+        return Problem(path, text, f"Write {quote(alike)}", fix("set", path, alike), subject=pod_set.subject)
     if guess and is_written:
-        return Problem(path, text, f"Write {quote(guess)}", fix("set", path, guess), subject=pod_set.subject)
+        return Problem(path, text, f"Write {quote(guess)}, or declare {quote(name)}", subject=pod_set.subject)
     repair = None
     demand = gang.demands[name]
     if not guess and demand.replicas and demand.sized and all(each.subject is gang.subject for each in gang.members):
         group = generated_group(name, demand.replicas, demand.largest, pod_set.spec)
-        repair = gang.anchor(Problem((), "", "", fix("set", (len(declared),), group))).fix
+        repair = gang.anchor(Problem((), "", "", fix("add", (len(declared),), group))).fix
     return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
 
 

@@ -14,6 +14,7 @@ _TIMEOUT = "placeholderTimeoutInSeconds"
 _STYLE = "gangSchedulingStyle"
 _LONGEST_TIMEOUT = bounds.INT64_MAX // 10**9
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
+_OTHER_UNIT = r"(?i)minute|hour|day|milli|(?:ms|mins?|hrs?)$"
 
 
 def check(scene: Scene) -> Iterator[Problem]:
@@ -80,12 +81,10 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
             meant or "", ""
         )
         mend = f"Write {meant}" if meant else f"Use only {_TIMEOUT} and {_STYLE}"
-        yield Problem(
-            at_key,
-            f"ignores the parameter {quote(key)}{result}",
-            mend,
-            fix("set", at_key, meant) if meant else None,
-        )
+        repair = fix("set", at_key, meant) if meant else None
+        if meant == _TIMEOUT and re.search(_OTHER_UNIT, key):
+            mend, repair = f"{mend}, and its value in seconds", None
+        yield Problem(at_key, f"ignores the parameter {quote(key)}{result}", mend, repair)
 
 
 def _timeout(value: str, path: Path) -> Iterator[Problem]:

@@ -11,8 +11,8 @@ from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, spell_path
 from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import UNREAD
-from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
-from webhook.core.schedulers.yunikorn import goschema
+from webhook.core.model import goschema
+from webhook.core.model.declaration import Amount, Count, Declaration, Group, IgnoredField, read_amount
 from webhook.core.schedulers.yunikorn.forms import DROPPED, TASK_GROUPS
 
 _EXAMPLE = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
@@ -109,6 +109,12 @@ def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
     return _unreadable(f"is not JSON ({where}); {DROPPED}", mend, (range(position, position + 1),))
 
 
+def _outline(value: Any) -> Any:
+    if isinstance(value, str):
+        return str(value)
+    return {} if type(value) is tuple else [] if type(value) is list else value
+
+
 def _describe(value: Any) -> str:
     if type(value) is _Number:
         return f"the number {plain(value)}"
@@ -123,7 +129,7 @@ class _Reader:
         self._templated = templated
         self._has_escapes = "\\" in text
         self._faults: list[tuple[Path, str, str, Fix | None]] = []
-        self._ignored: list[tuple[Path, tuple[str, ...]]] = []
+        self._ignored: list[IgnoredField] = []
 
     def declaration(self, written: list[Any]) -> Declaration:
         groups = {}
@@ -194,7 +200,7 @@ class _Reader:
         for key, value in pairs:
             known = struct.fields.get(key) or struct.fields.get(jsontext.fold(key))
             if known is None:
-                self._ignored.append(((*path, key), struct.names))
+                self._ignored.append(IgnoredField((*path, key), _outline(value)))
                 continue
             name, kind = known
             if name in seen:

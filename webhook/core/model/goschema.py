@@ -19,6 +19,13 @@ class Struct:
         self.fields = {spelling: (name, kind) for name, kind in fields.items() for spelling in (name, fold(name))}
 
 
+def json_type(kind: Any) -> type:
+    """How a value of this kind is written. A number counts as a string."""
+    if type(kind) is list:
+        return list
+    return dict if type(kind) is Struct or kind in (STRING_MAP, QUANTITIES) else str
+
+
 _REQUIREMENT = Struct(key=STRING, operator=STRING, values=[STRING])
 _LABEL_SELECTOR = Struct(matchLabels=STRING_MAP, matchExpressions=[_REQUIREMENT])
 _NODE_TERM = Struct(matchExpressions=[_REQUIREMENT], matchFields=[_REQUIREMENT])
