@@ -75,7 +75,7 @@ def slip(group, chance):
     inside = list(map(id, nodes(holder[key])))
     action = chance.choice(["misspell", "misspell", "outwards", "anywhere", "invent"])
     if action == "invent":
-        name = chance.choice(["comment", "maxMember", "priority", "pods", "vcore", "gpu", "amd.com/gpu"])
+        name = chance.choice(["comment", "maxMember", "priority", "pods", "vcore", "amd.com/gpu"])
         holder.setdefault(name, chance.choice([41, "43", {"deep": "47"}]))
         return
     homes = {
@@ -159,6 +159,11 @@ def test_a_fix_adds_beside_what_the_group_has(group, spec):
     before = merged(pod(**group), {"spec": spec})
     after, _ = fixed(json.dumps(before))
     assert not values_in(json.loads(annotation_of(before))) - values_in(json.loads(annotation_of(after)))
+
+
+def test_a_maximum_does_not_become_the_minimum():
+    before = pod(minMember=None, maxMember=9)
+    assert fixed(json.dumps(before))[0] == before
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,8 @@ def homes_of(field: IgnoredField) -> list[Home]:
     known = [(name, home) for level in nearby for name, home in level]
     exact = next((name for name, _ in known if fold(name) == fold(key)), None)
     meant = exact or closest(key, dict.fromkeys(name for name, home in known if not home.in_list), 0.75)
+    if meant and {meant[:3], fold(key)[:3]} == {"min", "max"}:
+        return []  # near in spelling, and the opposite in meaning
     for level in nearby:
         if homes := [home for name, home in level if name == meant]:
             beside = [home for home in homes if home.path[:-1] == holder and not home.in_list]
