@@ -47,19 +47,24 @@ rules:
     resourceNames: [gangcheck]
     verbs: [get, patch]
   - apiGroups: [""]
-    resources: [namespaces, resourcequotas, limitranges]
+    resources: [namespaces]
     verbs: [list, watch]
-  # Not a Role, since YuniKorn's namespace need not exist yet.
   - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [yunikorn-configs, yunikorn-defaults]
+    resources: [limitranges]
     verbs: [list, watch]
-  - apiGroups: [scheduling.volcano.sh]
-    resources: [queues]
+  - apiGroups: [""]
+    resources: [resourcequotas]
     verbs: [list, watch]
-  - apiGroups: [scheduling.k8s.io]
+  - apiGroups: ["scheduling.k8s.io"]
     resources: [priorityclasses]
     verbs: [list, watch]
+  - apiGroups: ["scheduling.volcano.sh"]
+    resources: [queues]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+    resourceNames: [yunikorn-defaults, yunikorn-configs]
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -239,13 +244,13 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: gang-annotations
+      - name: gang
         expression: |-
-          [[object.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?metadata.?annotations.orValue({}))]
-          ].exists(pair, pair.exists(side, size(side) > 1000 || side.exists(key,
-            (!(key in pair[0]) || !(key in pair[1]) || pair[0][key] != pair[1][key]) &&
-            key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))))
+          has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', ].exists(k, k in object.metadata.annotations) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          )
 ---
 # Source: gangcheck/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -300,29 +305,236 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: changed
+      - name: gang
         expression: |-
-          oldObject == null || object.?spec != oldObject.?spec ||
-          object.metadata.?annotations != oldObject.metadata.?annotations ||
-          object.metadata.?labels != oldObject.metadata.?labels
-      - name: gang-annotations
+          [[object, oldObject].map(o, o == null ? [] : (
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+            ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+          ).map(found, size(found) > 0, dyn(found)) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+          ))
+          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+          (!(
+            has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+          ) || [object].exists(o, size((
+            []
+          )) > 0))
+  - name: operators.open.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    rules:
+      - apiGroups: ["jobset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["jobsets"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["ray.io"]
+        apiVersions: ["*"]
+        resources: ["rayclusters","rayjobs"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["spark.stackable.tech"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["sparkoperator.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications","scheduledsparkapplications"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: gang
         expression: |-
-          'ray.io/gang-scheduling-enabled' in object.metadata.?labels.orValue({}) ||
-          object.metadata.?annotations.orValue({}).exists(key, key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$')) ||
-          [object.?spec.orValue({}), object.?spec.?template.orValue({}), object.?spec.?rayClusterSpec.orValue({})
-          ].exists(spec, type(spec) == map && (
-            spec.?batchScheduler.orValue('') == 'yunikorn' ||
-            [spec.?sparkConf.orValue({})].exists(conf, type(conf) == map && conf.exists(key, key.contains('.annotation.') &&
-              key.substring(key.indexOf('.annotation.') + 12).matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))) ||
-            spec.exists(field,
-              (type(spec[field]) == list ? spec[field] :
-               type(spec[field]) == map && field.endsWith('ReplicaSpecs') ? spec[field].map(role, spec[field][role]) :
-               [spec[field]]
-              ).exists(role, type(role) == map &&
-                [role.?annotations, role.?metadata.?annotations, role.?podOverrides.?metadata.?annotations,
-                 role.?template.?metadata.?annotations, role.?template.?spec.?template.?metadata.?annotations
-                ].exists(found, found.hasValue() && type(found.value()) == map &&
-                  found.value().exists(key, key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$')))))))
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec ||
+            object.metadata.?labels != oldObject.metadata.?labels ||
+            object.metadata.?annotations != oldObject.metadata.?annotations
+          ) && [object].exists(o, size((
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 315 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          ))))) && !(
+            [[object, oldObject].map(o, o == null ? [] : (
+              [o.metadata] +
+              (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+              ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+            ).map(found, size(found) > 0, dyn(found)) + (
+              [] +
+              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+            ))
+            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+            (!(
+              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            ) || [object].exists(o, size((
+              []
+            )) > 0))
+          )
   - name: operators.warn.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -365,29 +577,69 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: changed
+      - name: gang
         expression: |-
-          oldObject == null || object.?spec != oldObject.?spec ||
-          object.metadata.?annotations != oldObject.metadata.?annotations ||
-          object.metadata.?labels != oldObject.metadata.?labels
-      - name: gang-annotations
-        expression: |-
-          'ray.io/gang-scheduling-enabled' in object.metadata.?labels.orValue({}) ||
-          object.metadata.?annotations.orValue({}).exists(key, key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$')) ||
-          [object.?spec.orValue({}), object.?spec.?template.orValue({}), object.?spec.?rayClusterSpec.orValue({})
-          ].exists(spec, type(spec) == map && (
-            spec.?batchScheduler.orValue('') == 'yunikorn' ||
-            [spec.?sparkConf.orValue({})].exists(conf, type(conf) == map && conf.exists(key, key.contains('.annotation.') &&
-              key.substring(key.indexOf('.annotation.') + 12).matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))) ||
-            spec.exists(field,
-              (type(spec[field]) == list ? spec[field] :
-               type(spec[field]) == map && field.endsWith('ReplicaSpecs') ? spec[field].map(role, spec[field][role]) :
-               [spec[field]]
-              ).exists(role, type(role) == map &&
-                [role.?annotations, role.?metadata.?annotations, role.?podOverrides.?metadata.?annotations,
-                 role.?template.?metadata.?annotations, role.?template.?spec.?template.?metadata.?annotations
-                ].exists(found, found.hasValue() && type(found.value()) == map &&
-                  found.value().exists(key, key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$')))))))
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec ||
+            object.metadata.?labels != oldObject.metadata.?labels ||
+            object.metadata.?annotations != oldObject.metadata.?annotations
+          ) && [object].exists(o, size((
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 315 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          )))))
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -430,9 +682,133 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: changed
+      - name: gang
         expression: |-
-          oldObject == null || object.?spec != oldObject.?spec
+          [[object, oldObject].map(o, o == null ? [] : (
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+            ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+          ).map(found, size(found) > 0, dyn(found)) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          ))
+          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+          (!(
+            has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+          ) || [object].exists(o, size((
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
+          )) > 0))
+  - name: podgroups.open.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    rules:
+      - apiGroups: ["batch.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["jobs","cronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["scheduling.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["podgroups"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["scheduling.sigs.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["podgroups"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["podgroups"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["scheduling.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["podgroups"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec
+          ) && [object].exists(o, size((
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 444 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          ))))) && !(
+            [[object, oldObject].map(o, o == null ? [] : (
+              [o.metadata] +
+              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+              ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+            ).map(found, size(found) > 0, dyn(found)) + (
+              [] +
+              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
+                [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
+                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
+                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+            ))
+            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+            (!(
+              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+            ) || [object].exists(o, size((
+              [] +
+              (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
+            )) > 0))
+          )
   - name: podgroups.warn.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -475,9 +851,32 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: changed
+      - name: gang
         expression: |-
-          oldObject == null || object.?spec != oldObject.?spec
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec
+          ) && [object].exists(o, size((
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
+              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 444 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          )))))
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -500,13 +899,61 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: gang-annotations
+      - name: gang
         expression: |-
-          [[object.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?metadata.?annotations.orValue({}))]
-          ].exists(pair, pair.exists(side, size(side) > 1000 || side.exists(key,
-            (!(key in pair[0]) || !(key in pair[1]) || pair[0][key] != pair[1][key]) &&
-            key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))))
+          has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].exists(k, k in object.metadata.annotations &&
+            (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
+          !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
+          !(
+            has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+          )
+  - name: pods.open.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: ["pods"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            has(object.metadata.annotations) && (
+              size(object.metadata.annotations) * 2 > 444 ||
+              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            ) ||
+            has(object.metadata.labels) && (
+              size(object.metadata.labels) * 2 > 444 ||
+              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            )
+          ) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          ) && !(
+            has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].exists(k, k in object.metadata.annotations &&
+              (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
+            !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
+            !(
+              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            )
+          )
   - name: pods.warn.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -529,13 +976,22 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: gang-annotations
+      - name: gang
         expression: |-
-          [[object.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?metadata.?annotations.orValue({}))]
-          ].exists(pair, pair.exists(side, size(side) > 1000 || side.exists(key,
-            (!(key in pair[0]) || !(key in pair[1]) || pair[0][key] != pair[1][key]) &&
-            key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))))
+          (
+            has(object.metadata.annotations) && (
+              size(object.metadata.annotations) * 2 > 444 ||
+              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            ) ||
+            has(object.metadata.labels) && (
+              size(object.metadata.labels) * 2 > 444 ||
+              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            )
+          ) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          )
   - name: workloads.enforce.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -563,19 +1019,95 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: gang-annotations
+      - name: gang
         expression: |-
-          [[object.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?metadata.?annotations.orValue({}))],
-           [object.?spec.?template.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?template.?metadata.?annotations.orValue({}))],
-           [object.?spec.?jobTemplate.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({}))],
-           [object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}))]
-          ].exists(pair, pair.exists(side, size(side) > 1000 || side.exists(key,
-            (!(key in pair[0]) || !(key in pair[1]) || pair[0][key] != pair[1][key]) &&
-            key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))))
+          [[object, oldObject].map(o, o == null ? [] : (
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+            ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+          ).map(found, size(found) > 0, dyn(found)) + (
+            []
+          ))
+          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+          (!(
+            has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+          ) || [object].exists(o, size((
+            []
+          )) > 0))
+  - name: workloads.open.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    rules:
+      - apiGroups: ["apps"]
+        apiVersions: ["*"]
+        resources: ["deployments","replicasets","statefulsets","daemonsets"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: ["batch"]
+        apiVersions: ["*"]
+        resources: ["jobs","cronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec ||
+            object.metadata.?labels != oldObject.metadata.?labels ||
+            object.metadata.?annotations != oldObject.metadata.?annotations
+          ) && [object].exists(o, size((
+            []
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 444 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          ))))) && !(
+            [[object, oldObject].map(o, o == null ? [] : (
+              [o.metadata] +
+              (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+              ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+            ).map(found, size(found) > 0, dyn(found)) + (
+              []
+            ))
+            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+            (!(
+              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            ) || [object].exists(o, size((
+              []
+            )) > 0))
+          )
   - name: workloads.warn.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -603,16 +1135,24 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      - name: gang-annotations
+      - name: gang
         expression: |-
-          [[object.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?metadata.?annotations.orValue({}))],
-           [object.?spec.?template.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?template.?metadata.?annotations.orValue({}))],
-           [object.?spec.?jobTemplate.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({}))],
-           [object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}),
-            (oldObject == null ? {} : oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}))]
-          ].exists(pair, pair.exists(side, size(side) > 1000 || side.exists(key,
-            (!(key in pair[0]) || !(key in pair[1]) || pair[0][key] != pair[1][key]) &&
-            key.matches('(?i)^(yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$)|^gangcheck[.]io/|^scheduling[.]volcano[.]sh/group-min-member$'))))
+          (
+            oldObject == null ||
+            object.?spec != oldObject.?spec ||
+            object.metadata.?labels != oldObject.metadata.?labels ||
+            object.metadata.?annotations != oldObject.metadata.?annotations
+          ) && [object].exists(o, size((
+            []
+          )) > 0 || [(
+            [o.metadata] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+            size(h[f]) * 2 * size(holders) > 444 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+          )))))

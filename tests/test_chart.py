@@ -1,5 +1,6 @@
 """The chart, and the files made from it."""
 
+import json
 import re
 
 import pytest
@@ -11,6 +12,7 @@ from tests.support.tools import ROOT
 from webhook import __version__
 from webhook.cli import _parser
 from webhook.config.settings import load_settings
+from webhook.core.base import bounds
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
 from webhook.server.metrics import Metrics
@@ -52,9 +54,9 @@ def test_the_chart_and_the_code_agree():
     assert pod_spec(objects)["containers"][0]["image"].endswith(f":{__version__}")
 
 
-def test_only_enforcing_validation_fails_closed_and_ca_bundle_is_left_out():
+def test_only_one_webhook_of_a_family_fails_closed_and_ca_bundle_is_left_out():
     for hook in webhooks(shipped()):
-        assert (hook["failurePolicy"] == "Fail") == (hook["clientConfig"]["service"]["path"] == "/validate")
+        assert (hook["failurePolicy"] == "Fail") == hook["name"].endswith(".enforce.gangcheck.io")
         assert "caBundle" not in hook["clientConfig"]
 
 
@@ -128,3 +130,8 @@ def test_the_alerts_name_metrics_that_exist():
     assert len(named) == 4
     assert named <= exported
     assert of_kind(objects, "ServiceMonitor")["metadata"]["labels"]["release"] == "a"
+
+
+def test_kubectl_has_room_to_record_what_it_applied():
+    recorded = json.dumps(of_kind(shipped(), "ValidatingWebhookConfiguration"))
+    assert len(re.sub("[&<>]", "u0026 ", recorded)) < 0.9 * bounds.ANNOTATION_BYTES

@@ -35,6 +35,10 @@ def test_an_upgrade_keeps_the_ca_bundle_and_the_source_can_change(plane, folder)
     assert plane.send("PATCH", path, {"webhooks": patch}, "application/strategic-merge-patch+json").ok
     helm("upgrade", "--reuse-values", "--set=config.rules.unknown-key=off")
     assert bundles() == {"AAAA"}
+    # As in a rollback to a release with fewer webhooks: gangcheck's own caBundle must not keep them in place.
+    count = len(plane.get(CONFIGURATION)["webhooks"])
+    helm("upgrade", "--reuse-values", "--set=schedulers.yunikorn=false")
+    assert len(plane.get(CONFIGURATION)["webhooks"]) < count
     make_certificates(folder)
     existing = [
         "--set=certificates.source=existing,certificates.secretName=a",

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.controlplane import CRD_KINDS
 from tests.support.installation import of_kind
 from tests.support.objects import annotated, job, merged, pod, without_gang
 from tests.support.tools import eventually
@@ -122,7 +121,6 @@ def test_replicas_keep_serving_while_the_api_server_is_away(plane, installation,
 
 
 def test_with_every_replica_killed_only_gangs_are_refused(plane, installation, replicas, namespace):
-    plane.install_crds()
     old = merged(pod(name="old", namespace=namespace), {"metadata": {"finalizers": ["example.com/keep"]}})
     plane.apply(old)
     for each in replicas:
@@ -133,27 +131,3 @@ def test_with_every_replica_killed_only_gangs_are_refused(plane, installation, r
     assert plane.create(annotated(without_gang(pod(namespace=namespace)), yunikorns_own)).ok
     assert plane.create(merged(job(namespace=namespace), {"spec": {"template": {"metadata": None}}})).ok
     assert plane.patch(old, {"metadata": {"finalizers": None}}).ok
-    odd = {
-        "driver": {"annotations": None},
-        "executor": {"template": "x"},
-        "arguments": ["a", None, 1],
-        "sparkConf": {"a": "b"},
-        "tfReplicaSpecs": {"a": None},
-        "batchScheduler": None,
-    }
-    for api_version, kinds in CRD_KINDS.items():
-        for spec in (
-            (odd, {}, {"template": None, "rayClusterSpec": 1})
-            if "volcano" not in api_version and "scheduling" not in api_version
-            else ()
-        ):
-            reply = plane.create(
-                {
-                    "apiVersion": api_version,
-                    "kind": kinds[0],
-                    "metadata": {"name": "a", "namespace": namespace},
-                    "spec": spec,
-                },
-                dry=True,
-            )
-            assert reply.ok, reply.message

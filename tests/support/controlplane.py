@@ -1,6 +1,7 @@
 """etcd, kube-apiserver and the Job controller, on loopback."""
 
 import json
+import re
 import ssl
 import subprocess
 import urllib.request
@@ -11,23 +12,27 @@ from kubernetes import client, config
 from tests.support.tools import GANGCHECK, eventually, free_port, run, tool
 from webhook.cluster.api import collection
 from webhook.core.k8s.names import plural_of
+from webhook.core.kinds.registry import KINDS
+from webhook.core.schedulers.registry import CLUSTER_KINDS
 
 _TOKEN = "test-admin"
-CRD_KINDS = {
-    "jobset.x-k8s.io/v1alpha2": ["JobSet"],
-    "sparkoperator.k8s.io/v1beta2": ["SparkApplication", "ScheduledSparkApplication"],
-    "spark.stackable.tech/v1alpha1": ["SparkApplication"],
-    "ray.io/v1": ["RayCluster", "RayJob"],
-    "kubeflow.org/v1": ["PyTorchJob"],
-    "batch.volcano.sh/v1alpha1": ["Job", "CronJob"],
-    "scheduling.volcano.sh/v1beta1": ["PodGroup", "Queue"],
-    "scheduling.x-k8s.io/v1alpha1": ["PodGroup"],
-}
+
+
+def _custom_kinds():
+    listed = [(kind.api_version, kind.name) for kind in KINDS.values()]
+    listed += [(kind.api_version, kind.kind) for kind in CLUSTER_KINDS]
+    by_version = {}
+    for api_version, name in listed:
+        # Kubernetes keeps its own groups to itself.
+        if "." in api_version and not re.fullmatch(r"\w+\.k8s\.io/.*", api_version):
+            by_version.setdefault(api_version, []).append(name)
+    return by_version
+
+
+CRD_KINDS = _custom_kinds()
 _CLUSTER_KINDS = (
-    "Namespace",
+    *(kind.kind for kind in CLUSTER_KINDS if not kind.namespaced),
     "Node",
-    "Queue",
-    "PriorityClass",
     "CustomResourceDefinition",
     "ClusterRole",
     "ClusterRoleBinding",
@@ -182,7 +187,8 @@ class ControlPlane:
                         "spec": spec,
                     }
                 )
-                eventually(lambda path=f"/apis/{api_version}/{plural}": self.send("GET", path).ok)
+        for path in [f"/apis/{version}/{plural_of(kind)}" for version, kinds in CRD_KINDS.items() for kind in kinds]:
+            eventually(lambda path=path: self.send("GET", path).ok)
 
 
 class Reply:

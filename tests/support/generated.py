@@ -4,6 +4,7 @@ import yaml
 
 from tests.support.snapshots import TOPICS, snapshot
 from tests.support.tools import ROOT, run, tool
+from webhook.chart import registry
 from webhook.cli.rules import reference_page
 from webhook.core.rules.registry import RULES
 
@@ -28,6 +29,7 @@ def _install_file(name, *options):
 
 
 GENERATED = {
+    "manifests/chart/templates/_registry.tpl": registry.template,
     "manifests/chart/rules.yaml": lambda: (
         "# Made from webhook/core/rules by `make generated`.\n"
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})

@@ -57,7 +57,7 @@ namespace: {{ quote .Release.Namespace }}
 {{/* The schedulers whose queues are watched, separated by spaces. */}}
 {{- define "gangcheck.watched" -}}
 {{- if .Values.watch.enabled }}
-{{- range list "yunikorn" "volcano" }}{{ if get $.Values.schedulers . }}{{ . }} {{ end }}{{ end }}
+{{- include "gangcheck.watchers" . }}
 {{- end }}
 {{- end }}
 

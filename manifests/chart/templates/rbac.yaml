@@ -39,24 +39,8 @@ rules:
     verbs: [get, patch]
   {{- end }}
   {{- if $watched }}
-  - apiGroups: [""]
-    resources: [namespaces, resourcequotas{{ if contains "yunikorn" $watched }}, limitranges{{ end }}]
-    verbs: [list, watch]
-  {{- end }}
-  {{- if contains "yunikorn" $watched }}
-  # Not a Role, since YuniKorn's namespace need not exist yet.
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [yunikorn-configs, yunikorn-defaults]
-    verbs: [list, watch]
-  {{- end }}
-  {{- if contains "volcano" $watched }}
-  - apiGroups: [scheduling.volcano.sh]
-    resources: [queues]
-    verbs: [list, watch]
-  - apiGroups: [scheduling.k8s.io]
-    resources: [priorityclasses]
-    verbs: [list, watch]
+  {{- /* The ConfigMaps are not in a Role, since their namespace need not exist yet. */}}
+  {{- include "gangcheck.watchRights" . | trim | nindent 2 }}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,26 +1,4 @@
-{{- $on := .Values.schedulers }}
-{{- $kinds := .Files.Get "kinds.yaml" | fromYaml }}
-{{- $changed := include "gangcheck.changedCondition" . }}
-{{- $pods := dict "rules" (dict "" (list "pods")) "conditions" (dict "gang-annotations" (include "gangcheck.builtinCondition" (dict "root" . "places" (list "")))) }}
-{{- $families := dict }}
-{{- if or $on.yunikorn $on.volcano }}
-{{- $_ := set $families "pods" $pods }}
-{{- $_ = set $families "workloads" (dict
-  "rules" (dict "apps" (list "deployments" "replicasets" "statefulsets" "daemonsets") "batch" (list "jobs" "cronjobs"))
-  "conditions" (dict "gang-annotations" (include "gangcheck.builtinCondition" (dict "root" . "places" (list "" ".?spec.?template" ".?spec.?jobTemplate" ".?spec.?jobTemplate.?spec.?template"))))) }}
-{{- end }}
-{{- if $on.yunikorn }}
-{{- $_ := set $families "operators" (dict
-  "rules" $kinds.yunikorn
-  "conditions" (dict "changed" $changed "gang-annotations" (include "gangcheck.operatorCondition" .))) }}
-{{- end }}
-{{- $groups := dict }}
-{{- range $scheduler, $resources := omit $kinds "yunikorn" }}
-{{- if get $on $scheduler }}{{ $_ := merge $groups $resources }}{{ end }}
-{{- end }}
-{{- if $groups }}
-{{- $_ := set $families "podgroups" (dict "rules" $groups "conditions" (dict "changed" "oldObject == null || object.?spec != oldObject.?spec")) }}
-{{- end }}
+{{- $families := include "gangcheck.families" . | fromYaml }}
 {{- range $kind := list "Mutating" "Validating" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -30,10 +8,14 @@ metadata:
 webhooks:
   {{- if eq $kind "Validating" }}
   {{- range $name, $family := $families }}
-  {{- include "gangcheck.webhook" (merge (dict "root" $ "name" (print $name ".enforce") "path" "/validate" "modes" (list "enforce") "failurePolicy" "Fail") $family) | nindent 2 }}
-  {{- include "gangcheck.webhook" (merge (dict "root" $ "name" (print $name ".warn") "path" "/validate/warn" "modes" (list "warn") "failurePolicy" "Ignore") $family) | nindent 2 }}
+  {{- $enforcing := dict "root" $ "rules" $family.rules "path" "/validate" "modes" (list "enforce") }}
+  {{- /* Enforcing takes two webhooks: each request goes to the one that fails closed, or to the one that fails open. */}}
+  {{- $open := printf "%s && !(\n%s\n)" $family.relevant (indent 2 $family.closed) }}
+  {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".enforce") "failurePolicy" "Fail" "condition" $family.closed) $enforcing) | nindent 2 }}
+  {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".open") "failurePolicy" "Ignore" "condition" $open) $enforcing) | nindent 2 }}
+  {{- include "gangcheck.webhook" (dict "root" $ "rules" $family.rules "name" (print $name ".warn") "path" "/validate/warn" "modes" (list "warn") "failurePolicy" "Ignore" "condition" $family.relevant) | nindent 2 }}
   {{- end }}
-  {{- else if $on.yunikorn }}
-  {{- include "gangcheck.webhook" (merge (dict "root" $ "name" "ask" "path" "/mutate" "modes" (list "enforce" "warn") "failurePolicy" "Ignore") $pods) | nindent 2 }}
+  {{- else if $.Values.schedulers.yunikorn }}
+  {{- include "gangcheck.webhook" (dict "root" $ "rules" $families.pods.rules "name" "ask" "path" "/mutate" "modes" (list "enforce" "warn") "failurePolicy" "Ignore" "condition" $families.pods.mutated) | nindent 2 }}
   {{- end }}
 {{- end }}

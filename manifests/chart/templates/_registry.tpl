@@ -1,0 +1,297 @@
+{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}
+
+{{ define "gangcheck.families" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn $on.volcano false }}
+pods:
+  rules:{{ if or $on.yunikorn $on.volcano false }}
+    "": [{{ if or $on.yunikorn $on.volcano false }}pods, {{ end }}]{{ end }}
+  relevant: |-
+    (
+      has(object.metadata.annotations) && (
+        size(object.metadata.annotations) * 2 > 444 ||
+        object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      ) ||
+      has(object.metadata.labels) && (
+        size(object.metadata.labels) * 2 > 444 ||
+        object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      )
+    ) && (
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', {{ end }}].exists(k,
+        object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+        object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+    )
+  closed: |-
+    has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].exists(k, k in object.metadata.annotations &&
+      (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
+    ![{{ if or $on.yunikorn false }}'internal.yunikorn.apache.org/placeholder', {{ end }}].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
+    !(
+      has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+    )
+  mutated: |-
+    has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}].exists(k, k in object.metadata.annotations) && (
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', {{ end }}].exists(k,
+        object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+        object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+    ){{ end }}{{ if or $on.yunikorn $on.volcano false }}
+workloads:
+  rules:{{ if or $on.yunikorn $on.volcano false }}
+    "apps": [{{ if or $on.yunikorn $on.volcano false }}deployments, {{ end }}{{ if or $on.yunikorn $on.volcano false }}replicasets, {{ end }}{{ if or $on.yunikorn $on.volcano false }}statefulsets, {{ end }}{{ if or $on.yunikorn $on.volcano false }}daemonsets, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
+    "batch": [{{ if or $on.yunikorn $on.volcano false }}jobs, {{ end }}{{ if or $on.yunikorn $on.volcano false }}cronjobs, {{ end }}]{{ end }}
+  relevant: |-
+    (
+      oldObject == null ||
+      object.?spec != oldObject.?spec ||
+      object.metadata.?labels != oldObject.metadata.?labels ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    ) && [object].exists(o, size((
+      []
+    )) > 0 || [(
+      [o.metadata]{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+    ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+      size(h[f]) * 2 * size(holders) > 444 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+    )))))
+  closed: |-
+    [[object, oldObject].map(o, o == null ? [] : (
+      [o.metadata]{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+    ).map(found, size(found) > 0, dyn(found)) + (
+      []
+    ))
+    ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+    (!(
+      has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+    ) || [object].exists(o, size((
+      []
+    )) > 0)){{ end }}{{ if or $on.yunikorn false }}
+operators:
+  rules:{{ if or $on.yunikorn false }}
+    "jobset.x-k8s.io": [{{ if or $on.yunikorn false }}jobsets, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
+    "sparkoperator.k8s.io": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}{{ if or $on.yunikorn false }}scheduledsparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
+    "spark.stackable.tech": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
+    "ray.io": [{{ if or $on.yunikorn false }}rayclusters, {{ end }}{{ if or $on.yunikorn false }}rayjobs, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
+    "kubeflow.org": [{{ if or $on.yunikorn false }}pytorchjobs, {{ end }}{{ if or $on.yunikorn false }}tfjobs, {{ end }}{{ if or $on.yunikorn false }}mpijobs, {{ end }}{{ if or $on.yunikorn false }}xgboostjobs, {{ end }}{{ if or $on.yunikorn false }}paddlejobs, {{ end }}{{ if or $on.yunikorn false }}jaxjobs, {{ end }}{{ if or $on.yunikorn false }}mxjobs, {{ end }}]{{ end }}
+  relevant: |-
+    (
+      oldObject == null ||
+      object.?spec != oldObject.?spec ||
+      object.metadata.?labels != oldObject.metadata.?labels ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    ) && [object].exists(o, size((
+      []{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? []{{ if or $on.yunikorn false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? []{{ if or $on.yunikorn false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? []{{ if or $on.yunikorn false }} +
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}
+    )) > 0 || [(
+      [o.metadata]{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+    ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+      size(h[f]) * 2 * size(holders) > 315 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+    )))))
+  closed: |-
+    [[object, oldObject].map(o, o == null ? [] : (
+      [o.metadata]{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+    ).map(found, size(found) > 0, dyn(found)) + (
+      []{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? []{{ if or $on.yunikorn false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? []{{ if or $on.yunikorn false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
+      (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? []{{ if or $on.yunikorn false }} +
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}
+    ))
+    ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+    (!(
+      has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+    ) || [object].exists(o, size((
+      []
+    )) > 0)){{ end }}{{ if or $on.volcano $on.coscheduling $on.kubernetes false }}
+podgroups:
+  rules:{{ if or $on.volcano false }}
+    "batch.volcano.sh": [{{ if or $on.volcano false }}jobs, {{ end }}{{ if or $on.volcano false }}cronjobs, {{ end }}]{{ end }}{{ if or $on.volcano false }}
+    "scheduling.volcano.sh": [{{ if or $on.volcano false }}podgroups, {{ end }}]{{ end }}{{ if or $on.coscheduling false }}
+    "scheduling.x-k8s.io": [{{ if or $on.coscheduling false }}podgroups, {{ end }}]{{ end }}{{ if or $on.coscheduling false }}
+    "scheduling.sigs.k8s.io": [{{ if or $on.coscheduling false }}podgroups, {{ end }}]{{ end }}{{ if or $on.kubernetes false }}
+    "scheduling.k8s.io": [{{ if or $on.kubernetes false }}podgroups, {{ end }}]{{ end }}
+  relevant: |-
+    (
+      oldObject == null ||
+      object.?spec != oldObject.?spec
+    ) && [object].exists(o, size((
+      []{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? []{{ if or $on.volcano false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn('spec')){{ end }} : []){{ end }}{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? []{{ if or $on.volcano false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}{{ if or $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? []{{ if or $on.coscheduling false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}{{ if or $on.kubernetes false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? []{{ if or $on.kubernetes false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}
+    )) > 0 || [(
+      [o.metadata]{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
+    ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
+      size(h[f]) * 2 * size(holders) > 444 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+    )))))
+  closed: |-
+    [[object, oldObject].map(o, o == null ? [] : (
+      [o.metadata]{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+    ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+    ).map(found, size(found) > 0, dyn(found)) + (
+      []{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? []{{ if or $on.volcano false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn('spec')){{ end }} : []){{ end }}{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? []{{ if or $on.volcano false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}{{ if or $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? []{{ if or $on.coscheduling false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}{{ if or $on.kubernetes false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? []{{ if or $on.kubernetes false }} +
+        [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}
+    ))
+    ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
+    (!(
+      has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+    ) || [object].exists(o, size((
+      []{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : []){{ end }}
+    )) > 0)){{ end }}
+{{- end }}
+
+{{ define "gangcheck.watchRights" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn $on.volcano false }}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn false }}
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]{{ end }}{{ if or $on.volcano false }}
+- apiGroups: ["scheduling.k8s.io"]
+  resources: [priorityclasses]
+  verbs: [list, watch]{{ end }}{{ if or $on.volcano false }}
+- apiGroups: ["scheduling.volcano.sh"]
+  resources: [queues]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn false }}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+  resourceNames: [yunikorn-defaults, yunikorn-configs]{{ end }}
+{{- end }}
+
+{{ define "gangcheck.watchers" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn false }}yunikorn {{ end }}{{ if or $on.volcano false }}volcano {{ end }}
+{{- end }}

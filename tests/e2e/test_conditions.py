@@ -1,0 +1,292 @@
+"""The chart's matchConditions on a real API server: what reaches gangcheck, and what an outage refuses."""
+
+import json
+import random
+import re
+
+import pytest
+
+from tests.support.controlplane import CRD_KINDS
+from tests.support.objects import (
+    GROUP,
+    annotated,
+    deployment,
+    job,
+    merged,
+    pod,
+    pod_group,
+    sized,
+    volcano_deployment,
+    without_gang,
+)
+from tests.support.tools import eventually
+from webhook.chart.cel import MOST_ENTRIES
+from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model import keys
+
+pytestmark = pytest.mark.e2e
+
+BAD = json.dumps([GROUP | {"minMember": -1}])
+NEAR_MISS = "yunikorn.apache.org/taskGroups"
+_TEMPLATE = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "a", "image": "x"}]}}
+_JOB = {"template": merged(_TEMPLATE, {"spec": {"restartPolicy": "Never"}})}
+# What the API server demands of its own kinds.
+_REQUIRED = {
+    "apps": {"selector": {"matchLabels": {"a": "b"}}, "template": _TEMPLATE},
+    "Pod": _TEMPLATE["spec"],
+    "Job": _JOB,
+    "CronJob": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": _JOB}},
+}
+CUSTOM = [kind for kind in KINDS.values() if kind.name in CRD_KINDS.get(kind.api_version, ())]
+SERVED = [kind for kind in KINDS.values() if kind in CUSTOM or "." not in kind.group]
+
+
+def nested(pattern, leaf, copies=1):
+    for key in reversed(pattern):
+        if key == EACH_ITEM:
+            leaf = [leaf] * copies
+        else:
+            leaf = {f"Worker{n or ''}": leaf for n in range(copies)} if key == EACH_VALUE else {key: leaf}
+    return leaf
+
+
+def overlaid(base, top):
+    if isinstance(base, list) and isinstance(top, list):
+        return [overlaid(*pair) for pair in zip(base, top, strict=False)]
+    if isinstance(base, dict) and isinstance(top, dict):
+        return base | {key: overlaid(base.get(key), value) for key, value in top.items()}
+    return top
+
+
+def plain_object(kind, namespace, copies=1):
+    """With every template that the kind can have, and no gang."""
+    obj = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": "a", "namespace": namespace}}
+    obj["spec"] = {} if kind in CUSTOM else _REQUIRED.get(kind.group) or _REQUIRED[kind.name]
+    for pattern in kind.templates:
+        obj = overlaid(obj, nested(pattern, {}, copies))
+    return obj
+
+
+def with_annotation_everywhere(kind, namespace, key):
+    base = plain_object(kind, namespace)
+    for pattern in kind.templates:
+        yield overlaid(base, nested(pattern, {"annotations": {key: BAD}}))
+    for pattern in kind.settings:
+        for prefix in kind.setting_prefixes:
+            yield overlaid(base, nested(pattern, {prefix + key: BAD}))
+
+
+def owned(obj, kind, api_version="v1", **more):
+    owner = {"apiVersion": api_version, "kind": kind, "name": "owner", "uid": "1", **more}
+    return merged(obj, {"metadata": {"ownerReferences": [owner]}})
+
+
+def placeholder(**options):
+    return annotated(pod(**options), {keys.PLACEHOLDER: "true"})
+
+
+def calls(replica):
+    return replica.metric("gangcheck_decisions_total")
+
+
+def condition_errors(plane):
+    metrics = plane.kubectl("get", "--raw", "/metrics").stdout
+    assert "match_condition_exclusions_total" in metrics
+    return re.findall(r"(?m)^apiserver_admission_match_condition_evaluation_errors_total.*", metrics)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _crds(plane, replica):
+    plane.install_crds()
+
+
+class TestWhileItAnswers:
+    @pytest.mark.parametrize("mode", ["enforce", "warn"])
+    def test_a_bad_gang_of_every_kind_is_heard_at_every_template(self, plane, mode):
+        namespace = plane.namespace(mode, labels={"gangcheck.io/mode": mode})
+        for kind in SERVED:
+            objects = list(with_annotation_everywhere(kind, namespace, keys.TASK_GROUPS))
+            if not kind.templates:
+                minimum = {"minMember": -1, "schedulingPolicy": {"gang": {"minCount": -1}}}
+                objects = [plain_object(kind, namespace) | {"spec": minimum}]
+            for obj in objects:
+                reply = plane.create(obj, dry=True)
+                assert reply.ok == (mode == "warn"), obj
+                assert "negative-amount" in reply.message + str(reply.warnings), (obj, reply.message)
+
+    def test_so_is_a_near_miss(self, plane, namespace):
+        for kind in SERVED:
+            for obj in with_annotation_everywhere(kind, namespace, NEAR_MISS):
+                assert "unknown-key" in str(plane.create(obj, dry=True).warnings), obj
+
+    def test_what_has_no_gang_is_not_sent_and_a_gang_is_sent_once(self, plane, replica, namespace):
+        before = calls(replica)
+        for kind in [kind for kind in SERVED if not kind.is_gang]:
+            assert plane.create(annotated(plain_object(kind, namespace), {"a.io/note": "b"}), dry=True).ok
+        assert calls(replica) == before
+        assert plane.create(job(namespace=namespace), dry=True).ok
+        assert plane.create(owned(job(namespace=namespace), "CronJob", "batch/v1"), dry=True).ok
+        assert calls(replica) == before + 2
+
+    def test_what_fails_open_is_still_denied(self, plane, namespace):
+        crowded = plain_object(KINDS["jobset.x-k8s.io", "JobSet"], namespace, MOST_ENTRIES + 1)
+        crowded["spec"]["replicatedJobs"][-1] = {"template": {"spec": job(minMember=-1)["spec"]}}
+        for obj in (
+            placeholder(namespace=namespace, minMember=-1),
+            owned(pod(namespace=namespace, minMember=-1), "Job", "batch/v1"),
+            owned(merged(pod_group(namespace=namespace), {"spec": {"minMember": -1}}), "Pod"),
+            crowded,
+        ):
+            assert "negative-amount" in plane.create(obj, dry=True).message, obj["kind"]
+
+    def test_an_update_is_checked_whatever_it_changes(self, plane, replica, namespace):
+        eventually(
+            lambda: replica.metric("gangcheck_cluster_data", source="volcano_queues", gangcheck_cluster_data="usable")
+        )
+        queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue"}
+        for name, cpu in (("small", "1"), ("large", "8")):
+            plane.apply(queue | {"metadata": {"name": name}, "spec": {"capability": {"cpu": cpu}}})
+        gang = volcano_deployment(4, 4, "large", namespace=namespace)
+        eventually(lambda: plane.create(gang).ok)
+        for patch, rule in (
+            (sized({}, cpu="3"), "queue-rejects-gang"),
+            ({"spec": {"template": annotated({}, {keys.VOLCANO_QUEUE: "small"})}}, "queue-rejects-gang"),
+            ({"spec": {"replicas": 3}}, "unreachable-minimum"),
+        ):
+            assert rule in plane.patch(gang, patch).message
+        plane.kubectl("scale", "deployment/web", "--replicas=3", "-n", namespace)
+        assert all(plane.patch(gang, {"spec": {"replicas": count}}).ok for count in (2, 0))
+
+
+def drawn_value(draw, pattern):
+    """Along the pattern, with a wrong type somewhere, and sizes around the bounds."""
+    if draw.random() < 0.08:
+        return draw.choice([None, 1, 1.5, True, "text", "too many", [], ["a"], [[]], [None], [{}], {}, {"a": []}])
+    if not pattern:
+        count, length = draw.choice([(0, 1), (3, 20), (20, 40), (90, 150), (300, 150), (2, 5000)])
+        return {f"{n}.".ljust(length, "a"): "" for n in range(count)}
+    if pattern[0] not in (EACH_ITEM, EACH_VALUE):
+        return {pattern[0]: drawn_value(draw, pattern[1:])}
+    inner = drawn_value(draw, pattern[1:])
+    most = 200_000 // (len(json.dumps(inner)) + 20)
+    return nested(pattern[:1], inner, min(draw.choice([1, 2, 30, MOST_ENTRIES, MOST_ENTRIES + 1, 5000]), most))
+
+
+class TestInAnOutage:
+    @pytest.fixture(scope="class", autouse=True)
+    @classmethod
+    def admitted(cls, plane, replica):
+        namespace = plane.namespace("outage")
+        task = {"name": "a", "replicas": 4}
+        worker = {"replicas": 2, "template": job()["spec"]["template"]}
+        roles = {"Master": worker, "Worker": merged(worker, {"template": annotated({}, {keys.TASK_GROUPS: "[]"})})}
+        objects = {
+            "pod": pod(name="old", namespace=namespace),
+            "deployment": deployment(namespace=namespace),
+            "volcano deployment": volcano_deployment(2, 4, name="volcano", namespace=namespace),
+            "pod group": pod_group("old", namespace),
+            "volcano job": plain_object(KINDS["batch.volcano.sh", "Job"], namespace) | {"spec": {"tasks": [task]}},
+            "training job": plain_object(KINDS["kubeflow.org", "TFJob"], namespace)
+            | {"spec": {"tfReplicaSpecs": roles}},
+        }
+        plane.apply(*(merged(each, {"metadata": {"finalizers": ["example.com/keep"]}}) for each in objects.values()))
+        replica.kill()
+        return objects
+
+    def test_a_new_gang_of_every_kind_is_refused(self, plane, namespace):
+        objects = [obj for kind in SERVED for obj in with_annotation_everywhere(kind, namespace, keys.TASK_GROUPS)]
+        for kind in SERVED:
+            base = plain_object(kind, namespace)
+            objects += [
+                overlaid(base, nested(switch.holder, {switch.key: switch.value or base.get(switch.key, "true")}))
+                for switch in kind.switches
+            ]
+        for obj in objects:
+            assert "failed calling webhook" in plane.create(obj, dry=True).message, obj
+
+    def test_admitted_work_goes_on(self, plane, namespace):
+        executor = annotated(pod(namespace=namespace), {keys.TASK_GROUPS: None})
+        for obj in (
+            placeholder(namespace=namespace),
+            executor,
+            owned(pod(namespace=namespace), "Job", "batch/v1"),
+            owned(pod(namespace=namespace), "SparkApplication", "sparkoperator.k8s.io/v1beta2"),
+            owned(job(namespace=namespace), "CronJob", "batch/v1"),
+            owned(deployment(namespace=namespace) | {"kind": "ReplicaSet"}, "Deployment", "apps/v1"),
+            owned(pod_group(namespace=namespace, cpu="1"), "Pod"),
+            owned(pod_group(namespace=namespace, cpu=1), "Workflow", "argoproj.io/v1alpha1", controller=True),
+        ):
+            assert plane.create(obj, dry=True).ok, obj
+
+    def test_what_was_never_checked_or_would_crash_volcano_does_not(self, plane, namespace):
+        for obj in (
+            owned(pod(namespace=namespace), "Workflow", "argoproj.io/v1alpha1", controller=True),
+            owned(pod_group(namespace=namespace), "ConfigMap"),
+            *(owned(pod_group(namespace=namespace, cpu=amount), "Pod") for amount in ("-1", -1, -0.5)),
+        ):
+            assert "failed calling webhook" in plane.create(obj, dry=True).message, obj
+
+    def test_scaling_and_finalizers_work_but_a_new_declaration_waits(self, plane, admitted):
+        for name, patch in (
+            ("deployment", {"spec": {"replicas": 1}}),
+            ("volcano deployment", {"spec": {"replicas": 2}}),
+            ("volcano job", {"spec": {"tasks": [{"name": "a", "replicas": 2}]}}),
+            *(("training job", {"spec": {"tfReplicaSpecs": {"Worker": {"replicas": n}}}}) for n in range(20)),
+            *((name, {"metadata": {"finalizers": None}}) for name in admitted),
+        ):
+            assert plane.patch(admitted[name], patch).ok, name
+        redeclared = annotated({}, {keys.TASK_GROUPS: BAD})
+        for name, patch in (
+            ("pod", redeclared),
+            ("deployment", {"spec": {"template": redeclared}}),
+            ("volcano deployment", annotated({}, {keys.GROUP_MIN_MEMBER: "3"})),
+            ("pod group", {"spec": {"minMember": 3}}),
+            ("training job", {"spec": {"tfReplicaSpecs": {"Worker": {"template": redeclared}}}}),
+        ):
+            assert "failed calling webhook" in plane.patch(admitted[name], patch).message, name
+
+    def test_a_pod_with_no_gang_passes_whatever_its_keys(self, plane, namespace):
+        for count in (1, 50, 100, 150, 200, 400, 1000, 3000):
+            for length in (3, 86, 190):
+                names = {
+                    f"{'a' * 60}.{'b' * 20}.{'c' * 60}.{'d' * 60}"[:length].strip(".") + f"/{n:x<63}": ""
+                    for n in range(count)
+                }
+                metadata = {"labels": names, "annotations": dict(list(names.items())[:1000])}
+                reply = plane.create(merged(without_gang(pod(namespace=namespace)), {"metadata": metadata}), dry=True)
+                assert reply.ok, (count, length, reply.message[:300])
+        assert condition_errors(plane) == []
+
+    def test_no_shape_or_size_makes_a_condition_fail(self, plane, namespace):
+        draw = random.Random(1)
+        for number in range(150):
+            kind = draw.choice(CUSTOM)
+            patterns = [
+                (*each, field) for each in (*kind.templates, *kind.strays) for field in ("annotations", "labels")
+            ]
+            patterns += [*kind.settings, kind.fatal_amounts or ("spec",)]
+            old, new = (
+                {"spec": overlaid(*(drawn_value(draw, draw.choice(patterns)[1:]) for _ in range(2)))} for _ in range(2)
+            )
+            obj = merged(plain_object(kind, namespace), {"metadata": {"name": f"o{number}"}})
+            obj = owned(obj, "Pod") if kind.is_gang else obj
+            created = plane.create(obj | old)
+            replies = [created, plane.patch(obj, new)] if created.ok else [created]
+            for reply in replies:
+                is_gang = kind.is_gang and "failed calling webhook" in reply.message
+                assert reply.ok or is_gang, (kind.name, reply.message[:300])
+        assert condition_errors(plane) == []
+
+    def test_nor_does_the_largest_gang_that_is_looked_through(self, plane, namespace):
+        for kind in [kind for kind in CUSTOM if any({EACH_ITEM, EACH_VALUE} & set(each) for each in kind.templates)]:
+            versions = []
+            for number in range(2):
+                obj = owned(plain_object(kind, namespace, MOST_ENTRIES), "Pod")
+                for pattern in (*kind.templates, *kind.strays):
+                    declared = {"annotations": dict.fromkeys((keys.TASK_GROUPS, *keys.ASK_ANNOTATIONS), "[]")}
+                    obj = overlaid(obj, nested(pattern, declared | {"labels": {"a": str(number)}}, MOST_ENTRIES))
+                versions.append(obj)
+            assert plane.create(versions[0]).ok
+            assert plane.patch(*versions).ok
+        assert condition_errors(plane) == []

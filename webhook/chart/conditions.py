@@ -1,0 +1,161 @@
+"""The matchConditions: which requests reach gangcheck, and which of those are refused while it is down.
+
+A condition that errors refuses the object. So each one is bounded in cost, and what is too large to look
+through goes to the webhook that fails open.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from webhook.chart.cel import MOST_ENTRIES, TOO_MANY, block, literal, reach, when
+from webhook.core import interest
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model import keys
+from webhook.core.model.kind import Kind, Switch
+from webhook.core.model.scheduler import Scheduler
+from webhook.core.schedulers.registry import SCHEDULERS
+
+_LONGEST_KEY = 150
+# The API server allows one expression a cost of 1,000,000. This much may go to matching keys.
+_MATCHING_COST = 400_000
+
+
+class Conditions(NamedTuple):
+    relevant: str  # it may have a finding, and something that a verdict reads is new or has changed
+    closed: str  # it declares a gang anew, and is no part of work that was admitted earlier
+
+
+def _keys(of: Callable[[Scheduler], Iterable[str]], prefixes: Sequence[str] = ()) -> str:
+    lists = [
+        when([each], "".join(f"'{prefix}{key}', " for prefix in ("", *prefixes) for key in dict.fromkeys(of(each))))
+        for each in SCHEDULERS.values()
+    ]
+    return f"[{''.join(lists)}]"
+
+
+def _declaring(scheduler: Scheduler) -> Iterable[str]:
+    return scheduler.keys.declaring
+
+
+def _pattern_of(scheduler: Scheduler) -> str:
+    known = scheduler.keys
+    rest = [
+        key for key in interest.telling_keys(scheduler) if not (known.resembles(key) or key.startswith(keys.OWN_PREFIX))
+    ]
+    return "".join(f"|{part}" for part in (known.near_miss, *(literal(key) + "$" for key in rest)) if part)
+
+
+def _has_telling_key(keyed: str, times: str, prefixes: Sequence[str] = ()) -> str:
+    """Of a mapping, where `times` such mappings share the cost."""
+    patterns = [(each, _pattern_of(each)) for each in SCHEDULERS.values()]
+    lead = f"(?i)^({'|'.join(map(literal, prefixes))})?(" if prefixes else "(?i)^("
+    lead += literal(keys.OWN_PREFIX)
+    length = len(lead) + sum(len(part) for _, part in patterns)
+    # CEL's own price for a match, and some for the loop around it.
+    most = _MATCHING_COST // ((_LONGEST_KEY // 10 + 1) * (length // 4 + 1) + 20)
+    pattern = lead + "".join(when([each], part) for each, part in patterns) + ")"
+    return f"size({keyed}) * {times} > {most} ||\n{keyed}.exists(k, size(k) > {_LONGEST_KEY} || k.matches('{pattern}'))"
+
+
+def _is_owned(by_any_controller: bool) -> str:
+    """What a checked object makes was admitted with it."""
+    names = sorted({kind.name for kind in KINDS.values()})
+    test = f"owner.?kind.orValue('') in {names}" + " || owner.?controller.orValue(false)" * by_any_controller
+    return (
+        f"has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= {MOST_ENTRIES} &&\n"
+        f"object.metadata.ownerReferences.exists(owner, {test})"
+    )
+
+
+def _differs(field: str) -> str:
+    return f"object{field} != oldObject{field}"
+
+
+_POD_CHANGED = block(
+    f"oldObject == null || {_differs('.?spec')} || {_keys(interest.read_keys)}.exists(k,\n"
+    f"  {_differs('.metadata.?labels[?k]')} ||\n  {_differs('.metadata.?annotations[?k]')})"
+)
+
+
+def for_mutation() -> str:
+    patched = _keys(lambda each: _declaring(each) if any(form.has_placeholders for form in each.forms) else ())
+    return (
+        f"has(object.metadata.annotations) && {patched}.exists(k, k in object.metadata.annotations) && {_POD_CHANGED}"
+    )
+
+
+def for_pods() -> Conditions:
+    """Kept short, since the API server works these out for every pod."""
+    telling = " ||\n".join(
+        f"has(object.metadata.{field}) && {block(_has_telling_key(f'object.metadata.{field}', '2'))}"
+        for field in ("annotations", "labels")
+    )
+    marks = _keys(lambda each: filter(None, [each.keys.placeholder_mark]))
+    closed = (
+        f"has(object.metadata.annotations) && {_keys(_declaring)}.exists(k, k in object.metadata.annotations &&\n"
+        f"  (oldObject == null || {_differs('.metadata.?annotations[?k]')})) &&\n"
+        f"!{marks}.exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&\n"
+        f"!{block(_is_owned(by_any_controller=False))}"
+    )
+    return Conditions(f"{block(telling)} && {_POD_CHANGED}", closed)
+
+
+def for_workloads(kinds: Sequence[Kind]) -> Conditions:
+    are_gangs = all(kind.is_gang for kind in kinds)
+    prefixes = list(dict.fromkeys(prefix for kind in kinds for prefix in kind.setting_prefixes))
+    holders = block("[o.metadata]" + _by_kind(kinds, _holders))
+    switched = block("[]" + _by_kind(kinds, lambda kind: [(each.scheduler, _switched(each)) for each in kind.switches]))
+    fields = [".?spec"] if are_gangs else [".?spec", ".metadata.?labels", ".metadata.?annotations"]
+    changed = " ||\n".join(["oldObject == null", *map(_differs, fields)])
+    telling = (
+        f"[{holders}].exists(holders, holders.exists(h, h == {TOO_MANY} || type(h) == map &&\n"
+        f"['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && "
+        f"{block(_has_telling_key('h[f]', '2 * size(holders)', prefixes))})))"
+    )
+    declared = (
+        f"{holders}.map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,\n"
+        f"  {_keys(_declaring, prefixes)}.map(k, k in h.annotations, [dyn(k), h.annotations[k]])\n"
+        f").map(found, size(found) > 0, dyn(found)) + {switched}"
+    )
+    fatal = block("[]" + _by_kind(kinds, _negative_amounts))
+    closed = (
+        f"[[object, oldObject].map(o, o == null ? [] : {declared})\n"
+        "].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&\n"
+        f"(!{block(_is_owned(are_gangs))} || [object].exists(o, size({fatal}) > 0))"
+    )
+    return Conditions(f"{block(changed)} && [object].exists(o, size({switched}) > 0 || {telling})", closed)
+
+
+_Lists = list[tuple[Scheduler | None, str]]
+
+
+def _by_kind(kinds: Sequence[Kind], lists_of: Callable[[Kind], _Lists]) -> str:
+    """Adds the lists of the request's kind. One that names a scheduler goes with that scheduler's switch."""
+    alike: dict[tuple[tuple[Scheduler, ...], str], list[str]] = {}
+    for kind in kinds:
+        lists = "".join(when([only], f" +\n  {each}") if only else f" +\n  {each}" for only, each in lists_of(kind))
+        if lists:
+            alike.setdefault((kind.schedulers, lists), []).append(f"{kind.group}/{kind.name}")
+    return "".join(
+        when(schedulers, f" +\n(request.kind.group + '/' + request.kind.kind in {names} ? []{lists} : [])")
+        for (schedulers, lists), names in alike.items()
+    )
+
+
+def _holders(kind: Kind) -> _Lists:
+    settings = [f"{reach(pattern)}.map(n, dyn({{'annotations': n}}))" for pattern in kind.settings]
+    return [(None, each) for each in (*map(reach, (*kind.templates, *kind.strays)), *settings)]
+
+
+def _switched(switch: Switch) -> str:
+    value = f"n['{switch.key}']"
+    test = f"type(n) == map && '{switch.key}' in n" + f" && {value} == '{switch.value}'" * bool(switch.value)
+    return f"{reach(switch.holder)}.map(n, {test}, dyn({value if switch.is_declaration else repr(switch.key)}))"
+
+
+def _negative_amounts(kind: Kind) -> _Lists:
+    is_negative = (
+        "type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0"
+    )
+    test = f"type(n) == map && (size(n) > {MOST_ENTRIES} || n.exists(k, {is_negative}))"
+    return [(None, f"{reach(kind.fatal_amounts)}.filter(n, {test})")] if kind.fatal_amounts else []

@@ -1,0 +1,63 @@
+"""templates/_registry.tpl: the webhooks' rules and conditions, and the rights that watching takes."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+from webhook.chart import conditions
+from webhook.chart.cel import when
+from webhook.core.k8s.names import plural_of
+from webhook.core.kinds.builtin import POD
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model.kind import Kind
+from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+
+_HEADER = "{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}\n"
+
+
+def _family_of(kind: Kind) -> str:
+    if kind is POD:
+        return "pods"
+    return "podgroups" if kind.is_gang else "operators" if "." in kind.group else "workloads"
+
+
+def _family(name: str, kinds: Sequence[Kind]) -> str:
+    by_group: dict[str, list[Kind]] = {}
+    for kind in kinds:
+        by_group.setdefault(kind.group, []).append(kind)
+    text = f"\n{name}:\n  rules:"
+    for group, listed in by_group.items():
+        resources = "".join(when(kind.schedulers, f"{kind.plural}, ") for kind in listed)
+        text += when((each for kind in listed for each in kind.schedulers), f'\n    "{group}": [{resources}]')
+    expressions = (conditions.for_pods() if POD in kinds else conditions.for_workloads(kinds))._asdict()
+    if POD in kinds:
+        expressions["mutated"] = conditions.for_mutation()
+    text += "".join(f"\n  {key}: |-\n{indent(expression, '    ')}" for key, expression in expressions.items())
+    return when((each for kind in kinds for each in kind.schedulers), text)
+
+
+def _families() -> str:
+    families: dict[str, list[Kind]] = {}
+    for kind in KINDS.values():
+        families.setdefault(_family_of(kind), []).append(kind)
+    return "".join(_family(name, kinds) for name, kinds in families.items())
+
+
+def _watch_rights() -> str:
+    rule = '\n- apiGroups: ["{}"]\n  resources: [{}]\n  verbs: [list, watch]'.format
+    text = ""
+    for kind in CLUSTER_KINDS:
+        watchers = [each for each in SCHEDULERS.values() if kind in each.watches]
+        text += when(watchers, rule(kind.api_version.rpartition("/")[0], plural_of(kind.kind)))
+    for each in SCHEDULERS.values():
+        if each.config_maps:
+            text += when([each], f"{rule('', 'configmaps')}\n  resourceNames: [{', '.join(each.config_maps)}]")
+    return text
+
+
+def template() -> str:
+    watchers = "".join(when([each], f"{name} ") for name, each in SCHEDULERS.items() if each.watches)
+    parts = {"families": _families(), "watchRights": _watch_rights(), "watchers": watchers}
+    return _HEADER + "".join(
+        f'\n{{{{ define "gangcheck.{name}" }}}}{{{{ $on := .Values.schedulers }}}}{text}\n{{{{- end }}}}\n'
+        for name, text in parts.items()
+    )
