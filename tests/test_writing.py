@@ -50,6 +50,15 @@ def test_a_file_edited_meanwhile_is_not_overwritten(folder):
         save(Source("a.yaml", b"read"), Source("a.yaml", b"fixed"))
 
 
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+def test_broken_utf_16_is_refused_and_left_as_it_is(folder, codec):
+    data = f"\ufeff# \udcdf\n{forms.PLAIN}".encode(codec, "surrogatepass")
+    (folder / "a.yaml").write_bytes(data)
+    outcome = cli("lint", "a.yaml", *UNSAFE)
+    assert (outcome.code, (folder / "a.yaml").read_bytes()) == (2, data)
+    assert "not text in UTF-8 or UTF-16" in outcome.err
+
+
 def _size_limit(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 

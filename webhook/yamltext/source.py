@@ -34,7 +34,8 @@ class Source:
         self.name = name
         self.data = data
         self.encoding = json.detect_encoding(data)
-        self.text = data.decode(self.encoding, "surrogateescape")
+        # Stray bytes, as of a comment in cp1252, can be written back only in UTF-8.
+        self.text = data.decode(self.encoding, "surrogateescape" if "utf-8" in self.encoding else "strict")
 
     @property
     def label(self) -> str:
