@@ -17,6 +17,10 @@ PLACEHOLDER_ASK = "gangcheck.io/placeholder-ask"
 TASK_GROUP_ASKS = "gangcheck.io/task-group-asks"
 ASK_ANNOTATIONS = (PLACEHOLDER_ASK, TASK_GROUP_ASKS)
 IGNORE = "gangcheck.io/ignore"
+GANG = "gangcheck.io/gang"
+MIN_MEMBER = "gangcheck.io/min-member"
+DERIVED = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
+NOT_DERIVED = "gangcheck.io/not-derived"  # why it could write none
 
 GROUP_MIN_MEMBER = "scheduling.volcano.sh/group-min-member"
 VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name"

@@ -8,6 +8,7 @@ from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Subject
 from webhook.core.k8s.names import plural_of
 from webhook.core.model.context import Context
+from webhook.core.model.lineage import Lineage
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
@@ -43,6 +44,7 @@ class Kind(NamedTuple):
     is_gang: bool = False  # every object of the kind declares one
     fatal_amounts: Pattern = ()  # the resource list in which a negative amount brings the scheduler down
     run: Run = Run()
+    lineage: Lineage | None = None  # set where its gang can be derived
     has_finished: Callable[[Json], bool] = lambda obj: False
     shows_pods: bool = True  # the task groups of what it owns were checked with it
     shows_pod_group: bool = False  # so was the PodGroup that is made for it

@@ -61,6 +61,7 @@ class PodSet(NamedTuple):
     start: Start = AT_ONCE
     annotation_paths: Mapping[str, Path] = MappingProxyType({})  # for those written somewhere else
     has_own_app_id: bool = False  # something gives the pods an application id later
+    stage: int = 0  # the roles of one stage get one such id
     has_hidden_metadata: bool = False  # labels and annotations may come from somewhere unseen
     starts_others: bool = False  # these pods create further members themselves
     is_outsider: bool = False  # it only submits the application, and is no part of it

@@ -37,6 +37,7 @@ class Workload(NamedTuple):
     operator: Operator | None = None
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
+    underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so nothing is an error
 

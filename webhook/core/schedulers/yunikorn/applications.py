@@ -42,7 +42,7 @@ def _application_of(pod_set: PodSet) -> Hashable:
     is_shared = bool(app_id) or (subject.final and subject.is_pod)
     if is_shared and not is_own_application(app_id) and not pod_set.is_unknown(app_id):
         return subject.arrival.scope, subject.namespace, app_id
-    return subject, app_id, pod_set.has_own_app_id
+    return subject, app_id, pod_set.has_own_app_id, pod_set.stage
 
 
 def _drafts(pods: list[tuple[Workload, PodSet]], one_per_application: bool) -> list[_Draft]:

@@ -1,0 +1,40 @@
+"""How a pod leads to the workload that its automatic gang is derived from."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from webhook.core.base.shapes import Json, mappings, string
+from webhook.core.k8s.names import group_and_kind
+
+
+class Owner(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    uid: str  # empty where the pod gives only the name
+
+
+class Descent(NamedTuple):
+    owner: Owner
+    role: str = ""  # the name of the pod's PodSet, in any letter case
+    run: tuple[tuple[str, str], ...] = ()  # the labels, and the like, that tell one owner's runs apart
+
+
+class Lineage(NamedTuple):
+    # From a pod's metadata. A kind whose pods lead to an object that it makes, as a CronJob's do, has none.
+    trace: Callable[[Json], Descent | None] | None = None
+    is_indirect: bool = False  # a Job or a StatefulSet may stand between, and must not be taken for the owner
+    narrow: Callable[[Json, Descent], Json] = lambda owner, descent: owner  # the owner as it is for one run
+    unshared_selectors: tuple[str, ...] = ()  # nodeSelector keys that differ between the pods of one role
+
+
+def controller_of(metadata: Json) -> Owner | None:
+    owners = [owner for _, owner in mappings(metadata.get("ownerReferences"))]
+    chosen = next((owner for owner in owners if owner.get("controller")), owners[0] if owners else None)
+    return Owner(*[string(chosen.get(field)) for field in ("apiVersion", "kind", "name", "uid")]) if chosen else None
+
+
+def controlled_by(group: str, kind: str, metadata: Json) -> Owner | None:
+    owner = controller_of(metadata)
+    is_of_kind = owner and group_and_kind({"apiVersion": owner.api_version, "kind": owner.kind}) == (group, kind)
+    return owner if is_of_kind else None
