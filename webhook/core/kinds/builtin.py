@@ -1,6 +1,7 @@
 """Pods, and Kubernetes' own controllers."""
 
 from collections.abc import Callable
+from functools import partial
 
 from webhook.core.base.patterns import Pattern
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
@@ -10,10 +11,13 @@ from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
+from webhook.core.model.lineage import Descent, Lineage, from_controller
 from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_REVISION = "controller-revision-hash"
 
 
 def _pod(obj: Json, subject: Subject, context: Context) -> Workload:
@@ -50,6 +54,15 @@ def _replicas(spec: Json) -> int | None:
 
 def _stateful_start(spec: Json) -> Start:
     return Start(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"))
+
+
+def _without_older_pods(stateful_set: Json, descent: Descent) -> Json:
+    """In a rollout the older revision's pods keep their room, so a whole new gang might never fit beside them."""
+    spec, state = mapping(stateful_set.get("spec")), mapping(stateful_set.get("status"))
+    if state.get("currentRevision") in (None, dict(descent.run)[_REVISION]):
+        return stateful_set
+    free = (integer(spec.get("replicas")) or 0) - (integer(state.get("currentReplicas")) or 0)
+    return stateful_set | {"spec": spec | {"replicas": free}}
 
 
 def _is_retired(replica_set: Json) -> bool:
@@ -101,10 +114,15 @@ KINDS = (
     POD,
     _controller("apps/v1", "Deployment")._replace(run=Run(("pod-template-hash",))),
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
-    _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(run=Run(("controller-revision-hash",))),
+    _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
+        run=Run((_REVISION,)),
+        lineage=Lineage(partial(from_controller, "apps", "StatefulSet"), narrow=_without_older_pods),
+    ),
     _controller("apps/v1", "DaemonSet"),
-    _controller("batch/v1", "Job", job_pod_count)._replace(has_finished=status.by_conditions),
+    _controller("batch/v1", "Job", job_pod_count)._replace(
+        lineage=Lineage(partial(from_controller, "batch", "Job")), has_finished=status.by_conditions
+    ),
     _controller("batch/v1", "CronJob", job_pod_count, owner=("spec", "jobTemplate"))._replace(
-        run=Run(repeats=True), shows_pods=False, shows_pod_group=False
+        run=Run(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False
     ),
 )

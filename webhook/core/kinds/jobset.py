@@ -7,10 +7,12 @@ from webhook.core.kinds import status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
+from webhook.core.model.lineage import Descent, Lineage, Owner, label_of
 from webhook.core.model.podset import PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
+_API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
 
 
@@ -36,15 +38,24 @@ def _dependencies(job: Json) -> Start:
     )
 
 
+def _trace(metadata: Json) -> Descent | None:
+    """Releases before 0.9 write no uid."""
+    name, uid, role = [
+        label_of(metadata, f"jobset.sigs.k8s.io/{key}") for key in ("jobset-name", "jobset-uid", "replicatedjob-name")
+    ]
+    return Descent(Owner(_API_VERSION, "JobSet", name, uid), role) if name and role else None
+
+
 KINDS = (
     Kind(
-        "jobset.x-k8s.io/v1alpha2",
+        _API_VERSION,
         "JobSet",
         _extract,
         (YUNIKORN,),
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         strays=((*_JOBS, "template", "metadata"),),
         run=Run(("jobset.sigs.k8s.io/restart-attempt",)),
+        lineage=Lineage(_trace, is_indirect=True, unshared_selectors=("alpha.jobset.sigs.k8s.io/namespaced-job",)),
         has_finished=status.by_conditions,
     ),
 )

@@ -1,5 +1,7 @@
 """Kubeflow's training jobs, which all keep their roles under `spec.*ReplicaSpecs`."""
 
+from functools import partial
+
 from webhook.core.base.patterns import EACH_VALUE, find
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping
 from webhook.core.base.subject import Subject
@@ -7,6 +9,7 @@ from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
+from webhook.core.model.lineage import Descent, Lineage, Owner, from_controller, label_of
 from webhook.core.model.podset import PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -23,6 +26,17 @@ def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
     return pod_set
 
 
+def _trace(kind: str, metadata: Json) -> Descent | None:
+    name, replica_type, job_role = [
+        label_of(metadata, f"training.kubeflow.org/{key}") for key in ("job-name", "replica-type", "job-role")
+    ]
+    descent = from_controller("kubeflow.org", kind, metadata, replica_type or job_role)
+    # The MPI operator runs its launcher as a Job.
+    if descent is None and kind == "MPIJob" and name and job_role == "launcher":
+        return Descent(Owner("kubeflow.org/v2beta1", kind, name, ""), job_role)
+    return descent
+
+
 def _training_job(name: str, framework: str) -> Kind:
     roles = ("spec", f"{framework}ReplicaSpecs", EACH_VALUE)
 
@@ -31,7 +45,10 @@ def _training_job(name: str, framework: str) -> Kind:
         return Workload(subject, pod_sets, strays=[metadata_at(obj, ())])
 
     templates = ((*roles, "template", "metadata"),)
-    return Kind("kubeflow.org/v1", name, extract, (YUNIKORN,), templates, has_finished=status.by_conditions)
+    lineage = Lineage(partial(_trace, name), is_indirect=name == "MPIJob")
+    return Kind(
+        "kubeflow.org/v1", name, extract, (YUNIKORN,), templates, lineage=lineage, has_finished=status.by_conditions
+    )
 
 
 KINDS = (

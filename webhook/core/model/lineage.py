@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, mappings, string
-from webhook.core.k8s.names import group_and_kind
+from webhook.core.base.shapes import Json, dig, mappings, string
 
 
 class Owner(NamedTuple):
@@ -12,6 +11,10 @@ class Owner(NamedTuple):
     kind: str
     name: str
     uid: str  # empty where the pod gives only the name
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
 
 
 class Descent(NamedTuple):
@@ -34,7 +37,11 @@ def controller_of(metadata: Json) -> Owner | None:
     return Owner(*[string(chosen.get(field)) for field in ("apiVersion", "kind", "name", "uid")]) if chosen else None
 
 
-def controlled_by(group: str, kind: str, metadata: Json) -> Owner | None:
+def from_controller(group: str, kind: str, metadata: Json, role: str = "") -> Descent | None:
+    """For pods that their workload owns directly."""
     owner = controller_of(metadata)
-    is_of_kind = owner and group_and_kind({"apiVersion": owner.api_version, "kind": owner.kind}) == (group, kind)
-    return owner if is_of_kind else None
+    return Descent(owner, role) if owner and (owner.group, owner.kind) == (group, kind) else None
+
+
+def label_of(metadata: Json, key: str) -> str:
+    return string(dig(metadata, "labels", key))
