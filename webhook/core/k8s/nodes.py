@@ -1,32 +1,32 @@
 """One snapshot of the nodes, indexed so that a group is tested against all of them at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
 from webhook.core.k8s.resources import Resources, read_resources
 
 # The control plane sets these while a node starts, drains or is short of something. They pass.
-_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
+PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 _NAME = "metadata.name"
 
 
 class Nodes:
     def __init__(self, nodes: Iterable[Json]) -> None:
-        self._allocatable: list[Resources] = []
+        self.allocatable: list[Resources] = []
         self._by_label: dict[str, dict[str, set[int]]] = {}
         self._by_field: dict[str, dict[str, set[int]]] = {_NAME: {}}
         self._by_taint: dict[tuple[str, str, str], set[int]] = {}
         for index, node in enumerate(nodes):
-            self._allocatable.append(read_resources(dig(node, "status", "allocatable")))
+            self.allocatable.append(read_resources(dig(node, "status", "allocatable")))
             self._by_field[_NAME][string(dig(node, "metadata", "name"))] = {index}
             for key, value in mapping(dig(node, "metadata", "labels")).items():
                 self._by_label.setdefault(key, {}).setdefault(value, set()).add(index)
             for _, taint in mappings(dig(node, "spec", "taints")):
                 key, effect = string(taint.get("key")), string(taint.get("effect"))
-                if effect != "PreferNoSchedule" and not key.startswith(_PASSING_TAINTS):
+                if effect != "PreferNoSchedule" and not key.startswith(PASSING_TAINTS):
                     self._by_taint.setdefault((key, string(taint.get("value")), effect), set()).add(index)
-        self._all = frozenset(range(len(self._allocatable)))
+        self._all = frozenset(range(len(self.allocatable)))
 
     def __len__(self) -> int:
         return len(self._all)
@@ -63,12 +63,12 @@ class Nodes:
             matching = matching - unlike_absent if absent_passes else matching & unlike_absent
         return matching
 
-    def room(self, nodes: Iterable[int], request: Resources, wanted: int) -> int:
-        """How many such pods the nodes would hold if empty, counting no further than `wanted`."""
+    def room(self, nodes: Iterable[int], request: Resources, wanted: int, free: Sequence[Resources] = ()) -> int:
+        """How many such pods the nodes would hold, up to about `wanted`. They are empty unless `free` is given."""
         needs = [(name, amount) for name, amount in request.items() if amount > 0 and name != "pods"]
         room = 0
         for index in nodes:
-            allocatable = self._allocatable[index]
+            allocatable = (free or self.allocatable)[index]
             held = allocatable.get("pods", wanted)
             for name, amount in needs:
                 held = min(held, allocatable.get(name, 0) // amount)
@@ -78,4 +78,4 @@ class Nodes:
         return room
 
     def total(self, nodes: Iterable[int], resource: str) -> int:
-        return sum(self._allocatable[index].get(resource, 0) for index in nodes)
+        return sum(self.allocatable[index].get(resource, 0) for index in nodes)

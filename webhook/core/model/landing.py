@@ -11,6 +11,7 @@ class Limit(NamedTuple):
     maxima: Resources
     doubt: str = ""  # what could lift it
     rejects: bool = True  # otherwise a gang over it is accepted, but never completes
+    applications: int = 0  # the most that may run at once; 0 is any number
 
     def overrun(self, ask: Resources) -> Resources:
         return {name: ask[name] - self.maxima[name] for name in exceeded(ask, self.maxima)}

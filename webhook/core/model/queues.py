@@ -24,11 +24,13 @@ class UserLimit(NamedTuple):
     users: list[str]
     groups: list[str]
     maxima: Resources
+    applications: int
 
 
 class Template(NamedTuple):
     sort_policy: str = ""
     maxima: Resources | None = None
+    applications: int = 0
 
 
 class Queue(NamedTuple):
@@ -37,6 +39,7 @@ class Queue(NamedTuple):
     is_leaf: bool
     acls: tuple[Acl, ...]
     maxima: Resources | None
+    applications: int  # the most that may run at once; 0 is any number
     sort_policy: str
     template: Template  # for the leaves that are created below it
     user_limits: list[UserLimit]

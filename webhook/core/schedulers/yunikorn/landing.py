@@ -1,6 +1,7 @@
 """What YuniKorn's queues do with a gang."""
 
 import json
+import re
 
 from webhook.core.base.shapes import Json, mapping
 from webhook.core.base.text import plain, quote
@@ -58,7 +59,9 @@ def _landings(
 
 def _landing(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> Landing:
     queue = nearest_configured(path, config)
-    limits = [Limit(f"queue {each.path}", each.maxima) for each in queue.lineage() if each.maxima]
+    limits = [
+        Limit(f"queue {each.path}", each.maxima or {}, applications=each.applications) for each in queue.lineage()
+    ]
     sort_policy = queue.sort_policy
     if queue.path != path:
         if queue.is_leaf:
@@ -68,14 +71,21 @@ def _landing(path: str, config: QueueConfig, annotations: Json | None, user: Use
         sort_policy = queue.template.sort_policy
         maxima = queue.template.maxima if annotations is None else _dynamic_maxima(queue, annotations)
         doubt = "quota annotations on the Namespace" if annotations is None else ""
-        limits = ([Limit(f"queue {plain(path)}", maxima, doubt)] if maxima else []) + limits
+        applications = _dynamic_applications(queue, annotations or {})
+        limits.insert(0, Limit(f"queue {plain(path)}", maxima or {}, doubt, applications=applications))
     rejection = None
     if sort_policy == "fair":
         rejection = Rejection(
             f"queue {plain(path)} sorts fair, and gangs need FIFO",
             "Use a queue whose application.sort.policy is fifo",
         )
-    return Landing(path, rejection, (*limits, *_user_limits(queue, user)))
+    limits += _user_limits(queue, user)
+    return Landing(path, rejection, tuple(limit for limit in limits if limit.maxima or limit.applications))
+
+
+def _dynamic_applications(parent: Queue, annotations: Json) -> int:
+    text = annotations.get(_PREFIX + "namespace.maxApps", "")
+    return (int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0) or parent.template.applications
 
 
 def _dynamic_maxima(parent: Queue, annotations: Json) -> Resources | None:
@@ -109,15 +119,18 @@ def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
         names_anyone = any(name != "*" for each in queue.user_limits for name in each.users)
         wildcard = [each for each in queue.user_limits if "*" in each.users and (user or not names_anyone)]
         who = f"user {quote(user.name)}" if user else "each user"
-        limits += [Limit(f"the limit for {who} in {queue.path}", each.maxima) for each in (named or wildcard)[:1]]
+        limits += [
+            Limit(f"the limit for {who} in {queue.path}", each.maxima, applications=each.applications)
+            for each in (named or wildcard)[:1]
+        ]
     group = _tracked_group(leaf, user) if user else None
     for queue in leaf.lineage():
         limits += [
-            Limit(f"the limit for group {quote(group)} in {queue.path}", each.maxima)
+            Limit(f"the limit for group {quote(group)} in {queue.path}", each.maxima, applications=each.applications)
             for each in queue.user_limits
             if group in each.groups
         ]
-    return tuple(limit._replace(rejects=False) for limit in limits if limit.maxima)
+    return tuple(limit._replace(rejects=False) for limit in limits)
 
 
 def _tracked_group(leaf: Queue, user: User) -> str | None:

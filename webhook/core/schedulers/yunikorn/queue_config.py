@@ -50,16 +50,20 @@ def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) 
     path = f"{parent.path}.{spec.name.lower()}" if parent else spec.name
     template = parent.template if parent else Template()
     if spec.template:
-        template = Template(spec.template.properties.get(SORT_POLICY, ""), positive_or_none(spec.template.maxima))
+        properties, maxima, applications = spec.template
+        template = Template(properties.get(SORT_POLICY, ""), positive_or_none(maxima), applications)
     queue = queues[path] = Queue(
         path=path,
         parent=parent,
         is_leaf=not spec.children and not spec.says_parent,
         acls=tuple(map(read_acl, spec.acls)),
         maxima=positive_or_none(spec.maxima),
+        applications=spec.applications,
         sort_policy=spec.properties.get(SORT_POLICY, parent.sort_policy if parent else ""),
         template=template,
-        user_limits=[UserLimit(each.names["users"], each.names["groups"], each.maxima) for each in spec.limits],
+        user_limits=[
+            UserLimit(each.names["users"], each.names["groups"], each.maxima, each.applications) for each in spec.limits
+        ],
     )
     for child in spec.children:
         _add_queue(queues, child, queue)

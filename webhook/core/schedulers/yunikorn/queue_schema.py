@@ -34,6 +34,7 @@ class LimitSpec(NamedTuple):
 class TemplateSpec(NamedTuple):
     properties: dict[str, str]
     maxima: Resources
+    applications: int
 
 
 class QueueSpec(NamedTuple):
@@ -147,7 +148,7 @@ def _template(fields: Fields, is_used: bool) -> TemplateSpec | None:
     if not (fields.count("maxapplications") or any(values)) or not is_used:
         return None
     guaranteed.amounts()
-    return TemplateSpec(properties.table(), maxima.amounts())
+    return TemplateSpec(properties.table(), maxima.amounts(), fields.count("maxapplications"))
 
 
 def _limits(holder: Fields) -> list[LimitSpec]:
