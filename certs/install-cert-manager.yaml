@@ -61,6 +61,12 @@ rules:
     resources: [configmaps]
     verbs: [list, watch]
     resourceNames: [yunikorn-defaults, yunikorn-configs]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -147,6 +153,7 @@ spec:
             - --key=/etc/gangcheck/tls/tls.key
             - --watch=yunikorn
             - --watch=volcano
+            - --events
           ports:
             - {name: https, containerPort: 10250}
           startupProbe:
@@ -239,7 +246,7 @@ metadata:
 webhooks:
   - name: operators.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -344,7 +351,7 @@ webhooks:
           )) > 0))
   - name: operators.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -511,7 +518,7 @@ webhooks:
           )
   - name: operators.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -616,7 +623,7 @@ webhooks:
           )))))
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -688,7 +695,7 @@ webhooks:
           )) > 0))
   - name: podgroups.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -785,7 +792,7 @@ webhooks:
           )
   - name: podgroups.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -853,7 +860,7 @@ webhooks:
           )))))
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -884,7 +891,7 @@ webhooks:
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -930,7 +937,7 @@ webhooks:
           )
   - name: pods.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -968,7 +975,7 @@ webhooks:
           )
   - name: workloads.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -1016,7 +1023,7 @@ webhooks:
           )) > 0))
   - name: workloads.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -1084,7 +1091,7 @@ webhooks:
           )
   - name: workloads.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:

@@ -65,6 +65,12 @@ rules:
     resources: [configmaps]
     verbs: [list, watch]
     resourceNames: [yunikorn-defaults, yunikorn-configs]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -178,6 +184,7 @@ spec:
             - --service=gangcheck/gangcheck
             - --watch=yunikorn
             - --watch=volcano
+            - --events
           ports:
             - {name: https, containerPort: 10250}
           startupProbe:
@@ -265,7 +272,7 @@ metadata:
 webhooks:
   - name: operators.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -370,7 +377,7 @@ webhooks:
           )) > 0))
   - name: operators.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -537,7 +544,7 @@ webhooks:
           )
   - name: operators.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -642,7 +649,7 @@ webhooks:
           )))))
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -714,7 +721,7 @@ webhooks:
           )) > 0))
   - name: podgroups.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -811,7 +818,7 @@ webhooks:
           )
   - name: podgroups.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -879,7 +886,7 @@ webhooks:
           )))))
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -910,7 +917,7 @@ webhooks:
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -956,7 +963,7 @@ webhooks:
           )
   - name: pods.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -994,7 +1001,7 @@ webhooks:
           )
   - name: workloads.enforce.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
     clientConfig:
@@ -1042,7 +1049,7 @@ webhooks:
           )) > 0))
   - name: workloads.open.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
@@ -1110,7 +1117,7 @@ webhooks:
           )
   - name: workloads.warn.gangcheck.io
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:

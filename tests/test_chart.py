@@ -62,8 +62,9 @@ def test_only_one_webhook_of_a_family_fails_closed_and_ca_bundle_is_left_out():
 
 def test_every_write_and_every_secret_is_limited_by_name():
     rules = [rule for each in shipped() if each["kind"] in ("Role", "ClusterRole") for rule in each["rules"]]
-    assert {name for rule in rules if "resourceNames" not in rule for name in rule["verbs"]} == {"list", "watch"}
-    assert not {"secrets", "configmaps", "pods"} & {
+    unnamed_writes = [rule for rule in rules if "resourceNames" not in rule and rule["verbs"] != ["list", "watch"]]
+    assert unnamed_writes == [{"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}]
+    assert not {"secrets", "configmaps"} & {
         name for rule in rules if "resourceNames" not in rule for name in rule["resources"]
     }
 

@@ -27,6 +27,13 @@ schedulers:
 watch:
   enabled: true
   yunikornNamespace: yunikorn
+  # Also watch YuniKorn's pods, to know its live applications. This takes the right to list pods in every namespace.
+  pods: true
+
+# Record the warnings of pods, which no person submits, as Events on their owners.
+events:
+  # Unset, it is on unless gangcheck has no other use for the API server.
+  enabled: null
 
 certificates:
   # self-managed, cert-manager or existing

@@ -1,28 +1,37 @@
 """The part of a pod that rules read. The pods of one gang look alike through it."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 from msgspec import Raw
 
 from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
+from webhook.core.model.lineage import Owner, controller_of
 
 
 class _View(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     pass
 
 
-class Owner(_View):
-    api_version: str = ""
-    kind: str = ""
+class _Reference(TypedDict, total=False):
+    apiVersion: str
+    kind: str
+    name: str
+    uid: str
+    controller: bool | None
 
 
 class Metadata(_View):
     name: str = ""
     generate_name: str = ""
+    uid: str = ""
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None
-    owner_references: list[Owner] | None = None
+    owner_references: list[_Reference] | None = None
+
+    @property
+    def controller(self) -> Owner | None:
+        return controller_of({"ownerReferences": self.owner_references}) if self.owner_references else None
 
 
 def _unparsed(names: tuple[str, ...]) -> list[tuple[str, Any, Any]]:
@@ -54,6 +63,9 @@ def project(pod: Pod) -> bytes:
     read = Metadata(
         labels=_read(metadata.labels),
         annotations=_read(metadata.annotations),
-        owner_references=metadata.owner_references,
+        owner_references=[
+            {"apiVersion": each.get("apiVersion", ""), "kind": each.get("kind", "")}
+            for each in metadata.owner_references or ()
+        ],
     )
     return _encode(Pod(read, pod.spec))

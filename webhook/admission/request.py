@@ -4,7 +4,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 import msgspec
 
-from webhook.admission.podview import Pod
+from webhook.admission.podview import Metadata, Pod
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
@@ -42,6 +42,7 @@ class Request(msgspec.Struct, Generic[T], rename="camel", gc=False):
     namespace: str = ""
     sub_resource: str = ""
     user_info: _User = _User()
+    dry_run: bool | None = None
 
 
 class _RawRequest(Request[msgspec.Raw]):
@@ -67,6 +68,10 @@ class _Object(TypedDict, total=False):
 
     metadata: _Metadata | None
     spec: Any
+
+
+class _Named(msgspec.Struct, gc=False):
+    metadata: Metadata
 
 
 _decode_pod_review = msgspec.json.Decoder(_Review[Request[Pod]]).decode
@@ -108,6 +113,14 @@ def decode_request(body: bytes) -> Request[msgspec.Raw]:
         return _decode_review(body).request
     except _UNDECODABLE as error:
         raise _refusal("the body is no admission.k8s.io/v1 AdmissionReview", error) from None
+
+
+def decode_metadata(raw: msgspec.Raw) -> Metadata:
+    """Empty where it is such as the API server would never send."""
+    try:
+        return msgspec.json.decode(raw, type=_Named).metadata
+    except (*_UNDECODABLE, RecursionError):
+        return Metadata()
 
 
 def decode_object(raw: msgspec.Raw | bytes, request: Request[Any]) -> Json:

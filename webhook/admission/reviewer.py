@@ -1,12 +1,14 @@
 """Decides on admission requests."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from webhook.admission import joining
 from webhook.admission import request as requests
-from webhook.admission.podview import project
+from webhook.admission.applications import Applications
+from webhook.admission.podview import Pod, project
 from webhook.admission.request import Request
 from webhook.admission.updates import findings_of_update
 from webhook.admission.verdict import ADMITTED, Verdict, judge, patch
@@ -20,6 +22,7 @@ from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
 from webhook.core.model.context import Context
+from webhook.core.model.live import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
@@ -38,7 +41,7 @@ _SURELY_HAS_ROOM = 32 * 1024
 class WouldBlockError(Exception):
     """The request is too large to answer without keeping others waiting."""
 
-    def __init__(self, remember: Callable[[Verdict], None] | None = None) -> None:
+    def __init__(self, remember: Callable[[Verdict, Live | None], None] | None = None) -> None:
         self.remember = remember  # caches the verdict, once another process has reached it
 
 
@@ -46,6 +49,7 @@ class Answer(NamedTuple):
     verdict: Verdict
     request: Request[Any]
     name: str
+    live: Live | None = None  # what the verdict rests on, beside the object and the context
 
 
 class Reviewer:
@@ -54,14 +58,16 @@ class Reviewer:
         policy: Policy = DEFAULT_POLICY,
         context: Context | None = None,
         scheduler_namespace: str = "yunikorn",
+        applications: Applications | None = None,
     ) -> None:
+        self.applications = applications or Applications()
         self._policy = policy
         self._scheduler_accounts = f"system:serviceaccount:{scheduler_namespace}:"
         self.set_context(context or Context())
 
     def set_context(self, context: Context) -> None:
         # One assignment, so that no thread sees the new context with the old verdicts.
-        self._state: tuple[Context, Cache[Hashable, Verdict]] = (context, Cache(_CACHE_BYTES))
+        self._state: tuple[Context, Cache[Hashable, tuple[Verdict, Live | None]]] = (context, Cache(_CACHE_BYTES))
 
     def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False) -> Answer:
         """Raises BadRequestError, and WouldBlockError under `only_if_quick`."""
@@ -80,25 +86,37 @@ class Reviewer:
         if request is None:
             if only_if_quick and not requests.is_quick_workload(body):
                 raise WouldBlockError
-            return self._review_any(mode, requests.decode_request(body), context)
+            return self._review_any(mode, requests.decode_request(body), context, only_if_quick)
         metadata, view = request.object.metadata, project(request.object)
         room = _room(metadata.annotations or {}) if len(body) > _SURELY_HAS_ROOM and mode == "mutate" else None
         is_accepted = self._is_from_scheduler(request)
         key = (mode, request.namespace, is_accepted, room, view)
-        verdict = cache.get(key)
-        if verdict is None:
+        name = metadata.name or metadata.generate_name
+        if cached := cache.get(key):
+            verdict, live = cached
+            # Applications change too often to empty the cache for each, so a verdict is held against its own.
+            if live is None or live == self._live_for_pod(live.applications, request):
+                return Answer(verdict, request, name, live)
 
-            def remember(decided: Verdict) -> None:
-                cache.put(key, decided, 512 + len(request.namespace) + len(view) + len(decided.tail))
+        def remember(decided: Verdict, basis: Live | None) -> None:
+            size = 1024 + len(request.namespace) + len(view) + decided.weight
+            cache.put(key, (decided, basis), size + (joining.declared_characters(basis) if basis else 0))
 
-            if only_if_quick and len(view) > _QUICK_TO_CHECK:
-                raise WouldBlockError(remember)
-            workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
-            verdict = self._decide(mode, workload, context, room)
-            remember(verdict)
-        return Answer(verdict, request, metadata.name or metadata.generate_name)
+        if only_if_quick and len(view) > _QUICK_TO_CHECK:
+            raise WouldBlockError(remember)
+        workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
+        live = None if mode == "mutate" else self._live_for_pod(joining.ids_of(workload, context), request)
+        if only_if_quick and live and joining.declared_characters(live) > _QUICK_TO_CHECK:
+            raise WouldBlockError(remember)
+        verdict = self._decide(mode, workload, context._replace(live=live), room)
+        remember(verdict, live)
+        return Answer(verdict, request, name, live)
 
-    def _review_any(self, mode: Mode, request: Request[msgspec.Raw], context: Context) -> Answer:
+    def _live_for_pod(self, ids: Iterable[str], request: Request[Pod]) -> Live:
+        controller = request.object.metadata.controller
+        return self.applications.view(ids, request.namespace, controller.uid if controller else "")
+
+    def _review_any(self, mode: Mode, request: Request[msgspec.Raw], context: Context, only_if_quick: bool) -> Answer:
         kind = KINDS.get((request.kind.group, request.kind.kind))
         is_ours = kind is POD or (kind is not None and mode != "mutate")
         if not is_ours or request.sub_resource or request.operation not in ("CREATE", "UPDATE"):
@@ -110,7 +128,16 @@ class Reviewer:
         workload = extract(obj, arrival, context)
         old = extract(requests.decode_object(request.old_object, request), arrival, context) if is_update else None
         room = _room(mapping(dig(obj, "metadata", "annotations")))
-        return Answer(self._decide(mode, workload, context, room, old), request, workload.subject.name)
+        live = None
+        if mode != "mutate":
+            own_ids = set(joining.ids_of(old, context))
+            live = self.applications.view(
+                {*joining.ids_of(workload, context), *own_ids}, request.namespace, "", own_ids
+            )
+            if only_if_quick and joining.declared_characters(live) > _QUICK_TO_CHECK:
+                raise WouldBlockError
+        verdict = self._decide(mode, workload, context._replace(live=live), room, old)
+        return Answer(verdict, request, workload.subject.name, live)
 
     def _is_from_scheduler(self, request: Request[Any]) -> bool:
         """YuniKorn makes placeholders only for an application that it has accepted."""
@@ -123,7 +150,9 @@ class Reviewer:
             present, wanted = _asks(workload, context)
             return ADMITTED if old and _asks(old, context) == (present, wanted) else patch(present, wanted, room)
         findings = engine.check([workload], context, self._policy).findings
-        if old and findings:
+        if not old:
+            findings += joining.compare_with_application(workload, context, self._policy)
+        elif findings:
             findings = findings_of_update(findings, engine.check([old], context, self._policy).findings)
         return judge(findings, mode == "enforce")
 

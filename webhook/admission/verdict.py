@@ -7,11 +7,12 @@ import msgspec
 
 from webhook.core.base.shapes import Json
 from webhook.core.model import keys
-from webhook.core.model.finding import Finding
+from webhook.core.model.finding import Finding, Severity
 
 Decision = Literal["admitted", "warned", "denied", "would-deny", "patched"]
 
 _WARNING_BYTES = 256
+_NOTE_BYTES = 1024  # as much as an Event holds
 _MOST_WARNINGS = 15  # the API server cuts warnings short past 4,096 characters in all
 _MOST_ERRORS = 20
 _HEAD = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":'
@@ -19,10 +20,24 @@ _HEAD = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response
 _encode = msgspec.json.Encoder().encode
 
 
+class Note(NamedTuple):
+    """A rule's first finding on an object that is admitted."""
+
+    rule: str
+    severity: Severity
+    message: str
+
+
 class Verdict(NamedTuple):
     decision: Decision
     findings: tuple[tuple[str, str], ...]  # each distinct rule and severity
     tail: bytes
+    notes: tuple[Note, ...]
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes it takes."""
+        return len(self.tail) + sum(200 + len(note.message) for note in self.notes)
 
     def response(self, uid: str) -> bytes:
         return _HEAD + _encode(uid) + self.tail
@@ -31,7 +46,14 @@ class Verdict(NamedTuple):
 def _verdict(decision: Decision, findings: list[Finding], **fields: Any) -> Verdict:
     response = _encode({"allowed": decision != "denied"} | fields)
     distinct = tuple(dict.fromkeys((finding.rule, finding.severity) for finding in findings))
-    return Verdict(decision, distinct, b"," + response[1:] + b"}")
+    return Verdict(decision, distinct, b"," + response[1:] + b"}", () if decision == "denied" else _notes(findings))
+
+
+def _notes(findings: list[Finding]) -> tuple[Note, ...]:
+    firsts: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda each: each.severity != "error"):
+        firsts.setdefault(finding.rule, finding)
+    return tuple(Note(each.rule, each.severity, _warning(each, _NOTE_BYTES)) for each in firsts.values())
 
 
 ADMITTED = _verdict("admitted", [])
@@ -72,14 +94,14 @@ def _warnings(findings: list[Finding]) -> list[str]:
     return [*map(_warning, shown), *more]
 
 
-def _warning(finding: Finding) -> str:
+def _warning(finding: Finding, most_bytes: int = _WARNING_BYTES) -> str:
     lead = "would be denied: " if finding.severity == "error" else ""
     whole = lead + finding.message
-    if len(whole.encode()) <= _WARNING_BYTES:
+    if len(whole.encode()) <= most_bytes:
         return whole
     # The mend is worth more than the end of the explanation.
-    mend = f"... {finding.problem.mend}.".encode()[: _WARNING_BYTES // 2]
-    return (whole.encode()[: _WARNING_BYTES - len(mend)] + mend).decode(errors="ignore")
+    mend = f"... {finding.problem.mend}.".encode()[: most_bytes // 2]
+    return (whole.encode()[: most_bytes - len(mend)] + mend).decode(errors="ignore")
 
 
 def patch(present: Json, wanted: dict[str, str], room: int | None) -> Verdict:

@@ -85,6 +85,14 @@ def _serve(parser: argparse.ArgumentParser) -> None:
         help="follow this scheduler's queues; may repeat",
     )
     parser.add_argument(
+        "--no-pod-watch", action="store_true", help="with --watch yunikorn, do not follow its live applications"
+    )
+    parser.add_argument(
+        "--events",
+        action=argparse.BooleanOptionalAction,
+        help="record pods' warnings as Kubernetes Events (default: with --service or --watch)",
+    )
+    parser.add_argument(
         "--shutdown-delay",
         type=float,
         default=0,

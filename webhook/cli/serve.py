@@ -5,12 +5,15 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
+from webhook.admission.applications import Applications
 from webhook.admission.reviewer import Reviewer
 from webhook.cli import common
 from webhook.cli.console import UsageError
 from webhook.core.model.context import Context
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.pki.keeper import Keeper
 from webhook.server import upkeep
+from webhook.server.notices import EventQueue
 from webhook.server.service import Service
 from webhook.server.tls import BadPairError, Tls
 
@@ -27,9 +30,11 @@ def run(options: Namespace) -> int:
     if not 0 < options.port < 65536 or not 0 <= options.shutdown_delay < 3600:
         raise UsageError("--port must be 1 to 65535, and --shutdown-delay 0 to 3600")
     settings, context = common.load(options)
-    service = Service(Reviewer(settings.policy, context, options.yunikorn_namespace))
+    applications = Applications("broken" if _watches_pods(options) else "off")  # until the first list
+    service = Service(Reviewer(settings.policy, context, options.yunikorn_namespace, applications))
     tls = Tls(service)
-    jobs = _cluster_jobs(options, service, tls, context) if options.service or options.watch else []
+    has_cluster = options.service or options.watch or options.events
+    jobs = _cluster_jobs(options, service, tls, context) if has_cluster else []
     if options.cert:
         load = partial(upkeep.load_files, tls, options.cert, options.key)
         try:
@@ -41,10 +46,16 @@ def run(options: Namespace) -> int:
     return 0
 
 
+def _watches_pods(options: Namespace) -> bool:
+    return YUNIKORN.name in options.watch and not options.no_pod_watch
+
+
 def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Context) -> list[_Job]:
     from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
     from webhook.cluster.certificates import ClusterStore
+    from webhook.cluster.events import record
     from webhook.cluster.mirror import Mirror
+    from webhook.cluster.pod_watch import PodWatch
     from webhook.server.watching import follow
 
     try:
@@ -52,8 +63,14 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     except ApiError as error:
         raise UsageError(str(error)) from None
     jobs: list[_Job] = []
+    if options.events is not False:
+        service.events = EventQueue(partial(record, api), service.metrics)
+        jobs.append(service.events.start)
     if options.watch:
-        jobs.append(partial(follow, Mirror(api, options.watch, options.yunikorn_namespace, context), service))
+        mirror = Mirror(api, options.watch, options.yunikorn_namespace, context)
+        jobs.append(partial(follow, mirror, service))
+        if _watches_pods(options):
+            jobs.append(PodWatch(api, service.reviewer.applications, mirror.add_source("pods")).follow)
     if options.service:
         namespace, _, name = options.service.partition("/")
         if not namespace or not name:

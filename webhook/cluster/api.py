@@ -22,6 +22,8 @@ _CALL_SECONDS = 15
 _MOST_RETRIES = 10
 _PAGE = 250
 _WATCH_SECONDS = 15
+_JSON = "application/json"
+_METADATA = _JSON + ";g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 Query = dict[str, str | int]
 
@@ -37,6 +39,11 @@ class ApiError(Exception):
 class _Page(msgspec.Struct):
     metadata: Json
     items: list[msgspec.Raw] | None = None
+
+
+class _Change(msgspec.Struct, gc=False):
+    type: str
+    object: msgspec.Raw
 
 
 def collection(api_version: str, kind: str, namespace: str | None = None) -> str:
@@ -55,10 +62,8 @@ class Api:
 
     @contextmanager
     def _exchange(
-        self, method: str, path: str, query: Query, body: Any, content_type: str, seconds: int
+        self, method: str, path: str, query: Query, body: Any, headers: dict[str, str], seconds: int
     ) -> Iterator[Any]:
-        headers = {"Accept": "application/json"} | ({"Content-Type": content_type} if body is not None else {})
-
         def send() -> Any:
             request = self._client.param_serialize(
                 method,
@@ -86,9 +91,10 @@ class Api:
         path: str,
         body: Any = None,
         query: Query | None = None,
-        content_type: str = "application/json",
+        content_type: str = _JSON,
     ) -> Json:
-        with self._exchange(method, path, query or {}, body, content_type, _CALL_SECONDS) as response:
+        headers = {"Accept": _JSON} | ({"Content-Type": content_type} if body is not None else {})
+        with self._exchange(method, path, query or {}, body, headers, _CALL_SECONDS) as response:
             return msgspec.json.decode(response.data, type=Json)
 
     def find(self, path: str) -> Json | None:
@@ -99,13 +105,16 @@ class Api:
                 return None
             raise
 
-    def list(self, path: str, take: Callable[[msgspec.Raw], None], query: Query | None = None) -> str:
+    def list(
+        self, path: str, take: Callable[[msgspec.Raw], None], query: Query | None = None, *, only_metadata: bool = False
+    ) -> str:
         """Hand over each item, page by page, and return the version to watch from. An item may come twice."""
         paging: Query = {"limit": _PAGE}
+        headers = {"Accept": _METADATA + "List" if only_metadata else _JSON}
         restarts = 0
         while True:
             try:
-                with self._exchange("GET", path, (query or {}) | paging, None, "", _LIST_SECONDS) as response:
+                with self._exchange("GET", path, (query or {}) | paging, None, headers, _LIST_SECONDS) as response:
                     page = msgspec.json.decode(response.data, type=_Page)
             except ApiError as error:
                 restarts += 1
@@ -119,7 +128,9 @@ class Api:
                 return str(page.metadata.get("resourceVersion", ""))
             paging["continue"] = page.metadata["continue"]
 
-    def watch(self, path: str, version: str, query: Query) -> Iterator[tuple[str, Json]]:
+    def watch(
+        self, path: str, version: str, query: Query, *, only_metadata: bool = False
+    ) -> Iterator[tuple[str, msgspec.Raw]]:
         """Events until the server ends the watch. Silence past that time is an error."""
         query = query | {
             "watch": "true",
@@ -127,12 +138,14 @@ class Api:
             "timeoutSeconds": _WATCH_SECONDS,
             "allowWatchBookmarks": "true",
         }
-        with self._exchange("GET", path, query, None, "", _WATCH_SECONDS + _CONNECT_SECONDS) as response:
+        headers = {"Accept": _METADATA if only_metadata else _JSON}
+        with self._exchange("GET", path, query, None, headers, _WATCH_SECONDS + _CONNECT_SECONDS) as response:
             for line in response:
-                event = msgspec.json.decode(line, type=Json)
-                if event["type"] == "ERROR":
-                    raise ApiError(event["object"].get("code", 0), event["object"].get("message", ""))
-                yield event["type"], event["object"]
+                change = msgspec.json.decode(line, type=_Change)
+                if change.type == "ERROR":
+                    status = msgspec.json.decode(change.object, type=Json)
+                    raise ApiError(status.get("code", 0), status.get("message", ""))
+                yield change.type, change.object
 
 
 def _when_let_in(send: Callable[[], Any], seconds: int) -> Any:

@@ -1,27 +1,24 @@
 """A copy of the cluster's queues, namespaces and limits, from which each Context is made."""
 
-import logging
 import threading
-import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query, collection
+from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json
 from webhook.core.model.context import ClusterKind, Context
 from webhook.core.schedulers.registry import SCHEDULERS
 
-log = logging.getLogger("gangcheck")
-
 Condition = Literal["usable", "absent", "unreadable", "stale"]
 QUEUES = "queues"
 
 _NOT_READ: tuple[Condition, str] = ("stale", "not read yet")
-_RETRY_SECONDS = 1
-_RETRY_REFUSED_SECONDS = 10
+_USABLE: tuple[Condition, str] = ("usable", "")
 _Facts = dict[tuple[str, str], Any]
 
 
@@ -39,6 +36,12 @@ def _config_map_facts(config_map: Json) -> Json:
 
 def _key(obj: Json) -> tuple[str, str]:
     return obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
+
+
+def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
+    if error is None:
+        return _USABLE
+    return "absent" if error.status == 404 else "unreadable" if error.status == 403 else "stale", str(error)
 
 
 class Mirror:
@@ -92,60 +95,56 @@ class Mirror:
         """Read everything once. Raises ApiError only where the API server is away."""
         for feed in self._feeds:
             try:
-                self._list(feed)
+                self._list(feed, {})
             except ApiError as error:
                 if error.status not in (403, 404):
                     raise
                 self._fail(feed, error)
 
+    def add_source(self, name: str) -> Callable[[ApiError | None], None]:
+        """For data that is kept elsewhere, but whose condition is shown with the rest. Returns how to report it."""
+        self.conditions[name] = _NOT_READ
+
+        def report(error: ApiError | None) -> None:
+            with self._lock:
+                self._publish(name, self.context, _condition_after(error))
+
+        return report
+
     def follow(self, on_change: Callable[["Mirror"], None]) -> None:
         self._on_change = on_change
         on_change(self)
         for feed in self._feeds:
-            threading.Thread(target=self._follow, args=(feed,), name=f"watch-{feed.name}", daemon=True).start()
+            facts: _Facts = {}
+            read, watch = partial(self._list, feed, facts), partial(self._watch, feed, facts)
+            keep_following(feed.name, read, watch, partial(self._fail, feed))
 
-    def _follow(self, feed: Feed) -> None:
-        while True:
-            try:
-                self._watch(feed, *self._list(feed))
-            except ApiError as error:
-                self._fail(feed, error)
-                if error.status != 410:
-                    time.sleep(_RETRY_REFUSED_SECONDS if error.status in (403, 404) else _RETRY_SECONDS)
-            except Exception as error:  # a thread that died would leave old data in force
-                log.exception("watch failed")
-                self._fail(feed, ApiError(0, type(error).__name__))
-                time.sleep(_RETRY_REFUSED_SECONDS)
-
-    def _list(self, feed: Feed) -> tuple[_Facts, str]:
-        facts: _Facts = {}
+    def _list(self, feed: Feed, facts: _Facts) -> str:
+        facts.clear()
 
         def take(item: msgspec.Raw) -> None:
             obj = msgspec.json.decode(item)
             facts[_key(obj)] = feed.facts(obj)
 
         version = self._api.list(feed.path, take, feed.query)
-        self._update(feed, facts, ("usable", ""))
-        return facts, version
+        self._update(feed, facts, _USABLE)
+        return version
 
-    def _watch(self, feed: Feed, facts: _Facts, version: str) -> None:
-        while True:
-            started = time.monotonic()
-            for kind, obj in self._api.watch(feed.path, version, feed.query):
-                version = obj["metadata"]["resourceVersion"]
-                if kind == "DELETED":
-                    facts.pop(_key(obj), None)
-                elif kind != "BOOKMARK" and facts.get(_key(obj), ...) != (new := feed.facts(obj)):
-                    facts[_key(obj)] = new
-                else:
-                    continue  # such as a ResourceQuota's usage, which changes with every pod
-                self._update(feed, facts, ("usable", ""))
-            if time.monotonic() - started < _RETRY_SECONDS:
-                raise ApiError(0, "the API server ends each watch at once")
+    def _watch(self, feed: Feed, facts: _Facts, version: str) -> str:
+        for change, item in self._api.watch(feed.path, version, feed.query):
+            obj = msgspec.json.decode(item)
+            version = obj["metadata"]["resourceVersion"]
+            if change == "DELETED":
+                facts.pop(_key(obj), None)
+            elif change != "BOOKMARK" and facts.get(_key(obj), ...) != (new := feed.facts(obj)):
+                facts[_key(obj)] = new
+            else:
+                continue  # such as a ResourceQuota's usage, which changes with every pod
+            self._update(feed, facts, _USABLE)
+        return version
 
     def _fail(self, feed: Feed, error: ApiError) -> None:
-        condition: Condition = "absent" if error.status == 404 else "unreadable" if error.status == 403 else "stale"
-        self._update(feed, None, (condition, str(error)))
+        self._update(feed, None, _condition_after(error))
 
     def _update(self, feed: Feed, facts: _Facts | None, condition: tuple[Condition, str]) -> None:
         with self._lock:
@@ -161,13 +160,16 @@ class Mirror:
                 self._config_maps[name] = None if facts is None else dict(facts)
                 name = QUEUES
                 context, condition = self._with_queues(context, condition)
-            # The first cause of a state is kept, so that retries do not fill the log.
-            was = self.conditions[name]
-            if was is _NOT_READ or was[0] != condition[0] or condition[0] == "unreadable":
-                self.conditions[name] = condition
-            if (was, self.context) != (self.conditions[name], context):
-                self.context = context
-                self._on_change(self)
+            self._publish(name, context, condition)
+
+    def _publish(self, name: str, context: Context, condition: tuple[Condition, str]) -> None:
+        # The first cause of a state is kept, so that retries do not fill the log.
+        was = self.conditions[name]
+        if was is _NOT_READ or was[0] != condition[0] or condition[0] == "unreadable":
+            self.conditions[name] = condition
+        if (was, self.context) != (self.conditions[name], context):
+            self.context = context
+            self._on_change(self)
 
     def _with_queues(self, context: Context, condition: tuple[Condition, str]) -> tuple[Context, tuple[Condition, str]]:
         context = context._replace(queues=None)

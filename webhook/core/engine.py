@@ -63,7 +63,10 @@ def check(
         for gathered in scheduler.gather(workloads, one_per_application):
             gang, problems = _settle(gathered, scheduler, context)
             declared.setdefault((gang.subject, scheduler.name), []).append(gang)
-            found.append((gang.workload, problems + _run(_BY_FORM[gang.form.label].after_ask, gang, context)))
+            problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
+            if gang.is_new is None:
+                problems = [(rule, _unless_joining(each) if rule.reads_cluster else each) for rule, each in problems]
+            found.append((gang.workload, problems))
     reported: list[Gang] = []
     for workload in workloads:
         for name, scheduler in SCHEDULERS.items():
@@ -83,12 +86,23 @@ def gangs_of(workload: Workload, context: Context) -> list[Gang]:
     ]
 
 
-def is_new_application(workload: Workload) -> bool:
-    """Otherwise the scheduler accepted it earlier, under the limits of that time."""
-    subject = workload.subject
+def is_new_application(gang: Gang, context: Context) -> bool | None:
+    """False where the scheduler accepted it earlier, under the limits of that time. None where that cannot be told."""
+    subject, live = gang.subject, context.live
     if subject.arrival.application != "unknown":
         return subject.arrival.application == "new"
-    return not (subject.joins_owner or (subject.is_pod and workload.pod_sets[0].start.waits))
+    seems_new = not (subject.joins_owner or (subject.is_pod and gang.workload.pod_sets[0].start.waits))
+    if live is None or not gang.form.has_placeholders:
+        return seems_new
+    if live.watch == "usable":
+        return gang.relation is None
+    return True if seems_new and (live.watch == "off" or not live.applications) else None
+
+
+def _unless_joining(problem: Problem) -> Problem:
+    if problem.doubtful:
+        return problem
+    return problem._replace(text=f"{problem.text}, unless it joins a live application", doubtful=True)
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
@@ -101,10 +115,10 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _
     settled = gang._replace(
         ask=ask,
         reserved=ask if scheduler.reserves(context) else None,
-        is_new=is_new_application(gang.workload),
         landings=scheduler.land(gang, context),
     )
-    return settled, problems
+    settled = settled._replace(relation=scheduler.relate(settled, context)) if context.live else settled
+    return settled._replace(is_new=is_new_application(settled, context)), problems
 
 
 def _check_declaration(declaration: Declaration) -> _Problems:

@@ -39,7 +39,7 @@ class Dispatcher:
             remember = error.remember
         ruling = await self._decide_apart(mode, body)
         if remember:
-            remember(ruling.verdict)
+            remember(ruling.verdict, ruling.live)
         return ruling
 
     async def _decide_apart(self, mode: Mode, body: bytes) -> Ruling:

@@ -50,6 +50,9 @@ class Metrics:
             states=["stale", "usable", "absent", "unreadable"],
             registry=registry,
         )
+        self.events = Counter("gangcheck_events", "Events for warnings, by outcome.", ["outcome"], registry=registry)
+        for outcome in ("recorded", "failed", "dropped"):
+            self.events.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.
         self._decisions = {
             (mode, each): decisions.labels(mode, each) for mode, listed in _DECISIONS.items() for each in listed

@@ -4,10 +4,13 @@ import logging
 from time import perf_counter
 from typing import NamedTuple
 
+from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import Verdict
 from webhook.core.base.text import clip
+from webhook.core.model.live import Live
 from webhook.server.metrics import Metrics
+from webhook.server.notices import EventQueue, Told
 
 log = logging.getLogger("gangcheck")
 
@@ -19,13 +22,17 @@ class Ruling(NamedTuple):
 
     verdict: Verdict
     uid: str
-    denial: dict[str, object] | None  # the fields to log
+    live: Live | None
+    names: dict[str, object] | None = None  # for the log; None where there is nothing to tell
+    recipient: Recipient | None = None
 
 
 class Service:
     def __init__(self, reviewer: Reviewer) -> None:
         self.reviewer = reviewer
         self.metrics = Metrics()
+        self.events: EventQueue | None = None
+        self._logged = Told()
         self.awaits_certificate = False
         self.awaits_watches = False
         self.is_draining = False
@@ -46,17 +53,32 @@ class Service:
     def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False) -> Ruling:
         """Neither logs nor counts. Raises BadRequestError, and WouldBlockError under `only_if_quick`."""
         answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick)
-        is_denial = answer.verdict.decision in ("denied", "would-deny")
-        return Ruling(answer.verdict, answer.request.uid, _denial_fields(answer) if is_denial else None)
+        verdict, request = answer.verdict, answer.request
+        ruling = Ruling(verdict, request.uid, answer.live)
+        if verdict.notes and (recipient := recipient_of(request)):
+            return ruling._replace(names=_names(answer), recipient=recipient) if is_worth_telling(request) else ruling
+        return ruling._replace(names=_names(answer)) if verdict.decision in ("denied", "would-deny") else ruling
 
     def conclude(self, mode: Mode, ruling: Ruling, seconds: float) -> bytes:
-        self.metrics.record(mode, ruling.verdict, seconds)
-        if ruling.denial:
-            log.info(ruling.verdict.decision, extra={"fields": ruling.denial})
-        return ruling.verdict.response(ruling.uid)
+        verdict = ruling.verdict
+        self.metrics.record(mode, verdict, seconds)
+        if ruling.names and ruling.recipient:
+            self._tell(ruling.recipient, verdict, ruling.names)
+        elif ruling.names:
+            rules = [rule for rule, severity in verdict.findings if severity == "error"]
+            log.info(verdict.decision, extra={"fields": ruling.names | {"rules": rules}})
+        return verdict.response(ruling.uid)
+
+    def _tell(self, recipient: Recipient, verdict: Verdict, names: dict[str, object]) -> None:
+        for note in verdict.notes:
+            if self._logged.is_news(recipient, note):
+                fields = names | {"owner": f"{recipient.kind}/{recipient.name}", "rules": [note.rule]}
+                log.info("would-deny" if note.severity == "error" else "warned", extra={"fields": fields})
+            if self.events:
+                self.events.offer(recipient, note)
 
 
-def _denial_fields(answer: Answer) -> dict[str, object]:
+def _names(answer: Answer) -> dict[str, object]:
     """Names only: messages quote the object, and the log may have other readers than its author."""
     request = answer.request
     names = {
@@ -67,5 +89,4 @@ def _denial_fields(answer: Answer) -> dict[str, object]:
         "name": answer.name,
         "user": request.user_info.username,
     }
-    rules = [rule for rule, severity in answer.verdict.findings if severity == "error"]
-    return {**{key: clip(value, 253) for key, value in names.items()}, "rules": rules}
+    return {key: clip(value, 253) for key, value in names.items()}

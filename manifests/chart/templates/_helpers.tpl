@@ -61,6 +61,16 @@ namespace: {{ quote .Release.Namespace }}
 {{- end }}
 {{- end }}
 
+{{/* These two are unset after an upgrade with --reuse-values from a release that lacks them. */}}
+{{- define "gangcheck.watchesPods" -}}
+{{- if and .Values.watch.enabled .Values.schedulers.yunikorn (ne (toString .Values.watch.pods) "false") }}true{{ end -}}
+{{- end }}
+
+{{- define "gangcheck.recordsEvents" -}}
+{{- $chosen := (.Values.events).enabled }}
+{{- if ternary $chosen (or (include "gangcheck.selfManaged" .) (include "gangcheck.watched" .)) (kindIs "bool" $chosen) }}true{{ end -}}
+{{- end }}
+
 {{/* configFile, with config's entries on top. */}}
 {{- define "gangcheck.config" -}}
 {{- $merged := dict }}

@@ -3,7 +3,7 @@
 {{- $root := .root -}}
 - name: {{ .name }}.gangcheck.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: None{{ if and (ne .path "/mutate") (include "gangcheck.recordsEvents" $root) }}OnDryRun{{ end }}
   failurePolicy: {{ .failurePolicy }}
   timeoutSeconds: {{ $root.Values.timeoutSeconds }}
   {{- if eq .path "/mutate" }}

@@ -1,6 +1,7 @@
 {{- $name := include "gangcheck.name" . }}
 {{- $selfManaged := include "gangcheck.selfManaged" . }}
 {{- $watched := include "gangcheck.watched" . }}
+{{- $events := include "gangcheck.recordsEvents" . }}
 {{- $config := include "gangcheck.config" . }}
 {{- $port := include "gangcheck.port" . }}
 {{- /* No runAsUser: the image names its user, and OpenShift refuses any but the one that it assigns. */}}
@@ -33,7 +34,7 @@ spec:
       {{- include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" .Values.podLabels "annotations" $annotations) | nindent 6 }}
     spec:
       serviceAccountName: {{ $name }}
-      automountServiceAccountToken: {{ not (empty (or $selfManaged $watched)) }}
+      automountServiceAccountToken: {{ not (empty (or $events $selfManaged $watched)) }}
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 20 }}
       {{- if .Values.hostNetwork }}
       hostNetwork: true
@@ -74,6 +75,10 @@ spec:
             {{- range compact (splitList " " $watched) }}
             - --watch={{ . }}
             {{- end }}
+            {{- if and (contains "yunikorn" $watched) (not (include "gangcheck.watchesPods" .)) }}
+            - --no-pod-watch
+            {{- end }}
+            - --{{ if not $events }}no-{{ end }}events
             {{- if $config }}
             - --config=/etc/gangcheck/config/gangcheck.yaml
             {{- end }}

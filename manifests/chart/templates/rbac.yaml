@@ -25,7 +25,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, namespace: {{ quote .Release.Namespace }}, name: {{ $name }}}
 {{- end }}
-{{- if or $selfManaged $watched }}
+{{- $events := include "gangcheck.recordsEvents" . }}
+{{- if or $events $selfManaged $watched }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -41,6 +42,16 @@ rules:
   {{- if $watched }}
   {{- /* The ConfigMaps are not in a Role, since their namespace need not exist yet. */}}
   {{- include "gangcheck.watchRights" . | trim | nindent 2 }}
+  {{- end }}
+  {{- if include "gangcheck.watchesPods" . }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if $events }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.keys import VOLCANO_QUEUE
+from webhook.core.model.live import Live
 from webhook.core.model.queues import QueueConfig
 
 
@@ -20,6 +21,7 @@ class Context(NamedTuple):
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
     nodes: Nodes | None = None
+    live: Live | None = None  # only in the webhook, for the object under review
 
 
 class ClusterKind(NamedTuple):

@@ -10,6 +10,7 @@ from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.form import Form
 from webhook.core.model.landing import Landing
+from webhook.core.model.live import Relation
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.model.workload import PodGroup, Workload
 
@@ -58,7 +59,8 @@ class Gang(NamedTuple):
     rival: Rival | None = None
     ask: Resources | None = None  # None where the declaration is not sound
     reserved: Resources | None = None  # the same, unless gang scheduling is switched off
-    is_new: bool = True  # otherwise its application was accepted earlier, under the limits of that time
+    relation: Relation | None = None  # to the live application that it joins
+    is_new: bool | None = True  # see engine.is_new_application
     landings: Sequence[Landing] | None = None  # several where the user is unknown; None without queue data
 
     @property
@@ -77,7 +79,7 @@ class Gang(NamedTuple):
     @property
     def new_reservation(self) -> Resources | None:
         """What limits apply to. None where nothing is reserved, or the application was accepted earlier."""
-        return self.reserved if self.is_new and not self.is_shadowed else None
+        return self.reserved if self.is_new is not False and not self.is_shadowed else None
 
     @property
     def generated(self) -> Generated | None:

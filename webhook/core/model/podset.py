@@ -94,11 +94,7 @@ class PodSet(NamedTuple):
 
     @property
     def app_id(self) -> str:
-        labels = self.labels
-        first, second = keys.APP_ID_LABELS
-        return string(
-            labels.get(keys.APP_ID) or self.annotations.get(keys.APP_ID) or labels.get(first) or labels.get(second)
-        )
+        return app_id_of(self.labels, self.annotations)
 
     @property
     def queue(self) -> str:
@@ -110,6 +106,11 @@ class PodSet(NamedTuple):
         return self._replace(
             annotations=self.annotations | annotations, annotation_paths={**self.annotation_paths, **origins}
         )
+
+
+def app_id_of(labels: Json, annotations: Json) -> str:
+    first, second = keys.APP_ID_LABELS
+    return string(labels.get(keys.APP_ID) or annotations.get(keys.APP_ID) or labels.get(first) or labels.get(second))
 
 
 def pod_set_of(

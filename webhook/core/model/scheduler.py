@@ -10,6 +10,7 @@ from webhook.core.model.context import ClusterKind, Context
 from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing
+from webhook.core.model.live import Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 
@@ -48,6 +49,7 @@ class Scheduler(NamedTuple):
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
     land: Callable[[Gang, Context], Sequence[Landing] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
+    relate: Callable[[Gang, Context], Relation | None] = lambda gang, context: None  # to a live application
     watches: tuple[ClusterKind, ...] = ()
     config_maps: tuple[str, ...] = ()  # that hold its queues; the later one wins
     words: tuple[str, ...] = ()  # in lower case: a text that concerns it holds one, however misspelt

@@ -9,6 +9,8 @@ from webhook.core.rules.rule import Rule
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     rival = gang.rival
+    if gang.relation == "rival":
+        yield _conflict(gang, "the first pod")
     if rival is None:
         return
     ours, theirs = gang.declaration, rival.declaration
@@ -18,11 +20,15 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         return
     first = rival.declarer
     other = first.label if gang.is_shadowed else f"{plain(first.subject.kind)} {quote(first.subject.name)}"
+    yield _conflict(gang, other)
+
+
+def _conflict(gang: Gang, other: str) -> Problem:
     text = (
         f"{gang.declarers[0].label} declares other task groups than {other} of the same application; "
         f"{gang.form.title} reads only the first pod's"
     )
-    yield Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
+    return Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
 
 
 RULE = Rule(
@@ -30,7 +36,8 @@ RULE = Rule(
     severity="warning",
     summary="Pods of one application declare different task groups.",
     why="""YuniKorn reads only the first pod of an application. Groups that stand only on later pods, such
-    as Spark executors, are never reserved. The linter compares the objects of one file.""",
+    as Spark executors, are never reserved. The linter compares the objects of one file, and the
+    webhook a pod with its live application.""",
     example='driver:   [{"name": "driver", ...}]\nexecutor: [{"name": "executor", ...}]',
     instead='driver:   [{"name": "driver", ...}, {"name": "executor", ...}]',
     on_gang=check,

@@ -5,6 +5,7 @@ from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers.yunikorn.applications import gather
 from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.landing import landings
+from webhook.core.schedulers.yunikorn.live import relation
 
 _NEAR_MISS = (
     "yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)"
@@ -26,6 +27,7 @@ YUNIKORN = Scheduler(
     scheduler_name="yunikorn",
     land=landings,
     reserves=lambda known: not known.gangs_disabled,
+    relate=relation,
     watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS),
     config_maps=("yunikorn-defaults", "yunikorn-configs"),
     words=("yunikorn", "task-group", "schedulingpolicyparam"),

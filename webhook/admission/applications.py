@@ -1,0 +1,181 @@
+"""YuniKorn's live applications, kept from what a watch reports of their pods."""
+
+import sys
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.core.base import bounds
+from webhook.core.model.live import Application, Live, Watch
+from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
+
+_FOREIGN = Application(is_foreign=True)
+_LATEST = "~"  # sorts after every timestamp
+
+
+class SeenPod(NamedTuple):
+    uid: str
+    app_id: str
+    namespace: str
+    created: str
+    owner: str = ""  # the uid of its controller
+    task_groups: str = ""
+    group: str = ""  # empty for a placeholder
+
+
+class _Entry(msgspec.Struct, gc=False):
+    """The collector need not visit these, and would pause reviews to do so."""
+
+    app_id: str
+    # Of its first pod.
+    namespace: str = ""
+    owner: str = ""
+    task_groups: str | None = None
+    rank: str = _LATEST
+    # Of all its pods.
+    started_groups: tuple[str, ...] = ()
+    unfinished: int = 0
+    last_joined: float = 0
+    last_left: float = 0
+
+    def is_live(self, now: float) -> bool:
+        return self.unfinished > 0 or now < self.last_left + LINGER_SECONDS
+
+
+class _Departure(msgspec.Struct, gc=False):
+    at: float
+    entry: _Entry | None
+
+
+class Applications:
+    """Reading takes no lock, since a forked review reads too."""
+
+    def __init__(self, watch: Watch = "off", clock: Callable[[], float] = time.monotonic) -> None:
+        self._watch = watch
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._broken_at = clock()
+        self._by_id: dict[str, _Entry] = {}
+        self._by_pod: dict[str, _Entry] = {}
+        self._departures: OrderedDict[str, _Departure] = OrderedDict()  # by pod, the oldest first
+        self._declared_bytes = 0
+
+    def view(self, ids: Iterable[str], namespace: str, owner: str = "", own_ids: Collection[str] = ()) -> Live:
+        """For an object with this controller, which had `own_ids` before an update."""
+        watch = self._watch
+        if watch != "usable":
+            return Live(watch, dict.fromkeys(ids))
+        return Live(watch, {each: self._find(each, namespace, owner, each in own_ids) for each in ids})
+
+    def _find(self, app_id: str, namespace: str, owner: str, is_own: bool) -> Application | None:
+        entry = self._by_id.get(app_id)
+        if entry is None or not entry.is_live(self._clock()):
+            return None
+        if entry.namespace != namespace:
+            return _FOREIGN
+        is_own = is_own or (bool(owner) and owner == entry.owner)
+        return Application(False, is_own, not entry.unfinished, entry.task_groups, entry.started_groups)
+
+    def lose_track(self) -> None:
+        if self._watch == "usable":
+            self._watch, self._broken_at = "broken", self._clock()
+
+    @contextmanager
+    def listing(self) -> Iterator[Callable[[SeenPod], None]]:
+        """Takes every unfinished pod, in any order. Those that are left out count as having ended just now."""
+        with self._lock:
+            missing = set(self._by_pod)
+            # After so long, an id may have passed to another application.
+            if self._clock() - self._broken_at > LINGER_SECONDS:
+                for entry in self._by_id.values():
+                    entry.rank = _LATEST
+
+        def take(pod: SeenPod) -> None:
+            missing.discard(pod.uid)
+            self.add(pod, is_in_order=False)
+
+        yield take
+        for uid in missing:
+            self.end(uid)
+        self._watch = "usable"
+
+    def add(self, pod: SeenPod, is_in_order: bool = True) -> None:
+        with self._lock:
+            if pod.uid in self._departures or len(pod.app_id) > bounds.LIVE_NAME_CHARACTERS:
+                return
+            entry = self._by_pod.get(pod.uid) or self._join(pod)
+            if not is_in_order and _rank(pod) < entry.rank:
+                self._begin(entry, pod)
+
+    def _join(self, pod: SeenPod) -> _Entry:
+        now = self._clock()
+        self._forget_departures(now)
+        entry = self._by_id.get(pod.app_id)
+        if entry is None:
+            entry = _Entry(pod.app_id)
+            self._begin(entry, pod)
+        groups = entry.started_groups
+        has_room = len(groups) < bounds.LIVE_GROUPS and len(pod.group) <= bounds.LIVE_NAME_CHARACTERS
+        if pod.group and pod.group not in groups and has_room:
+            entry.started_groups = (*groups, pod.group)
+        entry.unfinished += 1
+        entry.last_joined = now
+        self._by_pod[pod.uid] = self._by_id[pod.app_id] = entry
+        return entry
+
+    def _begin(self, entry: _Entry, first: SeenPod) -> None:
+        entry.namespace, entry.owner, entry.rank = first.namespace, first.owner, _rank(first)
+        self._declare(entry, first.task_groups)
+
+    def _declare(self, entry: _Entry, task_groups: str | None) -> None:
+        self._declared_bytes -= _size(entry.task_groups)
+        has_room = self._declared_bytes + _size(task_groups) <= bounds.LIVE_DECLARATION_BYTES
+        entry.task_groups = task_groups if has_room else None
+        self._declared_bytes += _size(entry.task_groups)
+
+    def end(self, uid: str) -> None:
+        with self._lock:
+            now = self._clock()
+            if entry := self._by_pod.pop(uid, None):
+                entry.last_left = now
+                entry.unfinished -= 1
+                self._departures[uid] = _Departure(now, entry)
+            self._forget_departures(now)
+
+    def fail(self, uid: str) -> None:
+        """YuniKorn gave this pod's application up. That may be heard before or after the pod's own changes."""
+        with self._lock:
+            now = self._clock()
+            self._forget_departures(now)
+            if entry := self._by_pod.get(uid):
+                self._drop(entry)
+                return
+            departure = self._departures.setdefault(uid, _Departure(now, None))
+            # A pod that came after it belongs to the next application of that id.
+            if departure.entry and departure.entry.last_joined <= departure.at:
+                self._drop(departure.entry)
+
+    def _forget_departures(self, now: float) -> None:
+        while self._departures and next(iter(self._departures.values())).at + LINGER_SECONDS <= now:
+            entry = self._departures.popitem(last=False)[1].entry
+            if entry and not entry.is_live(now):
+                self._drop(entry)
+
+    def _drop(self, entry: _Entry) -> None:
+        self._declare(entry, None)
+        if self._by_id.get(entry.app_id) is entry:
+            del self._by_id[entry.app_id]
+
+
+def _rank(pod: SeenPod) -> str:
+    """Times are in whole seconds. Within one, a driver that declares comes before its executors."""
+    return pod.created + ("0" if pod.task_groups else "1")
+
+
+def _size(task_groups: str | None) -> int:
+    return sys.getsizeof(task_groups) if task_groups else 0

@@ -1,0 +1,103 @@
+"""Feeds the live applications from YuniKorn's pods."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from webhook.admission.applications import Applications, SeenPod
+from webhook.admission.podview import Metadata
+from webhook.cluster.api import Api, ApiError, Query, collection
+from webhook.cluster.following import keep_following
+from webhook.core.model import keys
+from webhook.core.model.podset import app_id_of
+from webhook.core.schedulers.yunikorn.applications import is_own_application
+from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, shared_id
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_PODS = collection("v1", "Pod")
+_OURS = f"spec.schedulerName={YUNIKORN.scheduler_name}"
+_UNFINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Succeeded,status.phase!=Failed"}
+# Metadata does not say why a pod left. YuniKorn fails only pods that have no node, and those are few.
+_FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},status.phase=Failed,spec.nodeName="}
+
+
+class _Metadata(Metadata):
+    namespace: str = ""
+    resource_version: str = ""
+    creation_timestamp: str | None = None
+
+
+class _Status(msgspec.Struct, gc=False, frozen=True):
+    reason: str = ""
+
+
+class _Pod(msgspec.Struct, gc=False):
+    metadata: _Metadata
+    status: _Status = _Status()
+
+
+_decode = msgspec.json.Decoder(_Pod).decode
+
+
+def _seen(metadata: _Metadata) -> SeenPod:
+    annotations, controller = metadata.annotations or {}, metadata.controller
+    app_id = app_id_of(metadata.labels or {}, annotations) or shared_id(metadata.namespace)
+    return SeenPod(
+        metadata.uid,
+        f"{app_id.rpartition('-')[0]}-{metadata.uid}" if is_own_application(app_id) else app_id,
+        metadata.namespace,
+        metadata.creation_timestamp or "",
+        controller.uid if controller else "",
+        annotations.get(keys.TASK_GROUPS, ""),
+        "" if annotations.get(keys.PLACEHOLDER) == "true" else annotations.get(keys.TASK_GROUP_NAME, ""),
+    )
+
+
+class PodWatch:
+    def __init__(self, api: Api, applications: Applications, report: Callable[[ApiError | None], None]) -> None:
+        """`report` hears None after each list, and else the cause of each break."""
+        self._api = api
+        self._applications = applications
+        self._report = report
+
+    def follow(self) -> None:
+        keep_following("pods", self._list, self._watch, self._fail)
+        # While only this one is broken, a failed application keeps its id as long as a finished one does.
+        keep_following("failed-pods", self._list_failed, self._watch_failed, lambda _: None)
+
+    def _list(self) -> str:
+        with self._applications.listing() as take:
+            version = self._api.list(
+                _PODS, lambda item: take(_seen(_decode(item).metadata)), _UNFINISHED, only_metadata=True
+            )
+        self._report(None)
+        return version
+
+    def _watch(self, version: str) -> str:
+        for change, item in self._api.watch(_PODS, version, _UNFINISHED, only_metadata=True):
+            metadata = _decode(item).metadata
+            version = metadata.resource_version
+            if change == "ADDED":
+                self._applications.add(_seen(metadata))
+            elif change == "DELETED":  # or finished
+                self._applications.end(metadata.uid)
+        return version
+
+    def _fail(self, error: ApiError) -> None:
+        self._applications.lose_track()
+        self._report(error)
+
+    def _list_failed(self) -> str:
+        return self._api.list(_PODS, lambda item: self._note_failure(_decode(item)), _FAILED_UNBOUND)
+
+    def _watch_failed(self, version: str) -> str:
+        for change, item in self._api.watch(_PODS, version, _FAILED_UNBOUND):
+            pod = _decode(item)
+            version = pod.metadata.resource_version
+            if change == "ADDED":
+                self._note_failure(pod)
+        return version
+
+    def _note_failure(self, pod: _Pod) -> None:
+        if pod.status.reason in FAILURE_REASONS:
+            self._applications.fail(pod.metadata.uid)

@@ -1,0 +1,91 @@
+"""Which live application a gang would join, and as what."""
+
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Declaration
+from webhook.core.model.gang import Gang
+from webhook.core.model.live import Application, Relation
+from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.applications import is_own_application
+from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
+
+LINGER_SECONDS = 30  # for which an id stays live after its last pod
+# The `status.reason` of the pods of an application that YuniKorn has given up. Its id is fresh at once.
+FAILURE_REASONS = ("ApplicationRejected", "ResourceReservationTimeout")
+
+
+def shared_id(namespace: str) -> str:
+    """The id of the pods that have none."""
+    return f"yunikorn-{namespace}-autogen"[:63]
+
+
+def application_id(pod_set: PodSet, context: Context) -> str:
+    """Empty where the pods cannot join an application that exists."""
+    subject, written = pod_set.subject, pod_set.app_id
+    if subject.is_pod and (pod_set.spec.get("schedulerName") or TASK_GROUPS.scheduler) != TASK_GROUPS.scheduler:
+        return ""
+    if written:
+        return "" if is_own_application(written) else written
+    return "" if pod_set.has_own_app_id else shared_id(subject.namespace or "")
+
+
+def application_of(pod_set: PodSet, context: Context) -> Application | None:
+    return context.live.applications.get(application_id(pod_set, context)) if context.live else None
+
+
+def relation(gang: Gang, context: Context) -> Relation | None:
+    """None where it joins no live application."""
+    subject, pod_set = gang.subject, gang.declarers[0]
+    application = application_of(pod_set, context)
+    if application is None:
+        return None
+    is_shared = application_id(pod_set, context) == shared_id(subject.namespace or "")
+    # Each of these was judged elsewhere, or has its mistake named by another rule.
+    if subject.arrival.application == "accepted" or is_shared or gang.is_shadowed or gang.reserved is None:
+        return "member"
+    if application.is_foreign:
+        return "foreign"
+    if subject.is_pod:
+        return "member" if application.is_own else _of_pod(gang, application)
+    if application.is_own:
+        return "enlarged" if _asks_for_more(gang, application) else "member"
+    if subject.joins_owner:
+        return "member"
+    is_rerun = (
+        application.is_ending or _declares_otherwise(gang, application) or _fills_a_group_again(gang, application)
+    )
+    return "rerun" if is_rerun else "member"
+
+
+def _of_pod(gang: Gang, application: Application) -> Relation:
+    """One pod cannot show that it belongs to a second run: a gang may have more pods than its minimum."""
+    pod_set = gang.declarers[0]
+    if not pod_set.start.waits:
+        if gang.subject.joins_owner:
+            return "enlarged" if _asks_for_more(gang, application) else "member"
+        if application.is_ending or (pod_set.starts_others and pod_set.group_name in application.started_groups):
+            return "rerun"
+    return "rival" if _declares_otherwise(gang, application) else "member"
+
+
+def _first_declaration(application: Application) -> Declaration | None:
+    return None if application.task_groups is None else taskgroups.decode(application.task_groups or "[]", True)
+
+
+def _declares_otherwise(gang: Gang, application: Application) -> bool:
+    first = _first_declaration(application)
+    return first is not None and set(first.outline()) != set(gang.declaration.outline())
+
+
+def _asks_for_more(gang: Gang, application: Application) -> bool:
+    first = _first_declaration(application)
+    return first is not None and any(amount > first.ask.get(name, 0) for name, amount in gang.declaration.ask.items())
+
+
+def _fills_a_group_again(gang: Gang, application: Application) -> bool:
+    """Workloads may share an application, each with its own groups or a part of one."""
+    return any(
+        (gang.demands[group.name].replicas or 0) >= (group.members or 0)
+        for group in gang.declaration.groups
+        if group.name in application.started_groups and group.name in gang.demands
+    )
