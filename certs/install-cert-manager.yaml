@@ -51,6 +51,12 @@ rules:
   - apiGroups: [""]
     resources: [resourcequotas]
     verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [trainingruntimes]
+    verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [clustertrainingruntimes]
+    verbs: [list, watch]
   - apiGroups: ["scheduling.k8s.io"]
     resources: [priorityclasses]
     verbs: [list, watch]
@@ -153,6 +159,7 @@ spec:
             - --key=/etc/gangcheck/tls/tls.key
             - --watch=yunikorn
             - --watch=volcano
+            - --watch=coscheduling
             - --events
           ports:
             - {name: https, containerPort: 10250}
@@ -222,7 +229,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -264,27 +271,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -330,7 +347,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
           ).map(found, size(found) > 0, dyn(found)) + (
@@ -340,12 +366,15 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
           ))
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -369,27 +398,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -405,7 +444,20 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
+          ) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -448,7 +500,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 315 ||
@@ -496,7 +557,16 @@ webhooks:
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
             ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
             ).map(found, size(found) > 0, dyn(found)) + (
@@ -506,12 +576,15 @@ webhooks:
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
             ))
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -536,27 +609,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -572,7 +655,20 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
+          ) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -615,7 +711,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 315 ||
@@ -641,27 +746,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -687,7 +792,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
           ) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -713,27 +818,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -750,6 +855,8 @@ webhooks:
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          ) + (
+            []
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
@@ -783,7 +890,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
             ) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -810,27 +917,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -847,6 +954,8 @@ webhooks:
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          ) + (
+            []
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
@@ -878,7 +987,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -887,7 +996,7 @@ webhooks:
           !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
           !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -909,7 +1018,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -932,7 +1041,7 @@ webhooks:
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
             !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             )
           )
   - name: pods.warn.gangcheck.io
@@ -955,7 +1064,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -993,12 +1102,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -1017,7 +1126,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -1041,12 +1150,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -1056,6 +1165,8 @@ webhooks:
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) && [object].exists(o, size((
+            []
+          ) + (
             []
           )) > 0 || [(
             [o.metadata] +
@@ -1084,7 +1195,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -1109,12 +1220,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -1124,6 +1235,8 @@ webhooks:
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) && [object].exists(o, size((
+            []
+          ) + (
             []
           )) > 0 || [(
             [o.metadata] +

@@ -55,6 +55,12 @@ rules:
   - apiGroups: [""]
     resources: [resourcequotas]
     verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [trainingruntimes]
+    verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [clustertrainingruntimes]
+    verbs: [list, watch]
   - apiGroups: ["scheduling.k8s.io"]
     resources: [priorityclasses]
     verbs: [list, watch]
@@ -184,6 +190,7 @@ spec:
             - --service=gangcheck/gangcheck
             - --watch=yunikorn
             - --watch=volcano
+            - --watch=coscheduling
             - --events
           ports:
             - {name: https, containerPort: 10250}
@@ -249,7 +256,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -290,27 +297,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -356,7 +373,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
           ).map(found, size(found) > 0, dyn(found)) + (
@@ -366,12 +392,15 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
           ))
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -395,27 +424,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -431,7 +470,20 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
+          ) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -474,7 +526,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 315 ||
@@ -522,7 +583,16 @@ webhooks:
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
             ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
             ).map(found, size(found) > 0, dyn(found)) + (
@@ -532,12 +602,15 @@ webhooks:
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
             ))
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -562,27 +635,37 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["kubeflow.org"]
         apiVersions: ["*"]
         resources: ["pytorchjobs","tfjobs","mpijobs","xgboostjobs","paddlejobs","jaxjobs","mxjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["spark.stackable.tech"]
         apiVersions: ["*"]
         resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["sparkoperator.k8s.io"]
         apiVersions: ["*"]
         resources: ["sparkapplications","scheduledsparkapplications"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
+      - apiGroups: ["trainer.kubeflow.org"]
+        apiVersions: ["*"]
+        resources: ["trainjobs","trainingruntimes","clustertrainingruntimes"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -598,7 +681,20 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
+          ) + (
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -641,7 +737,16 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 315 ||
@@ -667,27 +772,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -713,7 +818,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
           ) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -739,27 +844,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -776,6 +881,8 @@ webhooks:
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          ) + (
+            []
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
@@ -809,7 +916,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
             ) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -836,27 +943,27 @@ webhooks:
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.sigs.k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.volcano.sh"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["scheduling.x-k8s.io"]
         apiVersions: ["*"]
         resources: ["podgroups"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -873,6 +980,8 @@ webhooks:
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
               [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
+          ) + (
+            []
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
@@ -904,7 +1013,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -913,7 +1022,7 @@ webhooks:
           !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
           !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -935,7 +1044,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -958,7 +1067,7 @@ webhooks:
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
             !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             )
           )
   - name: pods.warn.gangcheck.io
@@ -981,7 +1090,7 @@ webhooks:
         apiVersions: ["*"]
         resources: ["pods"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -1019,12 +1128,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -1043,7 +1152,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -1067,12 +1176,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "*"
     matchConditions:
       - name: gang
         expression: |-
@@ -1082,6 +1191,8 @@ webhooks:
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) && [object].exists(o, size((
+            []
+          ) + (
             []
           )) > 0 || [(
             [o.metadata] +
@@ -1110,7 +1221,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -1135,12 +1246,12 @@ webhooks:
         apiVersions: ["*"]
         resources: ["deployments","replicasets","statefulsets","daemonsets"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
       - apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["jobs","cronjobs"]
         operations: [CREATE, UPDATE]
-        scope: Namespaced
+        scope: "Namespaced"
     matchConditions:
       - name: gang
         expression: |-
@@ -1150,6 +1261,8 @@ webhooks:
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) && [object].exists(o, size((
+            []
+          ) + (
             []
           )) > 0 || [(
             [o.metadata] +

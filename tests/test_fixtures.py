@@ -93,6 +93,12 @@ def test_a_kind_names_every_place_that_its_extractor_reads(case):
     """The chart's conditions look only where the kind says."""
     for obj in filter(kind_of, case.objects):
         kind, workload = kind_of(obj), extract(obj, Arrival(final=False), Context())
+        if any(
+            each.is_hint and each.key in find(obj, each.holder)[0][1]
+            for each in kind.switches
+            if each.holder == ("spec",)
+        ):
+            continue  # it is sent whatever its annotations
         holders = [path for pattern in (("metadata",), *kind.templates, *kind.strays) for path, _ in find(obj, pattern)]
         named = {(*path, "annotations") for path in holders} | set(kind.settings)
         read = {(*path, "annotations") for path, _ in workload.strays}

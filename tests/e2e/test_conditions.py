@@ -24,6 +24,7 @@ from webhook.chart.cel import MOST_ENTRIES
 from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
+from webhook.core.model.context import CLUSTER_RUNTIMES
 
 pytestmark = pytest.mark.e2e
 
@@ -112,7 +113,8 @@ class TestWhileItAnswers:
                 objects = [plain_object(kind, namespace) | {"spec": minimum}]
             for obj in objects:
                 reply = plane.create(obj, dry=True)
-                assert reply.ok == (mode == "warn"), obj
+                # An object of no namespace meets the default mode.
+                assert reply.ok == (mode == "warn" and kind.name != CLUSTER_RUNTIMES.kind), obj
                 assert "negative-amount" in reply.message + str(reply.warnings), (obj, reply.message)
 
     def test_so_is_a_near_miss(self, plane, namespace):
@@ -201,6 +203,7 @@ class TestInAnOutage:
             objects += [
                 overlaid(base, nested(switch.holder, {switch.key: switch.value or base.get(switch.key, "true")}))
                 for switch in kind.switches
+                if not switch.is_hint
             ]
         for obj in objects:
             assert "failed calling webhook" in plane.create(obj, dry=True).message, obj

@@ -5,6 +5,7 @@ through goes to the webhook that fails open.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from webhook.chart.cel import MOST_ENTRIES, TOO_MANY, block, literal, reach, when
@@ -104,7 +105,7 @@ def for_workloads(kinds: Sequence[Kind]) -> Conditions:
     are_gangs = all(kind.is_gang for kind in kinds)
     prefixes = list(dict.fromkeys(prefix for kind in kinds for prefix in kind.setting_prefixes))
     holders = block("[o.metadata]" + _by_kind(kinds, _holders))
-    switched = block("[]" + _by_kind(kinds, lambda kind: [(each.scheduler, _switched(each)) for each in kind.switches]))
+    switched, hinted = (block("[]" + _by_kind(kinds, partial(_switches, are_hints))) for are_hints in (False, True))
     fields = [".?spec"] if are_gangs else [".?spec", ".metadata.?labels", ".metadata.?annotations"]
     changed = " ||\n".join(["oldObject == null", *map(_differs, fields)])
     telling = (
@@ -123,7 +124,7 @@ def for_workloads(kinds: Sequence[Kind]) -> Conditions:
         "].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&\n"
         f"(!{block(_is_owned(are_gangs))} || [object].exists(o, size({fatal}) > 0))"
     )
-    return Conditions(f"{block(changed)} && [object].exists(o, size({switched}) > 0 || {telling})", closed)
+    return Conditions(f"{block(changed)} && [object].exists(o, size({switched} + {hinted}) > 0 || {telling})", closed)
 
 
 _Lists = list[tuple[Scheduler | None, str]]
@@ -145,6 +146,10 @@ def _by_kind(kinds: Sequence[Kind], lists_of: Callable[[Kind], _Lists]) -> str:
 def _holders(kind: Kind) -> _Lists:
     settings = [f"{reach(pattern)}.map(n, dyn({{'annotations': n}}))" for pattern in kind.settings]
     return [(None, each) for each in (*map(reach, (*kind.templates, *kind.strays)), *settings)]
+
+
+def _switches(are_hints: bool, kind: Kind) -> _Lists:
+    return [(each.scheduler, _switched(each)) for each in kind.switches if each.is_hint == are_hints]
 
 
 def _switched(switch: Switch) -> str:

@@ -61,9 +61,9 @@ def check(
     found: list[tuple[Workload, _Problems]] = []
     for scheduler in SCHEDULERS.values():
         for gathered in scheduler.gather(workloads, one_per_application):
-            gang, problems = _settle(gathered, scheduler, context)
+            gang, problems = _check_gang(gathered, scheduler, context)
             declared.setdefault((gang.subject, scheduler.name), []).append(gang)
-            problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
+            problems = _unless_older(gang, problems, scheduler, context)
             if gang.is_new is None:
                 problems = [(rule, _unless_joining(each) if rule.reads_cluster else each) for rule, each in problems]
             found.append((gang.workload, problems))
@@ -74,7 +74,7 @@ def check(
             reported += filter(_is_reported, gangs)
             if _BY_SCHEDULER[name]:
                 found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context))))
-    return Report(reported, _judge([each for each in found if each[1]], workloads, policy), context)
+    return Report(reported, _judge(_referred([each for each in found if each[1]]), workloads, policy), context)
 
 
 def gangs_of(workload: Workload, context: Context) -> list[Gang]:
@@ -103,6 +103,32 @@ def _unless_joining(problem: Problem) -> Problem:
     if problem.doubtful:
         return problem
     return problem._replace(text=f"{problem.text}, unless it joins a live application", doubtful=True)
+
+
+def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
+    gang, problems = _settle(gathered, scheduler, context)
+    problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
+    return gang, [(rule, gang.qualify(problem)) for rule, problem in problems]
+
+
+def _unless_older(gang: Gang, problems: _Problems, scheduler: Scheduler, context: Context) -> _Problems:
+    """A limit is surely passed only if the gang of every release of the operator passes it."""
+    older = gang.workload.older_release
+    if older is None or not gang.declarers or not any(problem.overrun for _, problem in problems):
+        return problems
+    gangs = scheduler.gather([gang.workload._replace(pod_sets=older.pod_sets)], False)
+    agreed = {
+        rule.name
+        for each in gangs
+        for rule, problem in _check_gang(each, scheduler, context)[1]
+        if not problem.doubtful
+    }
+    return [
+        (rule, problem._replace(text=f"{problem.text}, except under {older.name}", doubtful=True))
+        if problem.overrun and not problem.doubtful and rule.name not in agreed
+        else (rule, problem)
+        for rule, problem in problems
+    ]
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
@@ -139,6 +165,25 @@ def _run(checks: _Checks, *arguments: object) -> _Problems:
             if len(problems) >= most and problems[-most][0] is rule:
                 break
     return problems
+
+
+def _referred(found: list[tuple[Workload, _Problems]]) -> list[tuple[Workload, _Problems]]:
+    """What lies in a blueprint is reported on the reference to it, unless the blueprint has that finding itself."""
+    if not any(workload.blueprint for workload, _ in found):
+        return found
+    own = {(each.subject.kind, each.subject.name, problem.text) for each, problems in found for _, problem in problems}
+    referred = []
+    for workload, problems in found:
+        blueprint = workload.blueprint
+        kept = [
+            (rule, blueprint.refer(problem) if blueprint else problem)
+            for rule, problem in problems
+            if not (
+                blueprint and blueprint.holds(problem.path) and (blueprint.kind, blueprint.name, problem.text) in own
+            )
+        ]
+        referred.append((workload, kept))
+    return referred
 
 
 def _judge(found: list[tuple[Workload, _Problems]], workloads: Sequence[Workload], policy: Policy) -> list[Finding]:

@@ -55,10 +55,11 @@ def _shortest(words: Iterable[str]) -> tuple[str, ...]:
     return tuple(word for word in lowered if not any(other in word for other in lowered if other != word))
 
 
+_SWITCHES = [switch for kind in KINDS.values() if not kind.is_gang for switch in kind.switches]
 # Fields that opt in to a gang, each with the value that does so, if not any.
 _OPT_INS = [
     *(_tells_itself(kind) for kind in KINDS.values() if kind.is_gang),
-    *((switch.key, switch.value) for kind in KINDS.values() if not kind.is_gang for switch in kind.switches),
+    *((switch.key, switch.value) for switch in _SWITCHES if not switch.is_hint),
 ]
 _JOINING_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.joining_words)
 _GANG_WORDS = _shortest(
@@ -67,6 +68,7 @@ _GANG_WORDS = _shortest(
         keys.OWN_PREFIX.rstrip("/"),
         *_TELLING,
         *(value or field for field, value in _OPT_INS),
+        *(switch.value or switch.key for switch in _SWITCHES if switch.is_hint),
         *_JOINING_WORDS,
     ]
 )

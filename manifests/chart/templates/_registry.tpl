@@ -25,7 +25,7 @@ pods:
     ![{{ if or $on.yunikorn false }}'internal.yunikorn.apache.org/placeholder', {{ end }}].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
     !(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     )
   mutated: |-
     has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}].exists(k, k in object.metadata.annotations) && (
@@ -44,6 +44,8 @@ workloads:
       object.metadata.?labels != oldObject.metadata.?labels ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     ) && [object].exists(o, size((
+      []
+    ) + (
       []
     )) > 0 || [(
       [o.metadata]{{ if or $on.yunikorn $on.volcano false }} +
@@ -73,17 +75,19 @@ workloads:
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     ) || [object].exists(o, size((
       []
-    )) > 0)){{ end }}{{ if or $on.yunikorn false }}
+    )) > 0)){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
 operators:
   rules:{{ if or $on.yunikorn false }}
     "jobset.x-k8s.io": [{{ if or $on.yunikorn false }}jobsets, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
     "sparkoperator.k8s.io": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}{{ if or $on.yunikorn false }}scheduledsparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
     "spark.stackable.tech": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
     "ray.io": [{{ if or $on.yunikorn false }}rayclusters, {{ end }}{{ if or $on.yunikorn false }}rayjobs, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
-    "kubeflow.org": [{{ if or $on.yunikorn false }}pytorchjobs, {{ end }}{{ if or $on.yunikorn false }}tfjobs, {{ end }}{{ if or $on.yunikorn false }}mpijobs, {{ end }}{{ if or $on.yunikorn false }}xgboostjobs, {{ end }}{{ if or $on.yunikorn false }}paddlejobs, {{ end }}{{ if or $on.yunikorn false }}jaxjobs, {{ end }}{{ if or $on.yunikorn false }}mxjobs, {{ end }}]{{ end }}
+    "kubeflow.org": [{{ if or $on.yunikorn false }}pytorchjobs, {{ end }}{{ if or $on.yunikorn false }}tfjobs, {{ end }}{{ if or $on.yunikorn false }}mpijobs, {{ end }}{{ if or $on.yunikorn false }}xgboostjobs, {{ end }}{{ if or $on.yunikorn false }}paddlejobs, {{ end }}{{ if or $on.yunikorn false }}jaxjobs, {{ end }}{{ if or $on.yunikorn false }}mxjobs, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
+    "trainer.kubeflow.org": [{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}trainjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}trainingruntimes, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}clustertrainingruntimes, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
+    "leaderworkerset.x-k8s.io": [{{ if or $on.yunikorn $on.volcano false }}leaderworkersets, {{ end }}]{{ end }}
   relevant: |-
     (
       oldObject == null ||
@@ -97,7 +101,20 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? []{{ if or $on.yunikorn false }} +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? []{{ if or $on.yunikorn false }} +
-        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? []{{ if or $on.volcano false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])){{ end }}{{ if or $on.coscheduling false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])){{ end }} : []){{ end }}
+    ) + (
+      []{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? []{{ if or $on.yunikorn false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')){{ end }}{{ if or $on.volcano false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')){{ end }}{{ if or $on.coscheduling false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')){{ end }} : []){{ end }}{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? []{{ if or $on.volcano false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')){{ end }}{{ if or $on.volcano false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')){{ end }}{{ if or $on.volcano false }} +
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')){{ end }} : []){{ end }}
     )) > 0 || [(
       [o.metadata]{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -140,7 +157,16 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
     ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
       size(h[f]) * 2 * size(holders) > 315 ||
@@ -189,7 +215,16 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+        [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
       [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
     ).map(found, size(found) > 0, dyn(found)) + (
@@ -199,12 +234,15 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? []{{ if or $on.yunikorn false }} +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')){{ end }} : []){{ end }}{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? []{{ if or $on.yunikorn false }} +
-        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')){{ end }} : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
+      (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? []{{ if or $on.volcano false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])){{ end }}{{ if or $on.coscheduling false }} +
+        [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])){{ end }} : []){{ end }}
     ))
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     ) || [object].exists(o, size((
       []
     )) > 0)){{ end }}{{ if or $on.volcano $on.coscheduling $on.kubernetes false }}
@@ -229,6 +267,8 @@ podgroups:
         [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}{{ if or $on.kubernetes false }} +
       (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? []{{ if or $on.kubernetes false }} +
         [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}
+    ) + (
+      []
     )) > 0 || [(
       [o.metadata]{{ if or $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
@@ -263,7 +303,7 @@ podgroups:
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'XGBoostJob'] || owner.?controller.orValue(false))
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
     ) || [object].exists(o, size((
       []{{ if or $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -280,6 +320,12 @@ podgroups:
   verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: [""]
   resources: [resourcequotas]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: [trainingruntimes]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: [clustertrainingruntimes]
   verbs: [list, watch]{{ end }}{{ if or $on.volcano false }}
 - apiGroups: ["scheduling.k8s.io"]
   resources: [priorityclasses]
@@ -293,5 +339,5 @@ podgroups:
   resourceNames: [yunikorn-defaults, yunikorn-configs]{{ end }}
 {{- end }}
 
-{{ define "gangcheck.watchers" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn false }}yunikorn {{ end }}{{ if or $on.volcano false }}volcano {{ end }}
+{{ define "gangcheck.watchers" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn false }}yunikorn {{ end }}{{ if or $on.volcano false }}volcano {{ end }}{{ if or $on.coscheduling false }}coscheduling {{ end }}
 {{- end }}

@@ -35,7 +35,8 @@
       apiVersions: ["*"]
       resources: {{ toJson $resources }}
       operations: [CREATE, UPDATE]
-      scope: Namespaced
+      {{- /* A namespaceSelector lets every cluster-scoped object through, so only the default mode takes those. */}}
+      scope: {{ has ($root.Values.mode | default "off") $.modes | ternary "*" "Namespaced" | quote }}
     {{- end }}
   matchConditions:
     - name: gang

@@ -1,7 +1,7 @@
 """JobSet."""
 
 from webhook.core.base.patterns import EACH_ITEM, find
-from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, product, string
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at
@@ -14,18 +14,25 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
+RUN = Run(("jobset.sigs.k8s.io/restart-attempt",))
 
 
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
+    pod_sets = [pod_set for _, pod_set in roles(subject, obj)]
+    return Workload(subject, pod_sets, strays=[metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))])
+
+
+def roles(subject: Subject, obj: Json, root: Path = ()) -> list[tuple[Json, PodSet]]:
+    """Each replicated job, with its pods. `root` is where the JobSet stands in the subject."""
     is_in_order = dig(obj, "spec", "startupPolicy", "startupPolicyOrder") == "InOrder"
-    pod_sets: list[PodSet] = []
+    found: list[tuple[Json, PodSet]] = []
     for path, job in find(obj, _JOBS):
         spec = mapping(dig(job, "template", "spec"))
         replicas = product(integer(job.get("replicas"), 1), job_pod_count(spec))
-        start = Start(after=(pod_sets[-1].name,)) if is_in_order and pod_sets else _dependencies(job)
-        where, name = (*path, "template", "spec", "template"), string(job.get("name"))
-        pod_sets.append(pod_set_of(subject, where, mapping(spec.get("template")), replicas, name, start))
-    return Workload(subject, pod_sets, strays=[metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))])
+        start = Start(after=(found[-1][1].name,)) if is_in_order and found else _dependencies(job)
+        where, name = (*root, *path, "template", "spec", "template"), string(job.get("name"))
+        found.append((job, pod_set_of(subject, where, mapping(spec.get("template")), replicas, name, start)))
+    return found
 
 
 def _dependencies(job: Json) -> Start:
@@ -54,7 +61,7 @@ KINDS = (
         (YUNIKORN,),
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         strays=((*_JOBS, "template", "metadata"),),
-        run=Run(("jobset.sigs.k8s.io/restart-attempt",)),
+        run=RUN,
         lineage=Lineage(_trace, is_indirect=True, unshared_selectors=("alpha.jobset.sigs.k8s.io/namespaced-job",)),
         has_finished=status.by_conditions,
     ),

@@ -3,7 +3,18 @@
 from webhook.core.base.shapes import Json, dig, mappings
 from webhook.core.base.subject import Arrival, Subject
 from webhook.core.k8s.names import group_and_kind
-from webhook.core.kinds import builtin, jobset, kubeflow, podgroups, ray, spark, stackable, volcano_job
+from webhook.core.kinds import (
+    builtin,
+    jobset,
+    kubeflow,
+    leaderworkerset,
+    podgroups,
+    ray,
+    spark,
+    stackable,
+    trainer,
+    volcano_job,
+)
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
@@ -15,6 +26,8 @@ _FAMILIES = (
     stackable.KINDS,
     ray.KINDS,
     kubeflow.KINDS,
+    trainer.KINDS,
+    leaderworkerset.KINDS,
     volcano_job.KINDS,
     podgroups.KINDS,
 )

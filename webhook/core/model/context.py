@@ -19,6 +19,8 @@ class Context(NamedTuple):
     quotas: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     priorities: dict[str, int | None] = {}  # noqa: RUF012 (never mutated)
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
+    cluster_runtimes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
     nodes: Nodes | None = None
     live: Live | None = None  # only in the webhook, for the object under review
@@ -65,6 +67,10 @@ def _volcano_queue(queue: Json) -> Json:
     }
 
 
+def _spec(obj: Json) -> Json:
+    return mapping(obj.get("spec"))
+
+
 NAMESPACES = ClusterKind("namespaces", "v1", "Namespace", False, _scheduler_annotations)
 LIMIT_RANGES = ClusterKind("limit_ranges", "v1", "LimitRange", True, lambda obj: sequence(dig(obj, "spec", "limits")))
 QUOTAS = ClusterKind("quotas", "v1", "ResourceQuota", True, _unscoped_maxima)
@@ -72,3 +78,6 @@ PRIORITIES = ClusterKind(
     "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))
 )
 VOLCANO_QUEUES = ClusterKind("volcano_queues", "scheduling.volcano.sh/v1beta1", "Queue", False, _volcano_queue)
+RUNTIMES = ClusterKind("runtimes", "trainer.kubeflow.org/v1alpha1", "TrainingRuntime", True, _spec)
+CLUSTER_RUNTIMES = ClusterKind("cluster_runtimes", RUNTIMES.api_version, "ClusterTrainingRuntime", False, _spec)
+BLUEPRINTS = (RUNTIMES, CLUSTER_RUNTIMES)  # what other workloads take their pods from

@@ -100,6 +100,11 @@ class Gang(NamedTuple):
         return self.pod_group.queue if self.pod_group else self.declarers[0].queue
 
     @property
+    def queue_path(self) -> Path:
+        """Where a PodGroup names its queue."""
+        return (self.pod_group.queue_path if self.pod_group else ()) or (*self.paths[0], "queue")
+
+    @property
     def landing(self) -> Landing | None:
         """In the only queue that the gang can reach."""
         placed = [landing for landing in self.landings or () if landing.queue]
@@ -109,6 +114,11 @@ class Gang(NamedTuple):
     def queue(self) -> str | None:
         landing = self.landing
         return landing.queue if landing else None
+
+    def qualify(self, problem: Problem) -> Problem:
+        """Where an operator may make no PodGroup at all, a problem says so, and is no error."""
+        condition = self.pod_group.condition if self.pod_group else ""
+        return problem._replace(text=f"{problem.text}, if {condition}", doubtful=True) if condition else problem
 
     def anchor(self, problem: Problem) -> Problem:
         """Turn a problem inside the declaration into one inside the object."""

@@ -22,6 +22,11 @@ class Switch(NamedTuple):
     key: str
     value: str = ""  # any, where empty
     is_declaration: bool = False  # a change to its value declares the gang anew
+    is_hint: bool = False  # something unseen decides, so the object is looked at, but never refused in an outage
+
+
+def hint(scheduler: Scheduler, holder: Pattern, key: str, value: str = "") -> Switch:
+    return Switch(scheduler, holder, key, value, is_hint=True)
 
 
 class Run(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, dig, string
 from webhook.core.base.subject import Subject
+from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.podset import Leniency, PodSet
@@ -18,6 +19,10 @@ class PodGroup(NamedTuple):
     path: Path
     queue: str = ""
     ask_is_certain: bool = True
+    # The rest is for one that an operator makes.
+    queue_path: Path = ()  # from the object's root, where that is not `queue` beside the minimum
+    condition: str = ""  # the unseen setting without which there is no gang, so that nothing about it is an error
+    gaps: Sequence[Problem] = ()  # how it guards less than its author means, with paths from the object's root
 
 
 class Operator(NamedTuple):
@@ -29,6 +34,33 @@ class Operator(NamedTuple):
     group_prefix: str = ""  # before a role, in the name of its group
 
 
+class Blueprint(NamedTuple):
+    """Another object, from which a workload takes its pods."""
+
+    kind: str
+    name: str
+    path: Path  # of the reference to it; a path below that lies in the blueprint
+
+    def holds(self, path: Path) -> bool:
+        return path[: len(self.path)] == self.path
+
+    def refer(self, problem: Problem) -> Problem:
+        """Report on the reference what lies in the blueprint, and edit nothing there."""
+        if problem.fix and any(self.holds(edit.path) for edit in problem.fix.edits):
+            problem = problem._replace(fix=None)
+        if not self.holds(problem.path):
+            return problem
+        text = f"{problem.text} (in {plain(self.kind)} {quote(self.name)})"
+        return problem._replace(path=self.path, text=text, on_key=True)
+
+
+class OlderRelease(NamedTuple):
+    """The pods as an older, supported release of the operator would declare them."""
+
+    name: str
+    pod_sets: Sequence[PodSet]
+
+
 class Workload(NamedTuple):
     subject: Subject
     pod_sets: Sequence[PodSet]
@@ -38,6 +70,8 @@ class Workload(NamedTuple):
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
+    blueprint: Blueprint | None = None
+    older_release: OlderRelease | None = None
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so nothing is an error
 

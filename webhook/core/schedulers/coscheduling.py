@@ -1,7 +1,7 @@
 """The coscheduling plugin of scheduler-plugins."""
 
 from webhook.core.base.shapes import string
-from webhook.core.model import keys
+from webhook.core.model import context, keys
 from webhook.core.model.form import Form
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
@@ -25,5 +25,6 @@ COSCHEDULING = Scheduler(
     keys=Keys(also_read=keys.COSCHEDULING_LABELS),
     gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
     joined=_joined,
+    watches=context.BLUEPRINTS,
     joining_words=("podgroup", "pod-group"),
 )

@@ -27,7 +27,7 @@ def _rejected(gang: Gang, landing: Landing) -> Iterator[Problem]:
     if landing.rejection:
         reason, mend, doubtful_outcome = landing.rejection
         declarers = gang.declarers
-        path = declarers[0].path_of_setting(keys.QUEUE, keys.QUEUE_LABEL) if declarers else (*gang.paths[0], "queue")
+        path = declarers[0].path_of_setting(keys.QUEUE, keys.QUEUE_LABEL) if declarers else gang.queue_path
         text = f"{reason}; {doubtful_outcome or gang.form.outcomes.rejected}"
         yield Problem(path, text, mend, doubtful=bool(doubtful_outcome), overrun=Overrun((gang.app_id, reason), {}))
 

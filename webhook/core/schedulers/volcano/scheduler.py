@@ -27,7 +27,7 @@ VOLCANO = Scheduler(
     scheduler_name="volcano",
     joined=_joined,
     land=landings,
-    watches=(context.NAMESPACES, context.QUOTAS, context.PRIORITIES, context.VOLCANO_QUEUES),
+    watches=(context.NAMESPACES, context.QUOTAS, context.PRIORITIES, context.VOLCANO_QUEUES, *context.BLUEPRINTS),
     words=("volcano",),
     joining_words=("podgroup", "k8s.io/group-name", "volcano.sh/group-name"),
 )

@@ -28,7 +28,7 @@ YUNIKORN = Scheduler(
     land=landings,
     reserves=lambda known: not known.gangs_disabled,
     relate=relation,
-    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS),
+    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS, *context.BLUEPRINTS),
     config_maps=("yunikorn-defaults", "yunikorn-configs"),
     words=("yunikorn", "task-group", "schedulingpolicyparam"),
 )

@@ -1,0 +1,87 @@
+"""LeaderWorkerSet, with the PodGroup that its controller makes for each group on Volcano."""
+
+from webhook.core.base.problem import Problem
+from webhook.core.base.shapes import Json, dig, integer, mapping, product, string
+from webhook.core.base.subject import Subject
+from webhook.core.kinds import generated
+from webhook.core.kinds.builtin import metadata_at
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Count
+from webhook.core.model.kind import Kind, Run, hint
+from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers.volcano.forms import POD_GROUP
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_PREFIX = "leaderworkerset.sigs.k8s.io/"
+_EXCLUSIVE = _PREFIX + "exclusive-topology"
+_GROUP = ("spec", "leaderWorkerTemplate")
+_LEADER, _WORKER = (*_GROUP, "leaderTemplate"), (*_GROUP, "workerTemplate")
+_OPERATOR = "LeaderWorkerSet"
+
+
+def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
+    annotations = mapping(dig(obj, "metadata", "annotations"))
+    size = integer(dig(obj, *_GROUP, "size"), 1)
+    waits_for_leader = dig(obj, "spec", "startupPolicy") == "LeaderReady"
+    pod_sets = _one_group(obj, subject, size, waits_for_leader or _EXCLUSIVE in annotations)
+    names = generated.scheduler_names(pod_sets)
+    names_volcano = VOLCANO.scheduler_name in names or keys.VOLCANO_QUEUE in annotations
+    pod_group = None
+    if names_volcano and not any(map(generated.joins_pod_group, pod_sets)):
+        pod_group = _pod_group(pod_sets, size, waits_for_leader, string(annotations.get(keys.VOLCANO_QUEUE)))
+    elif not any(keys.GANG in each.annotations and not each.app_id for each in pod_sets):
+        # An id or a PodGroup that is named in a template is the same for every group.
+        pod_sets = [_of_all_groups(each, integer(dig(obj, "spec", "replicas"), 1)) for each in pod_sets]
+    return Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())])
+
+
+def _one_group(obj: Json, subject: Subject, size: int | None, leader_is_first: bool) -> list[PodSet]:
+    leader, worker = mapping(dig(obj, *_LEADER)), mapping(dig(obj, *_WORKER))
+    if dig(obj, *_LEADER) is None:
+        return [pod_set_of(subject, _WORKER, worker, size, "worker", Start(one_by_one=leader_is_first))]
+    workers, start = size and size - 1, Start(after=("leader",) if leader_is_first else ())
+    return [
+        pod_set_of(subject, _LEADER, leader, 1, "leader"),
+        pod_set_of(subject, _WORKER, worker, workers, "worker", start),
+    ]
+
+
+def _of_all_groups(pod_set: PodSet, groups: int | None) -> PodSet:
+    count = product(pod_set.replicas, groups)
+    # Every group's leader is there from the outset.
+    start = pod_set.start if groups == 1 else pod_set.start._replace(one_by_one=False)
+    return pod_set._replace(replicas=count, initial_replicas=count, start=start)
+
+
+def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool, queue: str) -> PodGroup:
+    total = generated.sum_of((each.replicas, generated.stated_request(each.spec)) for each in pod_sets)
+    gaps = generated.limits_left_out(_OPERATOR, total, pod_sets)
+    if waits_for_leader and size != 1:
+        text = f"under LeaderReady, {_OPERATOR} sets minMember to 1; a group's pods would be placed one by one"
+        gaps = [Problem(("spec", "startupPolicy"), text, f"Use LeaderCreated, without {_EXCLUSIVE}")]
+    minimum = Count("size", 1 if waits_for_leader else size, (*_GROUP[1:], "size"))
+    return generated.pod_group_of(POD_GROUP, minimum, total)._replace(
+        queue=queue,
+        queue_path=("metadata", "annotations", keys.VOLCANO_QUEUE),
+        condition=f"{_OPERATOR}'s schedulerProvider is volcano",
+        gaps=gaps,
+    )
+
+
+KINDS = (
+    Kind(
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        _extract,
+        (YUNIKORN, VOLCANO),
+        templates=((*_LEADER, "metadata"), (*_WORKER, "metadata")),
+        switches=(
+            *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
+            hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
+        ),
+        run=Run((_PREFIX + "group-key", _PREFIX + "template-revision-hash")),
+    ),
+)

@@ -1,0 +1,217 @@
+"""Kubeflow Trainer's runtimes, and the TrainJob that takes its pods from one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webhook.core.base.patterns import EACH_ITEM, find
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string, total
+from webhook.core.base.subject import Subject
+from webhook.core.kinds import generated, jobset, status
+from webhook.core.kinds.builtin import metadata_at
+from webhook.core.model import keys
+from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
+from webhook.core.model.declaration import Count
+from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.podset import PodSet, pod_set_of
+from webhook.core.model.workload import Blueprint, PodGroup, Workload
+from webhook.core.schedulers import coscheduling
+from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_SCHEDULERS = (YUNIKORN, VOLCANO, coscheduling.COSCHEDULING)
+_STEP = "trainer.kubeflow.org/trainjob-ancestor-step"
+_NODE = "node"  # the name of the trainer's container, and of MPI's workers
+_REFERENCE = ("spec", "runtimeRef")
+_PER_NODE = ("spec", "trainer", "resourcesPerNode")
+_JOBS = ("spec", "template", "spec", "replicatedJobs", EACH_ITEM)
+_PATCHED_SETS = ("spec", "runtimePatches", EACH_ITEM, "trainingRuntimeSpec", "template")
+_TEMPLATE_OVERRIDES = ("spec", "podTemplateOverrides", EACH_ITEM)
+
+
+class _Patch(NamedTuple):
+    """What a TrainJob lays over the pod templates of some replicated jobs."""
+
+    path: Path
+    template: Json
+    targets: list[str]
+
+
+def _runtime(obj: Json, subject: Subject, context: Context) -> Workload:
+    # It runs nothing itself: it shares no application, and meets no limit until a TrainJob sizes and places it.
+    scope = f"{subject.arrival.scope} {subject.kind} {subject.name}"
+    subject = Subject(obj, subject.arrival._replace(application="accepted", scope=scope))
+    spec = mapping(obj.get("spec"))
+    pod_sets = _pod_sets(subject, spec, ("spec",), {})
+    strays = [
+        metadata_at(obj, ()),
+        metadata_at(obj, ("spec", "template")),
+        *find(obj, (*_JOBS, "template", "metadata")),
+    ]
+    return Workload(subject, pod_sets, _pod_group(spec, ("spec",), pod_sets, {}), strays)
+
+
+def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
+    reference = mapping(dig(obj, *_REFERENCE))
+    blueprint = Blueprint(
+        string(reference.get("kind")) or CLUSTER_RUNTIMES.kind, string(reference.get("name")), _REFERENCE
+    )
+    known = context.runtimes.get(subject.home, {}) if blueprint.kind == RUNTIMES.kind else context.cluster_runtimes
+    runtime, strays = known.get(blueprint.name), [metadata_at(obj, ())]
+    if runtime is None:
+        alone = [
+            pod_set_of(subject, each.path, each.template, None, "".join(each.targets[:1])) for each in _patches(obj)
+        ]
+        pod_sets = [each._replace(has_own_app_id=True, has_hidden_metadata=True) for each in alone if each.annotations]
+        return Workload(subject, pod_sets, strays=strays)
+    pod_sets = _pod_sets(subject, runtime, _REFERENCE, obj)
+    return Workload(subject, pod_sets, _pod_group(runtime, _REFERENCE, pod_sets, obj), strays, blueprint=blueprint)
+
+
+def _patches(job: Json) -> Iterator[_Patch]:
+    """Each release has a field of its own for them."""
+
+    def targets(override: Json) -> list[str]:
+        return [string(each.get("name")) for _, each in mappings(override.get("targetJobs"))]
+
+    for path, override in find(job, ("spec", "podSpecOverrides", EACH_ITEM)):
+        yield _Patch(path, {"spec": override}, targets(override))
+    for path, override in find(job, _TEMPLATE_OVERRIDES):
+        yield _Patch(path, override, targets(override))
+    for path, patch in find(job, (*_PATCHED_SETS, "spec", "replicatedJobs", EACH_ITEM)):
+        inner = ("template", "spec", "template")
+        yield _Patch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])
+
+
+def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json) -> list[PodSet]:
+    patches: dict[str, list[_Patch]] = {}
+    for patch in _patches(job):
+        for target in dict.fromkeys(patch.targets):
+            patches.setdefault(target, []).append(patch)
+    policy, pod_sets = mapping(runtime.get("mlPolicy")), []
+    launcher_is_node = dig(policy, "mpi", "runLauncherAsNode") is True
+    for replicated, written in jobset.roles(subject, mapping(runtime.get("template")), (*root, "template")):
+        is_trainer = _is_trainer(replicated)
+        count = product(_count(replicated, policy, job), integer(replicated.get("replicas"), 1))
+        template = mapping(dig(replicated, "template", "spec", "template"))
+        if is_trainer or (launcher_is_node and written.name == _NODE):
+            template = _resized(template, mapping(dig(job, *_PER_NODE)))
+        pod_set = pod_set_of(subject, written.path, template, count, written.name, written.start)
+        pod_sets.append(_patched(pod_set, patches.get(written.name, [])))
+    return pod_sets
+
+
+def _is_trainer(replicated: Json) -> bool:
+    return bool(dig(replicated, "template", "metadata", "labels", _STEP) == "trainer")
+
+
+def _count(replicated: Json, policy: Json, job: Json) -> int | None:
+    """The pods of one Job, which is all that Trainer's sums count of a replicated job."""
+    asked = dig(job, "spec", "trainer", "numNodes")
+    has_mpi = policy.get("mpi") is not None
+    if asked is not None and (replicated.get("name") == _NODE if has_mpi else _is_trainer(replicated)):
+        nodes = integer(asked)
+        return max(nodes - 1, 1) if nodes is not None and dig(policy, "mpi", "runLauncherAsNode") is True else nodes
+    if policy and _is_trainer(replicated):
+        return integer(policy.get("numNodes"), 1)
+    return integer(dig(replicated, "template", "spec", "parallelism"), 1)
+
+
+def _resized(template: Json, resources: Json) -> Json:
+    spec = mapping(template.get("spec"))
+    containers = [
+        each | {"resources": _merged(mapping(each.get("resources")), resources)} if each.get("name") == _NODE else each
+        for _, each in mappings(spec.get("containers"))
+    ]
+    return template | {"spec": spec | {"containers": containers}}
+
+
+def _merged(base: Json, patch: Json) -> Json:
+    """Mappings merge key by key. The lists that bear on scheduling are replaced whole."""
+    return base | {
+        key: _merged(mapping(base.get(key)), value) if type(value) is dict else value
+        for key, value in patch.items()
+        if value is not None
+    }
+
+
+def _patched(pod_set: PodSet, patches: list[_Patch]) -> PodSet:
+    labels, annotations, spec = dict(pod_set.labels), dict(pod_set.annotations), pod_set.spec
+    origins: dict[str, Path] = {}
+    for path, template, _ in patches:
+        labels.update(mapping(dig(template, "metadata", "labels")))
+        for key, value in mapping(dig(template, "metadata", "annotations")).items():
+            annotations[key], origins[key] = value, (*path, "metadata", "annotations", key)
+        spec = _merged(spec, {key: dig(template, "spec", key) for key in ("nodeSelector", "affinity", "tolerations")})
+    return pod_set._replace(labels=labels, annotations=annotations, annotation_paths=origins, spec=spec)
+
+
+def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> PodGroup | None:
+    chosen = [
+        form
+        for form in (forms.POD_GROUP, coscheduling.POD_GROUP)
+        if dig(runtime, "podGroupPolicy", form.scheduler) is not None
+    ]
+    if not chosen or not pod_sets:
+        return None
+    counts = [_count(each, mapping(runtime.get("mlPolicy")), job) for _, each in find(runtime, _JOBS[1:])]
+    resources = generated.sum_of(zip(counts, [generated.stated_request(each.spec) for each in pod_sets], strict=True))
+    minimum = Count("minMember", total(counts), ())
+    gaps = generated.limits_left_out("Trainer", resources, pod_sets)
+    if dig(job, *_PER_NODE, "limits"):
+        gaps = [each._replace(path=(*_PER_NODE, "limits")) for each in gaps]
+    # Trainer never sets schedulerName, and the PodGroup holds back only the pods of its own scheduler.
+    name = VOLCANO.scheduler_name if chosen[0] is forms.POD_GROUP else generated.COSCHEDULER_NAME
+    is_sure = all(each.spec.get("schedulerName") == name for each in pod_sets)
+    queue, queue_path = _queue(runtime, root, job) if chosen[0].has_queues else ("", ())
+    return generated.pod_group_of(chosen[0], minimum, resources, (*root, "podGroupPolicy"))._replace(
+        queue=queue,
+        queue_path=queue_path,
+        condition="" if is_sure else f"{chosen[0].title} schedules the pods",
+        gaps=gaps,
+    )
+
+
+def _queue(runtime: Json, root: Path, job: Json) -> tuple[str, Path]:
+    """From the JobSet's annotations, where the last to name one wins."""
+    holders: list[tuple[Path, Json]] = [
+        ((*root, "template", "metadata"), mapping(dig(runtime, "template", "metadata"))),
+        *find(job, ("spec",)),
+        *find(job, (*_PATCHED_SETS, "metadata")),
+    ]
+    for path, holder in reversed(holders):
+        if queue := string(dig(holder, "annotations", keys.VOLCANO_QUEUE)):
+            return queue, (*path, "annotations", keys.VOLCANO_QUEUE)
+    return "", root
+
+
+def _runtime_kind(kind: ClusterKind) -> Kind:
+    return Kind(
+        kind.api_version,
+        kind.kind,
+        _runtime,
+        _SCHEDULERS,
+        templates=((*_JOBS, "template", "spec", "template", "metadata"),),
+        strays=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
+        switches=tuple(Switch(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]),
+        run=Run(repeats=True),
+        shows_pods=False,
+    )
+
+
+KINDS = (
+    Kind(
+        RUNTIMES.api_version,
+        "TrainJob",
+        _train_job,
+        _SCHEDULERS,
+        templates=((*_TEMPLATE_OVERRIDES, "metadata"),),
+        # Only its runtime tells whether it is a gang.
+        switches=tuple(hint(each, ("spec",), "runtimeRef") for each in _SCHEDULERS),
+        run=jobset.RUN,
+        has_finished=status.by_conditions,
+        shows_pods=False,
+    ),
+    _runtime_kind(RUNTIMES),
+    _runtime_kind(CLUSTER_RUNTIMES),
+)
