@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, chart, cluster, faults, lint
+from bench import admission, chart, cluster, faults, lint, live
 from tests.support.tools import ROOT
 
 PARTS = {
@@ -13,6 +13,7 @@ PARTS = {
     "latency": cluster.added_latency,
     "faults": faults.interference,
     "memory": admission.memory,
+    "live": live.following,
     "growth": lint.growth,
     "audit": cluster.audit,
     "nodes": cluster.nodes,

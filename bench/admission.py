@@ -27,7 +27,7 @@ def _body(folder):
     return path
 
 
-def _load(folder, port, path, period, seconds=_SECONDS):
+def load(folder, port, path, period, seconds=_SECONDS):
     if not shutil.which("wrk"):
         raise SystemExit("wrk is not installed; on Debian: apt-get install wrk")
     options = [
@@ -46,13 +46,12 @@ def _load(folder, port, path, period, seconds=_SECONDS):
     return result
 
 
-def serve(folder):
+def serve(folder, *options):
     pair = make_certificates(folder / "pki")
     # With queues, so that those rules run too. The maximum is one that every declaration fits.
     settings = queues(resources={"max": {"vcore": 1000, "memory": "1E"}})
-    return Server(
-        *pair, "--queues", save(folder / "queues.yaml", settings), command=pinned(SERVER_CORE, installed(), "serve")
-    )
+    command = pinned(SERVER_CORE, installed(), "serve")
+    return Server(*pair, "--queues", save(folder / "queues.yaml", settings), *options, command=command)
 
 
 @contextlib.contextmanager
@@ -88,7 +87,7 @@ def throughput(folder):
             "/mutate": (server.port, "/mutate"),
         }
         for period, label, target in ((20, "new every 20", 5.4), (1, "all new", 3)):
-            runs = [{name: _load(folder, *where, period) for name, where in targets.items()} for _ in range(_ROUNDS)]
+            runs = [{name: load(folder, *where, period) for name, where in targets.items()} for _ in range(_ROUNDS)]
             rate = {
                 name: statistics.median(each[name]["requests"] / each[name]["seconds"] for each in runs)
                 for name in targets
@@ -106,7 +105,7 @@ def memory(folder):
     with serve(folder) as server:
         sent, sizes = 0, []
         for path in itertools.islice(itertools.cycle(("/validate", "/mutate")), 100):
-            sent += _load(folder, server.port, path, 1, 10)["requests"]
+            sent += load(folder, server.port, path, 1, 10)["requests"]
             sizes.append(memory_mb(server.process.pid, server.worker()))
             if sent >= 1_000_000:
                 break
@@ -126,7 +125,7 @@ def soak(folder):
         for path, period in itertools.islice(
             itertools.cycle((("/validate", 20), ("/mutate", 1), ("/validate/warn", 1))), 10
         ):
-            sent += _load(folder, server.port, path, period, 60)["requests"]
+            sent += load(folder, server.port, path, period, 60)["requests"]
             sizes.append(memory_mb(server.process.pid, worker))
         errors = server.log().count('"level": "error"') + (server.worker() != worker)
         yield Row(

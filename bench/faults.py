@@ -20,7 +20,7 @@ _AT_ONCE = 4
 _processes = multiprocessing.get_context("fork")
 
 
-def _latencies(server, goes_on, body=_SMALL, pause=0):
+def latencies(server, goes_on, body=_SMALL, pause=0):
     """Milliseconds for one review after another."""
     times = []
     with contextlib.closing(server.connect()) as connection:
@@ -35,14 +35,14 @@ def _latencies(server, goes_on, body=_SMALL, pause=0):
 
 def interference(folder):
     with serve(folder) as server:
-        alone = statistics.median(_latencies(server, lambda count: count < 5000))
+        alone = statistics.median(latencies(server, lambda count: count < 5000))
         with contextlib.ExitStack() as stack:
             head = b"POST /validate HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{"
             for _ in range(125):
                 stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
                 for sent in (b"", head[:30], head):
                     stack.enter_context(server.socket()).sendall(sent)
-            beside = statistics.median(_latencies(server, lambda count: count < 5000))
+            beside = statistics.median(latencies(server, lambda count: count < 5000))
         yield Row(
             "beside 500 stalled connections",
             f"{beside:.2f} ms against {alone:.2f} ms",
@@ -70,7 +70,7 @@ def _disturbance(server, body, copies, bystanders):
     sender = _processes.Process(target=_send, args=(server, body, copies, peak))
     sender.start()
     with ThreadPoolExecutor() as threads:
-        times = threads.map(lambda each: _latencies(server, lambda _: sender.is_alive(), each, 0.01), bystanders)
+        times = threads.map(lambda each: latencies(server, lambda _: sender.is_alive(), each, 0.01), bystanders)
         longest = [max(each, default=0) for each in times]
     sender.join()
     assert sender.exitcode == 0

@@ -102,8 +102,14 @@ class ControlPlane:
         eventually(lambda: process.poll() is not None or opener.open(ready, timeout=5).status == 200, 90)
         assert process.poll() is None, (self.folder / "kube-apiserver.log").read_text()[-1000:]
 
-    def start_job_controller(self):
-        options = ["--controllers=job", "--leader-elect=false", "--secure-port=0", f"--kubeconfig={self.kubeconfig}"]
+    def start_job_controller(self, *others):
+        controllers = ",".join(["job", *others])
+        options = [
+            f"--controllers={controllers}",
+            "--leader-elect=false",
+            "--secure-port=0",
+            f"--kubeconfig={self.kubeconfig}",
+        ]
         self._start("kube-controller-manager", *options)
 
     def write_kubeconfig(self, name, token):

@@ -1,0 +1,116 @@
+"""A replica that follows 50,000 pods, beside one that follows none."""
+
+import contextlib
+import itertools
+import json
+import multiprocessing
+import statistics
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from bench.admission import load, serve
+from bench.faults import latencies
+from bench.measure import HERE, Row, memory_mb
+from tests.support.fronts import save
+from tests.support.objects import merged, pod, review
+from tests.support.tools import eventually
+from webhook.core.model import keys
+
+_PODS = 50_000
+_CHANGES_A_SECOND = 200
+_ROUNDS = 3
+_CAPTURED = json.loads((HERE / "review.json").read_text())["request"]["object"]["metadata"]
+_OWNER = {"apiVersion": "batch/v1", "kind": "Job", "name": "job-@N@", "uid": "owner-@N@".ljust(36, "0")}
+_OWN = {"uid": "pod-@N@".ljust(36, "0"), "resourceVersion": "1", "labels": {keys.APP_ID: "live-@N@"}}
+_POD = json.dumps({"metadata": merged(_CAPTURED, _OWN | {"ownerReferences": [_OWNER]})}).replace("11264Mi", "1@N@")
+
+
+def _pod(number):
+    """The worst case: each is an application of its own, with a declaration of its own."""
+    return _POD.replace("@N@", str(number))
+
+
+class _ApiServer(BaseHTTPRequestHandler):
+    """Lists and watches. A real one would take both cores to make the changes."""
+
+    protocol_version = "HTTP/1.1"
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        query = dict(parse_qsl(urlsplit(self.path).query))
+        pods = self.server.pods if "PartialObjectMetadata" in self.headers["Accept"] else 0
+        self.send_response(200)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            if "watch" in query:
+                self._watch(pods, int(query["timeoutSeconds"]))
+            else:
+                first = int(query.get("continue", 0))
+                last = min(pods, first + int(query["limit"]))
+                metadata = json.dumps({"resourceVersion": "1", "continue": str(last) if last < pods else ""})
+                self._send(f'{{"metadata": {metadata}, "items": [{",".join(map(_pod, range(first, last)))}]}}')
+            self._send("")
+
+    def _watch(self, pods, seconds):
+        """By turns, the oldest pod ends and a new one starts."""
+        started = time.monotonic()
+        for tick in range(seconds * _CHANGES_A_SECOND if pods else 0):
+            time.sleep(max(0, started + tick / _CHANGES_A_SECOND - time.monotonic()))
+            oldest, is_start = divmod(next(self.server.changes), 2)
+            change, number = ("ADDED", oldest + pods) if is_start else ("DELETED", oldest)
+            self._send(f'{{"type": "{change}", "object": {_pod(number)}}}\n')
+        time.sleep(max(0, started + seconds - time.monotonic()))
+
+    def _send(self, text):
+        self.wfile.write(f"{len(text):x}\r\n{text}\r\n".encode())
+
+
+@contextlib.contextmanager
+def _replica(folder, pods):
+    with ThreadingHTTPServer(("127.0.0.1", 0), _ApiServer) as api:
+        api.pods, api.changes = pods, itertools.count()
+        process = multiprocessing.get_context("fork").Process(target=api.serve_forever)
+        process.start()
+    settings = {
+        "current-context": "bench",
+        "contexts": [{"name": "bench", "context": {"cluster": "bench"}}],
+        "clusters": [{"name": "bench", "cluster": {"server": f"http://127.0.0.1:{api.server_port}"}}],
+    }
+    try:
+        with serve(folder, "--watch=yunikorn", "--kubeconfig", save(folder / "kubeconfig", settings)) as server:
+            eventually(lambda: _is_following(server), 120)
+            yield server
+    finally:
+        process.kill()
+
+
+def _is_following(server):
+    return server.metric("gangcheck_cluster_data", source="pods", gangcheck_cluster_data="usable")
+
+
+def _p99_alone(server):
+    return statistics.quantiles(latencies(server, lambda count: count < 10_000), n=100)[-1]
+
+
+def following(folder):
+    with _replica(folder / "idle", 0) as idle, _replica(folder / "busy", _PODS) as busy:
+        measures = {
+            "32 connections": lambda server: load(folder, server.port, "/validate", 20)["p99_ms"],
+            "one connection": _p99_alone,
+        }
+        for label, measure in measures.items():
+            rounds = [(measure(busy), measure(idle)) for _ in range(_ROUNDS)]
+            beside, alone = map(statistics.median, zip(*rounds, strict=True))
+            figures = f"{beside:.2f} ms against {alone:.2f} ms"
+            yield Row(f"p99 beside {_PODS:,} live pods, {label}", figures, beside / alone, "x idle", 2, True)
+        # Only a replica that took the changes in knows this one.
+        assert "id is taken" in str(
+            busy.review("/validate", review(pod(app=f"live-{_PODS + 1000}", namespace="other")))
+        )
+        assert '"stale"' not in busy.log()
+        size, empty = (memory_mb(server.process.pid, server.worker()) for server in (busy, idle))
+        yield Row(f"memory with {_PODS:,} live pods", f"{empty:.0f} MB with none", size, "MB", 200, True)
