@@ -1,8 +1,8 @@
-"""Node selectors, required node affinity and tolerations."""
+"""Node selectors, required affinity and anti-affinity, host ports and tolerations."""
 
 from typing import Any
 
-from webhook.core.base.shapes import Json, dig, mappings, sequence, string
+from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
 from webhook.core.k8s.podvalidation import REQUIRED
 
 
@@ -42,3 +42,29 @@ def tolerates(toleration: Json, key: Any, value: Any, effect: Any) -> bool:
     if toleration.get("key") and toleration["key"] != key:
         return False
     return toleration.get("operator") in ("Exists", "Lt", "Gt") or string(toleration.get("value")) == value
+
+
+def repelling_terms(holder: Json) -> list[Json]:
+    """The required pod anti-affinity of a pod spec or a task group."""
+    return [term for _, term in mappings(dig(holder, "affinity", "podAntiAffinity", REQUIRED))]
+
+
+def selector_requirements(term: Json) -> list[tuple[str, str, frozenset[str]]] | None:
+    """What a pod affinity term asks of a pod's labels. None where it selects no pod."""
+    selector = term.get("labelSelector")
+    if type(selector) is not dict:
+        return None
+    exact = [(key, "In", frozenset([string(value)])) for key, value in mapping(selector.get("matchLabels")).items()]
+    return exact + expressions(selector)
+
+
+def host_ports(spec: Json) -> set[tuple[int, str]]:
+    """Each port of its node that a pod takes, with the protocol."""
+    sidecars = [each for each in mappings(spec.get("initContainers")) if each[1].get("restartPolicy") == "Always"]
+    taken = set()
+    for _, container in mappings(spec.get("containers")) + sidecars:
+        for _, port in mappings(container.get("ports")):
+            number = port.get("hostPort") or (port.get("containerPort") if spec.get("hostNetwork") is True else None)
+            if type(number) is int and 0 < number < 2**16:
+                taken.add((number, string(port.get("protocol")) or "TCP"))
+    return taken

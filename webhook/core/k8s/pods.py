@@ -1,4 +1,6 @@
-"""What one pod requests."""
+"""What one pod requests, and what it is limited to."""
+
+from collections.abc import Callable
 
 from webhook.core.base.shapes import Json, mapping, sequence
 from webhook.core.k8s.quantity import QuantityError
@@ -12,12 +14,14 @@ def container_request(container: object) -> Resources:
     return read_resources(mapping(resources.get("limits")) | mapping(resources.get("requests")))
 
 
-def pod_request(spec: Json) -> Resources | None:
-    """The request that the scheduler sees, or None where a quantity cannot be read."""
+def pod_request(spec: Json, defaults: Resources | None = None) -> Resources | None:
+    """The request that the scheduler sees, or None where a quantity cannot be read. `defaults` are per container."""
     try:
-        request = _containers_request(spec)
+        request = stated = _peak(spec, container_request)
+        if defaults:
+            request = _peak(spec, lambda container: (defaults or {}) | container_request(container))
         if "resources" in spec:
-            request |= _pod_level_request(mapping(spec["resources"]), request)
+            request |= _pod_level_request(mapping(spec["resources"]), stated)
         if "overhead" in spec:
             add(request, read_resources(spec["overhead"]))
     except QuantityError:
@@ -25,16 +29,30 @@ def pod_request(spec: Json) -> Resources | None:
     return request
 
 
-def _containers_request(spec: Json) -> Resources:
+def pod_limit(spec: Json, defaults: Resources) -> Resources:
+    """The sum of the limits that are set, as quotas count it. Empty where a quantity cannot be read."""
+
+    def of(holder: object) -> Resources:
+        return read_resources(mapping(mapping(holder).get("resources")).get("limits"))
+
+    try:
+        limit = _peak(spec, lambda container: defaults | of(container)) | of(spec)
+        add(limit, {name: amount for name, amount in read_resources(spec.get("overhead")).items() if name in limit})
+    except QuantityError:
+        return {}
+    return limit
+
+
+def _peak(spec: Json, size_of: Callable[[object], Resources]) -> Resources:
     running: Resources = {"pods": 1}
     for container in sequence(spec.get("containers")):
-        add(running, container_request(container))
+        add(running, size_of(container))
     if not spec.get("initContainers"):
         return running
     sidecars: Resources = {}
     init_peak: Resources = {}
     for container in sequence(spec["initContainers"]):
-        phase = container_request(container)
+        phase = size_of(container)
         add(phase, sidecars)
         raise_to(init_peak, phase)
         if mapping(container).get("restartPolicy") == "Always":
