@@ -22,6 +22,7 @@ placement-mismatch: warning
 pod-exceeds-placeholder: warning
 queue-rejects-gang: error
 resource-collision: error
+reused-app-id: warning
 suspicious-unit: warning
 unknown-key: warning
 unknown-task-group: warning

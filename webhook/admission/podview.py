@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
+from webhook.core.model import keys
 from webhook.core.model.lineage import Owner, controller_of
 
 
@@ -51,17 +52,25 @@ class Pod(_View):
 _encode = msgspec.json.Encoder().encode
 
 
-def _read(entries: dict[str, str] | None) -> dict[str, str] | None:
+def _read(entries: dict[str, str] | None, selectors: str = "") -> dict[str, str] | None:
     if not entries or entries.keys() <= READ_KEYS:
         return entries
-    return {key: value for key, value in entries.items() if is_read(key)}
+    return {key: value for key, value in entries.items() if is_read(key) or key in selectors}
+
+
+def _anti_affinity(pod: Pod) -> str:
+    """The text in which an anti-affinity, the pod's or a task group's, may name the pod's labels."""
+    spec: Any = pod.spec
+    texts = (bytes(spec.affinity).decode() if spec else "", (pod.metadata.annotations or {}).get(keys.TASK_GROUPS, ""))
+    return "".join(text for text in texts if "AntiAffinity" in text)
 
 
 def project(pod: Pod) -> bytes:
     """The pod as JSON. The engine reads nothing else of it, so a verdict can be cached under this."""
     metadata = pod.metadata
     read = Metadata(
-        labels=_read(metadata.labels),
+        generate_name="" if metadata.owner_references else metadata.generate_name,
+        labels=_read(metadata.labels, _anti_affinity(pod)),
         annotations=_read(metadata.annotations),
         owner_references=[
             {"apiVersion": each.get("apiVersion", ""), "kind": each.get("kind", "")}

@@ -177,7 +177,7 @@ class Mirror:
             return context, self.conditions[QUEUES] if condition[0] == "usable" else condition
         found = [config_map for facts in self._config_maps.values() for config_map in (facts or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
-        context = context._replace(gangs_disabled=configmaps.disables_gangs(found))
+        context = configmaps.with_switches(context, found)
         # YuniKorn has defaults for this case, but it may as well live in another namespace.
         if not found:
             return context, (

@@ -10,6 +10,7 @@ from webhook.config.queue_text import read_queue_text
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.text import plain
+from webhook.core.model.context import Context
 from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -42,8 +43,15 @@ def among(objects: list[Any]) -> list[Json]:
     return named or [each for each in config_maps if "queues.yaml" in _entries(each)]
 
 
-def disables_gangs(config_maps: list[Json]) -> bool:
-    settings = [dig(each, "data", "service.disableGangScheduling") for each in config_maps]
+def with_switches(context: Context, config_maps: list[Json]) -> Context:
+    return context._replace(
+        gangs_disabled=_is_on(config_maps, "service.disableGangScheduling"),
+        unique_app_ids=_is_on(config_maps, "admissionController.filtering.generateUniqueAppId"),
+    )
+
+
+def _is_on(config_maps: list[Json], key: str) -> bool:
+    settings = [dig(each, "data", key) for each in config_maps]
     return next(filter(None, reversed(settings)), "") in ("1", "t", "T", "true", "True", "TRUE")
 
 

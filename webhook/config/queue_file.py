@@ -24,7 +24,7 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
             raise ParseError("it has no partitions; expected a queues.yaml, or YuniKorn's ConfigMap", 0)
         return Context(read_queue_text(text))
     try:
-        return Context(configmaps.queues(config_maps), configmaps.disables_gangs(config_maps))
+        return configmaps.with_switches(Context(configmaps.queues(config_maps)), config_maps)
     except configmaps.ConfigMapError as error:
         _, ordinal, path = next(each for each in objects if each.value is error.config_map)
         raise ParseError(str(error), offset_of(path + error.path, text, documents[ordinal], ordinal)) from None

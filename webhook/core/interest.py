@@ -11,8 +11,17 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
 # The only fields of a pod that can change a verdict, beside its owners and the keys that `is_read`.
-POD_FIELDS = ("resources", "overhead", "nodeSelector", "tolerations", "affinity", "schedulerName", "schedulingGroup")
-CONTAINER_FIELDS = ("resources", "restartPolicy")
+POD_FIELDS = (
+    "resources",
+    "overhead",
+    "nodeSelector",
+    "tolerations",
+    "affinity",
+    "schedulerName",
+    "schedulingGroup",
+    "hostNetwork",
+)
+CONTAINER_FIELDS = ("resources", "restartPolicy", "ports")
 
 
 def telling_keys(scheduler: Scheduler) -> tuple[str, ...]:

@@ -320,6 +320,9 @@ podgroups:
   verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: [""]
   resources: [resourcequotas]
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn false }}
+- apiGroups: ["node.k8s.io"]
+  resources: [runtimeclasses]
   verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
 - apiGroups: ["trainer.kubeflow.org"]
   resources: [trainingruntimes]

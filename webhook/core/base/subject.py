@@ -34,6 +34,8 @@ class Subject:
         self.is_pod: Final = self.kind == "Pod"
         self.name: Final = string(metadata.get("name") or metadata.get("generateName")) or arrival.name
         self.namespace: Final = string(metadata.get("namespace") or outer) or arrival.namespace
+        self.has_generated_name: Final = bool(metadata.get("generateName"))
+        self.is_owned: Final = bool(metadata.get("ownerReferences"))
         self.joins_owner: Final = joins_owner  # it is part of a gang that was judged when its owner was applied
 
     @property

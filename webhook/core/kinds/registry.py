@@ -15,6 +15,7 @@ from webhook.core.kinds import (
     trainer,
     volcano_job,
 )
+from webhook.core.model.admitted import admitted
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
@@ -45,7 +46,9 @@ def extract(obj: Json, arrival: Arrival, context: Context) -> Workload:
     if kind is None:
         return Workload(Subject(obj, arrival), [])
     workload = kind.extract(obj, Subject(obj, arrival, _joins_owner(obj, kind)), context)
-    pod_sets = workload.pod_sets
+    if kind.run.repeats:
+        workload = workload._replace(repeats=True, is_blueprint=kind.run.is_blueprint)
+    pod_sets = [admitted(pod_set, context) for pod_set in workload.pod_sets]
     for recognize in _RECOGNIZERS:
         pod_sets = [recognize(pod_set) for pod_set in pod_sets]
     return workload if pod_sets == workload.pod_sets else workload._replace(pod_sets=pod_sets)

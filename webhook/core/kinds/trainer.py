@@ -194,7 +194,7 @@ def _runtime_kind(kind: ClusterKind) -> Kind:
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         strays=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
         switches=tuple(Switch(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]),
-        run=Run(repeats=True),
+        run=Run(repeats=True, is_blueprint=True),
         shows_pods=False,
     )
 

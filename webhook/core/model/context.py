@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
+from webhook.core.k8s.defaults import runtime_class_facts
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.keys import VOLCANO_QUEUE
 from webhook.core.model.live import Live
@@ -13,10 +14,12 @@ from webhook.core.model.queues import QueueConfig
 class Context(NamedTuple):
     queues: QueueConfig | None = None
     gangs_disabled: bool = False  # YuniKorn's service.disableGangScheduling
+    unique_app_ids: bool = False  # its generateUniqueAppId: a pod with no id is an application of its own
     # Each of these maps a kind's objects to their facts: see ClusterKind.
     namespaces: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     limit_ranges: dict[str, dict[str, list[Any]]] = {}  # noqa: RUF012 (never mutated)
     quotas: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
+    runtime_classes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     priorities: dict[str, int | None] = {}  # noqa: RUF012 (never mutated)
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
@@ -74,6 +77,7 @@ def _spec(obj: Json) -> Json:
 NAMESPACES = ClusterKind("namespaces", "v1", "Namespace", False, _scheduler_annotations)
 LIMIT_RANGES = ClusterKind("limit_ranges", "v1", "LimitRange", True, lambda obj: sequence(dig(obj, "spec", "limits")))
 QUOTAS = ClusterKind("quotas", "v1", "ResourceQuota", True, _unscoped_maxima)
+RUNTIME_CLASSES = ClusterKind("runtime_classes", "node.k8s.io/v1", "RuntimeClass", False, runtime_class_facts)
 PRIORITIES = ClusterKind(
     "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))
 )

@@ -12,6 +12,7 @@ class Outcomes(NamedTuple):
     empty: str = "a gang needs at least one member"
     duplicate: str = ""
     rejected: str = ""  # by its queue
+    over_quota: str = "the gang could never be complete"
 
 
 class Form(NamedTuple):
@@ -29,6 +30,7 @@ class Form(NamedTuple):
     is_annotation: bool = False
     is_object: bool = False  # it states totals, and the pods of other objects join it by name
     knows_replicas: bool = False  # it stands on the workload whose pods must meet it
+    creates_all_pods: bool = False  # its controller fails unless every replica can be created, whatever the minimum
     needs_members: bool = False  # a minimum of 0 is invalid
     needs_leaf_queue: bool = False  # whatever the scheduler's plugins
     counts_in_millis: bool = False  # every resource but memory and pods, and not cpu alone

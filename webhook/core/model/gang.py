@@ -1,5 +1,6 @@
 """One declaration, with the pods that it is for."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -23,10 +24,8 @@ class Demand(NamedTuple):
     sized: bool
     replicas: int | None
 
-    def label_of_largest(self, resource: str) -> str:
-        return next(
-            each.label for each in self.pod_sets if (each.request or {}).get(resource) == self.largest[resource]
-        )
+    def largest_in(self, resource: str) -> PodSet:
+        return next(each for each in self.pod_sets if (each.request or {}).get(resource) == self.largest[resource])
 
 
 def demand_of(pod_sets: Sequence[PodSet]) -> Demand:
@@ -46,6 +45,13 @@ class Rival(NamedTuple):
     declarer: PodSet
 
 
+class Rerun(NamedTuple):
+    """Two whole runs under one application id."""
+
+    later: PodSet
+    first: PodSet
+
+
 class Gang(NamedTuple):
     """One declaration on one object. A scheduler gathers it, and the engine settles the fields from `ask` on."""
 
@@ -57,10 +63,12 @@ class Gang(NamedTuple):
     declarers: Sequence[PodSet] = ()
     pod_group: PodGroup | None = None
     rival: Rival | None = None
+    reruns: Sequence[Rerun] = ()
     ask: Resources | None = None  # None where the declaration is not sound
     reserved: Resources | None = None  # the same, unless gang scheduling is switched off
     relation: Relation | None = None  # to the live application that it joins
     is_new: bool | None = True  # see engine.is_new_application
+    is_unseen: bool = False  # its pods have gone to another scheduler
     landings: Sequence[Landing] | None = None  # several where the user is unknown; None without queue data
 
     @property
@@ -79,7 +87,7 @@ class Gang(NamedTuple):
     @property
     def new_reservation(self) -> Resources | None:
         """What limits apply to. None where nothing is reserved, or the application was accepted earlier."""
-        return self.reserved if self.is_new is not False and not self.is_shadowed else None
+        return self.reserved if self.is_new is not False and not (self.is_shadowed or self.is_unseen) else None
 
     @property
     def generated(self) -> Generated | None:
@@ -119,6 +127,16 @@ class Gang(NamedTuple):
         """Where an operator may make no PodGroup at all, a problem says so, and is no error."""
         condition = self.pod_group.condition if self.pod_group else ""
         return problem._replace(text=f"{problem.text}, if {condition}", doubtful=True) if condition else problem
+
+    def filled_by(self, pod_sets: Sequence[PodSet]) -> frozenset[str]:
+        """The groups whose minimum these pods meet by themselves."""
+        counts: Counter[str] = Counter()
+        for pod_set in pod_sets:
+            counts[pod_set.group_name] += 1 if pod_set.replicas is None else pod_set.replicas
+        groups = self.declaration.by_name
+        return frozenset(
+            name for name, count in counts.items() if name in groups and 0 < (groups[name].members or 0) <= count
+        )
 
     def anchor(self, problem: Problem) -> Problem:
         """Turn a problem inside the declaration into one inside the object."""

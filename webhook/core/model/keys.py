@@ -7,6 +7,8 @@ GANG_ANNOTATIONS = (TASK_GROUPS, TASK_GROUP_NAME, POLICY_PARAMETERS)
 
 APP_ID = "yunikorn.apache.org/app-id"
 APP_ID_LABELS = ("applicationId", "spark-app-selector")
+SHARED_ID_SUFFIX = "-autogen"  # of the id that the pods of a namespace share if they have none
+UNIQUE_ID_SUFFIX = "-uniqueautogen"  # stands for each pod's own UID
 QUEUE = "yunikorn.apache.org/queue"
 QUEUE_LABEL = "queue"
 USER_INFO = "yunikorn.apache.org/user.info"

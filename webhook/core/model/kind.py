@@ -34,6 +34,7 @@ class Run(NamedTuple):
 
     labels: tuple[str, ...] = ()
     repeats: bool = False  # the object only starts runs, each through an object of its own
+    is_blueprint: bool = False  # those objects name it, and may override what it says
 
 
 class Kind(NamedTuple):

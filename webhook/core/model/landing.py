@@ -32,6 +32,13 @@ class Rejection(NamedTuple):
     doubtful_outcome: str = ""  # what would happen, where that rests on something unseen
 
 
+class Detour(NamedTuple):
+    """Why a gang does not land in the queue that it names."""
+
+    reason: str
+    meant: str | None = None  # the queue that it most likely meant
+
+
 class Landing(NamedTuple):
     """One thing that can happen to the gang at submission."""
 
@@ -39,3 +46,4 @@ class Landing(NamedTuple):
     rejection: Rejection | None = None
     limits: tuple[Limit, ...] = ()
     is_described: bool = True  # otherwise only the queue's name is known
+    detour: Detour | None = None

@@ -44,6 +44,7 @@ class Generated(NamedTuple):
     groups: list[Json]
     origins: tuple[Path, ...]  # for each group, the part of the object that it comes from
     single: tuple[str, ...]  # the groups that always have one member
+    newer: tuple[str, ...] = ()  # the groups that only its later releases write
 
 
 class PodSet(NamedTuple):
@@ -95,6 +96,13 @@ class PodSet(NamedTuple):
     @property
     def app_id(self) -> str:
         return app_id_of(self.labels, self.annotations)
+
+    @property
+    def has_fixed_app_id(self) -> bool:
+        """Whether its author chose the id, which is then the same wherever these pods are made."""
+        app_id = self.app_id
+        is_automatic = app_id.endswith((keys.SHARED_ID_SUFFIX, keys.UNIQUE_ID_SUFFIX))
+        return bool(app_id) and not is_automatic and not self.is_unknown(app_id)
 
     @property
     def queue(self) -> str:

@@ -46,6 +46,7 @@ class Scheduler(NamedTuple):
     # The gangs among some workloads. With the flag, one for each application and not for each object.
     gather: Callable[[Sequence[Workload], bool], list[Gang]]
     scheduler_name: str = ""  # in a pod's spec, where it is always the same
+    adopts_pods: bool = False  # its own webhook may write that name on pods that have another
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
     land: Callable[[Gang, Context], Sequence[Landing] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off

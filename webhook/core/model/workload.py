@@ -72,6 +72,8 @@ class Workload(NamedTuple):
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
     blueprint: Blueprint | None = None
     older_release: OlderRelease | None = None
+    repeats: bool = False  # it only starts runs, one after another
+    is_blueprint: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so nothing is an error
 

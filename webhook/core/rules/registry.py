@@ -25,7 +25,13 @@ from webhook.core.rules.members import (
     unknown_task_group,
     unreachable_minimum,
 )
-from webhook.core.rules.metadata import forged_ask, invalid_policy_parameter, misplaced_annotation, missing_app_id
+from webhook.core.rules.metadata import (
+    forged_ask,
+    invalid_policy_parameter,
+    misplaced_annotation,
+    missing_app_id,
+    reused_app_id,
+)
 
 _RULES = (
     invalid_task_groups.RULE,
@@ -48,6 +54,7 @@ _RULES = (
     suspicious_unit.RULE,
     placement_mismatch.RULE,
     missing_app_id.RULE,
+    reused_app_id.RULE,
     misplaced_annotation.RULE,
     member_count.RULE,
     conflicting_declarations.RULE,

@@ -11,7 +11,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     rival = gang.rival
     if gang.relation == "rival":
         yield _conflict(gang, "the first pod")
-    if rival is None:
+    # Two whole runs conflict only because they share an id.
+    if rival is None or any(rerun.later.subject is gang.subject for rerun in gang.reruns):
         return
     ours, theirs = gang.declaration, rival.declaration
     if ours.templated or theirs.templated or ours.malformed or theirs.malformed:

@@ -47,7 +47,7 @@ def _resource(amount: Amount, group: Group) -> Iterator[Problem]:
     if amount.is_template and "$_" in name:
         return
     if not _is_container_resource(name):
-        guess = _USUAL_SLIPS.get(name) or closest(name, _STANDARD_RESOURCES)
+        guess = meant_resource(name)
         mend = f"Write {guess}" if guess else "Use cpu, memory, ephemeral-storage, hugepages-* or a name with a domain"
         # vcore counts in thousandths, so renaming it would multiply the amount.
         is_slip = guess and guess not in group.by_name and name != "vcore"
@@ -57,6 +57,13 @@ def _resource(amount: Amount, group: Group) -> Iterator[Problem]:
         yield Problem(path, f"{plain(name)} {quote(amount.text)} is a fraction", "Write a whole number")
     elif name.startswith("hugepages-"):
         yield from _huge_pages(amount, group)
+
+
+def meant_resource(name: str) -> str | None:
+    """What a name that no container can request was most likely meant to be."""
+    if name in _STANDARD_RESOURCES or _is_container_resource(name):
+        return None
+    return _USUAL_SLIPS.get(name) or closest(name, _STANDARD_RESOURCES)
 
 
 def _is_container_resource(name: str) -> bool:

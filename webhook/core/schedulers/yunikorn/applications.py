@@ -11,6 +11,7 @@ from webhook.core.model.gang import Demand, Gang, Rival, demand_of
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.reruns import with_reruns
 
 
 class _Draft(NamedTuple):
@@ -25,7 +26,7 @@ class _Draft(NamedTuple):
 
 def is_own_application(app_id: str) -> bool:
     """YuniKorn replaces this suffix with each pod's UID."""
-    return app_id.endswith("-uniqueautogen")
+    return app_id.endswith(keys.UNIQUE_ID_SUFFIX)
 
 
 def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gang]:
@@ -33,7 +34,8 @@ def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gan
     for workload in workloads:
         for pod_set in workload.pod_sets:
             applications.setdefault(_application_of(pod_set), []).append((workload, pod_set))
-    return [gang for pods in applications.values() for gang in _gangs(_drafts(pods, one_per_application))]
+    gangs = [gang for pods in applications.values() for gang in _gangs(_drafts(pods, one_per_application))]
+    return with_reruns(gangs) if len(workloads) > 1 else gangs
 
 
 def _application_of(pod_set: PodSet) -> Hashable:

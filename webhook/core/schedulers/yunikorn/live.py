@@ -26,7 +26,7 @@ def application_id(pod_set: PodSet, context: Context) -> str:
         return ""
     if written:
         return "" if is_own_application(written) else written
-    return "" if pod_set.has_own_app_id else shared_id(subject.namespace or "")
+    return "" if pod_set.has_own_app_id or context.unique_app_ids else shared_id(subject.namespace or "")
 
 
 def application_of(pod_set: PodSet, context: Context) -> Application | None:

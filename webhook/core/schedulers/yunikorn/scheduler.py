@@ -25,10 +25,11 @@ YUNIKORN = Scheduler(
     ),
     gather=gather,
     scheduler_name="yunikorn",
+    adopts_pods=True,
     land=landings,
     reserves=lambda known: not known.gangs_disabled,
     relate=relation,
-    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS, *context.BLUEPRINTS),
+    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS, context.RUNTIME_CLASSES, *context.BLUEPRINTS),
     config_maps=("yunikorn-defaults", "yunikorn-configs"),
     words=("yunikorn", "task-group", "schedulingpolicyparam"),
 )

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from webhook.core.base.problem import Problem
+from webhook.core.base.text import plain, quote
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.gang import Gang
+from webhook.core.model.podset import PodSet
+from webhook.core.rules.rule import Rule
+
+_OUTCOME = "would join that application and reserve nothing"
+_MEND = "Give each run an id of its own"
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    if gang.reserved is None and not gang.declaration.templated:
+        return
+    if cause := _why_it_runs_again(gang):
+        text = (
+            f"{cause} has the application id {quote(gang.app_id)}; "
+            f"a run that starts within 30 s of another's last pod {_OUTCOME}"
+        )
+        yield _at_id(gang.declarers[0], text)
+    for later, first in gang.reruns:
+        other = first.subject
+        where = f" in namespace {quote(other.namespace)}" if other.namespace != later.subject.namespace else ""
+        text = (
+            f"{plain(other.kind)} {quote(other.name)}{where if other.namespace else ''} has the application id "
+            f"{quote(gang.app_id)} too; while one runs, the other {_OUTCOME}"
+        )
+        yield _at_id(later, text)
+
+
+def _why_it_runs_again(gang: Gang) -> str:
+    subject = gang.subject
+    is_generated = subject.has_generated_name and not subject.is_owned
+    is_scheduled = gang.workload.repeats and not gang.workload.is_blueprint
+    if not (is_scheduled or is_generated) or gang.is_shadowed or not gang.declarers[0].has_fixed_app_id:
+        return ""
+    if is_scheduled:
+        return f"every run of the {plain(subject.kind)}"
+    # Several such objects may be meant to make up one gang.
+    is_whole_run = gang.filled_by([each for each in gang.members if each.subject is subject])
+    return f"every {plain(subject.kind)} made from this generateName" if is_whole_run else ""
+
+
+def _at_id(pod_set: PodSet, text: str) -> Problem:
+    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, _MEND, subject=pod_set.subject)
+
+
+RULE = Rule(
+    name="reused-app-id",
+    severity="warning",
+    summary="A run would join an application that is still live, and so reserve nothing.",
+    why="""An application id is global, across namespaces, and stays live until 30 s after its last pod ends.
+    Whatever arrives under a live id joins that application, in its queue, and gets no placeholders.
+    `concurrencyPolicy: Forbid` does not prevent that. The rule finds a fixed id on what runs again (a
+    CronJob, or `generateName`), and on two workloads of one folder that each fill a group.""",
+    example="kind: CronJob\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly}",
+    instead="kind: Job\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly-0412}",
+    on_gang=check,
+)
