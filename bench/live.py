@@ -108,9 +108,7 @@ def following(folder):
             figures = f"{beside:.2f} ms against {alone:.2f} ms"
             yield Row(f"p99 beside {_PODS:,} live pods, {label}", figures, beside / alone, "x idle", 2, True)
         # Only a replica that took the changes in knows this one.
-        assert "id is taken" in str(
-            busy.review("/validate", review(pod(app=f"live-{_PODS + 1000}", namespace="other")))
-        )
+        assert "is taken" in str(busy.review("/validate", review(pod(app=f"live-{_PODS + 1000}", namespace="other"))))
         assert '"stale"' not in busy.log()
         size, empty = (memory_mb(server.process.pid, server.worker()) for server in (busy, idle))
         yield Row(f"memory with {_PODS:,} live pods", f"{empty:.0f} MB with none", size, "MB", 200, True)

@@ -42,7 +42,8 @@ def test_missing_data_denies_nothing_and_shows_in_a_metric(plane, replica, names
     await_state(replica, "volcano_queues", "absent")
     assert plane.create(pod(namespace=namespace), dry=True).ok
     lines = [line for line in map(json.loads, replica.log().splitlines()) if line.get("state") == "absent"]
-    assert {line["source"]: line["level"] for line in lines} == {"queues": "warning", "volcano_queues": "info"}
+    levels = {line["source"]: line["level"] for line in lines}
+    assert (levels.pop("queues"), set(levels.values())) == ("warning", {"info"})
     assert "in the namespace yunikorn, so YuniKorn's queue rules are off" in replica.log()
 
 

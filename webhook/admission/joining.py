@@ -1,7 +1,6 @@
 """An object beside the live application that it joins."""
 
 from webhook.core import engine
-from webhook.core.kinds.registry import kind_of
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
@@ -24,8 +23,7 @@ _COMPARISONS = frozenset(
 
 def ids_of(workload: Workload | None, context: Context) -> list[str]:
     """The applications that its pods would join now. What only starts runs later joins none."""
-    kind = kind_of(workload.subject.written) if workload else None
-    if workload is None or kind is None or kind.run.repeats:
+    if workload is None or workload.repeats:
         return []
     return [app_id for pod_set in workload.pod_sets if (app_id := application_id(pod_set, context))]
 

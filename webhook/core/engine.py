@@ -143,8 +143,10 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _
         reserved=ask if scheduler.reserves(context) else None,
         landings=scheduler.land(gang, context),
     )
-    settled = settled._replace(relation=scheduler.relate(settled, context)) if context.live else settled
-    return settled._replace(is_new=is_new_application(settled, context)), problems
+    if relation := scheduler.relate(settled, context):
+        settled = settled._replace(relation=relation)
+    is_new = is_new_application(settled, context)
+    return settled if is_new else settled._replace(is_new=is_new), problems
 
 
 def _check_declaration(declaration: Declaration) -> _Problems:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Overrun, Problem
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.context import Context
@@ -15,7 +15,9 @@ _MEND = "Give each run an id of its own"
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.reserved is None and not gang.declaration.templated:
         return
-    if cause := _why_it_runs_again(gang):
+    if gang.relation in ("foreign", "rerun", "enlarged"):
+        yield _under_live_id(gang)
+    elif cause := _why_it_runs_again(gang):
         text = (
             f"{cause} has the application id {quote(gang.app_id)}; "
             f"a run that starts within 30 s of another's last pod {_OUTCOME}"
@@ -29,6 +31,18 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             f"{quote(gang.app_id)} too; while one runs, the other {_OUTCOME}"
         )
         yield _at_id(later, text)
+
+
+def _under_live_id(gang: Gang) -> Problem:
+    pod_set, app_id = gang.declarers[0], quote(gang.app_id)
+    if gang.relation == "foreign":
+        return _at_id(pod_set, f"the application id {app_id} is taken in another namespace; this run {_OUTCOME}")
+    if gang.relation == "rerun":
+        text = f"the application id {app_id} is live until 30 s after its last pod ends; this run {_OUTCOME}"
+        return _at_id(pod_set, text)
+    text = f"the application id {app_id} is live with a smaller gang; the new pods {_OUTCOME}"
+    problem = _at_id(pod_set, text)
+    return problem._replace(mend="Change the id with the task groups", overrun=Overrun(gang.app_id, gang.ask or {}))
 
 
 def _why_it_runs_again(gang: Gang) -> str:
@@ -55,7 +69,8 @@ RULE = Rule(
     why="""An application id is global, across namespaces, and stays live until 30 s after its last pod ends.
     Whatever arrives under a live id joins that application, in its queue, and gets no placeholders.
     `concurrencyPolicy: Forbid` does not prevent that. The rule finds a fixed id on what runs again (a
-    CronJob, or `generateName`), and on two workloads of one folder that each fill a group.""",
+    CronJob, or `generateName`), and on two workloads of one folder that each fill a group. The webhook also
+    finds a new run under an id that is live in the cluster.""",
     example="kind: CronJob\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly}",
     instead="kind: Job\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly-0412}",
     on_gang=check,

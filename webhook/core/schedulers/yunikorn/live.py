@@ -30,7 +30,8 @@ def application_id(pod_set: PodSet, context: Context) -> str:
 
 
 def application_of(pod_set: PodSet, context: Context) -> Application | None:
-    return context.live.applications.get(application_id(pod_set, context)) if context.live else None
+    live = context.live
+    return live.applications.get(application_id(pod_set, context)) if live and live.watch == "usable" else None
 
 
 def relation(gang: Gang, context: Context) -> Relation | None:
@@ -46,7 +47,7 @@ def relation(gang: Gang, context: Context) -> Relation | None:
     if application.is_foreign:
         return "foreign"
     if subject.is_pod:
-        return "member" if application.is_own else _of_pod(gang, application)
+        return _of_pod(gang, application)
     if application.is_own:
         return "enlarged" if _asks_for_more(gang, application) else "member"
     if subject.joins_owner:
@@ -60,10 +61,15 @@ def relation(gang: Gang, context: Context) -> Relation | None:
 def _of_pod(gang: Gang, application: Application) -> Relation:
     """One pod cannot show that it belongs to a second run: a gang may have more pods than its minimum."""
     pod_set = gang.declarers[0]
+    is_driver = pod_set.starts_others and not pod_set.start.waits
+    if is_driver and pod_set.group_name in application.started_groups:
+        return "rerun"
+    if application.is_own:
+        return "member"
     if not pod_set.start.waits:
         if gang.subject.joins_owner:
             return "enlarged" if _asks_for_more(gang, application) else "member"
-        if application.is_ending or (pod_set.starts_others and pod_set.group_name in application.started_groups):
+        if application.is_ending:
             return "rerun"
     return "rival" if _declares_otherwise(gang, application) else "member"
 
@@ -84,8 +90,4 @@ def _asks_for_more(gang: Gang, application: Application) -> bool:
 
 def _fills_a_group_again(gang: Gang, application: Application) -> bool:
     """Workloads may share an application, each with its own groups or a part of one."""
-    return any(
-        (gang.demands[group.name].replicas or 0) >= (group.members or 0)
-        for group in gang.declaration.groups
-        if group.name in application.started_groups and group.name in gang.demands
-    )
+    return not gang.filled_by(gang.members).isdisjoint(application.started_groups)
