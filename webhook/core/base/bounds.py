@@ -48,7 +48,7 @@ class SizeClass(NamedTuple):
 
 
 # With the worker and its caches, all of these together fit the chart's memory limit.
-ORDINARY = SizeClass(256 * 1024, 16 * 1024 * 1024, Budget(8 * 1024 * 1024, 0.1, at_once=4))
+ORDINARY = SizeClass(256 * 1024, 16 * 1024 * 1024, Budget(8 * 1024 * 1024, 0.05, at_once=8))
 LARGE = SizeClass(REQUEST_BYTES, 4 * REQUEST_BYTES, Budget(8 * 1024 * 1024, 0.05, at_once=2))
 COSTLY_REVIEW = Budget(64 * 1024 * 1024, 5, at_once=2)
 
