@@ -115,7 +115,7 @@ COSTLY = {
     "80,000 empty groups": lambda: review(pod(compact([{}] * 80_000))),
     "2,100 Ray groups in 100 applications in 16 kB": lambda: review(crossed_ray_cluster(100, 2000)),
     "350 Ray groups in 100 applications in 8 kB": lambda: review(crossed_ray_cluster(100, 250)),
-    "the most Ray groups that the worker checks itself": lambda: review(crossed_ray_cluster(46, 115)),
+    "the most Ray groups that the worker checks itself": lambda: review(crossed_ray_cluster(31, 78)),
     "3,800 Ray groups in 16 kB": lambda: review(ray_cluster([{}] * 3800)),
     "3,900 tasks in 16 kB": lambda: review(volcano_job([{}] * 3900)),
     "5,000 empty groups in 16 kB": lambda: review(job(compact([{}] * 5000))),

@@ -12,7 +12,7 @@ from webhook.core.base.text import clip, printable
 T = TypeVar("T")
 
 _QUICK_WORKLOAD_BYTES = 16 * 1024
-_QUICK_WORKLOAD_VALUES = 500
+_QUICK_WORKLOAD_VALUES = 350
 
 
 class BadRequestError(ValueError):
