@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import multiprocessing
 import socket
 import statistics
 import time
@@ -17,7 +16,6 @@ from tests.support.server import children
 _SMALL = review(pod())
 _BYSTANDERS = {"a pod": _SMALL} | {f"a Job of {size} kB": review(job_with_environment(size)) for size in (20, 100)}
 _AT_ONCE = 4
-_processes = multiprocessing.get_context("fork")
 
 
 def latencies(server, goes_on, body=_SMALL, pause=0):
@@ -52,29 +50,22 @@ def interference(folder):
     yield from _beside_large_requests(folder)
 
 
-def _send(server, body, copies, peak):
-    """Notes the peak memory of the worker and its forks meanwhile."""
+def _disturbance(server, body, copies, bystanders):
+    """The MB that the copies add to the worker and its forks, and each bystander's longest milliseconds meanwhile."""
     worker = server.worker()
-    with ThreadPoolExecutor(copies) as senders:
-        sent = [senders.submit(server.post, "/validate", body) for _ in range(copies)]
+    before = peak = memory_mb(worker)
+    with ThreadPoolExecutor(copies + len(bystanders)) as threads:
+        sent = [threads.submit(server.post, "/validate", body) for _ in range(copies)]
+
+        def goes_on(_):
+            return not all(each.done() for each in sent)
+
+        times = threads.map(lambda each: latencies(server, goes_on, each, 0.01), bystanders)
         while wait(sent, 0.002).not_done:
             with contextlib.suppress(ProcessLookupError, FileNotFoundError):  # a fork has just ended
-                peak.value = max(peak.value, memory_mb(worker, *children(worker)))
+                peak = max(peak, memory_mb(worker, *children(worker)))
     assert {each.result()[0] for each in sent} <= {200, 413}
-
-
-def _disturbance(server, body, copies, bystanders):
-    """The MB that the copies add, and the longest milliseconds of each bystander beside them."""
-    before = memory_mb(server.worker())
-    peak = _processes.Value("d", before)
-    sender = _processes.Process(target=_send, args=(server, body, copies, peak))
-    sender.start()
-    with ThreadPoolExecutor() as threads:
-        times = threads.map(lambda each: latencies(server, lambda _: sender.is_alive(), each, 0.01), bystanders)
-        longest = [max(each, default=0) for each in times]
-    sender.join()
-    assert sender.exitcode == 0
-    return peak.value - before, longest
+    return peak - before, [max(each, default=0) for each in times]
 
 
 def _beside_large_requests(folder):
