@@ -37,7 +37,7 @@ def test_an_upgrade_keeps_the_ca_bundle_and_the_source_can_change(plane, folder)
     assert bundles() == {"AAAA"}
     # As in a rollback to a release with fewer webhooks: gangcheck's own caBundle must not keep them in place.
     count = len(plane.get(CONFIGURATION)["webhooks"])
-    helm("upgrade", "--reuse-values", "--set=schedulers.yunikorn=false")
+    helm("upgrade", "--reuse-values", "--set=schedulers.yunikorn=false,schedulers.volcano=false")
     assert len(plane.get(CONFIGURATION)["webhooks"]) < count
     make_certificates(folder)
     existing = [
