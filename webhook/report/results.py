@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from webhook.core.base.shapes import spell_path
+from webhook.core.base.text import printable
 from webhook.core.k8s.resources import Resources
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
@@ -29,10 +30,11 @@ class ReportedFinding(NamedTuple):
     namespace: str | None = None
     position: Position | None = None
     fix: str | None = None  # "safe" or "unsafe"
+    source: str | None = None  # the template that Helm rendered it from
 
     @property
     def message(self) -> str:
-        return spell_message(self.rule, self.text, self.mend)
+        return spell_message(self.rule, self.text + spell_source(self.source), self.mend)
 
 
 class GangSummary(NamedTuple):
@@ -45,6 +47,7 @@ class GangSummary(NamedTuple):
     ask: Resources | None
     members: list[tuple[str | None, Resources | None]]
     application: str | None
+    uncompared: tuple[str, ...] = ()  # the groups whose pods' size is not known
 
 
 class Results:
@@ -67,8 +70,12 @@ class Results:
         return 1 if self.count("error") or (self.strict and self.findings) else 0
 
 
+def spell_source(source: str | None) -> str:
+    return f" (from {printable(source)})" if source else ""
+
+
 def report_finding(
-    finding: Finding, file: str, position: Position | None = None, fix: str | None = None
+    finding: Finding, file: str, position: Position | None = None, fix: str | None = None, source: str | None = None
 ) -> ReportedFinding:
     subject, problem = finding.subject, finding.problem
     path = spell_path(subject.path + problem.path)
@@ -84,6 +91,7 @@ def report_finding(
         subject.namespace,
         position,
         fix,
+        source,
     )
 
 
@@ -103,4 +111,16 @@ def summarize(gang: Gang, file: str) -> GangSummary:
         gang.reserved,
         members,
         gang.app_id or None,
+        _uncompared(gang),
+    )
+
+
+def _uncompared(gang: Gang) -> tuple[str, ...]:
+    if not gang.form.has_placeholders or (gang.ask is None and not gang.declaration.templated):
+        return ()
+    sized = {name for name, demand in gang.demands.items() if demand.sized}
+    return tuple(
+        group.name
+        for group in gang.declaration.groups
+        if group.name not in sized or any(amount.is_template for amount in group.amounts)
     )

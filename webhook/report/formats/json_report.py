@@ -49,4 +49,5 @@ def _finding(finding: ReportedFinding) -> Json:
         "name": finding.name,
         "namespace": finding.namespace,
         "fix": finding.fix,
+        "source": finding.source,
     }

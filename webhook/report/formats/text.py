@@ -1,8 +1,8 @@
 """For people."""
 
-from webhook.core.base.text import plain, plural, printable
+from webhook.core.base.text import listing, plain, plural, printable, quote
 from webhook.core.k8s.resources import describe
-from webhook.report.results import ReportedFinding, Results
+from webhook.report.results import GangSummary, ReportedFinding, Results, spell_source
 from webhook.yamltext.source import Position
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "bold": "1", "dim": "2"}
@@ -15,6 +15,8 @@ def _paint(text: str, style: str, colour: bool) -> str:
 
 def render(results: Results, colour: bool) -> str:
     blocks = [render_finding(finding, colour) + "\n" for finding in results.findings]
+    if notes := [_render_uncompared(gang, colour) for gang in results.gangs if gang.uncompared]:
+        blocks.append("\n".join([*notes, ""]))
     if results.queues:
         rows = (
             f"  {plain(queue)}: {plural(gangs, 'gang')}, {describe(ask, 100)}"
@@ -28,18 +30,30 @@ def summary(results: Results) -> str:
     counts = [plural(count, severity) for severity in ("error", "warning") if (count := results.count(severity))]
     if results.unchecked:
         counts.append(f"{len(results.unchecked):,} could not be checked")
+    if uncompared := sum(bool(gang.uncompared) for gang in results.gangs):
+        counts.append(f"sizes could not be compared in {plural(uncompared, 'gang')}")
     fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
     checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
     return f"Checked {checked}: {', '.join(counts) or 'no findings'}.{fixed}"
 
 
+def _spell_file(file: str) -> str:
+    """A CI runner takes a line that starts with "::" for a command."""
+    return printable(f"./{file}" if file.lstrip().startswith("::") else file)
+
+
+def _render_uncompared(gang: GangSummary, colour: bool) -> str:
+    holder = f"{plain(gang.kind)} {quote(gang.name)}: " if gang.kind else ""
+    groups = listing(quote(name) if name else "a group" for name in gang.uncompared)
+    text = f"{holder}sizes could not be compared for {groups}, as the pods' requests or the group's are not stated here"
+    return f"{_paint(_spell_file(gang.file), 'bold', colour)}: note: {text}"
+
+
 def render_finding(finding: ReportedFinding, colour: bool) -> str:
-    position = finding.position
-    # A CI runner takes a line that starts with "::" for a command.
-    file = printable(f"./{finding.file}" if finding.file.lstrip().startswith("::") else finding.file)
+    position, file = finding.position, _spell_file(finding.file)
     where = f"{file}:{position.line}:{position.column}" if position else file
     label = _paint(f"{finding.severity} {finding.rule}", finding.severity, colour)
-    lines = [f"{_paint(where, 'bold', colour)}: {label}: {finding.text}"]
+    lines = [f"{_paint(where, 'bold', colour)}: {label}: {finding.text}{spell_source(finding.source)}"]
     margin = " " * (len(str(position.line)) + 2 if position else 2)
     if position:
         lines += _excerpt(position, margin, finding.severity, colour)
