@@ -43,6 +43,11 @@ def among(objects: list[Any]) -> list[Json]:
     return named or [each for each in config_maps if "queues.yaml" in _entries(each)]
 
 
+def from_helm_values(defaults: Json) -> Json:
+    """The ConfigMap that YuniKorn's chart makes of its value `yunikornDefaults`."""
+    return {"kind": "ConfigMap", "metadata": {"name": NAMES[0]}, "data": defaults}
+
+
 def with_switches(context: Context, config_maps: list[Json]) -> Context:
     return context._replace(
         gangs_disabled=_is_on(config_maps, "service.disableGangScheduling"),
@@ -57,9 +62,7 @@ def _is_on(config_maps: list[Json], key: str) -> bool:
 
 def queues(config_maps: list[Json]) -> QueueConfig:
     """Raises ConfigMapError."""
-    entries = {name: entry for config_map in config_maps for name, entry in _entries(config_map).items()}
-    group = _text(entries["service.policyGroup"]) if "service.policyGroup" in entries else ""
-    entry = entries.get(f"{group or 'queues'}.yaml")
+    entry = _queue_entry(config_maps)
     if entry is None or not (text := _text(entry)):
         return read_queue_config(DEFAULT_SETTINGS)
     try:
@@ -70,6 +73,18 @@ def queues(config_maps: list[Json]) -> QueueConfig:
         inside: Path = (range(offset, offset + 1),) if entry.field == "data" else ()
         message = f"{error} (line {line} of {plain(entry.key)})"
         raise ConfigMapError(message, entry.config_map, (entry.field, entry.key, *inside)) from None
+
+
+def queue_text(config_maps: list[Json]) -> str:
+    """Empty where they state no queues. Raises ConfigMapError."""
+    entry = _queue_entry(config_maps)
+    return _text(entry) if entry else ""
+
+
+def _queue_entry(config_maps: list[Json]) -> _Entry | None:
+    entries = {name: entry for config_map in config_maps for name, entry in _entries(config_map).items()}
+    group = _text(entries["service.policyGroup"]) if "service.policyGroup" in entries else ""
+    return entries.get(f"{group or 'queues'}.yaml")
 
 
 def _entries(config_map: Json) -> dict[str, _Entry]:

@@ -1,18 +1,21 @@
-"""What --queues names: a queues.yaml, or YuniKorn's ConfigMaps."""
+"""What --queues names: a queues.yaml, YuniKorn's ConfigMaps, or its Helm values."""
 
 from typing import Any, NamedTuple
 
 from webhook.config import configmaps
 from webhook.config.queue_text import offset_of, read_queue_text
-from webhook.core.base.shapes import Path, dig, sequence
+from webhook.core.base.shapes import Path, dig, mapping, sequence
 from webhook.core.model.context import Context
 from webhook.yamltext.values import ParseError
+
+_HELM_VALUE = "yunikornDefaults"
 
 
 class _Object(NamedTuple):
     value: Any
     ordinal: int  # of its document
     path: Path
+    is_helm_value: bool = False  # the path leads to the ConfigMap's data
 
 
 def read_queue_file(text: str, documents: list[Any]) -> Context:
@@ -21,15 +24,28 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
     config_maps = configmaps.among([each.value for each in objects])
     if not config_maps:
         if documents and dig(documents[0], "kind"):
-            raise ParseError("it has no partitions; expected a queues.yaml, or YuniKorn's ConfigMap", 0)
+            raise ParseError("it has no partitions; expected a queues.yaml, or YuniKorn's ConfigMap or Helm values", 0)
         return Context(read_queue_text(text))
     try:
         return configmaps.with_switches(Context(configmaps.queues(config_maps)), config_maps)
     except configmaps.ConfigMapError as error:
-        _, ordinal, path = next(each for each in objects if each.value is error.config_map)
-        raise ParseError(str(error), offset_of(path + error.path, text, documents[ordinal], ordinal)) from None
+        _, ordinal, path, is_helm_value = next(each for each in objects if each.value is error.config_map)
+        path += error.path[1:] if is_helm_value else error.path
+        raise ParseError(str(error), offset_of(path, text, documents[ordinal], ordinal)) from None
 
 
 def _objects(document: Any, ordinal: int) -> list[_Object]:
+    if (path := _helm_value_in(mapping(document))) is not None:
+        return [_Object(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path, True)]
     items = [_Object(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
     return items or [_Object(document, ordinal, ())]
+
+
+def _helm_value_in(values: dict[str, Any]) -> Path | None:
+    """At the top, under a subchart's name, or where Flux and Argo CD keep a release's values."""
+    if _HELM_VALUE in values:
+        return (_HELM_VALUE,)
+    for key, inner in values.items():
+        if type(inner) is dict and (path := _helm_value_in(inner)):
+            return (key, *path)
+    return None
