@@ -1,9 +1,22 @@
-"""Values that another tool fills in later. In a file they are unknown; at admission there are none."""
+"""Values that a person or a tool fills in later. In a file they are unknown; at admission there are none."""
 
 import re
 from typing import Any
 
-_PATTERN = r"\{\{[^\n]{0,500}?\}\}|\{%[^\n]{0,500}?%\}|\$\{[^}\n]{0,500}\}|\$\([^)\n]{0,500}\)|\$[A-Za-z_]\w*"
+# Of Go, Jinja, Terraform, ERB, make and the shell.
+_TEMPLATES = (
+    r"\{\{[^\n]{0,500}?\}\}|\{%[^\n]{0,500}?%\}|[$%]\{[^}\n]{0,500}\}|<%[^\n]{0,500}?%>"
+    r"|\$\([^)\n]{0,500}\)|\$[A-Za-z_]\w*"
+)
+# For sed, or for the reader: <job name>, __JOB__, %JOB%, @JOB@, JOB_PLACEHOLDER.
+_TOKENS = (
+    r"<{1,2}[A-Za-z][\w .-]{0,60}>{1,2}|(?P<fence>__|%%?|@@?)[A-Z][A-Z0-9_]{1,60}(?P=fence)"
+    r"|\b[A-Z0-9_]{0,60}(?:PLACEHOLDER|CHANGE_?ME|REPLACE_|YOUR_)[A-Z0-9_]{0,60}\b"
+    # JOB_NAME could be a variable's name anywhere else than in a whole value, or a whole JSON string.
+    r'|(?<![^"])[\w.-]{0,60}[A-Z]_(?:NAME|ID)\b[\w.-]{0,60}(?![^"])'
+)
+_PATTERN = f"{_TEMPLATES}|{_TOKENS}"
+_SIGNS = ("$", "{{", "%", "<", "@", "_", "PLACEHOLDER", "CHANGEME")  # every match holds one
 
 _SHIELDED = {code: 0x10F000 + code for code in range(128)}
 _UNSHIELDED = {shielded: code for code, shielded in _SHIELDED.items()}
@@ -27,7 +40,7 @@ UNREAD: Any = _Unread()
 
 
 def is_template(text: str) -> bool:
-    return ("$" in text or "{{" in text or "{%" in text) and re.search(_PATTERN, text) is not None
+    return any(map(text.__contains__, _SIGNS)) and re.search(_PATTERN, text) is not None
 
 
 def mask(text: str) -> str:
