@@ -18,7 +18,7 @@ def _json_integer(text: str) -> int | str:
     return int(text) if len(text) <= bounds.NUMBER_CHARACTERS else text
 
 
-_decode_json = json.JSONDecoder(parse_int=_json_integer, parse_float=values.resolve, parse_constant=str).raw_decode
+decode_json = json.JSONDecoder(parse_int=_json_integer, parse_float=values.resolve, parse_constant=str).raw_decode
 
 
 class Document(NamedTuple):
@@ -69,7 +69,7 @@ def _json_documents(stretch: str, start: int) -> list[Document]:
     position = 0
     next_value = re.compile(r"\S").search
     while found := next_value(stretch, position):
-        value, position = _decode_json(stretch, found.start())
+        value, position = decode_json(stretch, found.start())
         documents.append(Document(value, start + found.start(), start + position, True))
     return documents
 

@@ -11,7 +11,7 @@ from webhook.core.base.jsontext import Span
 from webhook.core.base.shapes import Path, dig
 from webhook.core.base.unrendered import shield
 from webhook.yamltext.documents import Document, embedded_documents
-from webhook.yamltext.spans import yaml_spans
+from webhook.yamltext.spans import json_span, yaml_spans
 from webhook.yamltext.values import ParseError
 
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*+")
@@ -64,7 +64,7 @@ class Layer:
         bounds = (document.start, document.end)
         if bounds not in self._roots:
             if document.is_json:
-                self._roots[bounds] = [jsontext.scan(self._shielded, *bounds)]
+                self._roots[bounds] = [json_span(self._shielded, *bounds)]
             else:
                 self._roots[bounds] = yaml_spans(self._shielded[document.start : document.end], document.start)
         roots = self._roots[bounds]

@@ -2,8 +2,11 @@
 
 import json
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from webhook.core.base import bounds
@@ -32,8 +35,8 @@ class Source:
     def __init__(self, name: str, data: bytes) -> None:
         """Raises UnicodeError."""
         self.name = name
-        self.data = data
         self.encoding = json.detect_encoding(data)
+        self._is_little_endian = data.startswith(b"\xff")
         # Stray bytes, as of a comment in cp1252, can be written back only in UTF-8.
         self.text = data.decode(self.encoding, "surrogateescape" if "utf-8" in self.encoding else "strict")
 
@@ -41,16 +44,22 @@ class Source:
     def label(self) -> str:
         return label_of(self.name)
 
+    @property
+    def data(self) -> bytes:
+        return self._encoded(self.text)
+
     def with_text(self, text: str) -> "Source":
+        return Source(self.name, self._encoded(text))
+
+    def _encoded(self, text: str) -> bytes:
         if self.encoding in ("utf-16", "utf-32"):
             # Those two codecs would write this machine's byte order, not the file's.
-            order = "le" if self.data.startswith(b"\xff") else "be"
-            return Source(self.name, f"\ufeff{text}".encode(f"{self.encoding}-{order}"))
-        return Source(self.name, text.encode(self.encoding, "surrogateescape"))
+            return f"\ufeff{text}".encode(f"{self.encoding}-{'le' if self._is_little_endian else 'be'}")
+        return text.encode(self.encoding, "surrogateescape")
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
+    def _line_starts(self) -> Sequence[int]:
+        return array("I", chain([0], map(re.Match.end, re.finditer(r"\r\n?|\n", self.text))))
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         """Line and column, from 1."""

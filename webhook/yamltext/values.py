@@ -6,6 +6,7 @@ so this builds values from the C parser's events.
 
 import re
 from binascii import a2b_base64
+from sys import intern
 from typing import Any
 
 import yaml
@@ -95,7 +96,7 @@ def _build(parser: Any, plain: Any) -> list[Any]:  # noqa: C901 (one loop with n
         if kind is ScalarEvent:
             value = event.value
             if key is _NO_KEY:
-                key = _MERGE if value == "<<" and not event.style else value
+                key = _MERGE if value == "<<" and not event.style else intern(value)
                 if event.anchor:
                     anchors[event.anchor] = (value, 1)
                 continue

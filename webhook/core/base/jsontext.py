@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from webhook.core.base import bounds
@@ -45,18 +45,25 @@ class Span(NamedTuple):
         return self.children.get(key) if isinstance(key, str | int) else None
 
 
-def scan(text: str, first: int = 0, last: int | None = None) -> Span | None:
-    """The spans of the first value. Bare words count as values, so that shielded templates scan."""
+def scan(text: str, first: int = 0, last: int | None = None, skim: Callable[[int], Span] | None = None) -> Span | None:
+    """The spans of the first value. Bare words count as values, so that shielded templates scan.
+
+    `skim` takes over each object that starts two levels down, as the items of a List do.
+    """
     open_values: list[tuple[int, range | None, dict[str | int, Span]]] = []
     key: range | None = None
-    for token in re.compile(_TOKEN).finditer(text, first, len(text) if last is None else last):
+    next_token, end = re.compile(_TOKEN).search, first
+    while token := next_token(text, end, len(text) if last is None else last):
         start, end = token.span()
-        if text[start] in "[{":
+        children = None
+        if skim and text[start] == "{" and len(open_values) == 2:
+            skimmed = skim(start)
+            end, children = skimmed.end, skimmed.children
+        elif text[start] in "[{":
             open_values.append((start, key, {}))
             key = None
             continue
-        children = None
-        if text[start] in "]}" and open_values:
+        elif text[start] in "]}" and open_values:
             start, key, children = open_values.pop()
         elif open_values and key is None and text[open_values[-1][0]] == "{":
             key = range(start, end)
