@@ -44,7 +44,7 @@ def test_skipping_files_never_changes_the_result(folder, monkeypatch):
     hidden = 'apiVersion: "batch.vol\\\n  cano.sh/v1alpha1"\nkind: Job\nspec: {minAvailable: -1}\n'
     (folder / "continued.yaml").write_text(hidden)
     skipping = lint(".")
-    monkeypatch.setattr("webhook.lint.checker.may_matter", lambda _: True)
+    monkeypatch.setattr("webhook.lint.checker.may_hold_gang", lambda _: True)
     assert skipping == lint(".")
     assert not interest.mentions_gang(hidden)
     assert "continued.yaml" in {finding["file"] for finding in skipping["findings"]}
@@ -56,7 +56,8 @@ def test_batches_and_processes_change_no_result(folder, monkeypatch):
             save(folder / str(number) / f"{index}.yaml", merged(obj, {"metadata": {"namespace": f"n{number}"}}))
     (folder / "broken.yaml").write_text("yunikorn: [")
     reports = []
-    for cores, files in ((1, 10**6), (1, 7), (3, 7)):
+    for cores, files in ((1, 10**6), (1, 1), (3, 7)):
+        monkeypatch.setattr("webhook.lint.checker._OBJECTS_PER_BATCH", files)
         monkeypatch.setattr(batches, "_FILES_PER_BATCH", files)
         monkeypatch.setattr(batches, "_cores", lambda cores=cores: cores)
         reports.append(lint(".", "missing.yaml"))

@@ -20,11 +20,11 @@ import multiprocessing, os, sys, time
 from webhook.cli import start
 from webhook.lint import batches
 
-def wait(part):
+def wait(*part):
     if multiprocessing.parent_process():
         os.write(1, b"working\\n")
         time.sleep(float(os.environ.get("WAIT", 0)))
-    return check(part)
+    return check(*part)
 
 check = batches._check
 if __name__ == "__main__":

@@ -14,11 +14,10 @@ def run(options: Namespace) -> int:
         raise UsageError("--unsafe-fixes goes with --fix or --diff")
     checker = common.read_files(options, *common.load(options))
     if not (options.fix or options.diff):
-        return common.report(batches.lint(checker), options)
+        return common.report(batches.lint(checker).results, options)
     from webhook.cli.fixing import apply_fixes, print_fixes  # only fixing needs it
 
     handle = print_fixes if options.diff else apply_fixes
-    parts = (handle(part, options.unsafe_fixes) for part in batches.one_by_one(batches.split(checker)))
     # The diff, or the fixed stdin, has stdout to itself.
     stream = sys.stderr if options.diff or STDIN in options.paths else None
-    return common.report(batches.merge(checker, parts), options, stream)
+    return common.report(handle(checker, options.unsafe_fixes), options, stream)

@@ -88,13 +88,20 @@ _DECLARING = "|".join(
         *(rf"schedulerName\W*{each.scheduler_name}" for each in SCHEDULERS.values() if each.scheduler_name),
     ]
 )
-_KIND_NAMES = tuple(each.kind for each in CLUSTER_KINDS)
+_IDLE_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.idle_words)
+_CLUSTER_WORDS = (
+    *(each.kind for each in CLUSTER_KINDS),
+    *(name for each in SCHEDULERS.values() for name in each.config_maps),
+)
 # An escape, or a continued line, could spell any of those words.
 _HIDING = r"\\(?:(?:x|u00|U000000)[2-7]|[\r\n\x85\u2028\u2029]|/)"
 
 
 def mentions_gang(text: str) -> bool:
     lowered = text.lower()
+    if "{{" not in text:  # or a template may add the gang
+        for word in _IDLE_WORDS:
+            lowered = lowered.replace(word, " ")
     return any(map(lowered.__contains__, _GANG_WORDS))
 
 
@@ -103,15 +110,14 @@ def may_render_gang(template: str) -> bool:
     return re.search(_DECLARING, template, re.IGNORECASE) is not None
 
 
-def bears_on_other_files(text: str) -> bool:
-    lowered = text.lower()
-    return may_matter(text) or any(map(lowered.__contains__, _JOINING_WORDS))
+def may_hold_gang(text: str) -> bool:
+    """Otherwise no object in the text gets a finding, and only what describes the cluster bears on another."""
+    return mentions_gang(text) or _may_hide_words(text)
 
 
-def may_matter(text: str) -> bool:
-    """Whether a file describes the cluster, or could hide a mention of a gang."""
-    return (
-        any(map(text.__contains__, _KIND_NAMES))
-        or ("\\" in text and re.search(_HIDING, text) is not None)
-        or ("!" in text and "binary" in text)
-    )
+def may_describe_cluster(text: str) -> bool:
+    return any(map(text.__contains__, _CLUSTER_WORDS)) or _may_hide_words(text)
+
+
+def _may_hide_words(text: str) -> bool:
+    return ("\\" in text and re.search(_HIDING, text) is not None) or ("!" in text and "binary" in text)

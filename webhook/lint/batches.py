@@ -1,66 +1,70 @@
 """Checks a large tree in batches, spread over the cores."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
-from webhook.core.interest import bears_on_other_files
-from webhook.lint.checker import Checker, Entry
-from webhook.report.results import Results
+from webhook.core.model.context import Context
+from webhook.lint.checker import Checker, Entry, FileReport
+from webhook.lint.links import in_batches, linked_groups, packed
+from webhook.lint.manifests import Manifest
+from webhook.report.results import ReportedFinding, Results
 
 _FILES_PER_BATCH = 100  # few enough that their objects stay in the processor's cache
 _BATCHES_PER_PROCESS = 3  # fewer would not repay its start
 _MOST_PROCESSES = 8
 
 
+class Linted(NamedTuple):
+    results: Results
+    checker: Checker
+    context: Context
+    entries: list[Entry]
+    reports: list[FileReport]  # one for each entry
+
+    def parts_with(self, is_wanted: Callable[[ReportedFinding], bool]) -> Iterator[Checker]:
+        """The files that have such a finding, together with those that bear on them."""
+        wanted = {index for index, report in enumerate(self.reports) if any(map(is_wanted, report.findings))}
+        groups = (group for group in linked_groups(self.reports) if not wanted.isdisjoint(group))
+        for batch in packed(groups, _FILES_PER_BATCH):
+            yield self.checker.part([self.entries[index] for index in batch], self.context)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def split(checker: Checker) -> list[Checker]:
-    """Parts that can be checked apart. The files that bear on others stay together, in the first."""
-    if len(checker.sources) <= _FILES_PER_BATCH:
-        return [checker.part(checker.sources)]
-    linked: list[Entry] = []
-    free: list[Entry] = []
-    for entry in checker.sources:
-        (linked if bears_on_other_files(entry.source.text) else free).append(entry)
-    together = checker.part(linked)
-    context = together.described_context()
-    starts = range(0, len(free), _FILES_PER_BATCH)
-    return [together, *(checker.part(free[start : start + _FILES_PER_BATCH], context) for start in starts)]
-
-
-def one_by_one(parts: list[Checker]) -> Iterator[Checker]:
-    """Empties the list, so that each part's objects are freed before the next is parsed."""
-    while parts:
-        yield parts.pop(0)
-
-
-def merge(checker: Checker, parts: Iterable[Results]) -> Results:
+def lint(checker: Checker) -> Linted:
+    entries = checker.sources
+    if len(entries) <= _FILES_PER_BATCH:
+        whole = checker.part(entries, Context())
+        context, unusable = checker.describe(whole.manifests)
+        reports = whole.file_reports(context)
+    else:
+        # One at a time, so that only their facts stay.
+        context, unusable = checker.describe(Manifest(each.source) for each in entries if each.may_describe_cluster)
+        entries = [each for each in entries if each.concern != "context"]
+        reports = in_batches(entries, _FILES_PER_BATCH, partial(_check_each, checker.part([], context), context))
     results = checker.outline()
-    for part in parts:
-        results.gangs += part.gangs
-        results.findings += part.findings
-        results.unchecked += part.unchecked
-        results.fixed += part.fixed
-    order = {entry.source.label: index for index, entry in enumerate(checker.sources)}
-    for listed in (results.gangs, results.findings, results.unchecked):
-        listed.sort(key=lambda each: order.get(each.file, -1))
-    return results
+    for report in reports:
+        results.gangs += report.gangs
+        results.findings += report.findings
+        results.unchecked += report.unchecked
+    results.unchecked += unusable
+    return Linted(results, checker, context, entries, reports)
 
 
-def lint(checker: Checker) -> Results:
-    parts = split(checker)
-    # The first part has been parsed here already.
-    checked = [_check(parts.pop(0))]
-    processes = min(_cores(), _MOST_PROCESSES, len(parts) // _BATCHES_PER_PROCESS)
+def _check_each(blank: Checker, context: Context, batches: list[list[Entry]]) -> Iterable[list[FileReport]]:
+    work = partial(_check, blank, context)
+    processes = min(_cores(), _MOST_PROCESSES, len(batches) // _BATCHES_PER_PROCESS)
     if processes > 1:
         from webhook.lint.pool import map_in_pool  # multiprocessing would add a tenth to a small run
 
-        if (pooled := map_in_pool(_check, parts, processes)) is not None:
-            return merge(checker, checked + pooled)
-    return merge(checker, [*checked, *map(_check, one_by_one(parts))])
+        if (pooled := map_in_pool(work, batches, processes)) is not None:
+            return pooled
+    return map(work, batches)
 
 
-def _check(part: Checker) -> Results:
-    return part.results(part.check())
+def _check(blank: Checker, context: Context, batch: list[Entry]) -> list[FileReport]:
+    return blank.part(batch, context).file_reports(context)

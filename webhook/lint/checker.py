@@ -1,34 +1,47 @@
 """Runs the engine over a set of files."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from webhook.core import engine
-from webhook.core.base.subject import Arrival, Subject
-from webhook.core.interest import may_matter, mentions_gang
-from webhook.core.k8s.names import group_and_kind
+from webhook.core.base.subject import Subject
+from webhook.core.interest import may_describe_cluster, may_hold_gang
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.kinds.unknown import template_workload
-from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.schedulers.registry import CLUSTER_KINDS
-from webhook.lint.manifests import Manifest, Origin
-from webhook.lint.objects import Found
+from webhook.lint.described import Description, describe
+from webhook.lint.links import in_batches, links_of
+from webhook.lint.manifests import Concern, Manifest, Placed
+from webhook.lint.siblings import paired
 from webhook.lint.sources import discover
-from webhook.report.results import ReportedFinding, Results, Unchecked, summarize
-from webhook.yamltext.documents import Document
+from webhook.report.results import GangSummary, ReportedFinding, Results, Unchecked, summarize
 from webhook.yamltext.source import STDIN, Source
 
-_CLUSTER_KINDS = {group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind for kind in CLUSTER_KINDS}
+_OBJECTS_PER_BATCH = 500  # what the engine builds is many times the size of an object
 
 
 class Entry(NamedTuple):
     source: Source
-    reports_faults: bool  # false for a file that mentions no gang
+    concern: Concern
+    may_describe_cluster: bool
+
+
+class FileReport(NamedTuple):
+    gangs: Sequence[GangSummary]
+    findings: Sequence[ReportedFinding]
+    unchecked: Sequence[Unchecked]
+    links: Sequence[Hashable]
+
+
+class _ObjectReport(NamedTuple):
+    manifest: Manifest
+    gangs: list[GangSummary]
+    findings: list[Finding]
+    links: Sequence[Hashable]
 
 
 def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
@@ -44,79 +57,73 @@ class Checker:
         self._policy = policy
         self._context = context
         self._namespace = namespace
+        self._is_part = False  # then its context holds what all the files describe
         self._files = 0
         self._unchecked: list[Unchecked] = []
 
-    def add_paths(self, paths: Iterable[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
+    def add_paths(self, paths: Sequence[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
+        named = set(paths)
         for source in discover(paths, is_excluded):
             if isinstance(source, Unchecked):
                 self._unchecked.append(source)
             else:
-                self.add(source, always_parse)
+                self.add(source, always_parse, source.name in named)
 
-    def add(self, source: Source, always_parse: bool = False) -> None:
+    def add(self, source: Source, always_parse: bool = False, is_named: bool = True) -> None:
         self._files += 1
-        reports_faults = always_parse or source.name == STDIN or mentions_gang(source.text)
-        if reports_faults or may_matter(source.text):
-            self.sources.append(Entry(source, reports_faults))
+        concern: Concern = "context"
+        if source.name == STDIN or (always_parse and (is_named or "apiVersion" in source.text)):
+            concern = "sure"
+        elif always_parse or may_hold_gang(source.text):
+            concern = "named" if is_named else "found"
+        describes = may_describe_cluster(source.text)
+        if concern != "context" or describes:
+            self.sources.append(Entry(source, concern, describes))
 
     @cached_property
     def manifests(self) -> list[Manifest]:
-        return [Manifest(source, reports_faults) for source, reports_faults in self.sources]
+        return [Manifest(entry.source, entry.concern) for entry in self.sources]
 
-    def part(self, chosen: list[Entry], context: Context | None = None) -> "Checker":
+    def replace(self, changed: Mapping[Source, Source]) -> None:
+        """Go on with other texts for some of the files."""
+        self.sources = [each._replace(source=changed.get(each.source, each.source)) for each in self.sources]
+
+    def part(self, chosen: list[Entry], context: Context) -> "Checker":
         """A checker for some of the files."""
-        part = Checker(self._policy, context or self._context, self._namespace)
-        part.sources = chosen
+        part = Checker(self._policy, context, self._namespace)
+        part.sources, part._is_part = chosen, True
         return part
 
     @property
     def unchecked(self) -> list[Unchecked]:
         return self._unchecked + [entry for each in self.manifests for entry in dict.fromkeys(each.unchecked)]
 
-    def check(self) -> engine.Report:
-        context = self.described_context()
-        return engine.check(list(self.workloads(context)), context, self._policy)
-
-    def workloads(self, context: Context) -> Iterator[Workload]:
-        for manifest in self.manifests:
-            for document, found in manifest.objects:
-                arrival = self._arrival(manifest, document, found)
-                if found.is_template:
-                    yield template_workload(found.obj, Subject(found.host or {}, arrival))
-                elif kind_of(found.obj):
-                    yield extract(found.obj, arrival, context)
-
-    def _arrival(self, manifest: Manifest, document: Document, found: Found) -> Arrival:
-        name = manifest.source.name
-        return Arrival(
-            final=False,
-            namespace=self._namespace,
-            origin=Origin(manifest, document),
-            path=found.path,
-            scope=name,
-            folder=os.path.dirname(name),
-            host=found.host,
-        )
+    def describe(self, manifests: Iterable[Manifest]) -> Description:
+        return Description(self._context, []) if self._is_part else describe(manifests, self._context, self._namespace)
 
     def described_context(self) -> Context:
-        """The given context, with the Namespaces, LimitRanges and the like that stand in the files."""
-        versions: dict[ClusterKind, dict[tuple[str, str], list[Any]]] = {}
-        for manifest in self.manifests:
-            for document, found in manifest.objects:
-                kind = _CLUSTER_KINDS.get(group_and_kind(found.obj))
-                if kind and found.host is None:
-                    subject = Subject(found.obj, self._arrival(manifest, document, found))
-                    key = (subject.home if kind.namespaced else "", subject.name)
-                    versions.setdefault(kind, {}).setdefault(key, []).append(kind.facts(found.obj))
-        context = self._context
-        for kind, objects in versions.items():
-            # Two versions of one object, as in a dev and a prod overlay, leave it unknown.
-            agreed = kind.arrange(
-                (key, facts[0]) for key, facts in objects.items() if facts.count(facts[0]) == len(facts)
-            )
-            context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
-        return context
+        return self.describe(self.manifests).context
+
+    def check(self) -> engine.Report:
+        context = self.described_context()
+        return engine.check(self.workloads(context), context, self._policy)
+
+    def workloads(self, context: Context) -> list[Workload]:
+        return self._workloads(self._candidates(), context)
+
+    def _candidates(self) -> list[Placed]:
+        placed = (Placed(manifest, *each) for manifest in self.manifests for each in manifest.objects)
+        return [each for each in placed if each.found.is_template or kind_of(each.found.obj)]
+
+    def _workloads(self, objects: list[Placed], context: Context) -> list[Workload]:
+        workloads = []
+        for placed in objects:
+            found, arrival = placed.found, placed.arrival(self._namespace)
+            if found.is_template:
+                workloads.append(template_workload(found.obj, Subject(found.host or {}, arrival)))
+            else:
+                workloads.append(extract(found.obj, arrival, context))
+        return paired(workloads, context)
 
     def outline(self) -> Results:
         """What is known before any file is parsed."""
@@ -127,15 +134,46 @@ class Checker:
 
     def results(self, report: engine.Report) -> Results:
         results = self.outline()
-        results.unchecked = self.unchecked
+        results.unchecked = self.unchecked + self.describe(self.manifests).unchecked
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)
-        for manifest in self.manifests:
-            findings = self._unrendered(manifest)
-            if manifest in by_file:
-                findings += manifest.report(by_file[manifest])
-            results.findings += findings
+        results.findings = [each for file in self.manifests for each in self._reported(file, by_file.get(file, []))]
         return results
+
+    def file_reports(self, context: Context) -> list[FileReport]:
+        """One for each of its sources."""
+
+        def check_each(batches: Iterable[list[Placed]]) -> Iterator[list[_ObjectReport]]:
+            return (self._object_reports(batch, context) for batch in batches)
+
+        by_file: dict[Manifest, list[_ObjectReport]] = {manifest: [] for manifest in self.manifests}
+        for report in in_batches(self._candidates(), _OBJECTS_PER_BATCH, check_each):
+            by_file[report.manifest].append(report)
+        return [
+            FileReport(
+                tuple([gang for each in reports for gang in each.gangs]),
+                tuple(self._reported(manifest, [finding for each in reports for finding in each.findings])),
+                tuple(dict.fromkeys(manifest.unchecked)),
+                tuple([link for each in reports for link in each.links]),
+            )
+            for manifest, reports in by_file.items()
+        ]
+
+    def _object_reports(self, objects: list[Placed], context: Context) -> list[_ObjectReport]:
+        workloads = self._workloads(objects, context)
+        reports = {
+            each.subject: _ObjectReport(each.subject.origin.manifest, [], [], links_of(each)) for each in workloads
+        }
+        checked = engine.check(workloads, context, self._policy)
+        for gang in checked.gangs:
+            report = reports[gang.subject]
+            report.gangs.append(summarize(gang, report.manifest.source.label))
+        for finding in checked.findings:
+            reports[finding.subject].findings.append(finding)
+        return list(reports.values())
+
+    def _reported(self, manifest: Manifest, findings: list[Finding]) -> list[ReportedFinding]:
+        return self._unrendered(manifest) + (manifest.report(findings) if findings else [])
 
     def _unrendered(self, manifest: Manifest) -> list[ReportedFinding]:
         rule = "unrendered-template"

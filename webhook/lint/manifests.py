@@ -2,22 +2,36 @@
 
 import os
 import re
-from typing import NamedTuple
+from functools import cached_property
+from itertools import groupby
+from typing import Literal, NamedTuple
 
+from webhook.core.base.subject import Arrival
 from webhook.core.base.text import printable
-from webhook.core.base.unrendered import mask
-from webhook.core.interest import may_render_gang
+from webhook.core.base.unrendered import is_template, mask
+from webhook.core.interest import may_render_gang, mentions_gang
 from webhook.core.model.finding import Finding
 from webhook.lint.objects import Found, Unreadable, objects_in
 from webhook.lint.pointer import Pointer
-from webhook.report.results import ReportedFinding, Unchecked, report_finding
+from webhook.report.results import ReportedFinding, Unchecked, report_finding, spell_source
 from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
 from webhook.yamltext.source import STDIN, Source
 from webhook.yamltext.values import ParseError
 
-# Lines that hold only Go or Jinja actions, which may be a comment of several lines.
-_ACTION_LINE = r"(?m)^[ \t]*(?:\{[{%](?:(?![}%]\})[\s\S]){0,2000}+[}%]\}[ \t]*)++(?=\r?$)"
+# Lines that hold only actions of Go, Jinja, Terraform or ERB, which may be of several lines.
+_ACTION = r"\{[{%](?:(?![}%]\})[\s\S]){0,2000}+[}%]\}|[$%]\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,2000}+\}|<%[^%]{0,2000}+%>"
+_ACTION_LINE = rf"(?m)^[ \t]*(?:(?:{_ACTION})[ \t]*)++(?=\r?$)"
+_COMMENT_LINE = r"(?m)^[ \t]*+(?:#|//|/\*|\* ).*"
+_DEFINITION = r"(?m)^kind:\W*CustomResourceDefinition\b"
+# With comments or trailing commas, as editors, Renovate and dev containers allow.
+_LENIENT_JSON = r"\s*+(?://|/\*|[\[{][\s\S]*?(?:[\s,](?://|/\*)|,\s*+[\]}]))"
+_HELM_SOURCE = r"\s*+# Source: (.{1,500})"
+
+
+# Why a file is read: it is surely ours to check; it may hold a gang, and was named, or found in a folder; it may only
+# describe the cluster.
+Concern = Literal["sure", "named", "found", "context"]
 
 
 class Unrendered(NamedTuple):
@@ -26,12 +40,12 @@ class Unrendered(NamedTuple):
 
 
 class Manifest:
-    def __init__(self, source: Source, reports_faults: bool = True) -> None:
+    def __init__(self, source: Source, concern: Concern = "sure") -> None:
         self.source = source
         self.objects: list[tuple[Document, Found]] = []
         self.unchecked: list[Unchecked] = []
         self.unrendered: Unrendered | None = None
-        self._reports_faults = reports_faults
+        self._concern = concern
         self._parse()
 
     def _parse(self) -> None:
@@ -53,7 +67,7 @@ class Manifest:
                         self.objects.append((document, found))
 
     def _note_template(self, offset: int, mend: str) -> None:
-        if self.unrendered is None and may_render_gang(self.source.text):
+        if self.unrendered is None and self._may_declare:
             self.unrendered = Unrendered(offset, mend)
 
     def _note_fault(self, error: ParseError, start: int, end: int) -> None:
@@ -62,13 +76,28 @@ class Manifest:
             self._note_template(template, "Lint what it renders to; for Helm, `helm template CHART | gangcheck lint -`")
         elif self._reports_faults:
             line, _ = self.source.line_and_column(min(error.offset, max(end - 1, start)))
-            self.unchecked.append(
-                Unchecked(
-                    self.source.label,
-                    f"it does not parse: {error}{_unseen_cause(self.source.text, error.offset)}",
-                    line,
-                )
-            )
+            cause = f"{error}{_unseen_cause(self.source.text, error.offset)}{spell_source(self._rendered_from(start))}"
+            self.unchecked.append(Unchecked(self.source.label, f"it does not parse: {cause}", line))
+
+    @cached_property
+    def _may_declare(self) -> bool:
+        return self._concern != "context" and may_render_gang(_without_asides(self.source.text))
+
+    @cached_property
+    def _reports_faults(self) -> bool:
+        """A file that has nothing to do with gangs is not ours to fail."""
+        if self._concern in ("sure", "context"):
+            return self._concern == "sure"
+        text = self.source.text
+        if self._may_declare:
+            return True
+        if is_template(text) or "${" in text or re.match(_LENIENT_JSON, text):
+            return False
+        return mentions_gang(text if self._concern == "named" else _without_asides(text))
+
+    def _rendered_from(self, document_start: int) -> str | None:
+        found = re.compile(_HELM_SOURCE).match(self.source.text, document_start)
+        return found[1].rstrip() if found else None
 
     def _note_embedded_fault(self, document: Document, found: Unreadable) -> None:
         if _template_behind(found.error, found.text, 0, len(found.text)) is None:
@@ -79,20 +108,51 @@ class Manifest:
             )
 
     def report(self, findings: list[Finding]) -> list[ReportedFinding]:
-        pointer = Pointer(self.source)
         reported = []
-        for finding in findings:
-            subject, problem = finding.subject, finding.problem
-            position = pointer.position(subject.origin.document, subject.path, problem.path, problem.on_key)
-            is_fixable = problem.fix and pointer.replacements(finding)
-            fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
-            reported.append(report_finding(finding, self.source.label, position, fix))
+        for start, together in groupby(sorted(findings, key=_document_start), _document_start):
+            pointer, source = Pointer(self.source), self._rendered_from(start)
+            for finding in together:
+                subject, problem = finding.subject, finding.problem
+                position = pointer.position(subject.origin.document, subject.path, problem.path, problem.on_key)
+                is_fixable = problem.fix and pointer.replacements(finding)
+                fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
+                reported.append(report_finding(finding, self.source.label, position, fix, source))
         return sorted(dict.fromkeys(reported), key=lambda each: each.position or ())
+
+
+def _document_start(finding: Finding) -> int:
+    return int(finding.subject.origin.document.start)
 
 
 class Origin(NamedTuple):
     manifest: Manifest
     document: Document
+
+
+class Placed(NamedTuple):
+    """An object, and where it stands."""
+
+    manifest: Manifest
+    document: Document
+    found: Found
+
+    def arrival(self, namespace: str | None) -> Arrival:
+        name = self.manifest.source.name
+        return Arrival(
+            final=False,
+            namespace=namespace,
+            origin=Origin(self.manifest, self.document),
+            path=self.found.path,
+            scope=name,
+            folder=os.path.dirname(name),
+            host=self.found.host,
+        )
+
+
+def _without_asides(text: str) -> str:
+    """Comments and the definitions of kinds speak of gangs, and declare none."""
+    stretches = (text[start:end] for start, end in documents.stretches(text))
+    return re.sub(_COMMENT_LINE, "", "\n".join(each for each in stretches if not re.search(_DEFINITION, each)))
 
 
 def _unseen_cause(text: str, offset: int) -> str:
@@ -101,6 +161,8 @@ def _unseen_cause(text: str, offset: int) -> str:
         return "; YAML is indented with spaces, and this is a tab"
     if text.startswith("```", offset):
         return "; remove the Markdown fence"
+    if re.match(r"\s*(?://|/\*)", text[offset : offset + 80]) or text.startswith(("//", "/*")):
+        return "; kubectl takes no comments in JSON"
     last_lines = "".join(text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
     return "; there is a no-break space on this line or the one above" if "\xa0" in last_lines else ""
 
@@ -125,5 +187,4 @@ def _template_behind(error: ParseError, text: str, start: int, end: int) -> int 
     except ParseError as next_error:
         if start + next_error.offset <= error.offset:
             return None
-    first = re.search(r"\{[{%]|\$[{(A-Za-z_]", stretch)
-    return start + (first.start() if first else 0)
+    return start + next(index for index, char in enumerate(stretch) if char != without[index])

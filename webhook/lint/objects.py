@@ -9,12 +9,13 @@ from webhook.core.interest import mentions_gang
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.kinds.registry import KINDS
 from webhook.core.kinds.unknown import holds_pods
-from webhook.core.model.keys import TASK_GROUPS
+from webhook.core.model.keys import TASK_GROUP_NAME, TASK_GROUPS
 from webhook.yamltext.documents import embedded_documents
 from webhook.yamltext.values import ParseError
 
 # Argo's other actions take a partial object, or only a name.
 _CREATING_ACTIONS = (None, "create", "apply", "replace")
+_SCHEMAS = ("openAPIV3Schema", "openAPISchema")  # their examples and defaults make no pods
 
 
 class Found(NamedTuple):
@@ -40,7 +41,9 @@ def objects_in(value: Any, path: Path = (), host: Json | None = None) -> Iterato
             # The API server leaves the kind out of a typed list's items.
             implied = {"apiVersion": value.get("apiVersion"), "kind": kind[1].removesuffix("List")}
             for index, item in mappings(value["items"]):
-                yield from objects_in(implied | item, (*path, "items", index), host)
+                yield from objects_in(
+                    implied | item if implied.keys() - item.keys() else item, (*path, "items", index), host
+                )
             return
         yield Found(value, path, host)
         if kind == ("", "ConfigMap"):
@@ -63,14 +66,14 @@ def _inside(node: Any, path: Path, host: Json, is_root: bool = False) -> Iterato
         if type(manifest) is str and dig(node, "resource", "action") in _CREATING_ACTIONS:
             yield from _embedded(manifest, (*path, "resource", "manifest"), host)
     for key, child in node.items() if type(node) is dict else enumerate(node):
-        if type(child) in (dict, list) and not (is_root and key in ("metadata", "status")):
+        if type(child) in (dict, list) and key not in _SCHEMAS and not (is_root and key in ("metadata", "status")):
             yield from _inside(child, (*path, key), host)
 
 
 def _in_config_map(config_map: Json, path: Path) -> Iterator[Found]:
     """Spark's and Airflow's pod templates live here. So does text of every other sort, which may not parse."""
     for key, text in mapping(config_map.get("data")).items():
-        if type(text) is str and TASK_GROUPS in text:
+        if type(text) is str and (TASK_GROUPS in text or TASK_GROUP_NAME in text):
             yield from (each for each in _embedded(text, (*path, "data", key), config_map) if isinstance(each, Found))
 
 

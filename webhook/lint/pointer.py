@@ -13,14 +13,17 @@ from webhook.yamltext.source import Position, Source
 
 
 class Pointer:
-    """Holds the file's node tree, which is many times its size: keep it for one file at a time."""
+    """Holds the file's node tree, which is many times its size: keep it for one document at a time."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._layer = Layer(source.text)
         self._inner: Layers = {}
+        self._home: Path = ()
 
     def _find(self, document: Document, home: Path, path: Path) -> Cursor:
+        if home[:2] != self._home[:2]:  # another item of a List
+            self._inner, self._home = {}, home
         return find(self._layer, document, home, path, self._inner)
 
     def position(self, document: Document, home: Path, path: Path, on_key: bool = False) -> Position:
@@ -42,7 +45,8 @@ class Pointer:
 
     def keys_created(self, finding: Finding) -> set[Hashable]:
         places = (vacancy(edit, self._finder(finding)) for edit in _edits(finding))
-        return {(place.layer, place.span.start, place.rest[0]) for place in places if place.rest}
+        starts = ((place.layer.nearest_in_file(place.span.start, place.span.end).start, place.rest) for place in places)
+        return {(start, rest[0]) for start, rest in starts if rest}
 
 
 def _edits(finding: Finding) -> tuple[Edit, ...]:

@@ -15,6 +15,7 @@ class Arrival(NamedTuple):
     origin: Any = None  # the front's own handle on where the object came from
     path: Path = ()  # where the object stands in its document
     scope: str = ""  # pods form one application only within one scope
+    pair: str = ""  # equal for a driver's and an executor's template in two files, which are one application
     folder: str = ""  # objects with no namespace share one if they share a folder
     host: Json | None = None  # the object that holds this one, and whose operator renders and creates it
 

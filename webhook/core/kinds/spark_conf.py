@@ -56,6 +56,11 @@ def _with_ids(values: Json) -> Json:
     }
 
 
+def in_role(pod_set: PodSet, role: str) -> PodSet:
+    """For a pod template file."""
+    return pod_set._replace(name=role, starts_others=True, start=_AFTER_DRIVER if role == "executor" else pod_set.start)
+
+
 def recognize(pod_set: PodSet) -> PodSet:
     role = pod_set.labels.get(ROLE_LABEL)
     if role is None:

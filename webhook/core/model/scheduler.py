@@ -54,6 +54,7 @@ class Scheduler(NamedTuple):
     watches: tuple[ClusterKind, ...] = ()
     config_maps: tuple[str, ...] = ()  # that hold its queues; the later one wins
     words: tuple[str, ...] = ()  # in lower case: a text that concerns it holds one, however misspelt
+    idle_words: tuple[str, ...] = ()  # they hold one of those, but stand on its workloads that are no gang too
     joining_words: tuple[str, ...] = ()  # likewise, for a text whose pods join the gang of another file
 
     def is_named_by(self, pod_set: PodSet) -> bool:

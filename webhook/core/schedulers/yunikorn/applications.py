@@ -40,6 +40,8 @@ def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gan
 
 def _application_of(pod_set: PodSet) -> Hashable:
     subject, app_id = pod_set.subject, pod_set.app_id
+    if subject.arrival.pair:
+        return subject.arrival.pair
     # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
     is_shared = bool(app_id) or (subject.final and subject.is_pod)
     if is_shared and not is_own_application(app_id) and not pod_set.is_unknown(app_id):

@@ -32,4 +32,11 @@ YUNIKORN = Scheduler(
     watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS, context.RUNTIME_CLASSES, *context.BLUEPRINTS),
     config_maps=("yunikorn-defaults", "yunikorn-configs"),
     words=("yunikorn", "task-group", "schedulingpolicyparam"),
+    idle_words=(
+        "schedulername: yunikorn",
+        'schedulername": "yunikorn',
+        'schedulername: "yunikorn',
+        keys.APP_ID,
+        keys.QUEUE,
+    ),
 )

@@ -1,0 +1,86 @@
+"""Which objects bear on each other's findings, and so must be checked together."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain
+from typing import Protocol, TypeVar
+
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+from webhook.lint.siblings import pairing_of
+
+_CLUSTER_KINDS = frozenset(each.kind for each in CLUSTER_KINDS)
+
+
+class Linked(Protocol):
+    @property
+    def links(self) -> Sequence[Hashable]: ...
+
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Linked)
+
+
+def links_of(workload: Workload) -> tuple[Hashable, ...]:
+    """No rule may compare two workloads that share none of these. Sharing one needlessly costs only time."""
+    subject = workload.subject
+    links: list[Hashable] = []
+    for pod_set in workload.pod_sets:
+        if app_id := pod_set.app_id:
+            links.append((subject.arrival.folder, app_id))
+        links += [
+            ("PodGroup", subject.namespace, name) for each in SCHEDULERS.values() for name in each.joined(pod_set)
+        ]
+    if workload.pod_group:
+        links.append(("PodGroup", subject.namespace, subject.name))
+    if workload.blueprint:
+        links.append(("blueprint", workload.blueprint.kind, workload.blueprint.name))
+    if subject.kind in _CLUSTER_KINDS:
+        links.append(("blueprint", subject.kind, subject.name))
+    if pairing := pairing_of(workload):
+        links.append(pairing)
+    return tuple(dict.fromkeys(links))
+
+
+def linked_groups(reports: Sequence[Linked]) -> list[list[int]]:
+    """The indexes of those that share a link, directly or through others."""
+    leaders = list(range(len(reports)))
+
+    def leader_of(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    first_with: dict[Hashable, int] = {}
+    for index, report in enumerate(reports):
+        for link in report.links:
+            if (first := first_with.setdefault(link, index)) != index:
+                leaders[leader_of(index)] = leader_of(first)
+    groups: dict[int, list[int]] = {}
+    for index in range(len(reports)):
+        groups.setdefault(leader_of(index), []).append(index)
+    return list(groups.values())
+
+
+def packed(groups: Iterable[list[int]], size: int) -> list[list[int]]:
+    """Batches of about that size, which tear no group apart."""
+    batches: list[list[int]] = []
+    for group in groups:
+        if not batches or len(batches[-1]) + len(group) > size:
+            batches.append([])
+        batches[-1] += group
+    return list(map(sorted, batches))
+
+
+def in_batches(items: list[T], size: int, check_each: Callable[[list[list[T]]], Iterable[list[R]]]) -> list[R]:
+    """A report on each item, as if all had been checked at once.
+
+    Links are known only afterwards. Few of them cross from one batch to another, and those items are checked again.
+    """
+    reports = list(chain.from_iterable(check_each([items[at : at + size] for at in range(0, len(items), size)])))
+    if len(items) > size:
+        torn = packed((group for group in linked_groups(reports) if group[0] // size != group[-1] // size), size)
+        again = check_each([[items[index] for index in batch] for batch in torn])
+        for index, report in zip(chain.from_iterable(torn), chain.from_iterable(again), strict=True):
+            reports[index] = report
+    return reports
