@@ -298,7 +298,8 @@ def test_a_watch_that_never_worked_logs_its_cause(folder):
     # With no current context, which kubectl allows beside --context.
     save(folder / "config", {"clusters": [cluster], "contexts": [{"name": "a", "context": {"cluster": "a"}}]})
     with Server(*make_certificates(folder), "--watch=yunikorn", "--kubeconfig=config", "--context=a") as server:
-        eventually(lambda: server.log().count("no answer from the API server") == 4)
+        sources = eventually(lambda: server.metric("gangcheck_cluster_data", gangcheck_cluster_data="stale"))
+        eventually(lambda: server.log().count("no answer from the API server") == sources)
         assert server.get("/readyz") == (503, "the cluster's queues and limits are not read yet\n")
         assert server.review("/validate", GOOD)["allowed"]
 
