@@ -20,6 +20,8 @@ from webhook.core.model import keys
 _PODS = 50_000
 _CHANGES_A_SECOND = 200
 _ROUNDS = 3
+_processes = multiprocessing.get_context("fork")
+_is_paused = _processes.RawValue("b", False)
 _CAPTURED = json.loads((HERE / "review.json").read_text())["request"]["object"]["metadata"]
 _OWNER = {"apiVersion": "batch/v1", "kind": "Job", "name": "job-@N@", "uid": "owner-@N@".ljust(36, "0")}
 _OWN = {"uid": "pod-@N@".ljust(36, "0"), "resourceVersion": "1", "labels": {keys.APP_ID: "live-@N@"}}
@@ -60,6 +62,8 @@ class _ApiServer(BaseHTTPRequestHandler):
         started = time.monotonic()
         for tick in range(seconds * _CHANGES_A_SECOND if pods else 0):
             time.sleep(max(0, started + tick / _CHANGES_A_SECOND - time.monotonic()))
+            if _is_paused.value:
+                continue
             oldest, is_start = divmod(next(self.server.changes), 2)
             change, number = ("ADDED", oldest + pods) if is_start else ("DELETED", oldest)
             self._send(f'{{"type": "{change}", "object": {_pod(number)}}}\n')
@@ -73,7 +77,7 @@ class _ApiServer(BaseHTTPRequestHandler):
 def _replica(folder, pods):
     with ThreadingHTTPServer(("127.0.0.1", 0), _ApiServer) as api:
         api.pods, api.changes = pods, itertools.count()
-        process = multiprocessing.get_context("fork").Process(target=api.serve_forever)
+        process = _processes.Process(target=api.serve_forever)
         process.start()
     settings = {
         "current-context": "bench",
@@ -96,6 +100,14 @@ def _p99_alone(server):
     return statistics.quantiles(latencies(server, lambda count: count < 10_000), n=100)[-1]
 
 
+def _without_changes(measure, server):
+    """The replicas share a core, so the busy one would slow the idle one too."""
+    _is_paused.value = True
+    result = measure(server)
+    _is_paused.value = False
+    return result
+
+
 def following(folder):
     with _replica(folder / "idle", 0) as idle, _replica(folder / "busy", _PODS) as busy:
         measures = {
@@ -103,12 +115,12 @@ def following(folder):
             "one connection": _p99_alone,
         }
         for label, measure in measures.items():
-            rounds = [(measure(busy), measure(idle)) for _ in range(_ROUNDS)]
+            rounds = [(measure(busy), _without_changes(measure, idle)) for _ in range(_ROUNDS)]
             beside, alone = map(statistics.median, zip(*rounds, strict=True))
             figures = f"{beside:.2f} ms against {alone:.2f} ms"
             yield Row(f"p99 beside {_PODS:,} live pods, {label}", figures, beside / alone, "x idle", 2, True)
         # Only a replica that took the changes in knows this one.
-        assert "is taken" in str(busy.review("/validate", review(pod(app=f"live-{_PODS + 1000}", namespace="other"))))
+        assert "is taken" in str(busy.review("/validate", review(pod(app=f"live-{_PODS + 500}", namespace="other"))))
         assert '"stale"' not in busy.log()
         size, empty = (memory_mb(server.process.pid, server.worker()) for server in (busy, idle))
         yield Row(f"memory with {_PODS:,} live pods", f"{empty:.0f} MB with none", size, "MB", 200, True)

@@ -66,7 +66,7 @@ def events_in(plane, namespace):
 def settled_events(plane, namespace):
     """Events are written in order, so one for a later pod shows that none is still to come."""
     last = plane.namespace(f"{namespace[:50]}-last")
-    assert plane.create(ours(pod(namespace=last, app=last, typo=1))).ok
+    assert plane.create(ours(pod(namespace=last, app=last, minMember=1, typo=1))).ok
     eventually(lambda: events_in(plane, last))
     return events_in(plane, namespace)
 
@@ -135,7 +135,7 @@ def test_observed_an_update_raises_the_minimum(plane):
 
 def test_a_rollout_and_a_scale_up_are_quiet_and_a_second_job_is_not(plane, namespace):
     web = ours(deployment(namespace=namespace, app="web"))
-    plane.apply(web)
+    assert applied(plane, web) == ""
     pods_in(plane, namespace, 3)
     await_live(plane, "web")
     web = merged(web, {"spec": {"replicas": 4}})
