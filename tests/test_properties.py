@@ -20,6 +20,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.headroom import largest_fitting
 from webhook.core.model.landing import Limit
+from webhook.core.model.load import load_of_ask
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.schedulers.yunikorn import taskgroups
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
@@ -124,7 +125,7 @@ def test_the_largest_fitting_count_fits_and_one_more_does_not(drawn, cores, pods
         return decode(annotation_of([(members, {"cpu": (str(cpu), 0)}) for members, cpu in listed]), True)
 
     declaration = declared(drawn[0][0])
-    most = largest_fitting(declaration.groups[0], declaration.ask, [limit])
+    most = largest_fitting(declaration.groups[0], [load_of_ask(declaration, limit)]).members
     assert limit.excess(declared(most + 1).ask)
     assert most == 0 or not limit.excess(declared(most).ask)
 

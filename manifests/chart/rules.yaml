@@ -25,6 +25,8 @@ resource-collision: error
 reused-app-id: warning
 suspicious-unit: warning
 unknown-key: warning
+unknown-queue: warning
 unknown-task-group: warning
 unreachable-minimum: error
 unrendered-template: warning
+wrong-scheduler: warning

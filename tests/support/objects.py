@@ -35,6 +35,7 @@ def template(groups=None, app="app-1", **group):
             },
         },
         "spec": {
+            "schedulerName": "yunikorn",
             "restartPolicy": "Never",
             "containers": [{"name": "main", "image": "x", "resources": {"requests": dict(SIZE)}}],
         },

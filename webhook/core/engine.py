@@ -12,6 +12,7 @@ from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Finding, Severity
 from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
+from webhook.core.model.routing import other_scheduler
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
@@ -45,6 +46,7 @@ _BY_SCHEDULER: dict[str, _Checks] = {
     ]
     for name, each in SCHEDULERS.items()
 }
+_NAMES = frozenset(each.scheduler_name for each in SCHEDULERS.values() if each.scheduler_name)
 _declaration_problems: Cache[Declaration, _Problems] = Cache(8 * 1024 * 1024)
 
 
@@ -73,7 +75,7 @@ def check(
             gangs = declared.get((workload.subject, name), [])
             reported += filter(_is_reported, gangs)
             if _BY_SCHEDULER[name]:
-                found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context))))
+                found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context, _NAMES))))
     return Report(reported, _judge(_referred([each for each in found if each[1]]), workloads, policy), context)
 
 
@@ -108,7 +110,24 @@ def _unless_joining(problem: Problem) -> Problem:
 def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
     gang, problems = _settle(gathered, scheduler, context)
     problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
-    return gang, [(rule, gang.qualify(problem)) for rule, problem in problems]
+    return gang, [(rule, _qualified(rule, gang.qualify(problem), gang, scheduler)) for rule, problem in problems]
+
+
+def _qualified(rule: Rule, problem: Problem, gang: Gang, scheduler: Scheduler) -> Problem:
+    """Says so where the outcome rests on which scheduler gets the pods, or on which pod comes first."""
+    if rule.reads_cluster and not problem.doubtful and _goes_elsewhere(gang, scheduler):
+        return problem._replace(text=f"{problem.text}, if {scheduler.title} gets the pods", doubtful=True)
+    is_later = gang.rival is not None or (gang.relation is not None and gang.subject.is_pod)
+    if rule.voids_ask and is_later and problem.text.endswith("gang"):
+        return problem._replace(text=f"{problem.text}, if this pod were its first")
+    return problem
+
+
+def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
+    """A gang in annotations exists only if the scheduler gets a pod that carries it."""
+    return gang.form.is_annotation and all(
+        other_scheduler(each, gang.workload, scheduler, _NAMES) for each in gang.declarers or gang.members
+    )
 
 
 def _unless_older(gang: Gang, problems: _Problems, scheduler: Scheduler, context: Context) -> _Problems:
@@ -141,6 +160,7 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _
     settled = gang._replace(
         ask=ask,
         reserved=ask if scheduler.reserves(context) else None,
+        is_unseen=gang.subject.is_pod and gang.subject.final and _goes_elsewhere(gang, scheduler),
         landings=scheduler.land(gang, context),
     )
     if relation := scheduler.relate(settled, context):

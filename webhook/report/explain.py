@@ -5,13 +5,15 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from webhook.core.k8s.resources import Resources, in_reading_order
+from webhook.core.model.admitted import placeholder_limit
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.devices import device_requests
 from webhook.core.model.gang import Gang
-from webhook.core.model.headroom import largest_fitting
+from webhook.core.model.headroom import Fit, largest_fitting
 from webhook.core.model.landing import Limit
-from webhook.core.model.namespace_limits import limits_on, placeholder_limits
+from webhook.core.model.load import Load, loads_of
+from webhook.core.model.namespace_limits import placeholder_limits, unstated
 
 
 class Usage(NamedTuple):
@@ -32,6 +34,7 @@ class Gauge(NamedTuple):
     limit: Limit
     usages: list[Usage]
     group: Group | None = None  # set where the limit is on one of its placeholders, and not on the ask
+    counted: str = ""  # where that is more than the ask
 
 
 class Devices(NamedTuple):
@@ -45,20 +48,20 @@ class Explanation(NamedTuple):
     devices: list[Devices]
     rejection: str  # why no queue takes it, whatever its size
     gauges: list[Gauge]
-    breaks_limit_range: bool
+    refuser: str  # what refuses the placeholders, however few
     binding: tuple[Limit, Usage] | None  # the fullest of the limits on the ask
-    largest: list[tuple[Group, int]]  # the most members that each group could have
+    largest: list[tuple[Group, Fit]]  # the most members that each group could have
 
 
 def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) -> Explanation:
     ask = gang.reserved
     if ask is None:
-        return Explanation(gang, [], "", [], False, None, [])
-    limits, landings = limits_on(gang, context), gang.landings or ()
+        return Explanation(gang, [], "", [], "", None, [])
+    loads, landings = loads_of(gang, context), gang.landings or ()
     rejections = [each.rejection.reason for each in landings if each.rejection and not each.rejection.doubtful_outcome]
-    on_ask = [Gauge(limit, _usages(limit, ask)) for limit in limits]
+    on_ask = [Gauge(load.limit, _usages(load.limit, load.amounts), counted=_counted(gang, load)) for load in loads]
     on_placeholders = [
-        Gauge(limit, _usages(limit, group.size), group)
+        Gauge(limit, _usages(limit, placeholder_limit(group, gang.subject, context)), group)
         for limit in placeholder_limits(gang, context)
         for group in gang.declaration.groups
     ]
@@ -70,10 +73,28 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
         _devices(gang) if gang.form.has_devices else [],
         rejections[0] if rejections and len(rejections) == len(landings) else "",
         [gauge for gauge in on_ask + on_placeholders if gauge.usages],
-        "exceeds-limit-range" in broken_rules,
+        _refuser(gang, context, broken_rules),
         max(usages, key=lambda pair: pair[1].share, default=None),
-        [(group, most) for group in adjustable if (most := largest_fitting(group, ask, limits)) is not None],
+        [(group, fit) for group in adjustable if (fit := largest_fitting(group, loads)) is not None],
     )
+
+
+def _counted(gang: Gang, load: Load) -> str:
+    if load.at_outset is None:
+        return ""
+    return (
+        "placeholders and pods together"
+        if gang.form.has_placeholders
+        else "all replicas"
+        if gang.form.creates_all_pods
+        else ""
+    )
+
+
+def _refuser(gang: Gang, context: Context, broken_rules: Collection[str]) -> str:
+    if "exceeds-limit-range" in broken_rules:
+        return "a LimitRange"
+    return "a ResourceQuota" if any(unstated(group, gang, context) for group in gang.declaration.groups) else ""
 
 
 def _usages(limit: Limit, amounts: Resources) -> list[Usage]:

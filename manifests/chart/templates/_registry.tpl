@@ -314,13 +314,13 @@ podgroups:
 {{ define "gangcheck.watchRights" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn false }}
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: [""]
   resources: [limitranges]
   verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: [""]
   resources: [resourcequotas]
-  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn false }}
+  verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
 - apiGroups: ["node.k8s.io"]
   resources: [runtimeclasses]
   verbs: [list, watch]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}

@@ -52,7 +52,11 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     declared = Declaration(JOB, [task.group(members.get(task.path)) for task in tasks], counts, templated=templated)
     is_certain = is_known and (minimum in (minima, replicas) or _is_order_known(tasks, context))
     pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain)
-    return Workload(subject, [task.pod_set for task in tasks], pod_group, [metadata_at(obj, ())])
+    # The controller gives the job's scheduler to each task that names none.
+    chosen = string(spec.get("schedulerName")) or VOLCANO.scheduler_name
+    return Workload(
+        subject, [task.pod_set for task in tasks], pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen
+    )
 
 
 def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:

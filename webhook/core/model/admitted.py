@@ -22,6 +22,10 @@ def placeholder_request(group: Group, subject: Subject, context: Context) -> Res
     return defaults | group.size if defaults else group.size
 
 
+def placeholder_limit(group: Group, subject: Subject, context: Context) -> Resources:
+    return defaults_in(subject, context).limits | group.size
+
+
 def is_admitted(pod_set: PodSet) -> bool:
     """Webhooks see a pod after the API server's own plugins."""
     return pod_set.subject.is_pod and pod_set.subject.final
@@ -45,7 +49,7 @@ def admitted_limit(pod_set: PodSet, context: Context) -> Resources:
 
 
 def _defaults_for(pod_set: PodSet, context: Context) -> Defaults:
-    """None where whatever makes the pods may still state what the template leaves out."""
+    """There are none where whatever makes the pods may still state what the template leaves out."""
     is_unfinished = not pod_set.sized and (
         pod_set.starts_others or pod_set.subject.is_pod or pod_set.has_hidden_metadata
     )

@@ -1,32 +1,65 @@
 """How large a gang may be under some limits."""
 
-from webhook.core.k8s.resources import Resources
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
+from webhook.core.model.load import Load, Share, load_of_ask
+
+_NO_SHARE = Share({})
 
 
-def largest_fitting(group: Group, ask: Resources, limits: list[Limit]) -> int | None:
+class Fit(NamedTuple):
+    members: int
+    cuts_pods: bool = False  # it fits only if the group also runs no more pods than that
+
+
+def largest_fitting(group: Group, loads: Sequence[Load]) -> Fit | None:
     """The most members that the group can have while the others keep theirs. None where nothing bounds it."""
-    each = group.size | {"pods": 1}
-    own = group.ask()
-    bounds = []
-    for limit in limits:
-        for name, most in limit.maxima.items():
-            room = most - ask.get(name, 0) + own.get(name, 0)
-            if room < 0 or each.get(name):
-                bounds.append(max(room, 0) // (each.get(name) or 1))
-    return min(bounds, default=None)
+    members, pods = group.members or 0, 0
+    with_as_many: list[int] = []  # the bounds with one real pod for each member
+    with_all: list[int] = []  # and with the real pods that there are now
+    for load in loads:
+        share = load.shares.get(group.name, _NO_SHARE)
+        pods = max(pods, share.pods)
+        for name, most in load.limit.maxima.items():
+            per_member, per_pod = share.per_member.get(name, 0), share.per_pod.get(name, 0)
+            beside_pods = most - load.amounts.get(name, 0) + per_member * members
+            room = beside_pods + per_pod * share.pods
+            if room < 0 or per_member or per_pod:
+                with_as_many.append(max(room, 0) // (per_member + per_pod or 1))
+            if beside_pods < 0 or per_member:
+                with_all.append(max(beside_pods, 0) // (per_member or 1))
+    if not with_as_many:
+        return None
+    most, beside_all = min(with_as_many), min(with_all, default=pods)
+    if most >= pods or not most:
+        return Fit(most)
+    # A minimum that is below the pods already may as well sink further. One that equals them should stay so.
+    is_enough = beside_all > 0 and (members < pods or beside_all == most)
+    return Fit(beside_all) if is_enough else Fit(most, cuts_pods=True)
+
+
+def shrinking(gang: Gang, loads: Sequence[Load]) -> str:
+    """The one change of a group that would fit at the least cost, as advice in lower case. Empty if there is none."""
+    options = [
+        (group.members - fit.members, fit, group)
+        for group in gang.declaration.groups
+        if group.members and not gang.form.is_object and (fit := largest_fitting(group, loads)) and fit.members
+    ]
+    if not options:
+        return ""
+    cost, fit, group = min(options, key=lambda option: option[0])
+    if cost <= 0:
+        return f"run at most {fit.members} pods of {group.label}"
+    pods = " and its pods" if fit.cuts_pods else ""
+    return f"lower minMember of {group.label}{gang.count_source}{pods} to {fit.members}"
 
 
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:
-    """Name the one minMember that could be lowered to fit, at the least cost."""
-    options = [
-        (group.members - most, most, group)
-        for group in gang.declaration.groups
-        if gang.form.has_placeholders and group.members and (most := largest_fitting(group, gang.ask or {}, limits))
-    ]
-    if not options:
-        return f"Ask for less, or {otherwise}"
-    _, most, group = min(options, key=lambda option: option[0])
-    return f"Lower minMember of {group.label}{gang.count_source} to {most}, or {otherwise}"
+    """For limits on the ask."""
+    loads = [load_of_ask(gang.declaration, limit) for limit in limits if gang.form.has_placeholders]
+    advice = shrinking(gang, loads) or "ask for less"
+    return f"{advice[0].upper()}{advice[1:]}, or {otherwise}"

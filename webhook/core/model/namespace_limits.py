@@ -1,35 +1,69 @@
 """ResourceQuotas and LimitRanges, as limits on a gang."""
 
+from typing import NamedTuple
+
 from webhook.core.base.shapes import Json, mappings
 from webhook.core.base.text import quote
+from webhook.core.k8s.defaults import range_amounts
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, is_bytes, read_resources
+from webhook.core.model.admitted import placeholder_limit, placeholder_request
 from webhook.core.model.context import Context
+from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
 
+# Where a quota names one of these, every container must state it.
+MUST_BE_STATED = ("vcore", "memory")
 
-def resource_quotas(gang: Gang, context: Context) -> list[Limit]:
-    limits = []
+
+class Quota(NamedTuple):
+    """What one ResourceQuota allows of the pods' requests, or of their limits."""
+
+    limit: Limit
+    counts_limits: bool
+
+
+def resource_quotas(gang: Gang, context: Context) -> list[Quota]:
+    quotas = []
     for name, hard in context.quotas.get(gang.subject.home, {}).items():
-        maxima: Resources = {}
-        for key, value in hard.items():
-            # Only placeholders are sure to have limits equal to their requests.
-            resource = _counted_resource(key, limits_too=gang.form.has_placeholders)
-            try:
-                for canonical, most in read_resources({resource: value} if resource else {}).items():
-                    maxima[canonical] = min(most, maxima.get(canonical, most))
-            except QuantityError:
-                continue
-        if maxima:
-            limits.append(Limit(f"ResourceQuota {quote(name)}", maxima, rejects=False))
-    return limits
+        for counts_limits, title in ((False, "ResourceQuota"), (True, "the limits.* of ResourceQuota")):
+            if maxima := _maxima(hard, counts_limits):
+                quotas.append(Quota(Limit(f"{title} {quote(name)}", maxima, rejects=False), counts_limits))
+    return quotas
 
 
-def limits_on(gang: Gang, context: Context) -> list[Limit]:
-    """Those of its queue, and then those of its namespace."""
-    landing = gang.landing
-    return [*(landing.limits if landing else ()), *resource_quotas(gang, context)]
+def unstated(group: Group, gang: Gang, context: Context) -> dict[str, Limit]:
+    """The resources for whose absence a quota refuses the group's placeholders, each with that quota."""
+    lacking: dict[str, Limit] = {}
+    for limit, counts_limits in resource_quotas(gang, context) if gang.form.has_placeholders else ():
+        size = (placeholder_limit if counts_limits else placeholder_request)(group, gang.subject, context)
+        lacking |= {name: limit for name in MUST_BE_STATED if name in limit.maxima and name not in size}
+    return lacking
+
+
+def _maxima(hard: Json, of_limits: bool) -> Resources:
+    maxima: Resources = {}
+    for key, value in hard.items():
+        resource = _limited_resource(key) if of_limits else _requested_resource(key)
+        try:
+            for canonical, most in read_resources({resource: value} if resource else {}).items():
+                maxima[canonical] = min(most, maxima.get(canonical, most))
+        except QuantityError:
+            continue
+    return maxima
+
+
+def _requested_resource(key: str) -> str | None:
+    if key in ("pods", "count/pods"):
+        return "pods"
+    if key.startswith("requests.") and key != "requests.storage":
+        return key.removeprefix("requests.")
+    return key if key == "cpu" or is_bytes(key) else None
+
+
+def _limited_resource(key: str) -> str | None:
+    return key.removeprefix("limits.") if key in ("limits.cpu", "limits.memory", "limits.ephemeral-storage") else None
 
 
 def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
@@ -43,21 +77,5 @@ def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
     ]
 
 
-def range_amounts(item: Json, field: str) -> Resources:
-    try:
-        return read_resources(item.get(field))
-    except QuantityError:
-        return {}
-
-
 def placeholder_limits(gang: Gang, context: Context) -> list[Limit]:
     return [Limit(f"LimitRange {quote(name)}", range_amounts(item, "max")) for name, item in range_items(gang, context)]
-
-
-def _counted_resource(key: str, limits_too: bool) -> str | None:
-    if key in ("pods", "count/pods"):
-        return "pods"
-    if key.startswith("requests.") and key != "requests.storage":
-        return key.removeprefix("requests.")
-    name = key.removeprefix("limits.") if limits_too else key
-    return name if name == "cpu" or is_bytes(name) else None

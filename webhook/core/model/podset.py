@@ -44,7 +44,6 @@ class Generated(NamedTuple):
     groups: list[Json]
     origins: tuple[Path, ...]  # for each group, the part of the object that it comes from
     single: tuple[str, ...]  # the groups that always have one member
-    newer: tuple[str, ...] = ()  # the groups that only its later releases write
 
 
 class PodSet(NamedTuple):

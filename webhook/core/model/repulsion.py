@@ -17,7 +17,7 @@ from webhook.core.model.podset import PodSet
 
 MOST_COMPARED = 20  # terms and roles: each is compared with each
 
-_HOSTNAME = "kubernetes.io/hostname"
+HOSTNAME = "kubernetes.io/hostname"
 # Controllers add these to the pods of a template, with values that the template does not show.
 _ADDED_LABELS = (
     "job-name",
@@ -91,22 +91,29 @@ def repulsions(pod_set: PodSet, roles: Sequence[PodSet]) -> Iterator[Repulsion]:
             continue
         cause = f"a required pod anti-affinity over {quote(topology)}"
         if targets := [each for each in roles if selects_pods(term, each)]:
-            selector = repr(sorted((key, operator, sorted(values)) for key, operator, values in requirements))
-            name = f"apart-{zlib.crc32(selector.encode(errors='replace')):08x}"
-            yield _by_label(cause, topology, targets, name, is_per_run=bool(term.get("matchLabelKeys")))
+            yield Repulsion(cause, topology, targets, *mirror_of(term))
         elif not term.get("matchLabelKeys"):
             yield Repulsion(cause, topology, (), {}, term)
     # One port stands for all that two roles share.
     shared = [(min(common), each) for each in roles if (common := ports & host_ports(each.spec))]
     for port in sorted({port for port, _ in shared}):
         targets = [each for lowest, each in shared if lowest == port]
-        yield _by_label(f"the hostPort {port[0]}", _HOSTNAME, targets, f"host-port-{port[0]}")
+        yield Repulsion(f"the hostPort {port[0]}", HOSTNAME, targets, *_by_label(f"host-port-{port[0]}", HOSTNAME))
 
 
-def _by_label(cause: str, topology: str, targets: list[PodSet], name: str, is_per_run: bool = False) -> Repulsion:
+def mirror_of(term: Json) -> tuple[Json, Json]:
+    """A label for placeholders, and the term that repels it. Gangs whose pods repel each other get the same."""
+    requirements = sorted(
+        (key, operator, sorted(values)) for key, operator, values in selector_requirements(term) or ()
+    )
+    name = f"apart-{zlib.crc32(ascii(requirements).encode()):08x}"
+    label, mirrored = _by_label(name, string(term.get("topologyKey")))
+    return label, mirrored | ({"matchLabelKeys": [keys.APP_ID]} if term.get("matchLabelKeys") else {})
+
+
+def _by_label(name: str, topology: str) -> tuple[Json, Json]:
     label = {keys.OWN_PREFIX + name: "placeholder"}
-    term = {"topologyKey": topology, "labelSelector": {"matchLabels": label}}
-    return Repulsion(cause, topology, targets, label, term | ({"matchLabelKeys": [keys.APP_ID]} if is_per_run else {}))
+    return label, {"topologyKey": topology, "labelSelector": {"matchLabels": dict(label)}}
 
 
 def mirror(pod_set: PodSet, roles: Sequence[PodSet] = ()) -> Json:

@@ -1,6 +1,12 @@
 """Every rule, in the order of the manual."""
 
-from webhook.core.rules.capacity import exceeds_limit_range, exceeds_quota, no_node_fits, queue_rejects_gang
+from webhook.core.rules.capacity import (
+    exceeds_limit_range,
+    exceeds_quota,
+    no_node_fits,
+    queue_rejects_gang,
+    unknown_queue,
+)
 from webhook.core.rules.declaration import (
     conflicting_declarations,
     duplicate_task_group,
@@ -31,6 +37,7 @@ from webhook.core.rules.metadata import (
     misplaced_annotation,
     missing_app_id,
     reused_app_id,
+    wrong_scheduler,
 )
 
 _RULES = (
@@ -55,10 +62,12 @@ _RULES = (
     placement_mismatch.RULE,
     missing_app_id.RULE,
     reused_app_id.RULE,
+    wrong_scheduler.RULE,
     misplaced_annotation.RULE,
     member_count.RULE,
     conflicting_declarations.RULE,
     overridden_declaration.RULE,
+    unknown_queue.RULE,
     exceeds_quota.RULE,
     no_node_fits.RULE,
     invalid_device_request.RULE,

@@ -1,6 +1,6 @@
 """What a rule is made of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.core.base.problem import Problem
@@ -20,6 +20,7 @@ class Scene(NamedTuple):
     scheduler: Scheduler
     gangs: Sequence[Gang]  # those that it declares to this scheduler
     context: Context
+    gang_schedulers: Collection[str] = ()  # every name in a pod's spec that is known to be one's
 
 
 def every_form(form: Form) -> bool:

@@ -21,7 +21,7 @@ def render(explanation: Explanation, where: str) -> Iterator[str]:
         yield (
             "  ask: unknown; a value is a template, or cannot be read"
             if gang.declaration.templated
-            else "  ask: none; the scheduler would drop or miscount this gang"
+            else "  ask: none; the declaration has an error"
         )
         return
     yield f"  ask: {describe(gang.ask, _ALL)}"
@@ -55,7 +55,8 @@ def _group_rows(gang: Gang) -> Iterator[list[str]]:
 def _gauge(gauge: Gauge) -> Iterator[str]:
     limit, group = gauge.limit, gauge.group
     unless = f" (unless {limit.doubt} say otherwise)" if limit.doubt else ""
-    yield f"  {limit.name}{unless}" + (f", for one placeholder of {group.label}" if group else "")
+    counted = f"one placeholder of {group.label}" if group else gauge.counted
+    yield f"  {limit.name}{unless}" + (f", for {counted}" if counted else "")
     rows = []
     for usage in gauge.usages:
         name, share = usage.resource, usage.share
@@ -67,13 +68,15 @@ def _gauge(gauge: Gauge) -> Iterator[str]:
 
 def _verdict(explanation: Explanation) -> Iterator[str]:
     gang, landing = explanation.gang, explanation.gang.landing
-    if explanation.breaks_limit_range:
-        yield "  does not fit: a LimitRange refuses the placeholders, however few"
+    if explanation.refuser:
+        yield f"  does not fit: {explanation.refuser} refuses the placeholders, however few"
     elif explanation.binding:
         limit, usage = explanation.binding
         verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else "fits"
         yield f"  {verdict}: {plain(kubernetes_name(usage.resource))} in {limit.name} binds"
-        for group, most in explanation.largest:
-            yield f"  largest minMember that fits for {group.label}{gang.count_source}: {most}"
+        for group, fit in explanation.largest:
+            yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
+            if fit.cuts_pods:
+                yield "    if it runs no more pods than that"
     elif landing and landing.is_described and not any(each.rejection for each in gang.landings or ()):
         yield "  fits: no limit applies"

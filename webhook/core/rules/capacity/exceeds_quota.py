@@ -1,31 +1,93 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Overrun, Problem
+from webhook.core.base.problem import Overrun, Problem, fix
+from webhook.core.base.text import plural
+from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell_enough
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.headroom import shrink_advice
-from webhook.core.model.namespace_limits import limits_on
+from webhook.core.model.headroom import shrinking
+from webhook.core.model.load import Load, loads_of
+from webhook.core.model.namespace_limits import unstated
 from webhook.core.rules.rule import Rule, every_form
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    if (ask := gang.new_reservation) is None:
+    if (ask := gang.new_reservation) is None or not (context.quotas or gang.landings) or not _is_first(gang):
         return
-    for limit in limits_on(gang, context):
-        if not limit.rejects and (excess := limit.excess(ask)):
-            text = f"the ask is over {limit.name} ({excess}); the gang could never be complete"
-            overrun = Overrun((gang.app_id, limit.name), limit.overrun(ask))
-            yield Problem(gang.paths[0], text, shrink_advice(gang, [limit], "raise the limit"), overrun=overrun)
+    yield from _unstated(gang, context)
+    loads = loads_of(gang, context)
+    # queue-rejects-gang has the word on an ask that is over a queue's maximum.
+    passed = [load for load in loads if load.is_over and not (load.limit.rejects and load.limit.overrun(ask))]
+    if passed:
+        yield _too_large(gang, passed, loads)
+
+
+def _is_first(gang: Gang) -> bool:
+    """The objects that repeat one application's declaration share its load."""
+    first = next(iter(gang.demands.values()), None)
+    return first is None or first.pod_sets[0].subject is gang.subject
+
+
+def _unstated(gang: Gang, context: Context) -> Iterator[Problem]:
+    for group in gang.declaration.groups:
+        demand = gang.demands.get(group.name)
+        for resource, quota in unstated(group, gang, context).items():
+            name, needed = kubernetes_name(resource), demand.largest.get(resource) if demand else None
+            text = (
+                f"{group.label} has no {name}, which every pod must state under {quota.name}; "
+                f"{gang.form.outcomes.over_quota}"
+            )
+            path, enough = (*group.path, "minResource", name), spell_enough(resource, needed) if needed else None
+            mend = f'Set "{name}": "{enough}"' if enough else f"Add {name} to minResource, and to the pods"
+            overrun = Overrun((gang.app_id, group.name, resource), {})
+            yield gang.anchor(Problem(path, text, mend, fix("set", path, enough) if enough else None, overrun=overrun))
+
+
+def _too_large(gang: Gang, passed: list[Load], loads: list[Load]) -> Problem:
+    load = max(passed, key=lambda each: (bool(each.limit.overrun(each.at_outset or {})), _fullness(each)))
+    limit, others = load.limit, len(passed) - 1
+    counted, outcome = _words(gang, load)
+    more = f" and {plural(others, 'more limit')}" if others else ""
+    text = f"{counted} over {limit.name} ({limit.excess(load.amounts)}){more}; {outcome}"
+    needed: Resources = {name: load.amounts[name] for name in limit.overrun(load.amounts)}
+    raised = "Raise each" if others else f"Raise it to {describe(needed, 2)}"
+    amounts = {
+        f"{each.limit.name} {name}": over for each in passed for name, over in each.limit.overrun(each.amounts).items()
+    }
+    mend = f"{raised}, or {shrinking(gang, loads) or 'ask for less'}"
+    is_doubtful = all(each.limit.doubt for each in passed)
+    return Problem(gang.paths[0], text, mend, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts))
+
+
+def _fullness(load: Load) -> int:
+    """In percent, of its fullest resource."""
+    return max(100 * load.amounts.get(name, 0) // (most or 1) for name, most in load.limit.maxima.items())
+
+
+def _words(gang: Gang, load: Load) -> tuple[str, str]:
+    """What is counted, and what would come of it."""
+    form = gang.form
+    if load.at_outset is None:
+        counted = "the ask is" if load.amounts == gang.ask else "with a LimitRange's defaults, the placeholders are"
+        return counted, "the gang could never be complete"
+    if not form.has_placeholders:
+        return "all the replicas together are" if form.creates_all_pods else "the minimum is", form.outcomes.over_quota
+    is_lost = load.limit.overrun(load.at_outset)
+    outcome = form.outcomes.over_quota if is_lost else "later pods would be refused while placeholders hold the quota"
+    return "placeholders and pods together are", outcome
 
 
 RULE = Rule(
     name="exceeds-quota",
     severity="warning",
-    summary="The ask is over a ResourceQuota, or over a YuniKorn user or group limit.",
-    why="""These limits apply pod by pod, so the gang is accepted, gets part of its members and times out.
-    Present usage is not counted, and quotas with scopes are skipped.""",
-    example='# the ResourceQuota has hard: {pods: 10}\n{"name": "workers", "minMember": 16, ...}',
-    instead='{"name": "workers", "minMember": 10, ...}',
+    summary="The gang's pods are over a ResourceQuota, or its ask is over a YuniKorn user or group limit.",
+    why="""A ResourceQuota counts YuniKorn's placeholders and the waiting real pods together, so a gang needs
+    about twice its ask. It also refuses a placeholder that omits the cpu or memory which it names. One
+    refused placeholder drops the gang at once, even if Hard. A Volcano Job creates all its replicas,
+    whatever its minimum, and is terminated if it cannot. Under a user or group limit the gang gets part
+    of its members and times out. Present usage is not counted, and quotas with scopes are skipped.""",
+    example='# the quota has pods: 10, and the Job parallelism: 8\n{"name": "workers", "minMember": 8, ...}',
+    instead='# the Job has parallelism: 5\n{"name": "workers", "minMember": 5, ...}',
     covers=every_form,
     reads_cluster=True,
     on_gang=check,

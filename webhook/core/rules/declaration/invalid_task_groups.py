@@ -37,7 +37,8 @@ RULE = Rule(
     severity="error",
     summary="task-groups is not JSON, has a wrong type or a repeated field, or lacks a required field.",
     why="""YuniKorn drops an invalid list whole and leaves only an event. The application then runs
-    without a gang, even if its style is Hard. Every group needs name, minMember and minResource.""",
+    without a gang, even if its style is Hard. Every group needs name, minMember and minResource. A repeated
+    field does not lose the gang: the last value counts, whichever the author meant.""",
     example='[{"name": "workers", "minMember": "4"}]',
     instead='[{"name": "workers", "minMember": 4, "minResource": {"cpu": "1"}}]',
     voids_ask=True,

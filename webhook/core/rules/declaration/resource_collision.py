@@ -48,7 +48,8 @@ RULE = Rule(
     severity="error",
     summary="minResource has cpu beside vcore, an explicit pods, or one resource twice.",
     why="""YuniKorn turns cpu into vcore and adds pods by itself. Newer versions drop a gang whose keys
-    collide; older ones let one value overwrite the other at random.""",
+    collide; older ones let one value overwrite the other at random. Of a resource that stands twice the
+    last counts, and the gang runs.""",
     example='"minResource": {"cpu": "1", "vcore": "1", "pods": 1}',
     instead='"minResource": {"cpu": "1"}',
     voids_ask=True,

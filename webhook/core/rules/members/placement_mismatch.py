@@ -10,6 +10,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
+from webhook.core.rules.members import repulsion_mismatch
 from webhook.core.rules.rule import Rule
 
 # The API server and the DaemonSet controller add tolerations for these.
@@ -24,18 +25,20 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         group = gang.declaration.by_name.get(pod_set.group_name)
         if group is None or gang.declaration.malformed:
             continue
-        for field, compare in _COMPARISONS.items():
-            written = pod_set.spec.get(field)
-            if not written or written == group.fields.get(field):
-                continue
-            # A template on the group's side may well render to what the pod has.
-            if pod_set.is_unknown(repr(group.fields.get(field))):
-                continue
-            for problem in compare(pod_set, group):
-                if problem.text not in said:
-                    said.add(problem.text)
-                    mend = "Write the task groups by hand, with it" if gang.generated else problem.mend
-                    yield gang.anchor(problem._replace(mend=mend))
+        for problem in (*_node_selection(pod_set, group), *repulsion_mismatch.compare(gang, pod_set, group)):
+            if problem.text not in said:
+                said.add(problem.text)
+                by_hand = "with it" if problem.mend == _COPY else f"and {problem.mend[0].lower()}{problem.mend[1:]}"
+                mend = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.mend
+                yield gang.anchor(problem._replace(mend=mend))
+
+
+def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:
+    for field, compare in _COMPARISONS.items():
+        written, declared = pod_set.spec.get(field), group.fields.get(field)
+        # A template on the group's side may well render to what the pod has.
+        if written and written != declared and not pod_set.is_unknown(repr(declared)):
+            yield from compare(pod_set, group)
 
 
 def _lacks(pod_set: PodSet, group: Group, what: str) -> str:
@@ -127,9 +130,12 @@ _COMPARISONS = {"nodeSelector": _selector, "tolerations": _tolerations, "affinit
 RULE = Rule(
     name="placement-mismatch",
     severity="warning",
-    summary="The pod has a node selector, required node affinity or toleration that its group lacks.",
+    summary="The pod has a selector, toleration, required affinity or host port that its group does not mirror.",
     why="""Placeholders are placed by the group's fields alone. They then reserve nodes that the real pods
-    cannot use, or cannot reach the nodes that the real pods need.""",
+    cannot use, or cannot reach the nodes that the real pods need. A required pod anti-affinity or a
+    hostPort is broken when two placeholders share a node. Give the placeholders a label of their own,
+    and the group an anti-affinity to it; `--fix --unsafe-fixes` writes that. Do not copy the pods' own
+    labels and anti-affinity, since the placeholders then block the real pods.""",
     example='# the pod has nodeSelector: {pool: gpu}\n{"name": "workers", ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_gang=check,

@@ -13,15 +13,29 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
     app_id = pod_set.app_id
     # The scheduler's own webhook may have filled in the shared id already.
-    is_shared = app_id.startswith(f"{gang.form.scheduler}-") and app_id.endswith("-autogen")
-    if (app_id and not is_shared) or pod_set.has_own_app_id or not gang.declaration.groups or gang.is_shadowed:
+    is_shared = app_id.startswith(f"{gang.form.scheduler}-") and app_id.endswith(keys.SHARED_ID_SUFFIX)
+    is_unique = app_id.endswith(keys.UNIQUE_ID_SUFFIX) or (context.unique_app_ids and not app_id)
+    if (
+        (app_id and not (is_shared or is_unique))
+        or pod_set.has_own_app_id
+        or not gang.declaration.groups
+        or gang.is_shadowed
+    ):
         return
     text = (
         "the pods have no application id, so they would share the namespace's one application, "
         "whose first pod sets the gang"
     )
+    if is_unique:
+        if gang.declaration.ask.get("pods") == 1:
+            return
+        text = (
+            "the pods have no application id, so under generateUniqueAppId each is an application of its own; "
+            "every pod would reserve the whole gang"
+        )
     is_passed_on = bool(gang.workload.operator and gang.workload.operator.label)
     mend = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
+    mend += ", anew for each run" if gang.workload.repeats else ""
     path = ("metadata", "labels") if is_passed_on else (*pod_set.metadata_path, "labels")
     for stray_path, metadata in gang.workload.strays:
         for field in ("labels", "annotations"):
@@ -53,7 +67,8 @@ RULE = Rule(
     severity="warning",
     summary="The pods have no application id, or the roles of one workload do not share theirs.",
     why="""All such pods in a namespace form one application, and YuniKorn reads task groups only from an
-    application's first pod. An id on the Job or JobSet itself does not reach its pods.""",
+    application's first pod. An id on the Job or JobSet itself does not reach its pods. Where
+    YuniKorn's ConfigMap sets `generateUniqueAppId`, every pod reserves the whole gang instead.""",
     example="kind: Job\nmetadata:\n  labels: {yunikorn.apache.org/app-id: train}",
     instead="kind: Job\nspec:\n  template:\n    metadata:\n      labels: {yunikorn.apache.org/app-id: train}",
     on_gang=check,

@@ -14,6 +14,8 @@ POD_GROUP = _VOLCANO._replace(label="Volcano PodGroup", noun="PodGroup", is_obje
 JOB = _VOLCANO._replace(
     label="Volcano Job, CronJob",
     noun="task",
+    outcomes=_OUTCOMES._replace(over_quota="Volcano would keep the job pending, and terminate it within minutes"),
+    creates_all_pods=True,
     count_source="minAvailable",
     has_named_groups=True,
     knows_replicas=True,

@@ -27,7 +27,15 @@ VOLCANO = Scheduler(
     scheduler_name="volcano",
     joined=_joined,
     land=landings,
-    watches=(context.NAMESPACES, context.QUOTAS, context.PRIORITIES, context.VOLCANO_QUEUES, *context.BLUEPRINTS),
+    watches=(
+        context.NAMESPACES,
+        context.LIMIT_RANGES,
+        context.QUOTAS,
+        context.RUNTIME_CLASSES,
+        context.PRIORITIES,
+        context.VOLCANO_QUEUES,
+        *context.BLUEPRINTS,
+    ),
     words=("volcano",),
     joining_words=("podgroup", "k8s.io/group-name", "volcano.sh/group-name"),
 )

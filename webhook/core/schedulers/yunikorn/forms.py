@@ -14,6 +14,7 @@ TASK_GROUPS = Form(
         negative=DROPPED,
         empty=DROPPED,
         duplicate="YuniKorn would wait for the last one only",
+        over_quota="YuniKorn would drop the gang at once, even if Hard",
         rejected="YuniKorn would reject the application and fail its pods",
     ),
     has_placeholders=True,

@@ -13,7 +13,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing, Limit, Rejection
 from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
-from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, nearest_configured, place
+from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, detour, nearest_configured, place
 from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
@@ -49,11 +49,13 @@ def _landings(
     submission = Submission(
         queue, read_user(user_info), {"namespace": namespace, "namespace.parentqueue": parent_queue}
     )
+    results = place(config, submission) or []
+    missed = detour(config, submission, results)
     return [
         Landing(None, Rejection(result.reason, _NO_QUEUE_MEND))
         if isinstance(result, Rejected)
-        else _landing(result, config, annotations, submission.user)
-        for result in place(config, submission) or ()
+        else _landing(result, config, annotations, submission.user)._replace(detour=missed)
+        for result in results
     ]
 
 

@@ -3,7 +3,8 @@
 from enum import Enum
 from typing import NamedTuple
 
-from webhook.core.base.text import plain, quote
+from webhook.core.base.text import closest, plain, quote
+from webhook.core.model.landing import Detour
 from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
@@ -27,6 +28,7 @@ class Step(Enum):
 
 
 Outcome = str | Rejected | Step
+_MOST_GUESSED = 500
 _LAST_RESORT = PlacementRule("fixed", "root.default", False, Filter(True, [], []), None)
 
 
@@ -55,6 +57,28 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
         passed_over = f"queue {quote(asked)} does not exist"
     lead = "the pods name no queue, and " if asked == "" else ""
     return [*results, Rejected(passed_over or f"{lead}no placement rule finds a queue")]
+
+
+def detour(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> Detour | None:
+    """Set where the named queue is missing or unusable, and the application would be placed in another."""
+    asked, placed = (submission.queue or "").lower(), [each for each in results if isinstance(each, str)]
+    is_absolute = asked.startswith("root.")
+    if not asked or not placed or any(each == asked or each.endswith(f".{asked}") for each in placed):
+        return None
+    provided = [each for rule in config.rules if rule.name == "provided" for each in _paths(rule, config, submission)]
+    paths = [each.lower() for each in provided if isinstance(each, str)] or [
+        asked if is_absolute or asked == "root" else f"root.{asked}"
+    ]
+    if not set(paths).isdisjoint(placed):
+        return None
+    leaves = [path for path, queue in config.queues.items() if queue.is_leaf and path not in placed]
+    if (path := next((each for each in paths if each in config.queues), None)) is None:
+        namesakes = [each for each in leaves if each.rpartition(".")[2] == asked.rpartition(".")[2]]
+        meant = namesakes[0] if len(namesakes) == 1 else closest(paths[0], leaves[:_MOST_GUESSED], 0.88)
+        is_usable = meant and provided and _usable(meant, config, submission.user)[0] is not False
+        return Detour(f"queue {quote(submission.queue)} does not exist", meant if is_usable else None)
+    usable, why = _usable(path, config, submission.user)
+    return Detour(why) if usable is False else None
 
 
 def nearest_configured(path: str, config: QueueConfig) -> Queue:

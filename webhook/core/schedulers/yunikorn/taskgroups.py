@@ -16,6 +16,7 @@ from webhook.core.model.declaration import Amount, Count, Declaration, Group, Ig
 from webhook.core.schedulers.yunikorn.forms import DROPPED, TASK_GROUPS
 
 _EXAMPLE = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
+_TWICE, _LAST_COUNTS = "stands twice", "the gang would run, but the last value silently counts"
 _INTEGER_MAXIMA = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
 _BYTES_PER_CHARACTER = 100  # of a decoded declaration with its findings, at worst
 _cache: Cache[tuple[str, bool], Declaration] = Cache(8 * 1024 * 1024)
@@ -141,7 +142,9 @@ class _Reader:
         for path, fault, mend, repair in self._faults:
             group = groups.get(path[0]) if isinstance(path[0], int) else None
             lead = f"{group.label}: {plain(spell_path(path[1:]))}" if group else f"task-groups{spell_path(path)}"
-            malformed.append(Problem(path, f"{lead} {fault}; {DROPPED}", mend, repair))
+            malformed.append(
+                Problem(path, f"{lead} {fault}; {_LAST_COUNTS if fault == _TWICE else DROPPED}", mend, repair)
+            )
         whole = len(groups) == len(written)
         return Declaration(
             TASK_GROUPS,
@@ -224,7 +227,7 @@ class _Reader:
         return strings
 
     def _repeated(self, path: Path) -> None:
-        self._note(path, "stands twice, and one value silently replaces the other", "Keep one")
+        self._note(path, _TWICE, "Keep one")
 
     def _note(self, path: Path, fault: str, mend: str, repair: Fix | None = None) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported

@@ -1,0 +1,166 @@
+"""What a gang puts against each of its limits. A queue sees the ask, and a ResourceQuota every pod that exists."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from webhook.core.k8s.resources import Resources, add, raise_to
+from webhook.core.model.admitted import admitted_limit, placeholder_limit, placeholder_request
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Declaration, Group
+from webhook.core.model.gang import Gang
+from webhook.core.model.landing import Limit
+from webhook.core.model.namespace_limits import MUST_BE_STATED, Quota, resource_quotas
+from webhook.core.model.podset import PodSet
+
+_ONE_POD = {"pods": 1}
+
+
+class Share(NamedTuple):
+    """The part of a load that goes with one group's size."""
+
+    per_member: Resources
+    per_pod: Resources = {}  # noqa: RUF012 (never mutated)
+    pods: int = 0  # the real pods, where they count apart from the members
+
+
+class Load(NamedTuple):
+    limit: Limit
+    amounts: Resources
+    shares: Mapping[str, Share]  # by group name
+    # Set for a ResourceQuota: what must fit before any member runs.
+    at_outset: Resources | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.limit.overrun(self.amounts))
+
+
+def load_of_ask(declaration: Declaration, limit: Limit) -> Load:
+    return Load(limit, declaration.ask, {group.name: Share(group.size | _ONE_POD) for group in declaration.groups})
+
+
+def loads_of(gang: Gang, context: Context) -> list[Load]:
+    """On its queue's limits, and then on its namespace's. The gang must have an ask."""
+    landing = gang.landing
+    loads = [_on_queue(gang, limit, context) for limit in (landing.limits if landing else ())]
+    for quota in resource_quotas(gang, context):
+        meter = _Meter(quota, context)
+        loads.append(_with_placeholders(gang, meter) if gang.form.has_placeholders else _of_pods(gang, meter))
+    return loads
+
+
+def _on_queue(gang: Gang, limit: Limit, context: Context) -> Load:
+    if not (gang.form.has_placeholders and context.limit_ranges):
+        return load_of_ask(gang.declaration, limit)
+    # The ask is what the declaration says, but the placeholders are placed with their defaults.
+    amounts: Resources = {}
+    shares = {}
+    for group in gang.declaration.groups:
+        shares[group.name] = Share(placeholder_request(group, gang.subject, context) | _ONE_POD)
+        add(amounts, shares[group.name].per_member, group.members or 0)
+    return Load(limit, amounts, shares)
+
+
+class _Meter(NamedTuple):
+    """Sizes as one quota counts them."""
+
+    quota: Quota
+    context: Context
+
+    def placeholder(self, group: Group, gang: Gang) -> Resources:
+        size_of = placeholder_limit if self.quota.counts_limits else placeholder_request
+        return size_of(group, gang.subject, self.context) | _ONE_POD
+
+    def pod(self, pod_set: PodSet) -> Resources:
+        size = self.least(pod_set.request or {}) | _ONE_POD
+        if self.quota.counts_limits:
+            raise_to(size, admitted_limit(pod_set, self.context))
+        return size
+
+    def least(self, request: Resources) -> Resources:
+        """The quota takes a pod only with a limit, and that is no less than its request."""
+        if self.quota.counts_limits:
+            return {name: amount for name, amount in request.items() if name in MUST_BE_STATED}
+        return dict(request)
+
+
+def _count(pod_set: PodSet) -> int:
+    """Without the pods that an autoscaler may add."""
+    count = pod_set.replicas if pod_set.initial_replicas is None else pod_set.initial_replicas
+    return 1 if count is None else max(count, 0)
+
+
+def _with_placeholders(gang: Gang, meter: _Meter) -> Load:
+    """Real pods wait beside the placeholders, and each is counted from its creation."""
+    amounts: Resources = {}
+    at_outset: Resources = {}
+    shares = {}
+    for name, outside in gang.demands.items():
+        if name not in gang.declaration.by_name:
+            for pod_set in outside.pod_sets:
+                add(amounts, meter.pod(pod_set), 0 if pod_set.is_outsider else _count(pod_set))
+    for group in gang.declaration.groups:
+        placeholder, members = meter.placeholder(group, gang), group.members or 0
+        add(amounts, placeholder, members)
+        add(at_outset, placeholder, members)
+        demand = gang.demands.get(group.name)
+        pod_sets = demand.pod_sets if demand else ()
+        largest: Resources = {} if pod_sets else placeholder
+        pods = 0
+        for pod_set in pod_sets:
+            size = meter.pod(pod_set) if pod_set.sized else _at_least(meter.pod(pod_set), placeholder)
+            count = _beside_placeholders(pod_set, members)
+            add(amounts, size, count)
+            add(at_outset, size, 0 if pod_set.start.waits else count)
+            raise_to(largest, size)
+            pods += count
+        is_gradual = any(each.start.one_by_one or each.start.after_finished for each in pod_sets)
+        # Pods that are not in sight will come, or the group would not be there.
+        if not is_gradual and not (demand and demand.replicas) and pods < members:
+            add(amounts, largest, members - pods)
+            if pod_sets and not any(each.start.waits for each in pod_sets):
+                add(at_outset, largest, members - pods)
+            pods = members
+        shares[group.name] = Share(placeholder) if is_gradual else Share(placeholder, largest, pods)
+    return Load(meter.quota.limit, amounts, shares, at_outset)
+
+
+def _at_least(size: Resources, other: Resources) -> Resources:
+    raise_to(size, other)
+    return size
+
+
+def _beside_placeholders(pod_set: PodSet, members: int) -> int:
+    count = _count(pod_set)
+    if pod_set.start.one_by_one:
+        # Each has replaced a placeholder before the next is created.
+        return min(count, max(count - members, 1))
+    # Those come when others have ended, and have given back their part.
+    return 0 if pod_set.start.after_finished else count
+
+
+def _of_pods(gang: Gang, meter: _Meter) -> Load:
+    """The pods that the gang cannot do without."""
+    ask, groups = gang.ask or {}, gang.declaration.groups
+    sizes = [(meter.pod(each), _count(each)) for each in gang.members]
+    amounts = meter.least(ask)
+    shares = {}
+    if gang.form.creates_all_pods:
+        amounts = {}
+        for member, (size, count) in zip(gang.members, sizes, strict=True):
+            add(amounts, size, count)
+            shares[member.name] = Share({}, size, count)
+    elif len(groups) == len(sizes) == 1 and not gang.form.is_object:
+        shares[groups[0].name] = Share(sizes[0][0])
+        raise_to(amounts, {name: amount * ask["pods"] for name, amount in sizes[0][0].items()})
+    else:
+        raise_to(amounts, {name: _least_total(sizes, name, ask["pods"]) for name in meter.quota.limit.maxima})
+    return Load(meter.quota.limit, amounts, shares, amounts)
+
+
+def _least_total(sizes: Sequence[tuple[Resources, int]], resource: str, wanted: int) -> int:
+    total = 0
+    for amount, count in sorted((size.get(resource, 0), count) for size, count in sizes):
+        taken = min(count, wanted)
+        total, wanted = total + amount * taken, wanted - taken
+    return total

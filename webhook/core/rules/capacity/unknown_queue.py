@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.text import listing, plain
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.gang import Gang
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    detours = [landing.detour for landing in gang.landings or () if landing.detour and landing.queue]
+    if not detours or gang.new_reservation is None:
+        return
+    (reason, meant), pod_set = detours[0], gang.declarers[0]
+    queues = dict.fromkeys(plain(landing.queue) for landing in gang.landings or () if landing.queue)
+    text = f"{reason}; {gang.form.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
+    path = pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL)
+    # An operator takes the queue from fields of its own.
+    repair = fix("set", path, meant) if meant and not gang.workload.operator else None
+    yield Problem(path, text, f"Write {meant}" if meant else "Name a leaf queue that the submitter may use", repair)
+
+
+RULE = Rule(
+    name="unknown-queue",
+    severity="warning",
+    summary="The named queue is missing or unusable, and placement falls through to another.",
+    why="""YuniKorn skips a queue that does not exist, is a parent, or is closed to the submitter. It tries
+    the next placement rule and at last `root.default`, without a word. The gang then runs under other
+    limits and priorities than its author chose.""",
+    example="yunikorn.apache.org/queue: root.gpuu",
+    instead="yunikorn.apache.org/queue: root.gpu",
+    reads_cluster=True,
+    on_gang=check,
+)

@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+
+from webhook.core.base.problem import Edit, Fix, Problem
+from webhook.core.base.shapes import Path
+from webhook.core.base.text import listing, plain, quote
+from webhook.core.model.admitted import is_admitted
+from webhook.core.model.gang import Gang
+from webhook.core.model.podset import PodSet
+from webhook.core.model.routing import other_scheduler, scheduler_of
+from webhook.core.model.workload import Workload
+from webhook.core.rules.rule import Rule, Scene, every_form
+
+_FIELD = "schedulerName"
+
+
+def check(scene: Scene) -> Iterator[Problem]:
+    workload, scheduler = scene.workload, scene.scheduler
+    strays = [
+        (pod_set, name)
+        for pod_set in workload.pod_sets
+        if _is_member(pod_set, scene) and (name := other_scheduler(pod_set, workload, scheduler, scene.gang_schedulers))
+    ]
+    if strays:
+        yield _strayed(scene, [pod_set for pod_set, _ in strays], strays[0][1])
+    elif not scheduler.scheduler_name:
+        for gang in scene.gangs:
+            yield from _mixed(gang, scene)
+
+
+def _is_member(pod_set: PodSet, scene: Scene) -> bool:
+    if not scene.scheduler.forms[0].has_placeholders:
+        return bool(scene.gangs or scene.scheduler.joined(pod_set))
+    # An operator that writes the groups also writes the scheduler's name.
+    if any(gang.generated for gang in scene.gangs) and not is_admitted(pod_set):
+        return False
+    return bool(pod_set.group_name) or any(
+        gang.declaration.groups and gang.declarers[0] is pod_set for gang in scene.gangs
+    )
+
+
+def _strayed(scene: Scene, pod_sets: list[PodSet], name: str) -> Problem:
+    workload, scheduler, first = scene.workload, scene.scheduler, pod_sets[0]
+    own, paths = scheduler.scheduler_name, list(dict.fromkeys(_path_of_name(each, workload) for each in pod_sets))
+    who = listing((plain(each.name) for each in pod_sets), 2)
+    text = f"{f'the {who} pods go' if who else 'the pod goes'} to the scheduler {quote(name)}; "
+    text += (
+        f"{scheduler.title} would never see the gang"
+        if len(pod_sets) == len(workload.pod_sets)
+        else (f"{scheduler.title} would never see that part of the gang")
+    )
+    if scheduler.adopts_pods and not is_admitted(first):
+        text += ", unless its admission controller rewrites the name"
+    if not own:
+        return Problem(paths[0], text, "Name the scheduler that reads this PodGroup, or declare the gang to the other")
+    # An operator may keep the field somewhere else than in a pod's spec.
+    repair = None if workload.operator else Fix(tuple(Edit("set", path, own) for path in paths))
+    return Problem(paths[0], text, f"Set {_FIELD}: {own}", repair)
+
+
+def _path_of_name(pod_set: PodSet, workload: Workload) -> Path:
+    if workload.pod_group and workload.chosen_scheduler and not pod_set.spec.get(_FIELD):
+        return (*workload.pod_group.path, _FIELD)
+    return (*pod_set.path, "spec", _FIELD)
+
+
+def _mixed(gang: Gang, scene: Scene) -> Iterator[Problem]:
+    """Where any name may be the right one, it must still be the same for all."""
+    names = dict.fromkeys(scheduler_of(each, gang.workload) for each in gang.members)
+    if len(names) > 1 and "" not in names and names.keys().isdisjoint(scene.gang_schedulers):
+        text = f"its pods go to different schedulers ({listing(map(quote, names), 2)}); the gang would never start"
+        yield Problem(gang.paths[0], text, f"Give them all the same {_FIELD}")
+
+
+RULE = Rule(
+    name="wrong-scheduler",
+    severity="warning",
+    summary="The pods of a gang go to another scheduler than the one it is declared for.",
+    why="""They then run one by one, or stay pending if no scheduler has that name. Volcano needs
+    `schedulerName: volcano` on every pod. YuniKorn's admission controller writes its own name, so a pod
+    is judged at its validation, and a template only for a near miss or another gang scheduler's name.
+    Coscheduling and Kubernetes' own gangs run under any other name, if all their pods share it.""",
+    example="schedulerName: yunikorn-scheduler",
+    instead="schedulerName: yunikorn",
+    covers=every_form,
+    on_workload=check,
+)
