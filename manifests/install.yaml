@@ -264,7 +264,7 @@ webhooks:
       - name: gang
         expression: |-
           has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', ].exists(k, k in object.metadata.annotations) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -313,7 +313,12 @@ webhooks:
         scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
-        resources: ["rayclusters","rayjobs"]
+        resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["spark.apache.org"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.stackable.tech"]
@@ -351,6 +356,10 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -363,6 +372,13 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
@@ -394,7 +410,7 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
               [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
@@ -403,7 +419,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -440,7 +456,12 @@ webhooks:
         scope: "*"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
-        resources: ["rayclusters","rayjobs"]
+        resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["spark.apache.org"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.stackable.tech"]
@@ -472,13 +493,82 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
               [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
           ) + (
             [] +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
@@ -504,6 +594,10 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -516,6 +610,13 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
@@ -561,6 +662,10 @@ webhooks:
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
               (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -573,6 +678,13 @@ webhooks:
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
@@ -604,7 +716,7 @@ webhooks:
                 [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
                 [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
@@ -613,7 +725,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -651,7 +763,12 @@ webhooks:
         scope: "Namespaced"
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
-        resources: ["rayclusters","rayjobs"]
+        resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
+      - apiGroups: ["spark.apache.org"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications"]
         operations: [CREATE, UPDATE]
         scope: "Namespaced"
       - apiGroups: ["spark.stackable.tech"]
@@ -683,13 +800,82 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
               [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
           ) + (
             [] +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
@@ -715,6 +901,10 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -727,6 +917,13 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
@@ -821,7 +1018,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
           ) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -919,7 +1116,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
             ) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -1025,7 +1222,7 @@ webhooks:
           !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
           !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1061,7 +1258,7 @@ webhooks:
               object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           ) && !(
@@ -1070,7 +1267,7 @@ webhooks:
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
             !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             )
           )
   - name: pods.warn.gangcheck.io
@@ -1107,7 +1304,7 @@ webhooks:
               object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -1142,7 +1339,9 @@ webhooks:
         expression: |-
           [[object, oldObject].map(o, o == null ? [] : (
             [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -1155,7 +1354,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -1196,10 +1395,16 @@ webhooks:
           ) && [object].exists(o, size((
             []
           ) + (
-            []
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
           )) > 0 || [(
             [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -1211,7 +1416,9 @@ webhooks:
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
-              (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+              (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
@@ -1224,7 +1431,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayJob', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -1266,10 +1473,16 @@ webhooks:
           ) && [object].exists(o, size((
             []
           ) + (
-            []
+            [] +
+            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
           )) > 0 || [(
             [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet', 'batch/Job'] ? [] +
+            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +

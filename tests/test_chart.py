@@ -73,7 +73,7 @@ def test_schedulers_and_watches_switch_off():
     objects = rendered("schedulers.volcano=false", "schedulers.kubernetes=false")
     assert "volcano" not in yaml.dump(objects)
     assert ("scheduling.k8s.io", "podgroups") not in registered(objects)
-    assert "ray.io" not in yaml.dump(rendered("schedulers.yunikorn=false"))
+    assert "stackable" not in yaml.dump(rendered("schedulers.yunikorn=false"))
     objects = rendered("watch.enabled=false", "certificates.source=cert-manager")
     assert not [each for each in objects if "Role" in each["kind"]]
     assert pod_spec(objects)["automountServiceAccountToken"] is False

@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from webhook.core.base.shapes import mappings, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds.registry import extract
-from webhook.core.kinds.spark_conf import ROLE_LABEL, ROLES, in_role
+from webhook.core.kinds.spark_conf import ROLE_LABEL, in_role
+from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.workload import Workload

@@ -7,6 +7,7 @@ from webhook.core.base.patterns import Pattern
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
+from webhook.core.kinds.job_scheduling import with_scheduling
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
@@ -17,6 +18,7 @@ from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
+_JOB_TEMPLATE = ("spec", "jobTemplate")
 _REVISION = "controller-revision-hash"
 
 
@@ -119,10 +121,10 @@ KINDS = (
         lineage=Lineage(partial(from_controller, "apps", "StatefulSet"), narrow=_without_older_pods),
     ),
     _controller("apps/v1", "DaemonSet"),
-    _controller("batch/v1", "Job", job_pod_count)._replace(
+    with_scheduling(_controller("batch/v1", "Job", job_pod_count), ("spec",))._replace(
         lineage=Lineage(partial(from_controller, "batch", "Job")), has_finished=status.by_conditions
     ),
-    _controller("batch/v1", "CronJob", job_pod_count, owner=("spec", "jobTemplate"))._replace(
-        run=Run(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False
-    ),
+    with_scheduling(
+        _controller("batch/v1", "CronJob", job_pod_count, owner=_JOB_TEMPLATE), (*_JOB_TEMPLATE, "spec")
+    )._replace(run=Run(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False),
 )

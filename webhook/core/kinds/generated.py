@@ -88,6 +88,10 @@ def scheduler_names(pod_sets: Iterable[PodSet]) -> set[str]:
     return {string(each.spec.get("schedulerName")) for each in pod_sets} - {""}
 
 
+def scheduler_name_for(form: Form) -> str:
+    return VOLCANO.scheduler_name if form.scheduler == VOLCANO.name else COSCHEDULER_NAME
+
+
 def scheduled_by(name: str, pod_set: PodSet) -> PodSet:
     return pod_set._replace(spec=pod_set.spec | {"schedulerName": name})
 

@@ -7,19 +7,26 @@ from webhook.core.base.shapes import Json, Path, dig, integer, mapping
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
+from webhook.core.kinds.generated import COSCHEDULER_NAME
+from webhook.core.kinds.kubeflow_podgroup import POLICY, with_pod_group
+from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind
+from webhook.core.model.kind import Kind, hint
 from webhook.core.model.lineage import Descent, Lineage, Owner, from_controller, label_of
 from webhook.core.model.podset import PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.coscheduling import COSCHEDULING
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_API_VERSION = "kubeflow.org/v1"
 
 
 def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
     name = str(path[-1])
     waits = name == "Launcher" and spec.get("launcherCreationPolicy") == "WaitForWorkersReady"
     start = Start(after=("Worker",) if waits else ())
-    replicas = integer(role.get("replicas"), 1)
+    replicas = integer(role.get("replicas"), 0 if (subject.kind, name) == ("MPIJob", "Worker") else 1)
     pod_set = pod_set_of(subject, (*path, "template"), mapping(role.get("template")), replicas, name, start)
     if name == "Worker" and spec.get("elasticPolicy"):
         return pod_set._replace(replicas=integer(dig(spec, "elasticPolicy", "maxReplicas"), replicas))
@@ -42,12 +49,25 @@ def _training_job(name: str, framework: str) -> Kind:
 
     def extract(obj: Json, subject: Subject, context: Context) -> Workload:
         pod_sets = [_pod_set(subject, mapping(obj.get("spec")), path, role) for path, role in find(obj, roles)]
-        return Workload(subject, pod_sets, strays=[metadata_at(obj, ())])
+        # Each of the two operators serves its own versions of MPIJob.
+        is_mpi_operator = name == "MPIJob" and obj.get("apiVersion") != _API_VERSION
+        return with_pod_group(Workload(subject, pod_sets, strays=[metadata_at(obj, ())]), context, is_mpi_operator)
 
-    templates = ((*roles, "template", "metadata"),)
-    lineage = Lineage(partial(_trace, name), is_indirect=name == "MPIJob")
+    pods = (*roles, "template", "spec")
     return Kind(
-        "kubeflow.org/v1", name, extract, (YUNIKORN,), templates, lineage=lineage, has_finished=status.by_conditions
+        _API_VERSION,
+        name,
+        extract,
+        (YUNIKORN, VOLCANO, COSCHEDULING),
+        templates=((*roles, "template", "metadata"),),
+        switches=(
+            *(hint(each, POLICY[:-1], POLICY[-1]) for each in (VOLCANO, COSCHEDULING)),
+            hint(VOLCANO, pods, "schedulerName", VOLCANO.scheduler_name),
+            hint(COSCHEDULING, pods, "schedulerName", COSCHEDULER_NAME),
+            *([hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE)] if name == "MPIJob" else []),
+        ),
+        lineage=Lineage(partial(_trace, name), is_indirect=name == "MPIJob"),
+        has_finished=status.by_conditions,
     )
 
 

@@ -1,27 +1,36 @@
-"""RayCluster and RayJob, with the task groups that KubeRay generates."""
+"""KubeRay's kinds, with the task groups that it generates."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
-from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string
+from webhook.core.base.problem import Problem
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, product, sequence, string
 from webhook.core.base.subject import Subject
-from webhook.core.k8s.pods import pod_request
-from webhook.core.kinds import status
+from webhook.core.base.text import listing
+from webhook.core.kinds import generated, ray_podgroup, status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
+from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
 from webhook.core.model import keys
 from webhook.core.model.context import Context
+from webhook.core.model.form import Form
 from webhook.core.model.groupjson import generated_group
-from webhook.core.model.kind import Kind, Run, Switch
+from webhook.core.model.kind import Kind, Run, Switch, hint
 from webhook.core.model.podset import Generated, Leniency, PodSet, Start, pod_set_of
-from webhook.core.model.workload import Operator, Workload
+from webhook.core.model.workload import OlderRelease, Operator, Workload
+from webhook.core.schedulers import coscheduling
+from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _ENABLED = "ray.io/gang-scheduling-enabled"
+_SCHEDULER = "ray.io/scheduler-name"
 _RAY_NODE = "ray.io/is-ray-node"
+_LABELS = ("metadata", "labels")
 _HEAD, _SUBMITTER = "headgroup", "submittergroup"
 _AUTOSCALER = {"requests": {"cpu": "500m", "memory": "512Mi"}}
-_DEFAULT_SUBMITTER = {"spec": {"containers": [{"resources": {"requests": {"cpu": "500m", "memory": "200Mi"}}}]}}
+_SUBMITTER_CONTAINER = {"resources": {"requests": {"cpu": "500m", "memory": "200Mi"}}}
 
 _KUBERAY = Operator("KubeRay", f"the label {_ENABLED}", _ENABLED)
 _LENIENCY = Leniency(
@@ -31,61 +40,108 @@ _LENIENCY = Leniency(
 
 
 def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
-    spec = mapping(dig(obj, *path))
-    roles = [_head(subject, spec, path), *_workers(subject, spec, path), *_submitters(subject, obj)] if spec else []
-    labels = mapping(dig(obj, "metadata", "labels"))
+    return _workload(path, obj, subject, mapping(dig(obj, *_LABELS)))
+
+
+def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
+    """Its RayJobs get none of its labels."""
+    labels, stranded = mapping(dig(obj, *_LABELS)), {}
+    for scheduler, read, mend in (
+        (YUNIKORN, (_ENABLED, keys.APP_ID, keys.QUEUE), "Write the task groups, id and queue on the pod templates"),
+        (VOLCANO, (QUEUE_LABEL,), f"Annotate the namespace with {keys.VOLCANO_QUEUE}"),
+    ):
+        if lost := [key for key in read if key in labels]:
+            text = f"KubeRay copies no label of a RayCronJob to its RayJobs, so they lack {listing(lost)}"
+            stranded[scheduler.name] = Problem((*_LABELS, lost[0]), text, mend, on_key=True)
+    return _workload(path, obj, subject, {})._replace(operator=Operator(_KUBERAY.name), stranded=stranded)
+
+
+def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload:
+    cluster = mapping(dig(obj, *path))
+    job = mapping(dig(obj, *path[:-1])) if path[-1] == "rayClusterSpec" else None
+    roles = _roles(subject, cluster, path, job) if cluster else []
     inherited = {
         to: labels[key] for key, to in ((keys.APP_ID, "applicationId"), (keys.QUEUE, "queue")) if labels.get(key)
     }
-    pod_sets = [each._replace(labels=each.labels | inherited, leniency=_LENIENCY) for each, _ in roles]
-    if _ENABLED not in labels or labels.get("ray.io/scheduler-name", "yunikorn") != "yunikorn":
-        return Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_KUBERAY)
+    pod_sets = [each._replace(labels=each.labels | inherited, leniency=_LENIENCY) for each, *_ in roles]
+    workload = Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_KUBERAY)
+    chosen, names = string(labels.get(_SCHEDULER)), generated.scheduler_names(pod_sets)
     # KubeRay has the same label for scheduler-plugins and for Kubernetes' own gangs.
-    is_assumed = "yunikorn" not in repr((obj.get("metadata"), spec))
-    pod_sets = [named(each, each.name) for each in pod_sets]
-    workload = Workload(subject, pod_sets, operator=_KUBERAY, scheduler_is_assumed=is_assumed)
-    if written_groups := dig(obj, "metadata", "annotations", keys.TASK_GROUPS):
-        return hand_over(workload, written_groups, ("metadata", "annotations", keys.TASK_GROUPS))
-    origins = tuple(each.path[:-1] if each.path[-1] == "template" else each.path for each in pod_sets)
-    groups = [group for _, group in roles]
-    generated = Generated(_KUBERAY.name, "minReplicas x numOfHosts", groups, origins, (_HEAD, _SUBMITTER))
-    return hand_over(workload, generated, path)
+    names_yunikorn = _ENABLED in labels and YUNIKORN.name in repr((obj.get("metadata"), cluster))
+    form = _pod_group_form(labels, {chosen} if chosen else names, is_job=job is not None)
+    if form and roles and not any(map(generated.joins_pod_group, pod_sets)):
+        by_minimums = form is forms.POD_GROUP and cluster.get("enableInTreeAutoscaling") is True
+        workload = workload._replace(pod_group=ray_podgroup.pod_group(form, roles, path, labels, by_minimums))
+        if not names_yunikorn and not any(map(generated.has_task_groups, pod_sets)):
+            name = generated.scheduler_name_for(form)
+            workload = workload._replace(pod_sets=[generated.scheduled_by(name, each) for each in pod_sets])
+    is_for_another = chosen not in ("", YUNIKORN.name) or (not names_yunikorn and bool(form or names))
+    if _ENABLED not in labels or is_for_another:
+        return workload._replace(chosen_scheduler=chosen)
+    has_sidecar = job is not None and job.get("submissionMode") == "SidecarMode"
+    return _with_task_groups(workload._replace(scheduler_is_assumed=not names_yunikorn), roles, path, has_sidecar)
 
 
-def _group(pod_set: PodSet, spec: Json, members: int | None) -> Json:
-    request = pod_request({"containers": spec.get("containers")})
-    return generated_group(pod_set.name, members, request, spec)
+def _pod_group_form(labels: Json, names: set[str], is_job: bool) -> Form | None:
+    if VOLCANO.scheduler_name in names or (QUEUE_LABEL in labels and _SCHEDULER not in labels):
+        return forms.POD_GROUP
+    names_plugin = not names.isdisjoint(("scheduler-plugins", generated.COSCHEDULER_NAME))
+    return coscheduling.POD_GROUP if names_plugin and _ENABLED in labels and not is_job else None
 
 
-def _head(subject: Subject, spec: Json, path: Path) -> tuple[PodSet, Json]:
-    template = mapping(dig(spec, "headGroupSpec", "template"))
-    written = mapping(template.get("spec"))
-    if spec.get("enableInTreeAutoscaling") is True:
-        sidecar = {"resources": dig(spec, "autoscalerOptions", "resources") or _AUTOSCALER}
-        template = template | {"spec": written | {"containers": [*sequence(written.get("containers")), sidecar]}}
-    head = pod_set_of(subject, (*path, "headGroupSpec", "template"), template, 1, _HEAD)
-    return head, _group(head, written, 1)
+def _with_task_groups(workload: Workload, roles: Sequence[Role], path: Path, has_sidecar: bool) -> Workload:
+    pod_sets = [generated.scheduled_by(YUNIKORN.scheduler_name, named(each, each.name)) for each in workload.pod_sets]
+    workload = workload._replace(pod_sets=pod_sets, strays=())
+    where = ("metadata", "annotations", keys.TASK_GROUPS)
+    written = dig(workload.subject.written, *where)
+    present = hand_over(workload, written, where) if written else hand_over(workload, _groups(roles), path)
+    # Up to 1.4 there is no SidecarMode or submitter group, and neither numOfHosts nor the annotation is read.
+    older = [role._replace(scale=role.scale._replace(hosts=1)) for role in roles if not role.pod_set.start.waits]
+    if has_sidecar or (older == list(roles) and not written):
+        return present
+    declared = hand_over(workload._replace(pod_sets=pod_sets[: len(older)]), _groups(older), path)
+    return present._replace(older_release=OlderRelease("KubeRay 1.4 or earlier", declared.pod_sets))
 
 
-def _workers(subject: Subject, spec: Json, path: Path) -> list[tuple[PodSet, Json]]:
-    roles = []
-    for index, group in mappings(spec.get("workerGroupSpecs")):
-        hosts = integer(group.get("numOfHosts"), 1)
-        least, replicas = integer(group.get("minReplicas"), 0), integer(group.get("replicas"), 0)
-        count = None if least is None or replicas is None else product(max(least, replicas), hosts)
+def _groups(roles: Sequence[Role]) -> Generated:
+    groups = [
+        generated_group(pod_set.name, product(scale.least, scale.hosts), generated.containers_request(spec), spec)
+        for pod_set, spec, scale, _ in roles
+    ]
+    origins = tuple(each.path[:-1] if each.path[-1] == "template" else each.path for each, *_ in roles)
+    return Generated(_KUBERAY.name, "minReplicas x numOfHosts", groups, origins, (_HEAD, _SUBMITTER))
+
+
+def _roles(subject: Subject, cluster: Json, path: Path, job: Json | None) -> list[Role]:
+    mode = None if job is None else job.get("submissionMode") or "K8sJobMode"
+    roles = [_head(subject, cluster, path, mode == "SidecarMode")]
+    for index, group in mappings(cluster.get("workerGroupSpecs")):
+        scale, is_suspended = scale_of(group), group.get("suspend") is True
+        count = 0 if is_suspended else product(scale.desired, scale.hosts)
         where = (*path, "workerGroupSpecs", index, "template")
         workers = pod_set_of(subject, where, mapping(group.get("template")), count, string(group.get("groupName")))
-        roles.append((workers, _group(workers, workers.spec, product(least, hosts))))
-    return roles
+        roles.append(Role(workers, workers.spec, scale, is_suspended))
+    return [*roles, _submitter(subject, job or {}, path[:-1])] if mode == "K8sJobMode" else roles
 
 
-def _submitters(subject: Subject, obj: Json) -> list[tuple[PodSet, Json]]:
-    if subject.kind != "RayJob" or dig(obj, "spec", "submissionMode") not in (None, "K8sJobMode"):
-        return []
-    written = mapping(dig(obj, "spec", "submitterPodTemplate"))
-    where = ("spec", "submitterPodTemplate") if written else ("spec",)
-    submitter = pod_set_of(subject, where, written or _DEFAULT_SUBMITTER, 1, _SUBMITTER, Start(after=(_HEAD,)))
-    return [(submitter, _group(submitter, submitter.spec, 1))]
+def _head(subject: Subject, cluster: Json, path: Path, has_sidecar: bool) -> Role:
+    template = mapping(dig(cluster, "headGroupSpec", "template"))
+    spec = counted = _beside(mapping(template.get("spec")), [_SUBMITTER_CONTAINER] if has_sidecar else [])
+    if cluster.get("enableInTreeAutoscaling") is True:
+        spec = _beside(spec, [{"resources": dig(cluster, "autoscalerOptions", "resources") or _AUTOSCALER}])
+    return Role(pod_set_of(subject, (*path, "headGroupSpec", "template"), template | {"spec": spec}, 1, _HEAD), counted)
+
+
+def _beside(spec: Json, sidecars: Sequence[Json]) -> Json:
+    return spec | {"containers": [*sequence(spec.get("containers")), *sidecars]}
+
+
+def _submitter(subject: Subject, job: Json, path: Path) -> Role:
+    written = mapping(job.get("submitterPodTemplate"))
+    where = (*path, "submitterPodTemplate") if written else path
+    template = written or {"spec": {"containers": [_SUBMITTER_CONTAINER]}}
+    submitter = pod_set_of(subject, where, template, 1, _SUBMITTER, Start(after=(_HEAD,)))
+    return Role(submitter, submitter.spec)
 
 
 def _recognize(pod_set: PodSet) -> PodSet:
@@ -94,25 +150,40 @@ def _recognize(pod_set: PodSet) -> PodSet:
     return pod_set._replace(leniency=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
 
 
-def _kind(name: str, cluster: Pattern, *more_templates: Pattern) -> Kind:
+def _kind(name: str, cluster: Pattern) -> Kind:
+    templates = [(*cluster, "headGroupSpec", "template"), (*cluster, "workerGroupSpecs", EACH_ITEM, "template")]
+    submitters = [(*cluster[:-1], "submitterPodTemplate")] if cluster[-1] == "rayClusterSpec" else []
     return Kind(
         "ray.io/v1",
         name,
         partial(_extract, cluster),
-        (YUNIKORN,),
-        templates=(
-            (*cluster, "headGroupSpec", "template", "metadata"),
-            (*cluster, "workerGroupSpecs", EACH_ITEM, "template", "metadata"),
-            *more_templates,
+        (YUNIKORN, VOLCANO, coscheduling.COSCHEDULING),
+        templates=tuple((*each, "metadata") for each in (*templates, *submitters)),
+        switches=(
+            Switch(YUNIKORN, _LABELS, _ENABLED),
+            hint(coscheduling.COSCHEDULING, _LABELS, _ENABLED),
+            hint(VOLCANO, _LABELS, QUEUE_LABEL),
+            hint(VOLCANO, _LABELS, _SCHEDULER, VOLCANO.name),
+            *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in templates),
         ),
-        switches=(Switch(YUNIKORN, ("metadata", "labels"), _ENABLED),),
         run=Run(("ray.io/cluster",)),
+    )
+
+
+def _cron_kind(cluster: Pattern) -> Kind:
+    kind = _kind("RayCronJob", cluster)
+    lost = (hint(YUNIKORN, _LABELS, key) for key in (keys.APP_ID, keys.QUEUE))
+    return kind._replace(
+        extract=partial(_cron_job, cluster),
+        switches=(*(each._replace(is_hint=True) for each in kind.switches), *lost),
+        run=Run(repeats=True),
+        shows_pods=False,
     )
 
 
 KINDS = (
     _kind("RayCluster", ("spec",))._replace(recognize=_recognize, recognized_by=(_RAY_NODE,)),
-    _kind("RayJob", ("spec", "rayClusterSpec"), ("spec", "submitterPodTemplate", "metadata"))._replace(
-        has_finished=status.by_state("jobDeploymentStatus")
-    ),
+    _kind("RayJob", ("spec", "rayClusterSpec"))._replace(has_finished=status.by_state("jobDeploymentStatus")),
+    _kind("RayService", ("spec", "rayClusterConfig")),
+    _cron_kind(("spec", "jobTemplate", "rayClusterSpec")),
 )

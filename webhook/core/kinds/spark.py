@@ -1,26 +1,28 @@
 """Kubeflow's SparkApplication and ScheduledSparkApplication."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from webhook.core.base.patterns import Pattern
-from webhook.core.base.problem import Problem
-from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
 from webhook.core.base.subject import Subject
-from webhook.core.base.unrendered import UNKNOWN_VALUE
+from webhook.core.base.text import quote
 from webhook.core.k8s.pods import pod_request
-from webhook.core.kinds import spark_conf, spark_sizes, status
+from webhook.core.kinds import generated, spark_conf, spark_podgroup, spark_sizes, status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
-from webhook.core.kinds.spark_conf import ROLES
+from webhook.core.kinds.spark_sizes import MEMORY_FIELDS, ROLES
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.groupjson import generated_group
-from webhook.core.model.kind import Kind, Run, Switch
-from webhook.core.model.podset import Generated, PodSet, pod_set_of
+from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.podset import AT_ONCE, Generated, PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
+from webhook.core.schedulers.coscheduling import COSCHEDULING
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
-_MEMORY_FIELDS = ("memory", "memoryOverhead")
 _OPERATOR = Operator("the Spark operator", "batchScheduler", group_prefix="spark-")
 # The only sparkConf entries that the operator reads when it sizes its groups.
 _READ_BY_OPERATOR = (
@@ -39,7 +41,8 @@ def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
         if spec.get("memoryOverheadFactor") is None
         else {"spark.kubernetes.memoryOverheadFactor": spec["memoryOverheadFactor"]}
     )
-    conf = factor | written | from_fields
+    release = spark_sizes.release_of(spec.get("sparkVersion"))
+    conf = spark_sizes.as_read_by(release, factor | written | from_fields)
     labels = mapping(dig(obj, "metadata", "labels"))
     pod_sets = [_pod_set(subject, path, spec, conf, role, labels) for role in ROLES]
     chosen = string(spec.get("batchScheduler"))
@@ -49,14 +52,24 @@ def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
         seen = {f"spark.{role}.memory": 0 for role in ROLES if f"spark.{role}.memory" in written}
         seen |= {key: written[key] for key in _READ_BY_OPERATOR if key in written}
         workload = _generate(workload, spec, path, seen | factor | from_fields)
+    workload = workload._replace(pod_group=spark_podgroup.pod_group(workload, spec, path))
     if not any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
         return workload
-    misspelt: list[Problem] = []
+    return workload._replace(misspelt=list(_misspelt(spec, path, release, chosen == YUNIKORN.name)))
+
+
+def _misspelt(spec: Json, path: Path, release: spark_sizes.Release | None, is_generated: bool) -> Iterator[Problem]:
+    conf = spark_sizes.as_read_by(release, mapping(spec.get("sparkConf")))
+    yield from spark_sizes.misspelt_sizes(conf, spark_sizes.SIZE_SETTINGS, (*path, "sparkConf"))
     for role in ROLES:
-        misspelt += spark_sizes.misspelt_sizes(mapping(spec.get(role)), _MEMORY_FIELDS, (*path, role))
-        names = (f"spark.{role}.{name}" for name in _MEMORY_FIELDS)
-        misspelt += spark_sizes.misspelt_sizes(written, names, (*path, "sparkConf"))
-    return workload._replace(misspelt=misspelt)
+        # To size its groups the operator reads these itself: it takes no Gi under any release, and no bare number.
+        fields = spark_sizes.as_read_by(None if is_generated else release, mapping(spec.get(role)))
+        yield from spark_sizes.misspelt_sizes(fields, MEMORY_FIELDS, (*path, role))
+        for name in MEMORY_FIELDS if is_generated else ():
+            if (text := string(fields.get(name))).isdecimal():
+                where, fault = (*path, role, name), f"{name} {quote(text)} has no unit"
+                outcome = f"{_OPERATOR.name} would fail to submit the application"
+                yield Problem(where, f"{fault}; {outcome}", "Add m, for MiB", fix("set", where, f"{text}m"))
 
 
 def _conf_from_fields(spec: Json, written: Json) -> Json:
@@ -64,7 +77,7 @@ def _conf_from_fields(spec: Json, written: Json) -> Json:
     conf: Json = {}
     for role in ROLES:
         fields = mapping(spec.get(role))
-        conf |= {f"spark.{role}.{name}": fields.get(name) for name in ("cores", *_MEMORY_FIELDS)}
+        conf |= {f"spark.{role}.{name}": fields.get(name) for name in ("cores", *MEMORY_FIELDS)}
         conf[f"spark.kubernetes.{role}.request.cores"] = fields.get("coreRequest")
     dynamic = mapping(spec.get("dynamicAllocation"))
     if dynamic.get("enabled") is True:
@@ -75,12 +88,7 @@ def _conf_from_fields(spec: Json, written: Json) -> Json:
 
 
 def _requests(spec: Json, conf: Json, role: str) -> Json:
-    language = string(spec.get("type")) or "Scala"
-    try:
-        memory = f"{spark_sizes.memory_request(conf, role, language)}Mi"
-    except spark_sizes.UnknownSizeError:
-        memory = UNKNOWN_VALUE
-    return {"cpu": spark_sizes.cpu_request(conf, role), "memory": memory}
+    return spark_sizes.requests(conf, role, string(spec.get("type")) or "Scala")
 
 
 def _placement(spec: Json, fields: Json) -> Json:
@@ -98,20 +106,9 @@ def _pod_spec(spec: Json, conf: Json, role: str) -> Json:
     requests = _requests(spec, conf, role) | spark_sizes.device_requests(conf, role)
     if gpu := string(dig(fields, "gpu", "name")):
         requests[gpu] = dig(fields, "gpu", "quantity")
-    containers = [container for _, container in mappings(base.get("containers"))]
-    # Spark takes over the container of its own name, else the first.
-    main = next(
-        (each for each in containers if each.get("name") == f"spark-kubernetes-{role}"),
-        (containers or [{}])[0],
-    )
-    resources = mapping(main.get("resources"))
-    placement = _placement(spec, fields)
+    base, placement = spark_conf.sized(base, role, requests), _placement(spec, fields)
     return base | {
-        "containers": [
-            {"resources": resources | {"requests": mapping(resources.get("requests")) | requests}},
-            *(container for container in containers if container is not main),
-            *sequence(fields.get("sidecars")),
-        ],
+        "containers": base["containers"] + sequence(fields.get("sidecars")),
         "initContainers": sequence(base.get("initContainers")) + sequence(fields.get("initContainers")),
         "nodeSelector": mapping(base.get("nodeSelector")) | placement["nodeSelector"],
         "tolerations": sequence(base.get("tolerations")) + placement["tolerations"],
@@ -124,14 +121,11 @@ def _pod_set(subject: Subject, path: Path, spec: Json, conf: Json, role: str, la
     pod_set = pod_set_of(subject, where, {"metadata": fields, "spec": _pod_spec(spec, conf, role)}, 1, role)
     pod_set = pod_set._replace(metadata_path=where, labels=labels | pod_set.labels)
     pod_set = spark_conf.with_spark_conf(pod_set, conf, (*path, "sparkConf"))
-    inherited, holder = mapping(dig(fields, "template", "metadata")), (*where, "template", "metadata", "annotations")
-    pod_set = spark_conf.with_defaults(pod_set, mapping(inherited.get("annotations")), holder)
-    has_file = f"spark.kubernetes.{role}.podTemplateFile" in conf
-    return pod_set._replace(
-        labels=mapping(inherited.get("labels")) | pod_set.labels,
-        sized=pod_set.sized and not has_file,
-        has_hidden_metadata=has_file,
-    )
+    if scheduler := string(spec.get("batchScheduler") or fields.get("schedulerName")):
+        pod_set = generated.scheduled_by(scheduler, pod_set)
+    if spec.get("mode") == "client":
+        pod_set = pod_set._replace(start=AT_ONCE)
+    return spark_conf.over_template(pod_set, mapping(fields.get("template")), (*where, "template"), conf)
 
 
 def _generate(workload: Workload, spec: Json, path: Path, conf: Json) -> Workload:
@@ -146,8 +140,8 @@ def _generate(workload: Workload, spec: Json, path: Path, conf: Json) -> Workloa
         labels = pod_set.labels | ({keys.QUEUE_LABEL: queue} if queue else {})
         pod_sets.append(named(pod_set, name)._replace(labels=labels))
     origins = tuple(pod_set.path for pod_set in pod_sets)
-    generated = Generated(_OPERATOR.name, "the initial executors", groups, origins, (groups[0]["name"],))
-    return hand_over(workload._replace(pod_sets=pod_sets), generated, path, first=1)
+    written = Generated(_OPERATOR.name, "the initial executors", groups, origins, (groups[0]["name"],))
+    return hand_over(workload._replace(pod_sets=pod_sets), written, path, first=1)
 
 
 def _kind(name: str, spec: Pattern) -> Kind:
@@ -155,11 +149,15 @@ def _kind(name: str, spec: Pattern) -> Kind:
         "sparkoperator.k8s.io/v1beta2",
         name,
         partial(_extract, spec),
-        (YUNIKORN,),
+        (YUNIKORN, VOLCANO, COSCHEDULING),
         templates=tuple((*spec, role, *inner) for role in ROLES for inner in ((), ("template", "metadata"))),
         settings=((*spec, "sparkConf"),),
         setting_prefixes=spark_conf.ANNOTATION_PREFIXES,
-        switches=(Switch(YUNIKORN, spec, "batchScheduler", YUNIKORN.name),),
+        switches=(
+            Switch(YUNIKORN, spec, "batchScheduler", YUNIKORN.name),
+            hint(VOLCANO, spec, "batchScheduler", VOLCANO.name),
+            hint(COSCHEDULING, spec, "batchScheduler"),
+        ),
         shows_pods=False,
     )
 

@@ -1,11 +1,11 @@
 """What Spark itself puts on its pods, whichever operator submits them."""
 
-from webhook.core.base.shapes import Json, Path, mapping
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
 from webhook.core.kinds import spark_sizes
+from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model import keys
 from webhook.core.model.podset import PodSet, Start
 
-ROLES = ("driver", "executor")
 ANNOTATION_PREFIXES = tuple(f"spark.kubernetes.{role}.annotation." for role in ROLES)
 ROLE_LABEL = "spark-role"
 
@@ -24,10 +24,12 @@ def with_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> PodSet:
         pod_set = pod_set._replace(replicas=most, initial_replicas=initial, start=_AFTER_DRIVER)
     pod_set = with_defaults(pod_set, _with_prefix(conf, prefix + "annotation."), conf_path, prefix + "annotation.")
     selector = _with_prefix(conf, "spark.kubernetes.node.selector.") | _with_prefix(conf, prefix + "node.selector.")
+    scheduler = conf.get(prefix + "scheduler.name") or conf.get("spark.kubernetes.scheduler.name")
+    placed = {"nodeSelector": selector | mapping(pod_set.spec.get("nodeSelector"))}
     pod_set = pod_set._replace(
         labels=_with_ids(_with_prefix(conf, prefix + "label.") | pod_set.labels),
         annotations=_with_ids(pod_set.annotations),
-        spec=pod_set.spec | {"nodeSelector": selector | mapping(pod_set.spec.get("nodeSelector"))},
+        spec=pod_set.spec | placed | ({"schedulerName": scheduler} if scheduler else {}),
         has_own_app_id=True,
         starts_others=True,
     )
@@ -37,6 +39,28 @@ def with_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> PodSet:
     return pod_set._replace(
         labels=pod_set.labels | dict.fromkeys((keys.APP_ID, *keys.APP_ID_LABELS)),
         annotations=pod_set.annotations | {keys.APP_ID: None},
+    )
+
+
+def sized(spec: Json, role: str, requests: Json) -> Json:
+    """A template's spec, once Spark has taken over the container of its own name, else the first."""
+    containers = [container for _, container in mappings(spec.get("containers"))]
+    main = next(
+        (each for each in containers if each.get("name") == f"spark-kubernetes-{role}"), (containers or [{}])[0]
+    )
+    resources = mapping(main.get("resources"))
+    taken = {"resources": resources | {"requests": mapping(resources.get("requests")) | requests}}
+    return spec | {"containers": [taken, *(each for each in containers if each is not main)]}
+
+
+def over_template(pod_set: PodSet, template: Json, path: Path, conf: Json) -> PodSet:
+    """With the template's metadata beneath its own. A template in a file stays unseen."""
+    annotations = mapping(dig(template, "metadata", "annotations"))
+    has_file = f"spark.kubernetes.{pod_set.name}.podTemplateFile" in conf
+    return with_defaults(pod_set, annotations, (*path, "metadata", "annotations"))._replace(
+        labels=mapping(dig(template, "metadata", "labels")) | pod_set.labels,
+        sized=pod_set.sized and not has_file,
+        has_hidden_metadata=has_file,
     )
 
 

@@ -8,15 +8,47 @@ from typing import Any
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, string
 from webhook.core.base.text import quote
-from webhook.core.base.unrendered import is_template
+from webhook.core.base.unrendered import UNKNOWN_VALUE, is_template
+from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import MEBIBYTE
 
 _UNITS = {"b": 0, "k": 10, "m": 20, "g": 30, "t": 40, "p": 50}
 _LEAST_OVERHEAD = "384m"
 
+ROLES = ("driver", "executor")
+MEMORY_FIELDS = ("memory", "memoryOverhead")
+SIZE_SETTINGS = tuple(f"spark.{role}.{name}" for role in ROLES for name in MEMORY_FIELDS)
+
+Release = tuple[int, int]
+# The first release that reads each of these on Kubernetes.
+_SINCE: dict[str, Release] = {
+    "spark.memory.offHeap.size": (3, 1),
+    **{f"spark.{role}.memoryOverheadFactor": (3, 3) for role in ROLES},
+    **{f"spark.{role}.minMemoryOverhead": (4, 0) for role in ROLES},
+}
+_BINARY_UNITS_SINCE: Release = (4, 2)
+
 
 class UnknownSizeError(ValueError):
     """A setting is a template, or something that Spark itself would refuse."""
+
+
+def release_of(version: Any) -> Release | None:
+    found = re.match(r"v?([0-9]{1,4})\.([0-9]{1,4})", string(version))
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def as_read_by(release: Release | None, settings: Json) -> Json:
+    """Without what that release does not know yet, and with its `1Gi` as the `1g` that every release takes."""
+    if release is None:
+        return settings
+    return {
+        key: re.sub(r"(?i)^([0-9]+[kmgtp])ib?$", r"\1", value)
+        if release >= _BINARY_UNITS_SINCE and type(value) is str and key.endswith((*MEMORY_FIELDS, "Overhead", ".size"))
+        else value
+        for key, value in settings.items()
+        if release >= _SINCE.get(key, release)
+    }
 
 
 def _mebibytes(value: Any, bare_unit: str = "m") -> int:
@@ -56,11 +88,19 @@ def _factor(value: Any) -> float:
     return factor
 
 
+def nanos_of(value: Any) -> int | None:
+    """Of a Kubernetes quantity, where the value is one."""
+    try:
+        return quantity.parse(string(value))
+    except quantity.QuantityError:
+        return None
+
+
 def is_true(value: Any) -> bool:
     return value is True or string(value).strip().lower() == "true"
 
 
-def memory_request(conf: Json, role: str, language: str) -> int:
+def _memory_request(conf: Json, role: str, language: str) -> int:
     """Raises UnknownSizeError."""
     memory = _mebibytes(conf.get(f"spark.{role}.memory", "1g"))
     if f"spark.{role}.memoryOverhead" in conf:
@@ -79,8 +119,13 @@ def memory_request(conf: Json, role: str, language: str) -> int:
     return total
 
 
-def cpu_request(conf: Json, role: str) -> Any:
-    return conf.get(f"spark.kubernetes.{role}.request.cores", conf.get(f"spark.{role}.cores", 1))
+def requests(conf: Json, role: str, language: str) -> Json:
+    try:
+        memory = f"{_memory_request(conf, role, language)}Mi"
+    except UnknownSizeError:
+        memory = UNKNOWN_VALUE
+    cpu = conf.get(f"spark.kubernetes.{role}.request.cores", conf.get(f"spark.{role}.cores", 1))
+    return {"cpu": cpu, "memory": memory}
 
 
 def device_requests(conf: Json, role: str) -> Json:

@@ -1,10 +1,15 @@
 """Stackable's SparkApplication."""
 
-from webhook.core.base.shapes import Json, dig, mapping, mappings
+from typing import Any
+
+from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.subject import Subject
-from webhook.core.kinds import status
+from webhook.core.k8s import quantity
+from webhook.core.k8s.resources import MEBIBYTE
+from webhook.core.kinds import spark_sizes, status
 from webhook.core.kinds.builtin import metadata_at
-from webhook.core.kinds.spark_conf import ANNOTATION_PREFIXES, ROLES, with_spark_conf
+from webhook.core.kinds.spark_conf import ANNOTATION_PREFIXES, with_spark_conf
+from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
 from webhook.core.model.podset import PodSet, pod_set_of
@@ -15,6 +20,8 @@ _ALL_ROLES = ("job", *ROLES)
 _OPERATOR = Operator("Stackable's operator", group_prefix="spark-")
 _MAIN_CONTAINERS = ("spark", "spark-submit")
 _VECTOR_AGENT = {"resources": {"requests": {"cpu": "250m", "memory": "128Mi"}}}
+_LEAST_OVERHEAD = 384
+_EXACT_CPU_SINCE = (24, 7)
 
 
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
@@ -26,10 +33,7 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
 def _pod_set(subject: Subject, spec: Json, role: str) -> PodSet:
     fields, conf = mapping(spec.get(role)), mapping(spec.get("sparkConf"))
     overrides = mapping(fields.get("podOverrides"))
-    requests = {
-        "cpu": conf.get(f"spark.kubernetes.{role}.request.cores") or dig(fields, "config", "resources", "cpu", "min"),
-        "memory": dig(fields, "config", "resources", "memory", "limit"),
-    }
+    requests = _requests(spec, conf, role)
     stated = {name: value for name, value in requests.items() if value is not None}
     containers = [{"resources": {"requests": stated}}]
     containers += [
@@ -39,14 +43,47 @@ def _pod_set(subject: Subject, spec: Json, role: str) -> PodSet:
         containers.append(_VECTOR_AGENT)
     template = overrides | {"spec": mapping(overrides.get("spec")) | {"containers": containers}}
     pod_set = pod_set_of(subject, ("spec", role, "podOverrides"), template, 1, role)
-    # The operator has defaults of its own, and sparkConf overrides what it derives from the limit.
-    sized = pod_set.sized and stated == requests and f"spark.{role}.memory" not in conf
+    # The operator has defaults of its own.
+    sized = pod_set.sized and stated == requests
     pod_set = pod_set._replace(sized=sized, is_outsider=role not in ROLES)
     if pod_set.is_outsider:
         return pod_set
     return with_spark_conf(
         pod_set, {"spark.executor.instances": fields.get("replicas", 1)} | conf, ("spec", "sparkConf")
     )
+
+
+def _requests(spec: Json, conf: Json, role: str) -> Json:
+    resources, image = dig(spec, role, "config", "resources"), mapping(spec.get("sparkImage"))
+    cpu, limit = dig(resources, "cpu", "min"), dig(resources, "memory", "limit")
+    if role not in ROLES:
+        return {"cpu": cpu, "memory": limit}
+    platform = spark_sizes.release_of(
+        image.get("stackableVersion") or string(image.get("custom")).partition("-stackable")[2]
+    )
+    # Builds of the main branch are numbered 0.0.0.
+    if platform and (0, 0) < platform < _EXACT_CPU_SINCE and (nanos := spark_sizes.nanos_of(cpu)):
+        cpu = quantity.whole_units(nanos)
+    conf = spark_sizes.as_read_by(spark_sizes.release_of(image.get("productVersion")), conf)
+    return {
+        "cpu": conf.get(f"spark.kubernetes.{role}.request.cores") or cpu,
+        "memory": _memory(spec, conf, role, limit),
+    }
+
+
+def _memory(spec: Json, conf: Json, role: str, limit: Any) -> Any:
+    """The operator takes an overhead off the limit to get the heap. What sparkConf sets comes on top of that heap."""
+    is_java, nanos = bool(spec.get("mainClass")), spark_sizes.nanos_of(limit)
+    language = "Java" if is_java else "Python"
+    derived: Json = {"spark.kubernetes.memoryOverheadFactor": 0}
+    if nanos:
+        whole = quantity.whole_units(nanos) // MEBIBYTE
+        overhead = max(_LEAST_OVERHEAD, whole - int(whole / (1.1 if is_java else 1.4)))
+        derived[f"spark.{role}.memory"] = whole if whole < _LEAST_OVERHEAD else whole - overhead
+    elif f"spark.{role}.memory" not in conf:
+        return limit
+    memory = spark_sizes.requests(derived | conf, role, language)["memory"]
+    return limit if nanos and memory == spark_sizes.requests(derived, role, language)["memory"] else memory
 
 
 KINDS = (

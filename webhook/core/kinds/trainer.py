@@ -161,7 +161,7 @@ def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> 
     if dig(job, *_PER_NODE, "limits"):
         gaps = [each._replace(path=(*_PER_NODE, "limits")) for each in gaps]
     # Trainer never sets schedulerName, and the PodGroup holds back only the pods of its own scheduler.
-    name = VOLCANO.scheduler_name if chosen[0] is forms.POD_GROUP else generated.COSCHEDULER_NAME
+    name = generated.scheduler_name_for(chosen[0])
     is_sure = all(each.spec.get("schedulerName") == name for each in pod_sets)
     queue, queue_path = _queue(runtime, root, job) if chosen[0].has_queues else ("", ())
     return generated.pod_group_of(chosen[0], minimum, resources, (*root, "podGroupPolicy"))._replace(

@@ -1,6 +1,7 @@
 """Workloads as the rules see them, whatever their kind."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from webhook.core.base.problem import Problem
@@ -70,6 +71,7 @@ class Workload(NamedTuple):
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
+    stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that its operator never passes on
     blueprint: Blueprint | None = None
     older_release: OlderRelease | None = None
     repeats: bool = False  # it only starts runs, one after another

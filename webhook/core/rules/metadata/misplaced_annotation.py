@@ -10,6 +10,8 @@ from webhook.core.rules.rule import Rule, Scene
 
 def check(scene: Scene) -> Iterator[Problem]:
     workload, scheduler = scene.workload, scene.scheduler
+    if scheduler.name in workload.stranded:
+        yield workload.stranded[scheduler.name]
     for path, metadata in workload.strays:
         yield from _on_owner(scene, path, mapping(metadata.get("annotations")))
     for pod_set in workload.pod_sets:

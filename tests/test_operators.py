@@ -1,0 +1,57 @@
+"""What gangcheck expects of the operators, against what they were seen to make."""
+
+import json
+
+import pytest
+
+from tests.support.objects import merged
+from tests.support.tools import ROOT
+from webhook.core.base.subject import Arrival
+from webhook.core.k8s.resources import read_resources
+from webhook.core.kinds.registry import extract
+from webhook.core.model.context import Context
+
+
+def observed(name):
+    return [json.loads(line) for line in (ROOT / "tests/observed" / name).read_text().splitlines()]
+
+
+def workload_of(obj):
+    return extract(obj, Arrival(final=True), Context())
+
+
+_MAIN_FILE = {"Scala": "jars", "Python": "pyFiles", "R": "sparkRFiles"}
+
+
+@pytest.mark.parametrize("line", observed("spark-pods.jsonl"), ids=lambda line: line["case"])
+def test_spark_pods_are_sized_as_spark_sizes_them(line):
+    specs = {
+        "sparkoperator.k8s.io/v1beta2": {"type": line["type"], "sparkVersion": line["spark"]},
+        "spark.apache.org/v1": {_MAIN_FILE[line["type"]]: "main", "runtimeVersions": {"sparkVersion": line["spark"]}},
+    }
+    made = [read_resources(line[role][f"spark-kubernetes-{role}"]) | {"pods": 1} for role in ("driver", "executor")]
+    for api_version, spec in specs.items():
+        obj = {"apiVersion": api_version, "kind": "SparkApplication", "spec": spec | {"sparkConf": line["conf"]}}
+        assert [each.request for each in workload_of(obj).pod_sets] == made
+
+
+# The operators ran with Volcano. Where an object does not say so, this names the queue that its gang had anyway.
+_NAMING_VOLCANO = {
+    "MPIJob": {"spec": {"runPolicy": {"schedulingPolicy": {"queue": "default"}}}},
+    "LeaderWorkerSet": {"metadata": {"annotations": {"scheduling.volcano.sh/queue-name": "default"}}},
+    "RayCluster": {"metadata": {"labels": {"volcano.sh/queue-name": "default"}}},
+    "SparkApplication": {},
+}
+_GENERATED = [
+    pytest.param(obj, line["podgroup"], id=line["name"])
+    for line in observed("volcano.jsonl")
+    for obj in line["objects"]
+    if obj["kind"] in _NAMING_VOLCANO and "podgroup" in line
+]
+
+
+@pytest.mark.parametrize(("obj", "made"), _GENERATED)
+def test_the_pod_group_is_the_one_that_the_operator_made(obj, made):
+    pod_group = workload_of(merged(_NAMING_VOLCANO[obj["kind"]], obj)).pod_group
+    assert pod_group.declaration.ask == read_resources(made["minResources"]) | {"pods": made["minMember"]}
+    assert pod_group.queue == made["queue"]

@@ -1,0 +1,85 @@
+"""The PodGroup that Kubeflow's Spark operator makes. Its minMember is 1, so only minResources guards the whole."""
+
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, string
+from webhook.core.base.text import listing, plain
+from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.resources import Resources, as_min_resource, canonical, in_reading_order, kubernetes_name, spell
+from webhook.core.kinds import generated, spark_sizes
+from webhook.core.model.declaration import Count
+from webhook.core.model.form import Form
+from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers import coscheduling
+from webhook.core.schedulers.volcano import forms
+
+# The operator takes any name of its --kube-scheduler-names. These are the usual ones.
+_COSCHEDULERS = ("kube-scheduler", "default-scheduler", generated.COSCHEDULER_NAME)
+_OPTIONS = "batchSchedulerOptions"
+_CPU_FIELDS = {"driver": ("cores", "coreLimit"), "executor": ("coreRequest", "cores", "coreLimit")}
+
+
+def pod_group(workload: Workload, spec: Json, path: Path) -> PodGroup | None:
+    chosen = workload.chosen_scheduler
+    form = forms.POD_GROUP if chosen == forms.NAME else coscheduling.POD_GROUP if chosen in _COSCHEDULERS else None
+    has_options = form is forms.POD_GROUP
+    pod_sets = workload.pod_sets[1:] if has_options and spec.get("mode") == "client" else workload.pod_sets
+    if form is None or (has_options and generated.joins_pod_group(pod_sets[0])):
+        return None
+    counts = {each.name: 1 if each.name == "driver" else _executors(spec) for each in pod_sets}
+    reserved = _reserved(spec, counts)
+    amounts = generated.written_amounts(workload.subject, spec, _OPTIONS, "resources") if has_options else []
+    needed = generated.sum_of((each.initial_replicas, each.request) for each in pod_sets)
+    return generated.pod_group_of(form, Count("minMember", 1, ()), reserved, path, amounts)._replace(
+        queue=string(dig(spec, _OPTIONS, "queue")) if has_options else "",
+        queue_path=(*path, _OPTIONS, "queue"),
+        condition=f"the Spark operator uses {form.title}",
+        gaps=[] if amounts or reserved is None or needed is None else _gaps(form, reserved, needed, spec, path),
+    )
+
+
+def _executors(spec: Json) -> int | None:
+    dynamic, instances = mapping(spec.get("dynamicAllocation")), dig(spec, "executor", "instances")
+    if dynamic.get("enabled") is not True:
+        return integer(instances, 2 if "spark.executor.instances" in mapping(spec.get("sparkConf")) else 1)
+    counts = [integer(each, 0) for each in (instances, dynamic.get("initialExecutors"), dynamic.get("minExecutors"))]
+    return None if None in counts else max(each or 0 for each in counts)
+
+
+def _reserved(spec: Json, counts: dict[str, int | None]) -> Resources | None:
+    """The operator reads Spark's sizes as Kubernetes quantities, and drops in silence what is none."""
+    nanos: dict[str, int] = {}
+    for role, count in counts.items():
+        defaults = {} if f"spark.{role}.cores" in mapping(spec.get("sparkConf")) else {"cores": 1}
+        fields = defaults | mapping(spec.get(role))
+        written = [fields.get(name) for name in (*_CPU_FIELDS[role], "memory", "memoryOverhead")]
+        if count is None or any(is_template(string(each)) for each in written):
+            return None
+        *cpus, memory, overhead = map(spark_sizes.nanos_of, written)
+        parts = {
+            "cpu": next((each for each in cpus if each is not None), 0),
+            "memory": memory and memory + (overhead or 0),
+        }
+        for name, amount in parts.items():
+            nanos[name] = nanos.get(name, 0) + (amount or 0) * max(count, 0)
+    return dict(canonical(name, amount) for name, amount in nanos.items() if amount)
+
+
+def _gaps(form: Form, reserved: Resources, needed: Resources, spec: Json, path: Path) -> list[Problem]:
+    # Spark's default overhead is always left out, and that alone is not worth a finding.
+    short = [name for name in in_reading_order(needed) if reserved.get(name, 0) * 2 < needed[name]]
+    if not short:
+        return []
+    amounts = listing(
+        (
+            f"{plain(kubernetes_name(name))} {spell(name, reserved.get(name, 0))} of {spell(name, needed[name])}"
+            for name in short
+        ),
+        2,
+    )
+    text = f"minResources holds {amounts} that the pods need, and minMember is 1; executors may find no room"
+    if form is not forms.POD_GROUP:
+        mend = "Set each role's cores and memory, in M or G: the operator reads them as Kubernetes quantities"
+        return [Problem((*path, "batchScheduler"), text, mend)]
+    resources = as_min_resource(needed)
+    mend = f"Set {_OPTIONS}.resources to {listing(f'{plain(name)}: {amount}' for name, amount in resources.items())}"
+    return [Problem((*path, "batchScheduler"), text, mend, fix("set", (*path, _OPTIONS, "resources"), resources))]
