@@ -24,7 +24,7 @@ def _custom_kinds():
     by_version = {}
     for api_version, name in listed:
         # Kubernetes keeps its own groups to itself.
-        if "." in api_version and not re.fullmatch(r"\w+\.k8s\.io/.*", api_version):
+        if "." in api_version and not re.match(r"(node|scheduling)\.k8s\.io/", api_version):
             by_version.setdefault(api_version, []).append(name)
     return by_version
 
