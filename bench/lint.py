@@ -1,5 +1,6 @@
 """lint beside conftest, and how the other commands grow with their input."""
 
+import json
 import shutil
 
 from bench import manifests
@@ -15,7 +16,7 @@ def against_conftest(folder):
     for work, path, rounds, target, cores in (
         ("lint 2,000 files, 5% gangs", mixed, 9, 8, SERVER_CORE),
         ("lint 2,000 gangs, one core", gangs, 5, 3, SERVER_CORE),
-        ("lint 2,000 gangs, two cores", gangs, 5, 3, f"{SERVER_CORE},{CLIENT_CORE}"),
+        ("lint 2,000 gangs, two cores", gangs, 5, 4, f"{SERVER_CORE},{CLIENT_CORE}"),
         ("lint a stream of 2,000 gangs", stream, 5, 2, SERVER_CORE),
         ("lint one file", gangs / "team-0/0.yaml", 40, None, SERVER_CORE),
     ):
@@ -27,6 +28,20 @@ def against_conftest(folder):
             yield Row(work, figures, theirs / ours, "x conftest", target)
         else:
             yield Row(work, figures, ours / theirs, "x conftest's time", 2.5, True)
+
+
+def memory(folder):
+    """In one process, which then holds everything."""
+    for name, write in (("JSON", json.dumps), ("YAML", manifests.dump)):
+        (folder / name).write_text(manifests.long_list(write, 15))
+    tree = manifests.tree(folder / "tree", 20_000, with_namespaces=True)
+    for work, path, target in (
+        ("lint a 15 MB List in JSON", folder / "JSON", 200),
+        ("lint a 15 MB List in YAML", folder / "YAML", 200),
+        ("lint 20,000 files, each a Namespace and a gang", tree, 100),
+    ):
+        seconds, megabytes = run_process(pinned(SERVER_CORE, installed(), "lint", path))
+        yield Row(work, f"in {seconds:.1f} s", megabytes, "MB", target, True)
 
 
 def growth(folder):

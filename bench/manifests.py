@@ -9,7 +9,7 @@ from tests.support import objects
 from webhook.core.model import keys
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data):
         return True
 
@@ -49,39 +49,41 @@ def gang(number, flawed=False):
 
 
 def other(number):
+    """A YuniKorn user's workload that is no gang."""
     draw = random.Random(number)
-    labels = {"app": f"app-{number}"}
-    metadata = {"name": f"app-{number}", "namespace": "web", "labels": labels}
-    template = {"metadata": {"labels": labels}, "spec": {"containers": [_container(draw, objects.SIZE)]}}
-    return draw.choice(
+    name = f"app-{number}"
+    labels = {"app": name, "applicationId": name, "queue": f"root.team-{number // 50}"}
+    pods = {"schedulerName": "yunikorn", "containers": [_container(draw, objects.SIZE)]}
+    template = {"metadata": {"labels": labels}, "spec": pods}
+    api_version, kind, spec = draw.choice(
         [
-            {
-                "apiVersion": "apps/v1",
-                "kind": "Deployment",
-                "metadata": metadata,
-                "spec": {"selector": {"matchLabels": labels}, "template": template},
-            },
-            {
-                "apiVersion": "v1",
-                "kind": "Service",
-                "metadata": metadata,
-                "spec": {"selector": labels, "ports": [{"port": 80}]},
-            },
-            {
-                "apiVersion": "v1",
-                "kind": "ConfigMap",
-                "metadata": metadata,
-                "data": {f"key{n}": "value" for n in range(draw.randrange(30))},
-            },
+            ("apps/v1", "Deployment", {"selector": {"matchLabels": {"app": name}}, "template": template}),
+            ("batch/v1", "Job", {"template": objects.merged(template, {"spec": {"restartPolicy": "Never"}})}),
         ]
     )
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "web"}, "spec": spec}
 
 
-def tree(folder, count, gang_every=1, flawed_every=10):
+def namespace(number):
+    metadata = {"name": f"team-{number}", "annotations": {"yunikorn.apache.org/namespace.quota": '{"cpu": "1000"}'}}
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+
+
+def long_list(write, megabytes):
+    """A `kind: List` of gangs, as `write` spells it."""
+
+    def spelled(count):
+        return write({"apiVersion": "v1", "kind": "List", "items": [gang(n, n % 10 == 9) for n in range(count)]})
+
+    return spelled(megabytes * 1_000_000 * 200 // len(spelled(200)))
+
+
+def tree(folder, count, gang_every=1, flawed_every=10, with_namespaces=False):
     """One file for each object, in folders of 50."""
     for number in range(count):
         path = folder / f"team-{number // 50}" / f"{number}.yaml"
         path.parent.mkdir(parents=True, exist_ok=True)
         is_flawed = number // gang_every % flawed_every == flawed_every - 1
-        path.write_text(dump(other(number) if number % gang_every else gang(number, is_flawed)))
+        text = dump(other(number) if number % gang_every else gang(number, is_flawed))
+        path.write_text(f"{dump(namespace(number))}---\n{text}" if with_namespaces else text)
     return folder
