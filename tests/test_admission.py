@@ -248,7 +248,7 @@ def test_the_cache_holds_no_more_than_its_capacity():
 
 
 def test_nesting_that_decodes_but_is_too_deep_to_check_is_no_crash():
-    labels = {"ray.io/gang-scheduling-enabled": "true"}
+    labels = {"ray.io/gang-scheduling-enabled": "true", "ray.io/scheduler-name": "yunikorn"}
     spec = {"headGroupSpec": {"template": {"spec": {"affinity": {"a": "DEEP"}}}}}
     body = review({"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": {"labels": labels}, "spec": spec})
     outcomes = set()
@@ -259,7 +259,7 @@ def test_nesting_that_decodes_but_is_too_deep_to_check_is_no_crash():
             )
         except BadRequestError as error:
             outcomes.add(str(error))
-    assert outcomes == {"warned", "the review nests too deep"}
+    assert outcomes == {"denied", "the review nests too deep"}
 
 
 def test_an_odd_version_does_not_change_the_kind():

@@ -3,13 +3,15 @@
 import json
 import os
 import sys
+from functools import partial
 
 import pytest
+import yaml
 
 from tests.support import forms
 from tests.support.fixtures import CASES
 from tests.support.fronts import cli, lint, rules_of, save
-from tests.support.objects import ASK, job, merged, pod
+from tests.support.objects import ASK, job, merged, pod, pod_group, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run, tool
 from webhook.core import interest
 from webhook.core.base import bounds
@@ -63,6 +65,38 @@ def test_batches_and_processes_change_no_result(folder, monkeypatch):
         reports.append(lint(".", "missing.yaml"))
     assert reports[0] == reports[1] == reports[2]
     assert {"exceeds-limit-range", "member-count"} <= set(rules_of(reports[0]))
+
+
+@pytest.mark.parametrize("write", [json.dumps, yaml.dump, partial(yaml.dump, default_flow_style=True)])
+def test_skimming_a_long_list_changes_no_position_or_fix(folder, monkeypatch, write):
+    items = [obj for case in CASES for obj in case.objects if obj.get("kind") == "Job"][:40]
+    items += [each | {"metadata": {"name": "again"}} for each in items]  # which YAML writes with aliases
+    (folder / "a.yaml").write_text(write({"kind": "List", "items": items}))
+    whole = lint("a.yaml"), cli("lint", "a.yaml", "--diff", "--unsafe-fixes").out
+    monkeypatch.setattr("webhook.yamltext.spans._SKIMMED_FROM", 0)
+    assert (lint("a.yaml"), cli("lint", "a.yaml", "--diff", "--unsafe-fixes").out) == whole
+    assert all(whole)
+
+
+def test_what_is_linked_across_batches_is_checked_and_fixed_together(folder, monkeypatch):
+    save(folder / "a-group.yaml", merged(pod_group(), {"spec": {"minMember": 5}}))
+    save(folder / "a-run.yaml", job(name="first"))
+    for number in range(6):
+        save(folder / f"m{number}.yaml", job(name=f"j{number}", app=f"a{number}"))
+    member = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_GROUP_NAMES[0]: "g"}
+    pods = {"metadata": {"annotations": member, "labels": None}, "spec": {"schedulerName": "volcano"}}
+    save(folder / "z/member.yaml", merged(job(), {"spec": {"template": pods}}))
+    save(folder / "z-run.yaml", job(name="second", namespace="other"))
+    monkeypatch.setattr(batches, "_FILES_PER_BATCH", 2)
+    assert rules_of(lint(".")) == ["member-count", "reused-app-id"]
+    assert rules_of(lint(".", "--fix", "--unsafe-fixes")) == ["reused-app-id"]
+
+
+def test_a_yunikorn_users_other_workloads_are_skipped():
+    others = merged(
+        without_gang(pod()), {"metadata": {"labels": {keys.QUEUE: "a"}}, "spec": {"schedulerName": "yunikorn"}}
+    )
+    assert [interest.may_hold_gang(write(others)) for write in (yaml.dump, json.dumps)] == [False, False]
 
 
 def test_values_are_those_that_kubectl_reads(folder):

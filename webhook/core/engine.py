@@ -76,7 +76,9 @@ def check(
             reported += filter(_is_reported, gangs)
             if _BY_SCHEDULER[name]:
                 found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context, _NAMES))))
-    return Report(reported, _judge(_referred([each for each in found if each[1]]), workloads, policy), context)
+    # The scheduler's own configuration shows that it is in use.
+    found = [each for each in found if each[1] and (context.queues or not each[0].scheduler_is_assumed)]
+    return Report(reported, _judge(_referred(found), workloads, policy), context)
 
 
 def gangs_of(workload: Workload, context: Context) -> list[Gang]:

@@ -17,6 +17,7 @@ from webhook.lint.described import Description, describe
 from webhook.lint.links import in_batches, links_of
 from webhook.lint.manifests import Concern, Manifest, Placed
 from webhook.lint.siblings import paired
+from webhook.lint.slips import with_slips
 from webhook.lint.sources import discover
 from webhook.report.results import GangSummary, ReportedFinding, Results, Unchecked, summarize
 from webhook.yamltext.source import STDIN, Source
@@ -123,7 +124,9 @@ class Checker:
                 workloads.append(template_workload(found.obj, Subject(found.host or {}, arrival)))
             else:
                 workloads.append(extract(found.obj, arrival, context))
-        return paired(workloads, context)
+        return [
+            with_slips(each, placed.found) for each, placed in zip(paired(workloads, context), objects, strict=True)
+        ]
 
     def outline(self) -> Results:
         """What is known before any file is parsed."""

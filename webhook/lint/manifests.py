@@ -24,8 +24,7 @@ _ACTION = r"\{[{%](?:(?![}%]\})[\s\S]){0,2000}+[}%]\}|[$%]\{(?:[^{}]|\{[^{}]{0,2
 _ACTION_LINE = rf"(?m)^[ \t]*(?:(?:{_ACTION})[ \t]*)++(?=\r?$)"
 _COMMENT_LINE = r"(?m)^[ \t]*+(?:#|//|/\*|\* ).*"
 _DEFINITION = r"(?m)^kind:\W*CustomResourceDefinition\b"
-# With comments or trailing commas, as editors, Renovate and dev containers allow.
-_LENIENT_JSON = r"\s*+(?://|/\*|[\[{][\s\S]*?(?:[\s,](?://|/\*)|,\s*+[\]}]))"
+_COMMENTED_JSON = r"\s*+(?:[\[{][\s\S]*?[\s,])??/[/*]"  # as editors, Renovate and dev containers allow
 _HELM_SOURCE = r"\s*+# Source: (.{1,500})"
 
 
@@ -91,7 +90,7 @@ class Manifest:
         text = self.source.text
         if self._may_declare:
             return True
-        if is_template(text) or "${" in text or re.match(_LENIENT_JSON, text):
+        if is_template(text) or "${" in text or re.match(_COMMENTED_JSON, text):
             return False
         return mentions_gang(text if self._concern == "named" else _without_asides(text))
 
@@ -161,7 +160,7 @@ def _unseen_cause(text: str, offset: int) -> str:
         return "; YAML is indented with spaces, and this is a tab"
     if text.startswith("```", offset):
         return "; remove the Markdown fence"
-    if re.match(r"\s*(?://|/\*)", text[offset : offset + 80]) or text.startswith(("//", "/*")):
+    if re.match(_COMMENTED_JSON, text):
         return "; kubectl takes no comments in JSON"
     last_lines = "".join(text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
     return "; there is a no-break space on this line or the one above" if "\xa0" in last_lines else ""

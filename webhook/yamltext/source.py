@@ -1,6 +1,7 @@
 """A file's bytes, its text, and places in it."""
 
 import json
+import os
 import re
 from array import array
 from bisect import bisect_right
@@ -13,6 +14,7 @@ from webhook.core.base import bounds
 
 STDIN = "-"
 _EXCERPT_CHARACTERS = 160
+_PIECE_BYTES = 64 * 1024
 
 
 class ReadError(Exception):
@@ -32,7 +34,7 @@ def label_of(name: str) -> str:
 
 
 class Source:
-    def __init__(self, name: str, data: bytes) -> None:
+    def __init__(self, name: str, data: bytes | bytearray) -> None:
         """Raises UnicodeError."""
         self.name = name
         self.encoding = json.detect_encoding(data)
@@ -79,10 +81,13 @@ class Source:
 def read(name: str) -> Source:
     """Raises ReadError."""
     try:
-        with open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as file:
-            data = file.read(bounds.FILE_BYTES + 1)
-        if len(data) > bounds.FILE_BYTES:
-            raise ReadError(f"it is over the limit of {bounds.FILE_BYTES >> 20} MiB; split it, or exclude it")
+        data = bytearray()
+        with open(0 if name == STDIN else name, "rb", buffering=0, closefd=name != STDIN) as file:
+            # One read of the whole limit would map that much memory for every file.
+            while piece := os.read(file.fileno(), _PIECE_BYTES):
+                data += piece
+                if len(data) > bounds.FILE_BYTES:
+                    raise ReadError(f"it is over the limit of {bounds.FILE_BYTES >> 20} MiB; split it, or exclude it")
         return Source(name, data)
     except OSError as error:
         raise ReadError(error.strerror or str(error)) from None

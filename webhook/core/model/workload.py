@@ -71,13 +71,14 @@ class Workload(NamedTuple):
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
-    stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that its operator never passes on
+    stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that never reach it
+    unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render
     blueprint: Blueprint | None = None
     older_release: OlderRelease | None = None
     repeats: bool = False  # it only starts runs, one after another
     is_blueprint: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for
-    scheduler_is_assumed: bool = False  # it may be meant for another one, so nothing is an error
+    scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
 
     @property
     def leniency(self) -> Leniency | None:

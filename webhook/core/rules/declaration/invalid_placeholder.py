@@ -118,4 +118,5 @@ RULE = Rule(
     voids_ask=True,
     on_declaration=check,
     on_gang=check_identity,
+    on_workload=lambda scene: scene.workload.unfilled,
 )

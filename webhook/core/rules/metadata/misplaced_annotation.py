@@ -41,7 +41,8 @@ def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
     if len(gang.declarers) != 1 or not (late := gang.declarers[0]).start.after:
         return
     for first in gang.members:
-        if first.subject is late.subject and first.name in late.start.after and not first.has_hidden_metadata:
+        is_together = first.subject is late.subject or bool(first.subject.arrival.pair)
+        if is_together and first.name in late.start.after and not first.has_hidden_metadata:
             text = (
                 f"the task groups are on the {plain(late.name)}s only; {gang.form.title} reads just the first pod, "
                 f"the {plain(first.name)}, and reserves nothing"

@@ -1,0 +1,96 @@
+"""Mistakes that only a file shows: by the time of admission they have been pruned, or are something else."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from webhook.core.base.patterns import find
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import Path, spell_path
+from webhook.core.base.text import closest, plain
+from webhook.core.kinds.registry import kind_of
+from webhook.core.kinds.spark_conf import ROLE_LABEL
+from webhook.core.model import keys
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.lint.objects import Found
+
+# The annotations without which there is no gang, the most telling first.
+_SCHEDULER_OF = {
+    keys.TASK_GROUPS: YUNIKORN.name,
+    keys.GANG: YUNIKORN.name,
+    keys.TASK_GROUP_NAME: YUNIKORN.name,
+    keys.GROUP_MIN_MEMBER: VOLCANO.name,
+    keys.VOLCANO_GROUP_NAMES[0]: VOLCANO.name,
+}
+_ANNOTATIONS = "annotations"
+_NOT_SEARCHED = ("status", "selector", "matchLabels", "managedFields")
+_SPARK_APP_ID = "{{APP_ID}}"
+
+
+def with_slips(workload: Workload, found: Found) -> Workload:
+    unfilled = [_unfilled(each) for each in workload.pod_sets if _keeps_spark_app_id(each)]
+    if unfilled:
+        workload = workload._replace(unfilled=unfilled)
+    if workload.pod_group or any(keys.TASK_GROUPS in each.annotations for each in workload.pod_sets):
+        return workload
+    read = _places_read(workload, found)
+    lost = [path for path in _gang_keys(found.obj, ()) if path[:-1] not in read]
+    if not lost:
+        return workload
+    path = min(lost, key=lambda each: list(_SCHEDULER_OF).index(str(each[-1])))
+    scheduler = _SCHEDULER_OF[str(path[-1])]
+    return workload._replace(stranded={scheduler: _lost(path, workload, scheduler), **workload.stranded})
+
+
+def _keeps_spark_app_id(pod_set: PodSet) -> bool:
+    """Where Spark does fill it in, the kind has done so too."""
+    if _SPARK_APP_ID not in pod_set.app_id or pod_set.has_hidden_metadata:
+        return False
+    return pod_set.has_own_app_id or (pod_set.subject.is_pod and (ROLE_LABEL in pod_set.labels or not pod_set.sized))
+
+
+def _unfilled(pod_set: PodSet) -> Problem:
+    text = (
+        f"Spark does not fill in {_SPARK_APP_ID} in a pod template, and as it stands it cannot be part of "
+        "a pod's name and labels; there would be no gang"
+    )
+    mend = "Remove the id, and Spark gives each run its own; or set it in sparkConf"
+    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, mend, doubtful=True)
+
+
+def _places_read(workload: Workload, found: Found) -> set[Path]:
+    """The mappings that the rules look at already."""
+    kind = None if found.is_template else kind_of(found.obj)
+    patterns = (("metadata",), *kind.templates, *kind.strays) if kind else (("metadata",),)
+    holders = [path for pattern in patterns for path, _ in find(found.obj, pattern)]
+    holders += [each.metadata_path for each in workload.pod_sets] + [path for path, _ in workload.strays]
+    elsewhere = {path[:-1] for each in workload.pod_sets for path in each.annotation_paths.values()}
+    return {(*holder, field) for holder in holders for field in (_ANNOTATIONS, "labels")} | elsewhere
+
+
+def _gang_keys(node: Any, path: Path) -> Iterator[Path]:
+    for key, child in node.items() if type(node) is dict else enumerate(node):
+        if key in _SCHEDULER_OF:
+            yield (*path, key)
+        elif type(child) in (dict, list) and key not in _NOT_SEARCHED:
+            yield from _gang_keys(child, (*path, key))
+
+
+def _lost(path: Path, workload: Workload, scheduler: str) -> Problem:
+    holder, key = path[:-1], str(path[-1])
+    text = (
+        f"{key} stands under {plain(spell_path(holder[-3:])) or 'nothing'}, and not among the annotations; "
+        f"{SCHEDULERS[scheduler].title} would never see it"
+    )
+    homes = [each.metadata_path for each in workload.pod_sets]
+    if key in SCHEDULERS[scheduler].keys.on_owners and workload.strays:
+        homes = [workload.strays[-1][0]]
+    if holder[:-1] in homes and closest(str(holder[-1]), [_ANNOTATIONS]):
+        return Problem(holder, text, f"Write {_ANNOTATIONS}", fix("rename", holder, _ANNOTATIONS), on_key=True)
+    if holder[-2:-1] == (_ANNOTATIONS,) and type(holder[-1]) is int:
+        return Problem(path, text, "Remove the dashes: annotations are a mapping", on_key=True)
+    nearest = max(homes, key=lambda home: sum(a == b for a, b in zip(home, path, strict=False)), default=("metadata",))
+    return Problem(path, text, f"Move it under {spell_path((*nearest, _ANNOTATIONS))}", on_key=True)
