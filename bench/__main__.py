@@ -14,6 +14,7 @@ PARTS = {
     "faults": faults.interference,
     "memory": admission.memory,
     "live": live.following,
+    "lint-memory": lint.memory,
     "growth": lint.growth,
     "audit": cluster.audit,
     "nodes": cluster.nodes,

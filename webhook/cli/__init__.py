@@ -16,7 +16,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", metavar="FILE", help="severities and excludes (default: the nearest .gangcheck.yaml)"
     )
-    parser.add_argument("--queues", metavar="FILE", help="YuniKorn's queues.yaml, or its ConfigMap")
+    parser.add_argument("--queues", metavar="FILE", help="YuniKorn's queues.yaml, ConfigMap or Helm values")
 
 
 def _add_files(parser: argparse.ArgumentParser) -> None:

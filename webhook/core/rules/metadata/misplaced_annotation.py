@@ -56,7 +56,8 @@ RULE = Rule(
     severity="warning",
     summary="A gang annotation stands where the scheduler never reads it.",
     why="""YuniKorn reads pods only, and a workload's own annotations are not copied to them. Volcano's
-    group-min-member is the reverse: it belongs on the workload, not on the pod.""",
+    group-min-member is the reverse: it belongs on the workload, not on the pod. lint also finds a gang under a
+    misspelt or misindented `annotations`.""",
     example="kind: Job\nmetadata:\n  annotations: {yunikorn.apache.org/task-groups: ...}",
     instead="kind: Job\nspec:\n  template:\n    metadata:\n      annotations: {yunikorn.apache.org/task-groups: ...}",
     covers=lambda form: form.is_annotation,
