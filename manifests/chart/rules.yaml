@@ -5,6 +5,7 @@ empty-task-group: error
 exceeds-limit-range: error
 exceeds-quota: warning
 forged-ask: error
+ineffective-minimum: warning
 int64-overflow: error
 invalid-device-request: warning
 invalid-placeholder: error
@@ -23,6 +24,7 @@ pod-exceeds-placeholder: warning
 queue-rejects-gang: error
 resource-collision: error
 reused-app-id: warning
+rollout-deadlock: warning
 suspicious-unit: warning
 unknown-key: warning
 unknown-queue: warning

@@ -10,7 +10,7 @@ from webhook.admission import request as requests
 from webhook.admission.applications import Applications
 from webhook.admission.podview import Pod, project
 from webhook.admission.request import Request
-from webhook.admission.updates import findings_of_update
+from webhook.admission.updates import findings_of_update, scales_down
 from webhook.admission.verdict import ADMITTED, Verdict, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
@@ -153,7 +153,8 @@ class Reviewer:
         if not old:
             findings += joining.compare_with_application(workload, context, self._policy)
         elif findings:
-            findings = findings_of_update(findings, engine.check([old], context, self._policy).findings)
+            before = engine.check([old], context, self._policy).findings
+            findings = findings_of_update(findings, before, scales_down(workload, old))
         return judge(findings, mode == "enforce")
 
 

@@ -5,9 +5,22 @@ from collections.abc import Hashable
 
 from webhook.core.base.problem import Overrun
 from webhook.core.model.finding import Finding
+from webhook.core.model.workload import Workload
 
 
-def findings_of_update(now: list[Finding], before: list[Finding]) -> list[Finding]:
+def scales_down(new: Workload, old: Workload) -> bool:
+    """The same roles in the same order of starting, with fewer pods, and a minimum that is no higher."""
+    if [(each.name, each.start) for each in new.pod_sets] != [(each.name, each.start) for each in old.pod_sets]:
+        return False
+    changes = [(now.replicas or 0) - (was.replicas or 0) for now, was in zip(new.pod_sets, old.pod_sets, strict=True)]
+    return any(changes) and max(changes) <= 0 and _minimum(new) <= _minimum(old)
+
+
+def _minimum(workload: Workload) -> int:
+    return workload.pod_group.declaration.ask.get("pods", 0) if workload.pod_group else 0
+
+
+def findings_of_update(now: list[Finding], before: list[Finding], is_scale_down: bool) -> list[Finding]:
     """Errors that the object had already become warnings. Where nothing differs, there is nothing to say."""
     if list(map(_essence, now)) == list(map(_essence, before)):
         return []
@@ -23,7 +36,8 @@ def findings_of_update(now: list[Finding], before: list[Finding]) -> list[Findin
         else:
             texts[finding.rule, finding.problem.text] -= 1
             is_old = texts[finding.rule, finding.problem.text] >= 0
-        judged.append(finding._replace(severity="warning") if is_old else finding)
+        is_spared = is_old or (is_scale_down and finding.problem.at_start)
+        judged.append(finding._replace(severity="warning") if is_spared else finding)
     return judged
 
 

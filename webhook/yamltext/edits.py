@@ -29,7 +29,8 @@ def replacements(edit: Edit, find: Callable[[Path], Cursor], file_text: str) -> 
     if edit.action == "set" and not cursor.rest:
         made = [_overwrite(cursor, edit.value)]
     elif edit.action in ("set", "add"):
-        made = [_add(vacancy(edit, find), cursor.layer.escape(json.dumps(edit.value)), file_text)]
+        place, escaped = vacancy(edit, find), cursor.layer.escape(json.dumps(edit.value))
+        made = [_add(place, escaped, file_text) if place.is_json else _add_yaml(place, edit.value)]
     elif cursor.rest:
         return None
     elif edit.action == "remove":
@@ -111,6 +112,23 @@ def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
     # Where the last member has a line of its own, so does the new one.
     line_break = re.search(r"(?<!\\)\r?\n[ \t]*\Z", file_text[max(before - 200, 0) : before])
     return _replace(layer, last.end, last.end, f",{line_break[0] if line_break else ' '}{escaped}")
+
+
+def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
+    """As a mapping's first entry, since only its start is sure. One with an anchor is used elsewhere too."""
+    text, start, keys = place.layer.text, place.span.start, place.rest
+    is_plain = all(isinstance(key, str) and key.isidentifier() for key in keys)
+    is_mapping = type(place.value) is dict and text[start] not in "&!"
+    written = _yaml_scalar("plain", value)
+    if not (keys and is_plain and is_mapping and written) or place.is_ambiguous or place.layer.is_nested:
+        return None
+    if text[start] == "{":
+        entry = f"{': {'.join(map(str, keys))}: {written}{'}' * (len(keys) - 1)}"
+        return Replacement(start + 1, start + 1, f"{entry}, " if place.value else entry)
+    line = text.rfind("\n", 0, start) + 1
+    indent = ("\r\n" if text[line - 2 : line] == "\r\n" else "\n") + " " * (start - line)
+    nested = "".join(f"{indent}{'  ' * depth}{key}:" for depth, key in enumerate(keys))
+    return Replacement(start, start, f"{nested.lstrip()} {written}{indent}")
 
 
 def _move(member: Cursor, place: Cursor, file_text: str) -> list[Replacement | None]:

@@ -40,6 +40,13 @@ def fix(action: Action, path: Path, value: Any = None, *, safe: bool = False) ->
     return Fix((Edit(action, path, value),), safe)
 
 
+class Advice(NamedTuple):
+    """A mend that only the object's kind can word. Its paths start at the object."""
+
+    mend: str
+    fix: Fix | None = None
+
+
 class Overrun(NamedTuple):
     """How far a gang is past a limit. An update that goes no further past the same one makes nothing worse."""
 
@@ -58,3 +65,4 @@ class Problem(NamedTuple):
     doubtful: bool = False  # it rests on an assumption, so it is never an error
     overrun: Overrun | None = None
     subject: Subject | None = None  # set where it lies in another object than the gang's own
+    at_start: bool = False  # it holds back only a first start, so it never stands in the way of scaling down

@@ -1,9 +1,11 @@
 """Pods, and Kubernetes' own controllers."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
 from webhook.core.base.patterns import Pattern
+from webhook.core.base.problem import Advice, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
@@ -13,6 +15,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
 from webhook.core.model.lineage import Descent, Lineage, from_controller
+from webhook.core.model.minimums import Rollout
 from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -20,6 +23,11 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _JOB_TEMPLATE = ("spec", "jobTemplate")
 _REVISION = "controller-revision-hash"
+
+_IN_PARALLEL = Advice(
+    "Set podManagementPolicy: Parallel, and create the StatefulSet anew",
+    fix("set", ("spec", "podManagementPolicy"), "Parallel"),
+)
 
 
 def _pod(obj: Json, subject: Subject, context: Context) -> Workload:
@@ -55,7 +63,26 @@ def _replicas(spec: Json) -> int | None:
 
 
 def _stateful_start(spec: Json) -> Start:
-    return Start(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"))
+    return Start(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"), lift=_IN_PARALLEL)
+
+
+def _rollout(spec: Json) -> Rollout | None:
+    strategy = mapping(spec.get("strategy"))
+    written = mapping(strategy.get("rollingUpdate"))
+    surge = _pods_of(written.get("maxSurge"), _replicas(spec), rounding=99)
+    unavailable = _pods_of(written.get("maxUnavailable"), _replicas(spec), rounding=0)
+    if strategy.get("type") not in (None, "RollingUpdate") or surge is None or unavailable is None:
+        return None
+    # Where both round to 0, Kubernetes lets one pod be unavailable.
+    return Rollout(("spec", "strategy", "rollingUpdate"), surge, unavailable or int(not surge))
+
+
+def _pods_of(written: object, replicas: int | None, rounding: int) -> int | None:
+    """A number of pods, or a percentage of the replicas."""
+    percent = re.fullmatch(r"([0-9]{1,10})%", "25%" if written is None else string(written))
+    if percent is None:
+        return integer(written)
+    return None if replicas is None else (int(percent[1]) * replicas + rounding) // 100
 
 
 def _without_older_pods(stateful_set: Json, descent: Descent) -> Json:
@@ -77,6 +104,7 @@ def _controller(
     count: Callable[[Json], int | None] = _replicas,
     start: Callable[[Json], Start] = lambda spec: AT_ONCE,
     owner: Pattern = (),
+    rollout: Callable[[Json], Rollout | None] = lambda spec: None,
 ) -> Kind:
     """`owner` leads to what becomes the pods' direct owner."""
 
@@ -90,7 +118,7 @@ def _controller(
         if keys.GROUP_MIN_MEMBER in annotations and pod_set.annotations.keys().isdisjoint(keys.VOLCANO_GROUP_NAMES):
             where = (*owner, "metadata", "annotations")
             pod_group = annotated_minimum(pod_set, annotations, where, is_scalable=count is _replicas)
-        return Workload(subject, [pod_set], pod_group, strays)
+        return Workload(subject, [pod_set], pod_group, strays, rollout=rollout(spec) if pod_group else None)
 
     return Kind(
         api_version,
@@ -114,7 +142,7 @@ POD = Kind(
 )
 KINDS = (
     POD,
-    _controller("apps/v1", "Deployment")._replace(run=Run(("pod-template-hash",))),
+    _controller("apps/v1", "Deployment", rollout=_rollout)._replace(run=Run(("pod-template-hash",))),
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
         run=Run((_REVISION,)),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, sequence, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.kinds import status
@@ -12,6 +12,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count, Declaration, Group, read_amount, size_of
 from webhook.core.model.form import Form
 from webhook.core.model.kind import Kind, Switch
+from webhook.core.model.minimums import Subgroups
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import PodGroup, Workload
@@ -34,7 +35,7 @@ def counts_of(holder: Json, path: Path, fields: tuple[str, ...], final: bool) ->
 
 def _minimum(
     form: Form, subject: Subject, spec: Json, holder_path: Path, field: str, more: Iterable[Count] = ()
-) -> Workload:
+) -> PodGroup:
     holder = mapping(dig(spec, *holder_path))
     counts = counts_of(holder, holder_path, (field,), subject.final)
     amounts = [
@@ -45,7 +46,7 @@ def _minimum(
         form.noun,
         subject.name,
         (),
-        counts[0].value if counts else 0,
+        integer(holder.get(field), 0),
         amounts,
         [*(count._replace(must_be_positive=form.needs_members) for count in counts), *more],
         size=size_of([amount for amount in amounts if not amount.name.startswith(_QUOTA_KEYS)]),
@@ -53,29 +54,48 @@ def _minimum(
     )
     templated = (holder.get(field) is not None and not counts) or any(each.is_template for each in amounts)
     declared = Declaration(form, [group], templated=templated)
-    return Workload(subject, [], PodGroup(declared, ("spec",), string(spec.get("queue"))))
+    minimum = Count(field, group.members, (*holder_path, field))
+    return PodGroup(declared, ("spec",), string(spec.get("queue")), minimum=minimum)
 
 
 def _volcano(obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(obj.get("spec"))
-    counts = []
     by_task = mapping(spec.get("minTaskMember"))
-    for count in counts_of(by_task, ("minTaskMember",), tuple(by_task), subject.final):
-        counts.append(count._replace(field=f"minTaskMember.{count.field}"))
+    roles = {each.field: each for each in counts_of(by_task, ("minTaskMember",), tuple(by_task), subject.final)}
+    counts = [count._replace(field=f"minTaskMember.{name}") for name, count in roles.items()]
+    subgroups = []
     for index, policy in mappings(spec.get("subGroupPolicy")):
         counts += counts_of(policy, ("subGroupPolicy", index), ("subGroupSize", "minSubGroups"), subject.final)
-    return _minimum(forms.POD_GROUP, subject, spec, (), "minMember", counts)
+        subgroups.append(_subgroups(policy, ("subGroupPolicy", index)))
+    pod_group = _minimum(forms.POD_GROUP, subject, spec, (), "minMember", counts)
+    # A template among the roles leaves their sum unknown.
+    known = roles if len(roles) == len(by_task) else {}
+    return Workload(subject, [], pod_group._replace(roles=known, subgroups=subgroups))
+
+
+def _subgroups(policy: Json, path: Path) -> Subgroups:
+    written = policy.get("matchLabelKeys")
+    return Subgroups(
+        string(policy.get("name")),
+        path,
+        mapping(policy.get("labelSelector")),
+        tuple(map(string, sequence(written))),
+        integer(policy.get("subGroupSize"), 1),
+        None if type(written) is str else integer(policy.get("minSubGroups"), 0),  # a template may render to keys
+    )
 
 
 def _coscheduling(obj: Json, subject: Subject, context: Context) -> Workload:
-    return _minimum(coscheduling.POD_GROUP, subject, mapping(obj.get("spec")), (), "minMember")
+    return Workload(subject, [], _minimum(coscheduling.POD_GROUP, subject, mapping(obj.get("spec")), (), "minMember"))
 
 
 def _kubernetes(obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(obj.get("spec"))
     if dig(spec, "schedulingPolicy", "gang") is None:
         return Workload(subject, [])
-    return _minimum(kubernetes.POD_GROUP, subject, spec, ("schedulingPolicy", "gang"), "minCount")
+    return Workload(
+        subject, [], _minimum(kubernetes.POD_GROUP, subject, spec, ("schedulingPolicy", "gang"), "minCount")
+    )
 
 
 def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalable: bool) -> PodGroup:

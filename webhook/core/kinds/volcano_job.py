@@ -1,11 +1,14 @@
 """Volcano's Job and CronJob, with the minimum that their controller works out."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
+from webhook.core.base.problem import Advice, Edit, Fix, Problem
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string, total
 from webhook.core.base.subject import Subject
+from webhook.core.base.text import quote
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
@@ -23,6 +26,7 @@ class _Task(NamedTuple):
     pod_set: PodSet
     minimum: int | None
     counts: list[Count]
+    role: Count  # its minimum, as the author chose it
 
     @property
     def priority_class(self) -> str:
@@ -51,12 +55,57 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     templated = not is_known or any(task.pod_set.request is None for task in tasks)
     declared = Declaration(JOB, [task.group(members.get(task.path)) for task in tasks], counts, templated=templated)
     is_certain = is_known and (minimum in (minima, replicas) or _is_order_known(tasks, context))
+    roles = {task.pod_set.name: task.role for task in tasks}
+    # A task's minimum is also what its dependents wait for: they do not wait for 0 pods, nor surely for a template.
+    unawaited = {task.pod_set.name for task in tasks if not task.minimum}
+    pod_sets = [_as_created(task.pod_set, unawaited) for task in tasks]
     pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain)
+    if is_known and len(roles) == len(tasks):
+        field = "minAvailable" if spec.get("minAvailable") else "the default minAvailable"
+        is_enforced_late = any(each.start.waits and roles[each.name].value for each in pod_sets)
+        most = (minima or 0) - 1 if is_enforced_late else minimum or 0
+        pod_group = pod_group._replace(
+            minimum=Count(field, minimum, ("minAvailable",)),
+            roles=roles,
+            lower=partial(_lower, root, most, None if spec.get("minSuccess") else replicas),
+            gaps=list(_broken_order(root, tasks)),
+        )
     # The controller gives the job's scheduler to each task that names none.
     chosen = string(spec.get("schedulerName")) or VOLCANO.scheduler_name
-    return Workload(
-        subject, [task.pod_set for task in tasks], pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen
-    )
+    return Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen)
+
+
+def _as_created(pod_set: PodSet, unawaited: set[str]) -> PodSet:
+    start = pod_set.start
+    after = tuple(name for name in start.after if name not in unawaited)
+    is_met = start.after_any and len(after) < len(start.after)
+    return pod_set._replace(start=start._replace(after=() if is_met else after))
+
+
+def _lower(root: Path, most: int, successes: int | None, first_wave: int) -> Advice:
+    """A Job succeeds once minAvailable pods have, so a lower one needs minSuccess.
+
+    That is every pod, since the Job ends as soon as so many have succeeded.
+    """
+    minimum = min(most, first_wave)
+    edits = [Edit("set", (*root, "minAvailable"), minimum)]
+    mend = f"Set the Job's minAvailable: {minimum}"
+    if successes:
+        edits.append(Edit("set", (*root, "minSuccess"), successes))
+        mend += f", and minSuccess: {successes} so that a failed task still fails it"
+    return Advice(mend, Fix(tuple(edits)))
+
+
+def _broken_order(root: Path, tasks: list[_Task]) -> Iterator[Problem]:
+    """A minimum of 0 is the usual way to let a task wait. In the middle of a chain it undoes the order."""
+    starts = [(task.pod_set.name, task.pod_set.start) for task in tasks]
+    dependents = {awaited: name for name, start in starts if not start.after_any for awaited in start.after}
+    for task in tasks:
+        name = task.pod_set.name
+        if task.minimum == 0 and task.pod_set.replicas and task.pod_set.start.waits and name in dependents:
+            text = f"task {quote(name)} has minAvailable 0, so {quote(dependents[name])} does not wait for it"
+            mend = "Remove it, lower the Job's minAvailable to the pods that wait for nothing, and set minSuccess"
+            yield Problem((*root, *task.role.path), text, mend)
 
 
 def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
@@ -78,7 +127,12 @@ def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
         if default is not None and default >= 0:
             where = (*path, "partitionPolicy", "minPartitions")
             counts.append(Count("minPartitions x partitionSize", default, where, available=replicas))
-    return _Task(path, pod_set, integer(task.get("minAvailable"), default), counts)
+    written = task.get("minAvailable")
+    minimum = integer(written, default)
+    # Volcano's own webhook writes the default in, before ours sees the Job.
+    is_chosen = written is not None and not (subject.final and minimum == default)
+    role = Count("minAvailable", minimum, (*path, "minAvailable"), string(written) if is_chosen else "")
+    return _Task(path, pod_set, minimum, counts, role)
 
 
 def _amounts(pod_set: PodSet, path: Path) -> list[Amount]:

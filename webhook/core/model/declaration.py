@@ -49,6 +49,14 @@ class Count(NamedTuple):
     available: int | None = None  # the pods that could meet it, where the object itself says
     may_grow: bool = False  # `available` may be only where an autoscaler starts from
 
+    @property
+    def is_above_available(self) -> bool:
+        return self.value is not None and self.available is not None and self.value > self.available >= 0
+
+    @property
+    def is_sound(self) -> bool:
+        return self.value is not None and self.value >= int(self.must_be_positive) and not self.is_above_available
+
     def cite(self, group: "Group | None") -> str:
         return f"{group.label}: {plain(self.field)}" if group else plain(self.field)
 

@@ -35,3 +35,4 @@ class Form(NamedTuple):
     needs_leaf_queue: bool = False  # whatever the scheduler's plugins
     counts_in_millis: bool = False  # every resource but memory and pods, and not cpu alone
     bounds_whole_cores: bool = False  # it tests cpu for overflow before it counts the fractions
+    role_key: str = ""  # the annotation or label that gives a pod its role, where the object does not

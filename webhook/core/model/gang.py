@@ -8,7 +8,7 @@ from webhook.core.base.problem import Fix, Problem
 from webhook.core.base.shapes import Path, total
 from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, raise_to
-from webhook.core.model.declaration import Declaration
+from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.form import Form
 from webhook.core.model.landing import Landing
 from webhook.core.model.live import Relation
@@ -63,6 +63,7 @@ class Gang(NamedTuple):
     declarers: Sequence[PodSet] = ()
     pod_group: PodGroup | None = None
     rival: Rival | None = None
+    bystanders: Sequence[PodSet] = ()  # the other pods of its members' workloads, for which those may wait
     reruns: Sequence[Rerun] = ()
     ask: Resources | None = None  # None where the declaration is not sound
     reserved: Resources | None = None  # the same, unless gang scheduling is switched off
@@ -88,6 +89,16 @@ class Gang(NamedTuple):
     def new_reservation(self) -> Resources | None:
         """What limits apply to. None where nothing is reserved, or the application was accepted earlier."""
         return self.reserved if self.is_new is not False and not (self.is_shadowed or self.is_unseen) else None
+
+    @property
+    def minimum(self) -> Count | None:
+        """A PodGroup's. None where it is unknown, or where any of its counts is at fault."""
+        declaration = self.declaration
+        members = total([group.members for group in declaration.groups])
+        if self.pod_group is None or members is None or not all(count.is_sound for _, count in declaration.counts):
+            return None
+        counts = [count for _, count in declaration.counts if count.value == members]
+        return self.pod_group.minimum or (counts[0] if counts else Count("the minimum", members, ()))
 
     @property
     def generated(self) -> Generated | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from webhook.core.base.problem import Advice
 from webhook.core.base.shapes import Json, Path, mapping, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain
@@ -20,6 +21,7 @@ class Start(NamedTuple):
     after_any: bool = False  # one of those is enough
     after_finished: tuple[str, ...] = ()  # the roles that must have ended, and so never run beside it
     one_by_one: bool = False  # each pod waits for the one before it
+    lift: Advice | None = None  # how to have them created at the outset, where that is the better mend
 
     @property
     def waits(self) -> bool:

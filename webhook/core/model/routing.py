@@ -5,6 +5,7 @@ from collections.abc import Collection
 from webhook.core.base.shapes import string
 from webhook.core.base.text import closest
 from webhook.core.model.admitted import is_admitted
+from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
@@ -35,3 +36,9 @@ def other_scheduler(pod_set: PodSet, workload: Workload, scheduler: Scheduler, g
         return name if is_near_miss else ""
     # A plugin runs under any name.
     return name if own else ""
+
+
+def is_bypassed(gang: Gang) -> bool:
+    """An annotation makes a PodGroup only for pods that name the scheduler, and these name none."""
+    names = [scheduler_of(each, gang.workload) for each in gang.members]
+    return gang.form.is_annotation and set(names) == {DEFAULT_SCHEDULER}

@@ -1,15 +1,16 @@
 """Workloads as the rules see them, whatever their kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, Path, dig, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
-from webhook.core.model.declaration import Declaration
+from webhook.core.model.declaration import Count, Declaration
+from webhook.core.model.minimums import Rollout, Subgroups
 from webhook.core.model.podset import Leniency, PodSet
 
 
@@ -20,10 +21,19 @@ class PodGroup(NamedTuple):
     path: Path
     queue: str = ""
     ask_is_certain: bool = True
+    minimum: Count | None = None  # the whole gang's, written or not. By default, its only group's
+    roles: Mapping[str, Count] = MappingProxyType({})  # each role's own minimum; one with no `text` is a default
+    subgroups: Sequence[Subgroups] = ()
+    lower: Callable[[int], Advice] | None = None  # how to bring the minimum down to so many pods
     # The rest is for one that an operator makes.
     queue_path: Path = ()  # from the object's root, where that is not `queue` beside the minimum
     condition: str = ""  # the unseen setting without which there is no gang, so that nothing about it is an error
     gaps: Sequence[Problem] = ()  # how it guards less than its author means, with paths from the object's root
+
+    @property
+    def role_total(self) -> int:
+        """Below this minimum, those of the roles are not enforced."""
+        return sum([count.value or 0 for count in self.roles.values()])
 
 
 class Operator(NamedTuple):
@@ -79,6 +89,8 @@ class Workload(NamedTuple):
     is_blueprint: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
+    rollout: Rollout | None = None
+    unknown_keys: Mapping[str, Sequence[Problem]] = MappingProxyType({})  # by scheduler: outside any gang or metadata
 
     @property
     def leniency(self) -> Leniency | None:

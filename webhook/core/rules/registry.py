@@ -23,11 +23,13 @@ from webhook.core.rules.declaration import (
     unrendered_template,
 )
 from webhook.core.rules.members import (
+    ineffective_minimum,
     invalid_device_request,
     member_count,
     oversized_placeholder,
     placement_mismatch,
     pod_exceeds_placeholder,
+    rollout_deadlock,
     unknown_task_group,
     unreachable_minimum,
 )
@@ -65,6 +67,8 @@ _RULES = (
     wrong_scheduler.RULE,
     misplaced_annotation.RULE,
     member_count.RULE,
+    ineffective_minimum.RULE,
+    rollout_deadlock.RULE,
     conflicting_declarations.RULE,
     overridden_declaration.RULE,
     unknown_queue.RULE,

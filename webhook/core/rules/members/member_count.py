@@ -31,7 +31,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                     demand.replicas,
                     "the spare placeholders would hold capacity until they time out",
                 )
-    elif gang.form.is_object:
+    elif gang.form.is_object and gang.minimum:
         running = total(None if member.starts_others else member.replicas for member in gang.members)
         yield from _too_many(gang, declaration.groups[0], running, "the gang would never start")
 

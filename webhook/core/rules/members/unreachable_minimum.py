@@ -1,31 +1,158 @@
+from collections import Counter
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Overrun, Problem
-from webhook.core.base.text import plain, plural
-from webhook.core.model.declaration import Declaration
-from webhook.core.rules.rule import Rule
+from webhook.core.base.problem import Advice, Overrun, Problem, fix
+from webhook.core.base.shapes import dig, mappings, string
+from webhook.core.base.text import listing, plain, plural, quote
+from webhook.core.model.declaration import Count, Declaration
+from webhook.core.model.gang import Gang
+from webhook.core.model.podset import PodSet
+from webhook.core.model.routing import is_bypassed, scheduler_of
+from webhook.core.model.scheduler import Scheduler
+from webhook.core.model.start_order import Wave, first_wave
+from webhook.core.model.subgroups import whole_subgroups
+from webhook.core.model.workload import PodGroup
+from webhook.core.rules.rule import Rule, Scene
 
 
-def check(declaration: Declaration) -> Iterator[Problem]:
+def check_replicas(declaration: Declaration) -> Iterator[Problem]:
     for owner, count in declaration.counts:
-        if count.value is not None and count.available is not None and count.value > count.available >= 0:
-            text = f"{count.cite(owner)} is {plain(count.value)}, above the {plural(count.available, 'replica')} in all"
+        if count.is_above_available:
+            replicas = plural(count.available or 0, "replica")
+            text = f"{count.cite(owner)} is {plain(count.value)}, above the {replicas} in all"
             mend = f"Lower it to {count.available}, or add replicas"
             text += f"; {declaration.form.title} would never start the gang"
-            # Fewer replicas do not make it worse, since it is out of reach already.
-            overrun = Overrun(count.path, {"pods": count.value})
-            yield Problem(count.path, text, mend, doubtful=count.may_grow, overrun=overrun)
+            yield Problem(count.path, text, mend, doubtful=count.may_grow, overrun=_overrun(count))
+
+
+def _overrun(count: Count) -> Overrun:
+    """Fewer replicas do not make it worse, since it is out of reach already."""
+    return Overrun(count.path, {"pods": count.value or 0})
+
+
+def check_start(scene: Scene) -> Iterator[Problem]:
+    for gang in scene.gangs:
+        pod_group, minimum = gang.pod_group, gang.minimum
+        if pod_group is None or minimum is None or gang.subject.joins_owner or is_bypassed(gang):
+            continue
+        wave = first_wave(gang)
+        problems = (
+            list(_too_few(gang, pod_group, minimum, wave))
+            or list(_missing_roles(gang, pod_group, minimum, wave))
+            or list(_missing_subgroups(gang, pod_group, wave))
+        )
+        for problem in problems:
+            is_doubtful = problem.doubtful or _may_start_otherwise(gang, scene.scheduler)
+            yield gang.qualify(problem._replace(doubtful=is_doubtful, at_start=True))
+
+
+def _may_start_otherwise(gang: Gang, scheduler: Scheduler) -> bool:
+    """Another scheduler may take the pods. And what a controller makes was admitted with that controller's object."""
+    subject, name = gang.subject, scheduler.scheduler_name
+    owners = mappings(dig(subject.written, "metadata", "ownerReferences"))
+    names = [scheduler_of(each, gang.workload) for each in gang.workload.pod_sets]
+    return any(owner.get("controller") for _, owner in owners) or (bool(name) and any(each != name for each in names))
+
+
+def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members: bool = True) -> Problem:
+    """The advice's paths start at the object."""
+    text = f"{text}; {gang.form.title} would never start the gang"
+    # Pods that are not among the files may join a PodGroup too.
+    doubtful = rests_on_members and not gang.workload.pod_sets
+    path = gang.paths[0] + count.path
+    return Problem(path, text, advice.mend, advice.fix, doubtful=doubtful, overrun=_overrun(count))
+
+
+def _too_few(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
+    size = wave.size
+    starts_others = any(each.starts_others for each, _ in wave.present)
+    if size is None or size >= (minimum.value or 0) or not (wave.held or starts_others):
+        return
+    exist = f"only {plural(size, 'pod')} {'exists' if size == 1 else 'exist'}" if size else "no pod exists"
+    cause = _why_held(gang, wave.held[0]) if wave.held else "the others are started by a running one"
+    text = f"{plain(minimum.field)} is {minimum.value}, but {exist} before any runs: {cause}"
+    yield _hang(gang, minimum, text, _advice(gang, pod_group, minimum, size, wave))
+
+
+def _why_held(gang: Gang, held: PodSet) -> str:
+    start, subject = held.start, held.subject
+    whose = "" if subject is gang.subject else f" of {plain(subject.kind)} {quote(subject.name)}"
+    if start.waits and not subject.is_pod:
+        return f"{quote(held.name)}{whose} waits for {listing(map(quote, start.after + start.after_finished), 2)}"
+    return f"the other pods{whose} wait for the first"
+
+
+def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wave) -> Advice:
+    if wave.held and (lift := wave.held[0].start.lift):
+        return lift if wave.held[0].subject is gang.subject else Advice(lift.mend)
+    if not most:
+        return Advice("Remove a dependency, so that some pods wait for nothing")
+    if pod_group.lower:
+        return pod_group.lower(most)
+    # An operator's minimum need not be written anywhere.
+    repair = None if gang.workload.pod_sets else fix("set", gang.paths[0] + minimum.path, most)
+    return Advice(f"Lower {plain(minimum.field)} to {most}, or let the pods start together", repair)
+
+
+def _missing_roles(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
+    key = gang.form.role_key
+    if not pod_group.roles or (minimum.value or 0) < pod_group.role_total or not _shows_members(gang, wave):
+        return
+    if key and any(each.has_hidden_metadata or each.is_unknown(_role_of(each, key)) for each in gang.members):
+        return
+    present: Counter[str] = Counter()
+    for pod_set, count in wave.present:
+        present[_role_of(pod_set, key)] += count or 0
+    short = [name for name, count in pod_group.roles.items() if present[name] < (count.value or 0)]
+    if not short:
+        return
+    name = short[0]
+    needed = pod_group.roles[name]
+    if held := [each for each in wave.held if _role_of(each, key) == name]:
+        most = min(pod_group.role_total - 1, wave.size or 0)
+        advice = _advice(gang, pod_group, minimum, most, Wave(wave.present, held))
+        yield _hang(gang, needed, f"{_why_held(gang, held[0])}, but its own minimum is enforced", advice)
+    else:
+        text = f"role {quote(name)} needs {plural(needed.value or 0, 'pod')}, but {key} gives it {present[name]}"
+        yield _hang(gang, needed, text, Advice(f"Annotate the pods of {listing(map(quote, short))} with {key}"))
+
+
+def _role_of(pod_set: PodSet, key: str) -> str:
+    return string(pod_set.annotations.get(key) or pod_set.labels.get(key)) if key else pod_set.name
+
+
+def _shows_members(gang: Gang, wave: Wave) -> bool:
+    """Where the pods are too few in all, the rest may stand in other files: member-count says so."""
+    size = wave.size
+    return bool(size) and (bool(wave.held) or (size or 0) >= gang.declaration.ask.get("pods", 0))
+
+
+def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
+    policies = pod_group.subgroups
+    formed = whole_subgroups(policies, wave) if policies and _shows_members(gang, wave) else None
+    for index, policy in enumerate(policies):
+        count = Count("minSubGroups", policy.least, (*policy.path, "minSubGroups"))
+        text = f"policy {quote(policy.name)} needs {plural(policy.least or 0, 'subgroup')}"
+        if policy.least and not policy.keys:
+            advice = Advice("Name the labels that tell its subgroups apart in matchLabelKeys")
+            yield _hang(gang, count, f"{text}, but matches no pod without matchLabelKeys", advice, False)
+        elif policy.least and formed and formed[index] < policy.least:
+            text += f" of {plural(policy.size or 1, 'pod')}, but the pods form {formed[index] or 'none'}"
+            yield _hang(gang, count, text, Advice("Match its selector, keys and size to the pods' labels"))
 
 
 RULE = Rule(
     name="unreachable-minimum",
     severity="error",
-    summary="A Volcano minimum is above the replicas that exist.",
-    why="""The gang can never be complete. Volcano rejects such a Job, and leaves the pods of a built-in
-    workload pending for good.""",
-    example="minAvailable: 5\ntasks: [{name: worker, replicas: 4}]",
-    instead="minAvailable: 4\ntasks: [{name: worker, replicas: 4}]",
-    covers=lambda form: form.knows_replicas,
+    summary="A PodGroup's minimum is above the pods that exist before any of them runs.",
+    why="""No pod is bound until the minimum exists, so the gang hangs for good. The minimum may be above the
+    replicas, or count pods that wait for others: behind dependsOn, in an OrderedReady StatefulSet, or after
+    a launcher's workers, a leader or a Spark driver. It may also name roles or subgroups that no pod
+    carries. Where other objects' pods join the PodGroup this is a warning, since more may join.""",
+    example="tasks:\n- {name: worker, replicas: 2}\n- {name: leader, replicas: 1, dependsOn: {name: [worker]}}",
+    instead="minAvailable: 2\nminSuccess: 3\ntasks: ...",
+    covers=lambda form: not form.has_placeholders,
     voids_ask=True,
-    on_declaration=check,
+    on_declaration=check_replicas,
+    on_workload=check_start,
 )

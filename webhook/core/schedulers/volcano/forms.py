@@ -10,7 +10,9 @@ _OUTCOMES = podgroups.outcomes(TITLE)._replace(
 )
 _VOLCANO = Form(NAME, TITLE, "", "", _OUTCOMES, has_queues=True, has_devices=True, counts_in_millis=True)
 
-POD_GROUP = _VOLCANO._replace(label="Volcano PodGroup", noun="PodGroup", is_object=True)
+POD_GROUP = _VOLCANO._replace(
+    label="Volcano PodGroup", noun="PodGroup", is_object=True, role_key="volcano.sh/task-spec"
+)
 JOB = _VOLCANO._replace(
     label="Volcano Job, CronJob",
     noun="task",

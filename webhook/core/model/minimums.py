@@ -1,0 +1,24 @@
+"""What a PodGroup requires beside its one minimum, and how a workload replaces its pods."""
+
+from typing import NamedTuple
+
+from webhook.core.base.shapes import Json, Path
+
+
+class Subgroups(NamedTuple):
+    """One policy that splits a gang's pods by their labels."""
+
+    name: str
+    path: Path  # from the declaration
+    selector: Json
+    keys: tuple[str, ...]  # pods that agree in these labels form one subgroup
+    size: int | None
+    least: int | None  # the whole subgroups that the gang needs
+
+
+class Rollout(NamedTuple):
+    """A rolling update, in which the new pods form a gang of their own."""
+
+    path: Path
+    surge: int
+    unavailable: int

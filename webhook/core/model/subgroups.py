@@ -1,0 +1,53 @@
+"""How many whole subgroups a gang's pods form."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from webhook.core.base.shapes import mapping, string
+from webhook.core.k8s.placement import expressions, satisfies
+from webhook.core.model.minimums import Subgroups
+from webhook.core.model.podset import PodSet
+from webhook.core.model.start_order import Wave
+
+# Controllers and operators add these to pods, so no template shows them.
+_ADDED_LATER = re.compile(
+    r"(?!app\.kubernetes\.io/)([^/]*\.)?(kubernetes\.io|(x-)?k8s\.io|kubeflow\.org|ray\.io|volcano\.sh|spark\.operator)/"
+    r"|spark-|(job-name|controller-uid|controller-revision-hash|pod-template-hash|pod-template-generation)$"
+)
+
+
+def whole_subgroups(policies: Sequence[Subgroups], wave: Wave) -> list[int] | None:
+    """For each policy. None where the pods' labels or numbers are not all known."""
+    read = {key for policy in policies for key in _keys_read(policy)}
+    selected = [value for policy in policies for value in mapping(policy.selector.get("matchLabels")).values()]
+    if wave.size is None or any(map(_ADDED_LATER.match, read)):
+        return None
+    sizes: list[Counter[tuple[str, ...]]] = [Counter() for _ in policies]
+    for pod_set, count in wave.present:
+        if pod_set.has_hidden_metadata or any(map(pod_set.is_unknown, [*selected, *map(pod_set.labels.get, read)])):
+            return None
+        # A pod belongs to the first policy that matches it.
+        for policy, found in zip(policies, sizes, strict=True):
+            if values := _values(policy, pod_set):
+                found[values] += count or 0
+                break
+    return [
+        sum(size >= (policy.size or 1) for size in found.values())
+        for policy, found in zip(policies, sizes, strict=True)
+    ]
+
+
+def _keys_read(policy: Subgroups) -> list[str]:
+    selector = policy.selector
+    return [*policy.keys, *mapping(selector.get("matchLabels")), *(key for key, _, _ in expressions(selector))]
+
+
+def _values(policy: Subgroups, pod_set: PodSet) -> tuple[str, ...]:
+    """Empty where the policy does not match the pods."""
+    labels = {key: string(value) for key, value in pod_set.labels.items()}
+    values = tuple(labels.get(key, "") for key in policy.keys)
+    is_selected = all(
+        labels.get(key) == string(value) for key, value in mapping(policy.selector.get("matchLabels")).items()
+    ) and all(satisfies(labels.get(key), operator, listed) for key, operator, listed in expressions(policy.selector))
+    return values if is_selected and all(values) else ()

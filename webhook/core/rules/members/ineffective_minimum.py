@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import dig, total
+from webhook.core.base.text import plain
+from webhook.core.model.context import Context
+from webhook.core.model.declaration import Count
+from webhook.core.model.gang import Gang
+from webhook.core.model.start_order import first_wave
+from webhook.core.model.workload import PodGroup
+from webhook.core.rules.rule import Rule
+
+
+def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    pod_group = gang.pod_group
+    if pod_group is None or gang.subject.joins_owner:
+        return
+    yield from pod_group.gaps
+    minimum = gang.minimum
+    if minimum is None:
+        return
+    if minimum.value == 0:
+        yield from _guards_nothing(gang, pod_group, minimum)
+    elif (minimum.value or 0) < pod_group.role_total:
+        yield from _switches_roles_off(gang, pod_group, minimum)
+
+
+def _guards_nothing(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator[Problem]:
+    pods = total([each.replicas for each in gang.members])
+    # Controllers write such a PodGroup for a workload that is scaled to zero.
+    is_generated = gang.form.is_object and dig(gang.subject.written, "metadata", "ownerReferences")
+    is_unset = not any(count.path == minimum.path for _, count in gang.declaration.counts)
+    if is_generated or (gang.members and pods in (0, 1)) or any(each.least for each in pod_group.subgroups):
+        return
+    if is_unset and gang.workload.pod_sets:
+        return
+    field = plain(minimum.field)
+    text = f"{field} is {'not set' if is_unset else 0}, so {gang.form.title} starts the pods one by one, with no gang"
+    meant = pod_group.role_total or first_wave(gang).size
+    yield gang.anchor(Problem(minimum.path, text, f"Set {field} to {meant or 'the pods that must start together'}"))
+
+
+def _switches_roles_off(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator[Problem]:
+    # Where some pods wait, a minimum below the sum is what lets the gang start.
+    if not any(count.text and count.value for count in pod_group.roles.values()) or first_wave(gang).held:
+        return
+    field, meant = plain(minimum.field), pod_group.role_total
+    text = (
+        f"{field} {minimum.value} is below the sum of the tasks' minimums, so {gang.form.title} "
+        "enforces none of those, and may start the gang without a task"
+    )
+    # A higher minimum could hang: on a queue's limit, or on roles that the joining pods do not carry.
+    is_safe = gang.workload.pod_sets and not (gang.landing and gang.landing.limits)
+    repair = fix("set", minimum.path, meant) if is_safe else None
+    yield gang.anchor(Problem(minimum.path, text, f"Raise it to {meant}, or remove the tasks' minimums", repair))
+
+
+RULE = Rule(
+    name="ineffective-minimum",
+    severity="warning",
+    summary="A PodGroup's minimum guards less than its author meant, or nothing.",
+    why="""A PodGroup without minMember is no gang. Volcano enforces the minimums of tasks only while the whole
+    gang's is at least their sum, and a task whose minimum is 0 holds back none that depend on it.""",
+    example="minAvailable: 3\ntasks:\n- {name: ps, replicas: 2}\n- {name: worker, replicas: 5, minAvailable: 2}",
+    instead="minAvailable: 4\ntasks: ...",
+    covers=lambda form: not form.has_placeholders,
+    on_gang=check,
+)
