@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Edit, Fix, Problem
-from webhook.core.base.shapes import Json, dig, mapping, sequence
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
+from webhook.core.base.text import plain
 from webhook.core.k8s.placement import host_ports, repelling_terms, selector_requirements
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model import keys
@@ -14,7 +15,6 @@ from webhook.core.model.repulsion import (
     HOSTNAME,
     MOST_COMPARED,
     Repulsion,
-    mirror_of,
     repulsions,
     selects,
     selects_pods,
@@ -28,14 +28,18 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     own, declared = repelling_terms(pod_set.spec)[:MOST_COMPARED], repelling_terms(group.fields)[:MOST_COMPARED]
     if not (own or declared or host_ports(pod_set.spec)):
         return
+    # A misspelt field leaves a term that says something else than its author means.
+    if any(each.path[:1] == group.path for each in gang.declaration.ignored_fields):
+        return
     if pod_set.is_unknown(repr([group.fields.get("affinity"), group.fields.get("labels"), own])):
         return
-    wanted = list(repulsions(pod_set, _roles(gang, pod_set)))
     blocking = [term for term in declared if selects_pods(term, pod_set)]
     repelled = [term for term in own if _selects_placeholders(term, gang, group)]
     if blocking or repelled:
-        yield _blocked(gang, pod_set, group, blocking, repelled)
-    elif lacking := [each for each in wanted if not _is_mirrored(each, gang, group)]:
+        yield _blocked(pod_set, group, (blocking or repelled)[0], bool(blocking))
+    elif lacking := [
+        each for each in repulsions(pod_set, _roles(gang, pod_set)) if not _is_mirrored(each, gang, group)
+    ]:
         yield _unmirrored(gang, pod_set, group, lacking)
 
 
@@ -99,33 +103,36 @@ def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[Repulsi
     return Problem((*group.path, "affinity"), text, mend, Fix(tuple(edits)))
 
 
-def _blocked(gang: Gang, pod_set: PodSet, group: Group, blocking: list[Json], repelled: list[Json]) -> Problem:
-    """The fix puts the mirror in place of the copy."""
+def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Problem:
+    """`term` is the group's and selects the pod, or is the pod's and selects the placeholders."""
     cause = (
         f"the anti-affinity of {group.label} selects {pod_set.label}"
-        if blocking
+        if is_declared
         else f"the anti-affinity of {pod_set.label} selects the placeholders of {group.label}"
     )
     text = f"{cause}; the placeholders would block the real pods until they time out"
-    labels = mapping(group.fields.get("labels"))
-    copied = [
-        [
-            key
-            for key, operator, _ in selector_requirements(term) or ()
-            if key in labels and operator in ("In", "Exists")
-        ]
-        for term in repelled
-    ]
-    if not all(copied):
-        mend = "Select the pods by a label that their placeholders lack"
-        return Problem((*group.path, "affinity"), text, mend)
+    labels, path = mapping(group.fields.get("labels")), (*group.path, "affinity")
+    required = [(key, values) for key, way, values in selector_requirements(term) or () if way in ("In", "Exists")]
+    changeable = [(key, values) for key, values in required if is_declared or key in labels]
+    if not changeable:
+        return Problem(path, text, "Select by a label that the pods and their placeholders do not share")
+    # The copy becomes a mirror once its label has a key that no real pod carries.
+    key, values = changeable[0]
+    renamed = f"{keys.OWN_PREFIX}placeholder-{key.rpartition('/')[2][-50:]}"
     edits = [
-        Edit("remove", (*group.path, "labels", key)) for key in dict.fromkeys(key for each in copied for key in each)
+        Edit("rename", (*group.path, "labels", key), renamed)
+        if key in labels
+        else Edit("set", (*group.path, "labels", renamed), min(values, default="placeholder"))
     ]
-    for index, term in enumerate(sequence(dig(group.fields, *_TERMS))):
-        if term in blocking:
-            label, mirrored = mirror_of(term)
-            edits.append(Edit("set", (*group.path, *_TERMS, index), mirrored))
-            edits += [Edit("set", (*group.path, "labels", key), value) for key, value in label.items()]
-    path = (*group.path, "affinity" if blocking else "labels")
-    return Problem(path, text, "Let the group repel a label that only its placeholders have", Fix(tuple(edits)))
+    if is_declared:
+        selector = (*group.path, *_TERMS, dig(group.fields, *_TERMS).index(term), "labelSelector")
+        edits.append(_with_key_renamed(term["labelSelector"], selector, key, renamed))
+    mend = f"Let the group repel a label that only its placeholders have, such as {plain(renamed)}"
+    return Problem(path if is_declared else (*group.path, "labels"), text, mend, Fix(tuple(edits)))
+
+
+def _with_key_renamed(selector: Json, path: Path, key: str, renamed: str) -> Edit:
+    if key in mapping(selector.get("matchLabels")):
+        return Edit("rename", (*path, "matchLabels", key), renamed)
+    index = next(index for index, each in mappings(selector["matchExpressions"]) if string(each.get("key")) == key)
+    return Edit("set", (*path, "matchExpressions", index, "key"), renamed)

@@ -52,6 +52,8 @@ def relation(gang: Gang, context: Context) -> Relation | None:
         return "enlarged" if _asks_for_more(gang, application) else "member"
     if subject.joins_owner:
         return "member"
+    if not application.is_ending and _declares_other_roles(gang, application):
+        return "rival"
     is_rerun = (
         application.is_ending or _declares_otherwise(gang, application) or _fills_a_group_again(gang, application)
     )
@@ -81,6 +83,12 @@ def _first_declaration(application: Application) -> Declaration | None:
 def _declares_otherwise(gang: Gang, application: Application) -> bool:
     first = _first_declaration(application)
     return first is not None and set(first.outline()) != set(gang.declaration.outline())
+
+
+def _declares_other_roles(gang: Gang, application: Application) -> bool:
+    """Then it is meant as a further part of the run, and not as another run."""
+    first = _first_declaration(application)
+    return first is not None and bool(first.by_name) and first.by_name.keys().isdisjoint(gang.declaration.by_name)
 
 
 def _asks_for_more(gang: Gang, application: Application) -> bool:

@@ -1,0 +1,58 @@
+"""What ran on a live YuniKorn 1.9.0, through both fronts. The cases about a gang's life are in e2e/test_live.py."""
+
+import json
+
+import pytest
+
+from tests.support.fronts import admit, findings_in, lint, rules_of, save
+from tests.support.tools import ROOT
+from webhook.admission.applications import Applications, SeenPod
+from webhook.admission.reviewer import Reviewer
+from webhook.config.settings import load_queues
+from webhook.core.base.subject import Arrival
+from webhook.core.kinds.registry import extract, kind_of
+from webhook.core.model import keys
+from webhook.core.policy import DEFAULT_POLICY
+from webhook.lint.checker import Checker
+from webhook.yamltext.source import read
+
+_LINES = map(json.loads, (ROOT / "tests/observed/yunikorn.jsonl").read_text().splitlines())
+each_case = pytest.mark.parametrize(
+    "case", [case for case in _LINES if "at_admission" not in case], ids=lambda case: case["name"]
+)
+
+
+def saved(case, folder):
+    (folder / "queues.yaml").write_text(case["queues"])
+    return save(folder / "case.yaml", *case["objects"])
+
+
+def assert_agrees(case, rules, has_errors):
+    assert set(case["expect"]) <= rules <= {*case["expect"], *case["allow"]}, case["observed"]
+    assert has_errors == case.get("errors", has_errors)
+
+
+@each_case
+def test_lint(case, folder):
+    report = lint(saved(case, folder), "--queues", "queues.yaml")
+    assert_agrees(case, set(rules_of(report)), report["code"] == 1)
+
+
+@each_case
+def test_admission(case, folder):
+    """Each workload is applied while the pods of those that were admitted before it run."""
+    saved(case, folder)
+    checker = Checker(DEFAULT_POLICY, load_queues("queues.yaml"))
+    checker.add(read("case.yaml"))
+    context, applications = checker.described_context(), Applications("broken")
+    with applications.listing():
+        pass
+    reviewer, found = Reviewer(context=context, applications=applications), []
+    for number, obj in enumerate(filter(kind_of, case["objects"])):
+        response = admit(obj, reviewer=reviewer)
+        found += findings_in(response)
+        pods = extract(obj, Arrival(final=True), context).pod_sets[0]
+        if response["allowed"] and pods.app_id:
+            groups, namespace = pods.annotation(keys.TASK_GROUPS), pods.subject.namespace
+            applications.add(SeenPod(f"p{number}", pods.app_id, namespace, str(number), "", groups, pods.group_name))
+    assert_agrees(case, {rule for rule, _ in found}, any(severity == "error" for _, severity in found))
