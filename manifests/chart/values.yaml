@@ -23,7 +23,7 @@ schedulers:
   coscheduling: true
   kubernetes: true
 
-# Watch queues, Namespaces, LimitRanges and ResourceQuotas. Off, the rules that need them are skipped.
+# Watch queues, Namespaces, LimitRanges, ResourceQuotas and RuntimeClasses. Off, the rules that need them are skipped.
 watch:
   enabled: true
   yunikornNamespace: yunikorn
