@@ -33,10 +33,10 @@ def volcano(queue="large", replicas=4, cpu="1"):
     return sized(volcano_deployment(4, replicas, queue), cpu=cpu)
 
 
-def volcano_job(replicas):
+def volcano_job(replicas, memory="4Ei"):
     task = {
         "replicas": replicas,
-        "template": {"spec": {"containers": [{"resources": {"requests": {"memory": "4Ei"}}}]}},
+        "template": {"spec": {"containers": [{"resources": {"requests": {"memory": memory}}}]}},
     }
     return {"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", "spec": {"tasks": [task]}}
 
@@ -66,6 +66,26 @@ UPDATES = {
     "Volcano: to zero": (volcano(), volcano(replicas=0), {}),
     "Volcano: down, over a limit": (volcano("small", replicas=9), volcano("small"), {}),
     "Volcano: down, still overflowing": (volcano_job(4), volcano_job(3), {"int64-overflow": WARNED}),
+    "Volcano: down, still past int32": (
+        volcano_job(2**32, "1Gi"),
+        volcano_job(2**31, "1Gi"),
+        {"int64-overflow": WARNED},
+    ),
+    "Volcano: from too few to zero, over a limit": (
+        volcano("small", replicas=3),
+        volcano("small", replicas=0),
+        {"queue-rejects-gang": WARNED},
+    ),
+    "Volcano: from too few to enough, over a limit": (
+        volcano("small", replicas=3),
+        volcano("small"),
+        {"queue-rejects-gang": WARNED},
+    ),
+    "Volcano: another queue, with the replicas left to an autoscaler": (
+        volcano(replicas=1),
+        volcano("small", replicas=1),
+        {"queue-rejects-gang": DENIED, "unreachable-minimum": WARNED},
+    ),
     "one fault mended of two": (
         job(minMember=-1, minResource={"cpu": "x"}),
         job(minMember=-1),

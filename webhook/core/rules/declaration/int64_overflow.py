@@ -45,7 +45,8 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     for owner, count in declaration.counts:
         if count.value is not None and count.value > bounds.INT32_MAX:
             text = f"{count.cite(owner)} {plain(count.value)} overflows the int32 that holds it; {outcome}"
-            yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}")
+            overrun = Overrun(count.path, {"pods": count.value})
+            yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}", overrun=overrun)
 
 
 RULE = Rule(

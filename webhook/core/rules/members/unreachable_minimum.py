@@ -152,7 +152,6 @@ RULE = Rule(
     example="tasks:\n- {name: worker, replicas: 2}\n- {name: leader, replicas: 1, dependsOn: {name: [worker]}}",
     instead="minAvailable: 2\nminSuccess: 3\ntasks: ...",
     covers=lambda form: not form.has_placeholders,
-    voids_ask=True,
     on_declaration=check_replicas,
     on_workload=check_start,
 )
