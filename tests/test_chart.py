@@ -47,6 +47,12 @@ def test_generated_files_are_current(path):
     assert (ROOT / path).read_text() == GENERATED[path](), "run `make generated`"
 
 
+def test_a_kinds_resource_is_spelt_as_in_kubernetes():
+    """The tests' CRDs are named in the same way, so no other test would see a rule that matches nothing."""
+    kinds = ("Job", "PriorityClass", "NetworkPolicy", "Gateway")
+    assert list(map(plural_of, kinds)) == ["jobs", "priorityclasses", "networkpolicies", "gateways"]
+
+
 def test_the_chart_and_the_code_agree():
     objects = shipped()
     assert registered(objects) == {(group, plural_of(kind)) for group, kind in KINDS}

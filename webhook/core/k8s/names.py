@@ -38,7 +38,10 @@ def is_extended_resource(name: str) -> bool:
 
 
 def plural_of(kind: str) -> str:
-    return kind.lower() + ("es" if kind.endswith("s") else "s")
+    name = kind.lower()
+    if name.endswith("y") and not name.endswith(("ay", "ey", "oy", "uy")):
+        return name[:-1] + "ies"
+    return name + ("es" if name.endswith("s") else "s")
 
 
 def group_and_kind(obj: Json) -> tuple[str, str]:
