@@ -47,6 +47,7 @@ def test_skipping_files_never_changes_the_result(folder, monkeypatch):
     (folder / "continued.yaml").write_text(hidden)
     skipping = lint(".")
     monkeypatch.setattr("webhook.lint.checker.may_hold_gang", lambda _: True)
+    monkeypatch.setattr("webhook.lint.checker.may_describe_cluster", lambda _: True)
     assert skipping == lint(".")
     assert not interest.mentions_gang(hidden)
     assert "continued.yaml" in {finding["file"] for finding in skipping["findings"]}
@@ -59,6 +60,7 @@ def test_batches_and_processes_change_no_result(folder, monkeypatch):
     (folder / "broken.yaml").write_text("yunikorn: [")
     reports = []
     for cores, files in ((1, 10**6), (1, 1), (3, 7)):
+        monkeypatch.setattr("webhook.lint.checker._KEPT_CHARACTERS", files * 1000)
         monkeypatch.setattr("webhook.lint.checker._OBJECTS_PER_BATCH", files)
         monkeypatch.setattr(batches, "_FILES_PER_BATCH", files)
         monkeypatch.setattr(batches, "_cores", lambda cores=cores: cores)

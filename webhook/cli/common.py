@@ -25,7 +25,7 @@ def load(options: Namespace) -> tuple[Settings, Context]:
 def read_files(options: Namespace, settings: Settings, context: Context, always_parse: bool = False) -> Checker:
     checker = Checker(settings.policy, context, options.namespace)
     checker.add_paths(options.paths, settings.is_excluded, always_parse)
-    if any(entry.source.name == STDIN and not entry.source.text.strip() for entry in checker.sources):
+    if any(entry.name == STDIN and not entry.source.text.strip() for entry in checker.sources):
         complain("stdin was empty; did the command before the pipe fail?")
     return checker
 

@@ -41,11 +41,11 @@ def apply_fixes(checker: Checker, unsafe: bool) -> Results:
             if source.name != STDIN:
                 save(source, change.after.source)
             fixed += change.fixes
-            changed[source] = change.after.source
+            changed[source.name] = change.after.source
         except OSError as error:
             unchecked.append(Unchecked(source.label, f"the fixes were not written: {error.strerror or error}"))
     checker.replace(changed)
-    sys.stdout.buffer.writelines(each.source.data for each in checker.sources if each.source.name == STDIN)
+    sys.stdout.buffer.writelines(each.source.data for each in checker.sources if each.name == STDIN)
     results = batches.lint(checker).results if changed else linted.results
     results.fixed = fixed
     results.unchecked += unchecked

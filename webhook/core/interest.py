@@ -93,6 +93,8 @@ _CLUSTER_WORDS = (
     *(each.kind for each in CLUSTER_KINDS),
     *(name for each in SCHEDULERS.values() for name in each.config_maps),
 )
+# As a whole value, and not in a sentence or a longer name.
+_CLUSTER_VALUE = rf"\b(?:{'|'.join(_CLUSTER_WORDS)})(?:List)?(?![ \t]*[\w=./-])"
 # An escape, or a continued line, could spell any of those words.
 _HIDING = r"\\(?:(?:x|u00|U000000)[2-7]|[\r\n\x85\u2028\u2029]|/)"
 
@@ -116,7 +118,8 @@ def may_hold_gang(text: str) -> bool:
 
 
 def may_describe_cluster(text: str) -> bool:
-    return any(map(text.__contains__, _CLUSTER_WORDS)) or _may_hide_words(text)
+    is_named = any(map(text.__contains__, _CLUSTER_WORDS)) and re.search(_CLUSTER_VALUE, text) is not None
+    return is_named or _may_hide_words(text)
 
 
 def _may_hide_words(text: str) -> bool:

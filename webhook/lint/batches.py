@@ -43,7 +43,8 @@ def lint(checker: Checker) -> Linted:
         reports = whole.file_reports(context)
     else:
         # One at a time, so that only their facts stay.
-        context, unusable = checker.describe(Manifest(each.source) for each in entries if each.may_describe_cluster)
+        describing = (Manifest(each.source, "context") for each in entries if each.may_describe_cluster)
+        context, unusable = checker.describe(describing)
         entries = [each for each in entries if each.concern != "context"]
         reports = in_batches(entries, _FILES_PER_BATCH, partial(_check_each, checker.part([], context), context))
     results = checker.outline()

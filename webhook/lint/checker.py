@@ -1,5 +1,6 @@
 """Runs the engine over a set of files."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -20,15 +21,25 @@ from webhook.lint.siblings import paired
 from webhook.lint.slips import with_slips
 from webhook.lint.sources import discover
 from webhook.report.results import GangSummary, ReportedFinding, Results, Unchecked, summarize
-from webhook.yamltext.source import STDIN, Source
+from webhook.yamltext.source import STDIN, ReadError, Source, read
 
 _OBJECTS_PER_BATCH = 500  # what the engine builds is many times the size of an object
+_KEPT_CHARACTERS = 4_000_000  # further files are read again when their turn comes
 
 
 class Entry(NamedTuple):
-    source: Source
+    name: str
+    kept: Source | None
     concern: Concern
     may_describe_cluster: bool
+
+    @property
+    def source(self) -> Source:
+        """Raises OSError."""
+        try:
+            return self.kept or read(self.name)
+        except ReadError as error:
+            raise OSError(f"{self.name}: {error}") from None
 
 
 class FileReport(NamedTuple):
@@ -60,6 +71,7 @@ class Checker:
         self._namespace = namespace
         self._is_part = False  # then its context holds what all the files describe
         self._files = 0
+        self._characters = 0
         self._unchecked: list[Unchecked] = []
 
     def add_paths(self, paths: Sequence[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
@@ -79,15 +91,17 @@ class Checker:
             concern = "named" if is_named else "found"
         describes = may_describe_cluster(source.text)
         if concern != "context" or describes:
-            self.sources.append(Entry(source, concern, describes))
+            is_kept = self._characters < _KEPT_CHARACTERS or source.name == STDIN or not os.path.isfile(source.name)
+            self._characters += len(source.text)
+            self.sources.append(Entry(source.name, source if is_kept else None, concern, describes))
 
     @cached_property
     def manifests(self) -> list[Manifest]:
         return [Manifest(entry.source, entry.concern) for entry in self.sources]
 
-    def replace(self, changed: Mapping[Source, Source]) -> None:
+    def replace(self, changed: Mapping[str, Source]) -> None:
         """Go on with other texts for some of the files."""
-        self.sources = [each._replace(source=changed.get(each.source, each.source)) for each in self.sources]
+        self.sources = [each._replace(kept=changed.get(each.name, each.kept)) for each in self.sources]
 
     def part(self, chosen: list[Entry], context: Context) -> "Checker":
         """A checker for some of the files."""

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from webhook.core.base.subject import Arrival
 from webhook.core.base.text import printable
 from webhook.core.base.unrendered import is_template, mask
-from webhook.core.interest import may_render_gang, mentions_gang
+from webhook.core.interest import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.core.model.finding import Finding
 from webhook.lint.objects import Found, Unreadable, objects_in
 from webhook.lint.pointer import Pointer
@@ -53,6 +53,8 @@ class Manifest:
             self._note_template(text.index("{{"), f"Run `helm template {printable(chart)} | gangcheck lint -`")
             return
         for start, end in documents.stretches(text):
+            if self._concern == "context" and not may_describe_cluster(text[start:end]):
+                continue
             try:
                 parsed = documents.parse(text, start, end)
             except ParseError as error:

@@ -7,18 +7,20 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_work: Callable[[Any], Any]  # sent to each worker once: what it holds may be far larger than an item
 
 
 def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[R] | None:
     """None where the system allows no pool, as without /dev/shm, or has killed a worker."""
     try:
-        pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+        pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=(work,))
         try:
-            return list(pool.map(work, items))
+            return list(pool.map(_do, items))
         finally:
             pool.shutdown(cancel_futures=True)
     except (OSError, NotImplementedError, BrokenExecutor):
@@ -28,7 +30,13 @@ def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[
         return None
 
 
-def _start_worker() -> None:
+def _do(item: Any) -> Any:
+    return _work(item)
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
     gc.disable()  # as in the command, whose setting only a fork inherits
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
