@@ -51,7 +51,8 @@ def _maxima(hard: Json, of_limits: bool) -> Resources:
                 maxima[canonical] = min(most, maxima.get(canonical, most))
         except QuantityError:
             continue
-    return maxima
+    # The API server takes no quota with a negative amount.
+    return maxima if min(maxima.values(), default=0) >= 0 else {}
 
 
 def _requested_resource(key: str) -> str | None:
