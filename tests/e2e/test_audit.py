@@ -65,6 +65,7 @@ def test_checks_across_workloads(plane, namespace):
     metadata = {"name": "g", "namespace": namespace}
     member = merged(job(name="member", namespace=namespace), {"spec": {"template": {"metadata": None}}})
     member["spec"]["template"]["metadata"] = {"labels": {keys.COSCHEDULING_LABELS[0]: "g"}}
+    del member["spec"]["template"]["spec"]["schedulerName"]
     plane.apply(
         {
             "apiVersion": "scheduling.x-k8s.io/v1alpha1",
@@ -75,7 +76,7 @@ def test_checks_across_workloads(plane, namespace):
     )
     rivals = [job(name=f"rival-{count}", namespace=namespace, minMember=count) for count in (2, 3)]
     plane.apply(*(merged(each, {"spec": {"suspend": True}}) for each in (member, *rivals)))
-    assert rules_of(audit(plane, "-n", namespace)) == ["conflicting-declarations", "member-count"]
+    assert rules_of(audit(plane, "-n", namespace)) == ["member-count", "reused-app-id"]
 
 
 def test_checks_across_pods(plane, namespace):
