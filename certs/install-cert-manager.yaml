@@ -237,7 +237,7 @@ webhooks:
       - name: gang
         expression: |-
           has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', ].exists(k, k in object.metadata.annotations) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -288,6 +288,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.apache.org"]
@@ -393,7 +398,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -431,6 +436,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.apache.org"]
@@ -550,7 +560,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
+              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -616,8 +628,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 315 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 167 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -699,7 +711,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -738,6 +750,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "Namespaced"
       - apiGroups: ["spark.apache.org"]
@@ -857,7 +874,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
+              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -923,8 +942,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 315 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 167 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
@@ -992,7 +1011,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
           ) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -1065,8 +1084,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -1090,7 +1109,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
             ) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -1164,8 +1183,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1196,7 +1215,7 @@ webhooks:
           !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
           !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1223,16 +1242,27 @@ webhooks:
       - name: gang
         expression: |-
           (
-            has(object.metadata.annotations) && (
-              size(object.metadata.annotations) * 2 > 444 ||
-              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
-            ) ||
-            has(object.metadata.labels) && (
-              size(object.metadata.labels) * 2 > 444 ||
-              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            has(object.metadata.ownerReferences) ? (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 444 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 444 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              )
+            ) : (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 198 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 198 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              )
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           ) && !(
@@ -1241,7 +1271,7 @@ webhooks:
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
             !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             )
           )
   - name: pods.warn.gangcheck.io
@@ -1269,16 +1299,27 @@ webhooks:
       - name: gang
         expression: |-
           (
-            has(object.metadata.annotations) && (
-              size(object.metadata.annotations) * 2 > 444 ||
-              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
-            ) ||
-            has(object.metadata.labels) && (
-              size(object.metadata.labels) * 2 > 444 ||
-              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            has(object.metadata.ownerReferences) ? (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 444 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 444 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              )
+            ) : (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 198 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 198 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              )
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -1328,7 +1369,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -1385,8 +1426,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -1405,7 +1446,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -1463,8 +1504,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))
 ---
 # Source: gangcheck/templates/cert-manager.yaml

@@ -264,7 +264,7 @@ webhooks:
       - name: gang
         expression: |-
           has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', ].exists(k, k in object.metadata.annotations) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -314,6 +314,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.apache.org"]
@@ -419,7 +424,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -457,6 +462,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "*"
       - apiGroups: ["spark.apache.org"]
@@ -576,7 +586,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
+              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -642,8 +654,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 315 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 167 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -725,7 +737,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -764,6 +776,11 @@ webhooks:
       - apiGroups: ["ray.io"]
         apiVersions: ["*"]
         resources: ["rayclusters","rayjobs","rayservices","raycronjobs"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
+      - apiGroups: ["scheduling.volcano.sh"]
+        apiVersions: ["*"]
+        resources: ["queues"]
         operations: [CREATE, UPDATE]
         scope: "Namespaced"
       - apiGroups: ["spark.apache.org"]
@@ -883,7 +900,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : [])
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
+              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -949,8 +968,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 315 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 167 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1018,7 +1037,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
           ) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -1091,8 +1110,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -1116,7 +1135,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
             ) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
@@ -1190,8 +1209,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1222,7 +1241,7 @@ webhooks:
           !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
           !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           )
   - name: pods.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1249,16 +1268,27 @@ webhooks:
       - name: gang
         expression: |-
           (
-            has(object.metadata.annotations) && (
-              size(object.metadata.annotations) * 2 > 444 ||
-              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
-            ) ||
-            has(object.metadata.labels) && (
-              size(object.metadata.labels) * 2 > 444 ||
-              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            has(object.metadata.ownerReferences) ? (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 444 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 444 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              )
+            ) : (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 198 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 198 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              )
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           ) && !(
@@ -1267,7 +1297,7 @@ webhooks:
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
             !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             )
           )
   - name: pods.warn.gangcheck.io
@@ -1295,16 +1325,27 @@ webhooks:
       - name: gang
         expression: |-
           (
-            has(object.metadata.annotations) && (
-              size(object.metadata.annotations) * 2 > 444 ||
-              object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
-            ) ||
-            has(object.metadata.labels) && (
-              size(object.metadata.labels) * 2 > 444 ||
-              object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            has(object.metadata.ownerReferences) ? (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 444 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 444 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+              )
+            ) : (
+              has(object.metadata.annotations) && (
+                size(object.metadata.annotations) * 2 > 198 ||
+                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              ) ||
+              has(object.metadata.labels) && (
+                size(object.metadata.labels) * 2 > 198 ||
+                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+              )
             )
           ) && (
-            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
@@ -1354,7 +1395,7 @@ webhooks:
           ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
           (!(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
           ) || [object].exists(o, size((
             []
           )) > 0))
@@ -1411,8 +1452,8 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           ))))) && !(
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
@@ -1431,7 +1472,7 @@ webhooks:
             ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
             (!(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
             ) || [object].exists(o, size((
               []
             )) > 0))
@@ -1489,6 +1530,6 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 444 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+            size(h[f]) * 2 * size(holders) > 198 ||
+            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
           )))))

@@ -85,7 +85,7 @@ def test_what_is_linked_across_batches_is_checked_and_fixed_together(folder, mon
     save(folder / "a-run.yaml", job(name="first"))
     for number in range(6):
         save(folder / f"m{number}.yaml", job(name=f"j{number}", app=f"a{number}"))
-    member = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_GROUP_NAMES[0]: "g"}
+    member = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_GROUP: "g"}
     pods = {"metadata": {"annotations": member, "labels": None}, "spec": {"schedulerName": "volcano"}}
     save(folder / "z/member.yaml", merged(job(), {"spec": {"template": pods}}))
     save(folder / "z-run.yaml", job(name="second", namespace="other"))

@@ -79,7 +79,7 @@ ANNOTATIONS = template()["metadata"]["annotations"]
         ({"annotations": ANNOTATIONS}, "under spec.template.metadata.annotations"),
         ({"spec": {"annotations": ANNOTATIONS}}, "under spec.template.metadata.annotations"),
         ({"metdata": {"annotations": {keys.GANG: "auto"}}}, "under spec.template.metadata.annotations"),
-        ({"metadata": {"anotations": {keys.VOLCANO_GROUP_NAMES[0]: "g"}}}, "Write annotations"),
+        ({"metadata": {"anotations": {keys.VOLCANO_GROUP: "g"}}}, "Write annotations"),
     ],
 )
 def test_a_gang_under_misspelt_or_misindented_annotations_is_found(folder, pods, mend):

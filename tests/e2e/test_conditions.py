@@ -39,7 +39,8 @@ _REQUIRED = {
     "Job": _JOB,
     "CronJob": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": _JOB}},
 }
-CUSTOM = [kind for kind in KINDS.values() if kind.name in CRD_KINDS.get(kind.api_version, ())]
+# A Queue holds no gang.
+CUSTOM = [kind for kind in KINDS.values() if kind.name in CRD_KINDS.get(kind.api_version, ()) and kind.name != "Queue"]
 SERVED = [kind for kind in KINDS.values() if kind in CUSTOM or "." not in kind.group]
 
 
@@ -102,6 +103,19 @@ def _crds(plane, replica):
     plane.install_crds()
 
 
+def lost_keys(namespace):
+    lone = without_gang(pod(namespace=namespace))
+    plain = annotated(volcano_deployment(1, 1, None, namespace=namespace), {keys.GROUP_MIN_MEMBER: None})
+    queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "typo"}}
+    return [
+        ("unknown-key", annotated(lone, {"scheduling.volcano.sh/group-name": "g"})),
+        ("unknown-key", merged(lone, {"metadata": {"labels": {"pod-group.scheduling.sigs.k8s.io/name": "g"}}})),
+        ("misplaced-annotation", merged(lone, {"metadata": {"labels": {keys.VOLCANO_GROUP: "g"}}})),
+        ("misplaced-annotation", annotated(plain, {keys.VOLCANO_QUEUE: "q"})),
+        ("unknown-key", queue | {"spec": {"capability": {"cpus": "2"}}}),
+    ]
+
+
 class TestWhileItAnswers:
     @pytest.mark.parametrize("mode", ["enforce", "warn"])
     def test_a_bad_gang_of_every_kind_is_heard_at_every_template(self, plane, mode):
@@ -130,6 +144,14 @@ class TestWhileItAnswers:
         assert plane.create(job(namespace=namespace), dry=True).ok
         assert plane.create(owned(job(namespace=namespace), "CronJob", "batch/v1"), dry=True).ok
         assert calls(replica) == before + 2
+
+    def test_keys_that_do_nothing_are_heard_but_a_controllers_pods_are_not_sent(self, plane, replica, namespace):
+        for rule, obj in lost_keys(namespace):
+            assert rule in str(plane.create(obj, dry=True).warnings), obj
+        before = calls(replica)
+        member = annotated(without_gang(pod(namespace=namespace)), {keys.VOLCANO_GROUP: "g", keys.VOLCANO_QUEUE: "q"})
+        assert plane.create(owned(member, "Job", "batch/v1"), dry=True).ok
+        assert calls(replica) == before
 
     def test_what_fails_open_is_still_denied(self, plane, namespace):
         crowded = plain_object(KINDS["jobset.x-k8s.io", "JobSet"], namespace, MOST_ENTRIES + 1)
@@ -220,6 +242,10 @@ class TestInAnOutage:
             owned(pod_group(namespace=namespace, cpu="1"), "Pod"),
             owned(pod_group(namespace=namespace, cpu=1), "Workflow", "argoproj.io/v1alpha1", controller=True),
         ):
+            assert plane.create(obj, dry=True).ok, obj
+
+    def test_what_could_only_get_a_warning_goes_on(self, plane, namespace):
+        for _, obj in lost_keys(namespace):
             assert plane.create(obj, dry=True).ok, obj
 
     def test_what_was_never_checked_or_would_crash_volcano_does_not(self, plane, namespace):

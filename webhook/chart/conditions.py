@@ -46,9 +46,13 @@ def _pattern_of(scheduler: Scheduler) -> str:
     return "".join(f"|{part}" for part in (known.near_miss, *(literal(key) + "$" for key in rest)) if part)
 
 
-def _has_telling_key(keyed: str, times: str, prefixes: Sequence[str] = ()) -> str:
+def _look_alikes_of(scheduler: Scheduler) -> str:
+    return "".join(f"|{each.look_alikes}" for each in scheduler.keys.spellings)
+
+
+def _has_telling_key(keyed: str, times: str, prefixes: Sequence[str] = (), look_alikes: bool = True) -> str:
     """Of a mapping, where `times` such mappings share the cost."""
-    patterns = [(each, _pattern_of(each)) for each in SCHEDULERS.values()]
+    patterns = [(each, _pattern_of(each) + _look_alikes_of(each) * look_alikes) for each in SCHEDULERS.values()]
     lead = f"(?i)^({'|'.join(map(literal, prefixes))})?(" if prefixes else "(?i)^("
     lead += literal(keys.OWN_PREFIX)
     length = len(lead) + sum(len(part) for _, part in patterns)
@@ -85,12 +89,17 @@ def for_mutation() -> str:
     )
 
 
+def _pod_keys(look_alikes: bool) -> str:
+    fields = [f"object.metadata.{field}" for field in ("annotations", "labels")]
+    return block(
+        " ||\n".join(f"has({each}) && {block(_has_telling_key(each, '2', (), look_alikes))}" for each in fields)
+    )
+
+
 def for_pods() -> Conditions:
     """Kept short, since the API server works these out for every pod."""
-    telling = " ||\n".join(
-        f"has(object.metadata.{field}) && {block(_has_telling_key(f'object.metadata.{field}', '2'))}"
-        for field in ("annotations", "labels")
-    )
+    # Controllers put the keys that have look-alikes on every pod of theirs. Those were seen on the owner.
+    telling = f"has(object.metadata.ownerReferences) ? {_pod_keys(look_alikes=False)} : {_pod_keys(look_alikes=True)}"
     marks = _keys(lambda each: filter(None, [each.keys.placeholder_mark]))
     closed = (
         f"has(object.metadata.annotations) && {_keys(_declaring)}.exists(k, k in object.metadata.annotations &&\n"

@@ -61,8 +61,10 @@ def check(
 ) -> Report:
     declared: dict[tuple[Subject, str], list[Gang]] = {}
     found: list[tuple[Workload, _Problems]] = []
+    peers: dict[str, list[Gang]] = {}
     for scheduler in SCHEDULERS.values():
-        for gathered in scheduler.gather(workloads, one_per_application):
+        peers[scheduler.name] = scheduler.gather(workloads, one_per_application)
+        for gathered in peers[scheduler.name]:
             gang, problems = _check_gang(gathered, scheduler, context)
             declared.setdefault((gang.subject, scheduler.name), []).append(gang)
             problems = _unless_older(gang, problems, scheduler, context)
@@ -75,7 +77,8 @@ def check(
             gangs = declared.get((workload.subject, name), [])
             reported += filter(_is_reported, gangs)
             if _BY_SCHEDULER[name]:
-                found.append((workload, _run(_BY_SCHEDULER[name], Scene(workload, scheduler, gangs, context, _NAMES))))
+                scene = Scene(workload, scheduler, gangs, context, _NAMES, peers[name])
+                found.append((workload, _run(_BY_SCHEDULER[name], scene)))
     # The scheduler's own configuration shows that it is in use.
     found = [each for each in found if each[1] and (context.queues or not each[0].scheduler_is_assumed)]
     return Report(reported, _judge(_referred(found), workloads, policy), context)

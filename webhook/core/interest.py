@@ -8,6 +8,7 @@ from webhook.core.model import keys
 from webhook.core.model.devices import DEVICE_PREFIX
 from webhook.core.model.kind import Kind
 from webhook.core.model.scheduler import Scheduler
+from webhook.core.model.spelling import matches
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
 # The only fields of a pod that can change a verdict, beside its owners and the keys that `is_read`.
@@ -32,11 +33,18 @@ def telling_keys(scheduler: Scheduler) -> tuple[str, ...]:
 
 def read_keys(scheduler: Scheduler) -> tuple[str, ...]:
     marks = [key for kind in KINDS.values() if scheduler in kind.schedulers for key in kind.recognized_by]
-    return (*telling_keys(scheduler), *scheduler.keys.on_members, *scheduler.keys.also_read, *marks)
+    return (
+        *telling_keys(scheduler),
+        *(each.key for each in scheduler.keys.spellings),
+        *scheduler.keys.also_read,
+        *marks,
+    )
 
 
 _TELLING = frozenset(key for each in SCHEDULERS.values() for key in telling_keys(each))
 _MISSPELLABLE = [each.keys for each in SCHEDULERS.values() if each.keys.near_miss]
+_SPELLINGS = [spelling for each in SCHEDULERS.values() for spelling in each.keys.spellings]
+_LOOK_ALIKES = "|".join(each.look_alikes for each in _SPELLINGS)
 READ_KEYS = frozenset(key for each in SCHEDULERS.values() for key in read_keys(each))
 
 
@@ -45,7 +53,7 @@ def is_telling(key: str) -> bool:
 
 
 def is_read(key: str) -> bool:
-    return key in READ_KEYS or is_telling(key)
+    return key in READ_KEYS or is_telling(key) or matches(_LOOK_ALIKES, key)
 
 
 def concerns_pod(keys_present: Iterable[str], spec_text: str) -> bool:

@@ -114,7 +114,10 @@ class Checker:
         return self._unchecked + [entry for each in self.manifests for entry in dict.fromkeys(each.unchecked)]
 
     def describe(self, manifests: Iterable[Manifest]) -> Description:
-        return Description(self._context, []) if self._is_part else describe(manifests, self._context, self._namespace)
+        if self._is_part:
+            return Description(self._context, [])
+        with_pods = {os.path.dirname(each.source.name) for each in self.sources if "containers" in each.source.text}
+        return describe(manifests, self._context, self._namespace, with_pods)
 
     def described_context(self) -> Context:
         return self.describe(self.manifests).context

@@ -1,6 +1,6 @@
 """What the linted files say of the cluster: Namespaces, LimitRanges, queues and the like."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from webhook.config import configmaps
@@ -8,7 +8,8 @@ from webhook.core.base.shapes import dig
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
-from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.context import VOLCANO_QUEUES, ClusterKind, Context
+from webhook.core.model.queue_files import WrittenQueue, parts_of
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.lint.manifests import Manifest, Placed
 from webhook.lint.pointer import Pointer
@@ -23,10 +24,13 @@ class Description(NamedTuple):
     unchecked: list[Unchecked]
 
 
-def describe(manifests: Iterable[Manifest], given: Context, namespace: str | None) -> Description:
+def describe(
+    manifests: Iterable[Manifest], given: Context, namespace: str | None, workload_folders: Collection[str]
+) -> Description:
     """The given context, with what the files add to it."""
     known: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
     config_maps: list[Placed] = []
+    queue_files: dict[str, list[WrittenQueue]] = {}
     for manifest in manifests:
         for document, found in manifest.objects:
             name = group_and_kind(found.obj) if found.host is None else ("", "")
@@ -35,9 +39,15 @@ def describe(manifests: Iterable[Manifest], given: Context, namespace: str | Non
                 objects, facts = known.setdefault(kind, {}), kind.facts(found.obj)
                 key = (subject.home if kind.namespaced else "", subject.name)
                 objects[key] = facts if objects.get(key, facts) == facts else _DISPUTED
+                if kind is VOLCANO_QUEUES:
+                    scope, folder = subject.arrival.scope, subject.arrival.folder
+                    queue = WrittenQueue(
+                        facts, scope, manifest.source.label, parts_of(folder), folder in workload_folders
+                    )
+                    queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
                 config_maps.append(Placed(manifest, document, found))
-    context = given
+    context = given._replace(queue_files=queue_files)
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})

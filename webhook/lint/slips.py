@@ -23,7 +23,7 @@ _SCHEDULER_OF = {
     keys.GANG: YUNIKORN.name,
     keys.TASK_GROUP_NAME: YUNIKORN.name,
     keys.GROUP_MIN_MEMBER: VOLCANO.name,
-    keys.VOLCANO_GROUP_NAMES[0]: VOLCANO.name,
+    keys.VOLCANO_GROUP: VOLCANO.name,
 }
 _ANNOTATIONS = "annotations"
 _NOT_SEARCHED = ("status", "selector", "matchLabels", "managedFields")

@@ -6,16 +6,27 @@ pods:
     "": [{{ if or $on.yunikorn $on.volcano false }}pods, {{ end }}]{{ end }}
   relevant: |-
     (
-      has(object.metadata.annotations) && (
-        size(object.metadata.annotations) * 2 > 444 ||
-        object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
-      ) ||
-      has(object.metadata.labels) && (
-        size(object.metadata.labels) * 2 > 444 ||
-        object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      has(object.metadata.ownerReferences) ? (
+        has(object.metadata.annotations) && (
+          size(object.metadata.annotations) * 2 > 444 ||
+          object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+        ) ||
+        has(object.metadata.labels) && (
+          size(object.metadata.labels) * 2 > 444 ||
+          object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+        )
+      ) : (
+        has(object.metadata.annotations) && (
+          size(object.metadata.annotations) * 2 > 198 ||
+          object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail){{ end }}{{ if or $on.coscheduling false }}|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?${{ end }})'))
+        ) ||
+        has(object.metadata.labels) && (
+          size(object.metadata.labels) * 2 > 198 ||
+          object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail){{ end }}{{ if or $on.coscheduling false }}|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?${{ end }})'))
+        )
       )
     ) && (
-      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
         object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
         object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
     )
@@ -25,11 +36,11 @@ pods:
     ![{{ if or $on.yunikorn false }}'internal.yunikorn.apache.org/placeholder', {{ end }}].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
     !(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     )
   mutated: |-
     has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}].exists(k, k in object.metadata.annotations) && (
-      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
         object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
         object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
     ){{ end }}{{ if or $on.yunikorn $on.volcano $on.kubernetes false }}
@@ -62,8 +73,8 @@ workloads:
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
     ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-      size(h[f]) * 2 * size(holders) > 444 ||
-      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      size(h[f]) * 2 * size(holders) > 198 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail){{ end }}{{ if or $on.coscheduling false }}|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?${{ end }})'))
     )))))
   closed: |-
     [[object, oldObject].map(o, o == null ? [] : (
@@ -83,7 +94,7 @@ workloads:
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     ) || [object].exists(o, size((
       []
     )) > 0)){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
@@ -96,7 +107,8 @@ operators:
     "ray.io": [{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}rayclusters, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}rayjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}rayservices, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}raycronjobs, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
     "kubeflow.org": [{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}pytorchjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}tfjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}mpijobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}xgboostjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}paddlejobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}jaxjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}mxjobs, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
     "trainer.kubeflow.org": [{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}trainjobs, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}trainingruntimes, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}clustertrainingruntimes, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano false }}
-    "leaderworkerset.x-k8s.io": [{{ if or $on.yunikorn $on.volcano false }}leaderworkersets, {{ end }}]{{ end }}
+    "leaderworkerset.x-k8s.io": [{{ if or $on.yunikorn $on.volcano false }}leaderworkersets, {{ end }}]{{ end }}{{ if or $on.volcano false }}
+    "scheduling.volcano.sh": [{{ if or $on.volcano false }}queues, {{ end }}]{{ end }}
   relevant: |-
     (
       oldObject == null ||
@@ -192,7 +204,9 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? []{{ if or $on.volcano false }} +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')){{ end }}{{ if or $on.volcano false }} +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')){{ end }}{{ if or $on.volcano false }} +
-        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')){{ end }} : []){{ end }}
+        [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')){{ end }} : []){{ end }}{{ if or $on.volcano false }} +
+      (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? []{{ if or $on.volcano false }} +
+        [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')){{ end }} : []){{ end }}
     )) > 0 || [(
       [o.metadata]{{ if or $on.yunikorn false }} +
       (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
@@ -258,8 +272,8 @@ operators:
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
     ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-      size(h[f]) * 2 * size(holders) > 315 ||
-      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      size(h[f]) * 2 * size(holders) > 167 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail){{ end }}{{ if or $on.coscheduling false }}|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?${{ end }})'))
     )))))
   closed: |-
     [[object, oldObject].map(o, o == null ? [] : (
@@ -342,7 +356,7 @@ operators:
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
     ) || [object].exists(o, size((
       []
     )) > 0)){{ end }}{{ if or $on.volcano $on.coscheduling $on.kubernetes false }}
@@ -377,8 +391,8 @@ podgroups:
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
     ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-      size(h[f]) * 2 * size(holders) > 444 ||
-      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member${{ end }})'))
+      size(h[f]) * 2 * size(holders) > 198 ||
+      h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/{{ if or $on.yunikorn false }}|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)${{ end }}{{ if or $on.volcano false }}|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail){{ end }}{{ if or $on.coscheduling false }}|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?${{ end }})'))
     )))))
   closed: |-
     [[object, oldObject].map(o, o == null ? [] : (
@@ -403,7 +417,7 @@ podgroups:
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
     (!(
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
+      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
     ) || [object].exists(o, size((
       []{{ if or $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +

@@ -115,7 +115,7 @@ def _controller(
         strays = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.
-        if keys.GROUP_MIN_MEMBER in annotations and pod_set.annotations.keys().isdisjoint(keys.VOLCANO_GROUP_NAMES):
+        if keys.GROUP_MIN_MEMBER in annotations and not VOLCANO.joined(pod_set):
             where = (*owner, "metadata", "annotations")
             pod_group = annotated_minimum(pod_set, annotations, where, is_scalable=count is _replicas)
         return Workload(subject, [pod_set], pod_group, strays, rollout=rollout(spec) if pod_group else None)

@@ -15,6 +15,7 @@ from webhook.core.kinds import (
     stackable,
     trainer,
     volcano_job,
+    volcano_queue,
 )
 from webhook.core.model.admitted import admitted
 from webhook.core.model.context import Context
@@ -32,6 +33,7 @@ _FAMILIES = (
     trainer.KINDS,
     leaderworkerset.KINDS,
     volcano_job.KINDS,
+    volcano_queue.KINDS,
     podgroups.KINDS,
 )
 KINDS = {(kind.group, kind.name): kind for family in _FAMILIES for kind in family}

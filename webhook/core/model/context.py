@@ -8,6 +8,7 @@ from webhook.core.k8s.defaults import runtime_class_facts
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.model.keys import VOLCANO_QUEUE
 from webhook.core.model.live import Live
+from webhook.core.model.queue_files import WrittenQueue
 from webhook.core.model.queues import QueueConfig
 
 
@@ -24,6 +25,7 @@ class Context(NamedTuple):
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     cluster_runtimes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    queue_files: dict[str, list[WrittenQueue]] = {}  # noqa: RUF012 (never mutated)
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
     nodes: Nodes | None = None
     live: Live | None = None  # only in the webhook, for the object under review

@@ -9,6 +9,7 @@ class Outcomes(NamedTuple):
     unreadable: str
     negative: str
     bad_count: str = ""  # where a count fares otherwise than an amount
+    negative_count: str = ""  # where only a negative count does
     empty: str = "a gang needs at least one member"
     duplicate: str = ""
     rejected: str = ""  # by its queue

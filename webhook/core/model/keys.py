@@ -26,6 +26,6 @@ NOT_DERIVED = "gangcheck.io/not-derived"  # why it could write none
 
 GROUP_MIN_MEMBER = "scheduling.volcano.sh/group-min-member"
 VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name"
-VOLCANO_GROUP_NAMES = ("scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name")
+VOLCANO_GROUP = "scheduling.k8s.io/group-name"
 VNPU_MODE = "huawei.com/vnpu-mode"
 COSCHEDULING_LABELS = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")

@@ -1,17 +1,15 @@
 """What gangcheck must know of a scheduler."""
 
-import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.model.context import ClusterKind, Context
 from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing
 from webhook.core.model.live import Relation
 from webhook.core.model.podset import PodSet
+from webhook.core.model.spelling import Spelling, matches
 from webhook.core.model.workload import Workload
 
 
@@ -21,21 +19,16 @@ class Keys(NamedTuple):
     declaring: tuple[str, ...] = ()  # annotations that state a gang, which can be wrong enough to deny
     on_pods: tuple[str, ...] = ()  # gang annotations that it reads from pods alone
     on_owners: tuple[str, ...] = ()  # gang annotations that it reads from a pod's owner alone
-    on_members: tuple[str, ...] = ()  # read from the pods of a gang that their owner's annotation declares
+    spellings: tuple[Spelling, ...] = ()  # keys that are easily misspelt or misplaced, which earns a warning at most
     also_read: tuple[str, ...] = ()  # they change a verdict, but do not make an object of interest
     near_miss: str = ""  # matches misspellings of `on_pods` from their start, in Python and in RE2
     placeholder_mark: str = ""  # the annotation that is "true" on the pods which it creates itself
 
     def resembles(self, key: str) -> bool:
-        return bool(self.near_miss) and len(key) <= LONGEST_KEY and _matches(self.near_miss, key)
+        return bool(self.near_miss) and matches(self.near_miss, key)
 
     def is_near_miss(self, key: str) -> bool:
         return key not in self.on_pods and self.resembles(key)
-
-
-@lru_cache(maxsize=4096)
-def _matches(pattern: str, key: str) -> bool:
-    return re.match(pattern, key, re.ASCII | re.IGNORECASE) is not None
 
 
 class Scheduler(NamedTuple):
@@ -48,6 +41,8 @@ class Scheduler(NamedTuple):
     scheduler_name: str = ""  # in a pod's spec, where it is always the same
     adopts_pods: bool = False  # its own webhook may write that name on pods that have another
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
+    # For pods that declare no gang, the gangs of one that it makes of them.
+    imply: Callable[[Workload], list[Gang]] = lambda workload: []
     land: Callable[[Gang, Context], Sequence[Landing] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
     relate: Callable[[Gang, Context], Relation | None] = lambda gang, context: None  # to a live application

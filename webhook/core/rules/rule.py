@@ -21,6 +21,7 @@ class Scene(NamedTuple):
     gangs: Sequence[Gang]  # those that it declares to this scheduler
     context: Context
     gang_schedulers: Collection[str] = ()  # every name in a pod's spec that is known to be one's
+    peers: Sequence[Gang] = ()  # all of this scheduler's that are checked together
 
 
 def every_form(form: Form) -> bool:

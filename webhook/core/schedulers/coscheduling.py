@@ -5,12 +5,23 @@ from webhook.core.model import context, keys
 from webhook.core.model.form import Form
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.model.spelling import Spelling
 from webhook.core.schedulers import podgroups
 
 _NAME, _TITLE = "coscheduling", "the coscheduling plugin"
 
 POD_GROUP = Form(
     _NAME, _TITLE, "Coscheduling PodGroup", "PodGroup", podgroups.outcomes(_TITLE), is_object=True, needs_members=True
+)
+_LABEL = Spelling(
+    keys.COSCHEDULING_LABELS[0],
+    "labels",
+    "pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$",
+    "in its present releases the pods join no PodGroup",
+    joins=True,
+    mend=f"Create a PodGroup, and name it in the label {keys.COSCHEDULING_LABELS[0]}",
+    former_group="scheduling.sigs.k8s.io",
+    also_read_by=("koord-scheduler",),
 )
 
 
@@ -22,7 +33,7 @@ COSCHEDULING = Scheduler(
     _NAME,
     _TITLE,
     forms=(POD_GROUP,),
-    keys=Keys(also_read=keys.COSCHEDULING_LABELS),
+    keys=Keys(spellings=(_LABEL,), also_read=keys.COSCHEDULING_LABELS),
     gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
     joined=_joined,
     watches=context.BLUEPRINTS,

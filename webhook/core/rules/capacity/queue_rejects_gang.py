@@ -7,7 +7,8 @@ from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import shrink_advice
 from webhook.core.model.landing import Landing
-from webhook.core.rules.rule import Rule
+from webhook.core.model.start_order import least_request
+from webhook.core.rules.rule import Rule, Scene
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -16,11 +17,18 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     problems = []
     # Where the user is unknown there are several ways it could go, and all must end badly.
     for landing in gang.landings:
-        found = [*_rejected(gang, landing), *_over_maximum(gang, ask, landing)]
+        found = [*_rejected(gang, landing), *_over_maximum(gang, ask, landing)] or [*_pods_over(gang, landing)]
         if not found:
             return
         problems.append(min(found, key=lambda problem: problem.doubtful))
     yield problems[0]._replace(doubtful=any(problem.doubtful for problem in problems))
+
+
+def check_plain_pods(scene: Scene) -> Iterator[Problem]:
+    for gang in scene.scheduler.imply(scene.workload):
+        for problem in check(gang._replace(landings=scene.scheduler.land(gang, scene.context)), scene.context):
+            # Admission denies only what declares a gang.
+            yield problem._replace(doubtful=True) if gang.subject.final else problem
 
 
 def _rejected(gang: Gang, landing: Landing) -> Iterator[Problem]:
@@ -32,13 +40,21 @@ def _rejected(gang: Gang, landing: Landing) -> Iterator[Problem]:
         yield Problem(path, text, mend, doubtful=bool(doubtful_outcome), overrun=Overrun((gang.app_id, reason), {}))
 
 
-def _over_maximum(gang: Gang, ask: Resources, landing: Landing) -> Iterator[Problem]:
+def _pods_over(gang: Gang, landing: Landing) -> Iterator[Problem]:
+    """A queue admits a PodGroup by what it states, and then binds its pods by what they request."""
+    if gang.form.is_object and landing.limits:
+        for problem in _over_maximum(gang, least_request(gang), landing, "what its minimum of pods requests"):
+            # Smaller pods may join, and an operator's may differ from their template.
+            yield problem._replace(doubtful=True)
+
+
+def _over_maximum(gang: Gang, ask: Resources, landing: Landing, noun: str = "the ask") -> Iterator[Problem]:
     passed = [limit for limit in landing.limits if limit.rejects and exceeded(ask, limit.maxima)]
     if not passed:
         return
     limit = min(passed, key=lambda each: each.doubt)
     unless = f", unless {limit.doubt} say otherwise" if limit.doubt else ""
-    text = f"the ask is over the maximum of {limit.name} ({limit.excess(ask)}); {gang.form.outcomes.rejected}{unless}"
+    text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)}); {gang.form.outcomes.rejected}{unless}"
     mend = shrink_advice(gang, [each for each in landing.limits if each.rejects], "use a larger queue")
     amounts = {f"{each.name} {name}": over for each in passed for name, over in each.overrun(ask).items()}
     overrun = Overrun((gang.app_id, landing.queue), amounts)
@@ -51,10 +67,13 @@ RULE = Rule(
     summary="The gang has no usable queue, its queue is not FIFO, or its ask is over the queue's maximum.",
     why="""YuniKorn fails every pod of such an application, and Volcano leaves the gang pending for good.
     A resource that the queue does not name is unlimited, and one set to 0 is forbidden. Usage and
-    cluster size play no part. Where the limit may be lifted by something unseen, this is a warning.""",
+    cluster size play no part. Where the limit may be lifted by something unseen, this is a warning.
+    The linter also holds a Volcano queue against the pods that join a PodGroup, and against one pod of a
+    workload that declares no gang.""",
     example='# root.ml has max: {vcore: 16}\n{"name": "workers", "minMember": 8, "minResource": {"cpu": "4"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"cpu": "4"}}',
     covers=lambda form: form.has_queues,
     reads_cluster=True,
     on_gang=check,
+    on_workload=check_plain_pods,
 )

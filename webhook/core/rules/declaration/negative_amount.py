@@ -14,7 +14,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 yield Problem(amount.path, f"{group.cite(amount)} is negative; {outcomes.negative}", "Write 0 or more")
     for owner, count in declaration.counts:
         if count.value is not None and count.value < 0:
-            result = outcomes.bad_count or outcomes.negative
+            result = outcomes.bad_count or outcomes.negative_count or outcomes.negative
             text = f"{count.cite(owner)} {plain(count.value)} is negative; {result}"
             yield Problem(count.path, text, "Write 1 or more")
 
@@ -23,8 +23,9 @@ RULE = Rule(
     name="negative-amount",
     severity="error",
     summary="A member count or a resource is negative.",
-    why="""YuniKorn drops the gang, or, up to release 1.9.0, passes the negative total on. Volcano compares
-    only positive amounts, so a negative one passes any queue.""",
+    why="""YuniKorn drops the gang, or, up to release 1.9.0, passes the negative total on. A negative amount
+    in a PodGroup's minResources crashes Volcano's scheduler, again on every restart, until the PodGroup is
+    deleted: nothing in the cluster is scheduled by it meanwhile.""",
     example='"minResource": {"cpu": "-1"}',
     instead='"minResource": {"cpu": "1"}',
     covers=every_form,

@@ -10,6 +10,7 @@ from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration, Group, IgnoredField
 from webhook.core.model.goschema import json_type
 from webhook.core.model.homes import homes_of
+from webhook.core.model.lost_keys import lost_keys
 from webhook.core.rules.rule import Rule, Scene
 
 # JSON has no comments, so people write these on purpose.
@@ -65,7 +66,28 @@ def _is_set(group: Group, path: Path) -> bool:
     return value is not None
 
 
-def check_annotations(scene: Scene) -> Iterator[Problem]:
+def check_keys(scene: Scene) -> Iterator[Problem]:
+    if scene.scheduler.keys.near_miss:
+        yield from _near_misses(scene)
+    if scene.scheduler.keys.spellings:
+        yield from _look_alikes(scene)
+    yield from scene.workload.unknown_keys.get(scene.scheduler.name, ())
+
+
+def _look_alikes(scene: Scene) -> Iterator[Problem]:
+    for lost in lost_keys(scene.workload, scene.scheduler.keys.spellings, scene.peers):
+        spelling = lost.spelling
+        if lost.key != spelling.key:
+            text = f"{scene.scheduler.title} ignores the {lost.field[:-1]} {quote(lost.key)}; {spelling.loss}"
+            mend = f"Write {spelling.key}"
+            if spelling.mend or not lost.is_in_place:
+                yield Problem(lost.path, text, spelling.mend or f"{mend} in {spelling.place}", on_key=True)
+            else:
+                repair = fix("rename", lost.path, str(lost.path[-1]).replace(lost.key, spelling.key))
+                yield Problem(lost.path, text, mend, repair, on_key=True)
+
+
+def _near_misses(scene: Scene) -> Iterator[Problem]:
     for pod_set in scene.workload.pod_sets:
         for key in pod_set.annotations:
             if scene.scheduler.keys.is_near_miss(key):
@@ -91,11 +113,14 @@ def _annotation_meant(key: str, value: Any) -> str:
 RULE = Rule(
     name="unknown-key",
     severity="warning",
-    summary="A task group has a field that YuniKorn ignores, or an annotation is a near miss of a gang annotation.",
-    why="""YuniKorn skips what it does not know without a word, so a misspelt or misplaced key loses the setting
-    or the whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.""",
+    summary="A field, a label, an annotation or a queue's resource is a near miss of one that the scheduler reads.",
+    why="""A scheduler skips what it does not know without a word, so a misspelt or misplaced key loses the setting
+    or the whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.
+    Volcano's pods join a PodGroup only by `scheduling.k8s.io/group-name`, the coscheduling plugin no longer
+    reads the `pod-group.scheduling.sigs.k8s.io` labels, and a misspelt capability of a Queue caps nothing.""",
     example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_declaration=check_fields,
-    on_workload=check_annotations,
+    covers=lambda form: form.has_amounts,
+    on_workload=check_keys,
 )

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
-from webhook.core.base.shapes import Json, Path, mapping
+from webhook.core.base.shapes import Json, Path, mapping, spell_path
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
+from webhook.core.model.lost_keys import look_alikes, lost_keys
 from webhook.core.rules.rule import Rule, Scene
 
 
@@ -12,6 +13,9 @@ def check(scene: Scene) -> Iterator[Problem]:
     workload, scheduler = scene.workload, scene.scheduler
     if scheduler.name in workload.stranded:
         yield workload.stranded[scheduler.name]
+    if scheduler.keys.spellings:
+        yield from _out_of_place(scene)
+        yield from _unread_queue(scene)
     for path, metadata in workload.strays:
         yield from _on_owner(scene, path, mapping(metadata.get("annotations")))
     for pod_set in workload.pod_sets:
@@ -25,12 +29,32 @@ def check(scene: Scene) -> Iterator[Problem]:
                 yield Problem(pod_set.path_of(key), text, "Move it to the workload's own annotations", on_key=True)
 
 
+def _out_of_place(scene: Scene) -> Iterator[Problem]:
+    for lost in lost_keys(scene.workload, scene.scheduler.keys.spellings, scene.peers):
+        spelling = lost.spelling
+        if lost.key == spelling.key and not lost.is_in_place:
+            holder = "pod" if lost.pod_set else plain(scene.workload.subject.kind)
+            text = f"{lost.key} is in the {holder}'s {lost.field}, where {scene.scheduler.title} does not read it"
+            yield Problem(lost.path, f"{text}; {spelling.loss}", f"Move it to {spelling.place}", on_key=True)
+
+
+def _unread_queue(scene: Scene) -> Iterator[Problem]:
+    """A PodGroup that a controller makes takes its queue from one place."""
+    for gang in scene.gangs:
+        if gang.form.is_annotation or gang.named_queue not in ("", "default") or gang.subject.joins_owner:
+            continue
+        spellings = [each for each in scene.scheduler.keys.spellings if each.names_queue]
+        found = [each for spelling in spellings for each in look_alikes(scene.workload, spelling)]
+        for lost in [each for each in found if each.value not in ("", "default")][:1]:
+            kind = plain(gang.subject.kind)
+            text = f"{plain(lost.key)} is not where a {kind} names its queue; {lost.spelling.loss}"
+            yield gang.qualify(Problem(lost.path, text, f"Write it in {spell_path(gang.queue_path)}", on_key=True))
+
+
 def _on_owner(scene: Scene, path: Path, annotations: Json) -> Iterator[Problem]:
     workload, known = scene.workload, scene.scheduler.keys
-    is_annotated = any(gang.form.is_annotation for gang in scene.gangs)
     for key in annotations:
-        is_for_pods = key in known.on_pods or (key in known.on_members and is_annotated)
-        if is_for_pods and not any(key in each.annotations for each in workload.pod_sets):
+        if key in known.on_pods and not any(key in each.annotations for each in workload.pod_sets):
             text = f"{key} is on the {workload.subject.kind}, and never reaches a pod, where the scheduler reads it"
             label = workload.operator.label if workload.operator and key in known.declaring else ""
             mend = f"Add the label {label}" if label else "Move it to the pods' annotations"
@@ -57,10 +81,11 @@ RULE = Rule(
     summary="A gang annotation stands where the scheduler never reads it.",
     why="""YuniKorn reads pods only, and a workload's own annotations are not copied to them. Volcano's
     group-min-member is the reverse: it belongs on the workload, not on the pod. lint also finds a gang under a
-    misspelt or misindented `annotations`.""",
+    misspelt or misindented `annotations`. The keys that name a PodGroup or a Volcano queue belong on the
+    pods: as annotations for Volcano, as a label for coscheduling.""",
     example="kind: Job\nmetadata:\n  annotations: {yunikorn.apache.org/task-groups: ...}",
     instead="kind: Job\nspec:\n  template:\n    metadata:\n      annotations: {yunikorn.apache.org/task-groups: ...}",
-    covers=lambda form: form.is_annotation,
+    covers=lambda form: form.has_amounts,
     voids_ask=True,
     on_gang=check_first_pod,
     on_workload=check,

@@ -6,7 +6,10 @@ from webhook.core.schedulers import podgroups
 NAME, TITLE = "volcano", "Volcano"
 
 _OUTCOMES = podgroups.outcomes(TITLE)._replace(
-    duplicate="Volcano rejects the job", rejected="Volcano would never start the gang"
+    negative="Volcano's scheduler would crash on every start, until the PodGroup is deleted",
+    negative_count="Volcano would refuse the gang, or not hold it to that",
+    duplicate="Volcano rejects the job",
+    rejected="Volcano would never start the gang",
 )
 _VOLCANO = Form(NAME, TITLE, "", "", _OUTCOMES, has_queues=True, has_devices=True, counts_in_millis=True)
 
@@ -16,7 +19,10 @@ POD_GROUP = _VOLCANO._replace(
 JOB = _VOLCANO._replace(
     label="Volcano Job, CronJob",
     noun="task",
-    outcomes=_OUTCOMES._replace(over_quota="Volcano would keep the job pending, and terminate it within minutes"),
+    outcomes=_OUTCOMES._replace(
+        negative="its pods would be invalid, and its PodGroup could crash Volcano's scheduler",
+        over_quota="Volcano would keep the job pending, and terminate it within minutes",
+    ),
     creates_all_pods=True,
     count_source="minAvailable",
     has_named_groups=True,

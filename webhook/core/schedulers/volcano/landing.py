@@ -1,7 +1,10 @@
 """What Volcano's queues do with a gang."""
 
+from typing import NamedTuple
+
 from webhook.core.base.shapes import Json
-from webhook.core.base.text import plain, quote
+from webhook.core.base.subject import Subject
+from webhook.core.base.text import plain, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
@@ -10,6 +13,7 @@ from webhook.core.model.context import VOLCANO_QUEUES, Context
 from webhook.core.model.devices import is_share
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing, Limit, Rejection
+from webhook.core.model.queue_files import nearest, parts_of
 
 _PARENT_OUTCOME = (
     "it runs under Volcano's default plugins, but under the capacity plugin with hierarchy it would hang, "
@@ -17,42 +21,78 @@ _PARENT_OUTCOME = (
 )
 
 
+class _Queue(NamedTuple):
+    name: str
+    facts: Json
+    where: str = ""  # names its file, if that is not the gang's
+    doubt: str = ""
+
+
 def landings(gang: Gang, context: Context) -> list[Landing] | None:
     name = _queue_name(gang, context)
     if name is None:
         return None
-    if name not in context.volcano_queues:
+    queue = _find(name, gang.subject, context)
+    if queue is None:
         # Volcano makes the default queue itself, as soon as it runs.
-        is_missing = VOLCANO_QUEUES.field in context.complete and name != "default"
+        is_missing = VOLCANO_QUEUES.field in context.complete and name != "default" and name not in context.queue_files
         missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another")
         return [Landing(name, missing if is_missing else None, is_described=False)]
-    rejection = _rejection(name, gang, context)
+    rejection = _rejection(queue, gang, context)
     is_sure = rejection is not None and not rejection.doubtful_outcome
-    return [Landing(name, rejection, () if is_sure else _limits(name, gang, context))]
+    return [Landing(name, rejection, () if is_sure else _limits(queue, gang, context))]
 
 
-def _rejection(name: str, gang: Gang, context: Context) -> Rejection | None:
-    queues = context.volcano_queues
-    if queues[name]["state"] in ("Closed", "Closing"):
-        return Rejection(f"queue {quote(name)} is {queues[name]['state']}", "Open it, or name another")
-    if name == "root" or any(other["parent"] == name for other in queues.values()):
-        outcome = "" if gang.form.needs_leaf_queue else _PARENT_OUTCOME
-        return Rejection(f"queue {quote(name)} is a parent", "Name a leaf queue", outcome)
-    return None
+def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
+    versions = None if subject.final else context.queue_files.get(name)
+    if not versions:
+        return _Queue(name, context.volcano_queues[name]) if name in context.volcano_queues else None
+    # Every cluster has these two, so their names tie no gang to a file in some other folder.
+    written = nearest(versions, subject.arrival, must_be_above=name in ("default", "root"))
+    if written is None:
+        return None
+    is_apart = written.has_own_workloads and not written.is_above(parts_of(subject.arrival.folder))
+    where = "" if written.scope == subject.arrival.scope else f" in {printable(written.file)}"
+    return _Queue(name, written.facts, where, "the Queues that it is deployed with" if is_apart else "")
 
 
-def _limits(name: str, gang: Gang, context: Context) -> tuple[Limit, ...]:
-    queues, doubt = context.volcano_queues, ""
-    if name == "default" and gang.subject.namespace not in context.namespaces and not gang.subject.final:
+def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
+    names = [child for child, facts in context.volcano_queues.items() if facts["parent"] == name]
+    names += [
+        child for child, versions in context.queue_files.items() for each in versions if each.facts["parent"] == name
+    ]
+    children = [child for each in names if (child := _find(each, subject, context)) and child.facts["parent"] == name]
+    return min(children, key=lambda child: child.doubt, default=None)
+
+
+def _rejection(queue: _Queue, gang: Gang, context: Context) -> Rejection | None:
+    named, state = f"queue {quote(queue.name)}", queue.facts["state"]
+    if state in ("Closed", "Closing"):
+        return Rejection(f"{named}{queue.where} is {state}", "Open it, or name another", _unless(queue.doubt, gang))
+    child = queue if queue.name == "root" else _child_of(queue.name, gang.subject, context)
+    if child is None:
+        return None
+    outcome = _unless(child.doubt, gang) if gang.form.needs_leaf_queue else _PARENT_OUTCOME
+    of = "" if child is queue else f" of {quote(child.name)}{child.where}"
+    return Rejection(f"{named} is a parent{of}", "Name a leaf queue", outcome)
+
+
+def _unless(doubt: str, gang: Gang) -> str:
+    return f"{gang.form.outcomes.rejected}, unless {doubt} say otherwise" if doubt else ""
+
+
+def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
+    doubt = queue.doubt
+    if queue.name == "default" and gang.subject.namespace not in context.namespaces and not gang.subject.final:
         doubt = "annotations on the Namespace"
     elif gang.pod_group and not gang.pod_group.ask_is_certain:
         doubt = "the tasks' priority classes"
-    limits = {name: Limit(f"queue {plain(name)}", _capability(queues[name]), doubt)}
-    parent = queues[name]["parent"]
-    # Only the capacity plugin, with its hierarchy on, holds a gang to its queue's parents.
-    while parent in queues and parent not in limits:
-        limits[parent] = Limit(f"queue {plain(parent)}", _capability(queues[parent]), "Volcano's plugin settings")
-        parent = queues[parent]["parent"]
+    limits: dict[str, Limit] = {}
+    level: _Queue | None = queue
+    while level and level.name not in limits:
+        limits[level.name] = Limit(f"queue {plain(level.name)}{level.where}", _capability(level.facts), doubt)
+        # Only the capacity plugin, with its hierarchy on, holds a gang to its queue's parents.
+        level, doubt = _find(level.facts["parent"], gang.subject, context), "Volcano's plugin settings"
     return tuple(limit for limit in limits.values() if limit.maxima)
 
 

@@ -1,16 +1,18 @@
 """Volcano, as one object."""
 
-from webhook.core.base.shapes import string
 from webhook.core.model import context, keys
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers import podgroups
 from webhook.core.schedulers.volcano import forms
 from webhook.core.schedulers.volcano.landing import landings
+from webhook.core.schedulers.volcano.plain import gangs_of_one
+from webhook.core.schedulers.volcano.spellings import SPELLINGS
 
 
 def _joined(pod_set: PodSet) -> list[str]:
-    return [string(name) for key in keys.VOLCANO_GROUP_NAMES if (name := pod_set.annotations.get(key))]
+    name = pod_set.annotation(keys.VOLCANO_GROUP)
+    return [name] if name else []
 
 
 VOLCANO = Scheduler(
@@ -20,12 +22,13 @@ VOLCANO = Scheduler(
     keys=Keys(
         declaring=(keys.GROUP_MIN_MEMBER,),
         on_owners=(keys.GROUP_MIN_MEMBER,),
-        on_members=(keys.VOLCANO_QUEUE,),
-        also_read=(*keys.VOLCANO_GROUP_NAMES, keys.VNPU_MODE),
+        spellings=SPELLINGS,
+        also_read=(keys.VNPU_MODE,),
     ),
     gather=lambda workloads, _: podgroups.gather(forms.NAME, _joined, workloads),
     scheduler_name="volcano",
     joined=_joined,
+    imply=gangs_of_one,
     land=landings,
     watches=(
         context.NAMESPACES,
@@ -37,5 +40,5 @@ VOLCANO = Scheduler(
         *context.BLUEPRINTS,
     ),
     words=("volcano",),
-    joining_words=("podgroup", "k8s.io/group-name", "volcano.sh/group-name"),
+    joining_words=("podgroup", "k8s.io/group-name"),
 )

@@ -1,0 +1,41 @@
+"""The PodGroup that Volcano makes for pods that name none and state no minimum."""
+
+from webhook.core.model import keys
+from webhook.core.model.declaration import Declaration, Group
+from webhook.core.model.gang import Gang
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers.volcano import forms
+
+_FORM = forms.ANNOTATION._replace(
+    outcomes=forms.ANNOTATION.outcomes._replace(rejected="Volcano would never start even one of its pods")
+)
+
+
+def gangs_of_one(workload: Workload) -> list[Gang]:
+    if workload.pod_group or workload.subject.joins_owner:
+        return []
+    return [_gang(workload, each) for each in workload.pod_sets if _is_plain(each)]
+
+
+def _is_plain(pod_set: PodSet) -> bool:
+    # Whatever completes a template later may name a PodGroup or a queue.
+    is_whole = not (pod_set.has_hidden_metadata or pod_set.has_own_app_id or pod_set.starts_others)
+    is_alone = pod_set.spec.get("schedulerName") == forms.NAME and not pod_set.annotation(keys.VOLCANO_GROUP)
+    return is_alone and is_whole and pod_set.request is not None and pod_set.replicas != 0
+
+
+def _gang(workload: Workload, pod_set: PodSet) -> Gang:
+    declared = Declaration(_FORM, [Group(_FORM.noun, pod_set.name, (), 1, size=pod_set.request or {})])
+    queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
+    pod_group = PodGroup(declared, queue_path if queue else (*pod_set.path, "spec"), queue, queue_path=queue_path)
+    return Gang(
+        workload,
+        declared,
+        [pod_group.path],
+        [pod_set],
+        {},
+        pod_group=pod_group,
+        ask=declared.ask,
+        reserved=declared.ask,
+    )
