@@ -10,6 +10,7 @@ import yaml
 
 from tests.support.fronts import cli, rules_of, save
 from tests.support.objects import ASK, annotated, job, merged, pod, queues
+from tests.support.rights import reader_of_pods
 from tests.support.tools import GANGCHECK, eventually, run
 from webhook.cluster import api
 from webhook.core.model import keys
@@ -91,7 +92,7 @@ def test_checks_across_pods(plane, namespace):
     )
     report = audit(plane, "-n", namespace)
     assert {(finding["rule"], finding["name"]) for finding in report["findings"]} == {
-        ("pod-exceeds-placeholder", "a-driver"),
+        ("pod-exceeds-placeholder", "b-executor"),
         ("unknown-task-group", "c-stray"),
         ("conflicting-declarations", "d-rival"),
     }
@@ -145,13 +146,7 @@ def test_queues_and_nodes(plane, namespace, folder):
 
 def test_with_rights_to_one_namespaces_pods_only(plane, namespace):
     plane.apply(pod(namespace=namespace, minMember=-1))
-    for arguments in (
-        ["serviceaccount", "a"],
-        ["role", "a", "--verb=list", "--resource=pods"],
-        ["rolebinding", "a", "--role=a", f"--serviceaccount={namespace}:a"],
-    ):
-        plane.kubectl("create", *arguments, "-n", namespace)
-    limited = plane.kubeconfig_of(namespace, "a")
+    limited = reader_of_pods(plane, namespace)
     outcome = cli("audit", "-n", namespace, "--kubeconfig", limited)
     assert outcome.code == 1
     assert "not checked against nodes" in outcome.err

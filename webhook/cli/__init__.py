@@ -16,6 +16,10 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", metavar="FILE", help="severities and excludes (default: the nearest .gangcheck.yaml)"
     )
+    _add_queues(parser)
+
+
+def _add_queues(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--queues", metavar="FILE", help="YuniKorn's queues.yaml, ConfigMap or Helm values")
 
 
@@ -61,12 +65,27 @@ def _rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--markdown", action="store_true", help="print the whole reference page")
 
 
-def _audit(parser: argparse.ArgumentParser) -> None:
+def _add_scope(parser: argparse.ArgumentParser) -> None:
     scope = parser.add_mutually_exclusive_group()
     scope.add_argument("-n", "--namespace", help="default: the context's")
     scope.add_argument("-A", "--all-namespaces", action="store_true")
-    for add in (_add_report, _add_settings, _add_cluster):
+
+
+def _audit(parser: argparse.ArgumentParser) -> None:
+    for add in (_add_scope, _add_report, _add_settings, _add_cluster):
         add(parser)
+
+
+def _why(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", metavar="KIND/NAME", help="as in kubectl (default: every gang)")
+    _add_scope(parser)
+    parser.add_argument(
+        "--from", dest="source", metavar="FILE", help="read what kubectl get -o json or yaml wrote; - for stdin"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    _add_queues(parser)
+    _add_cluster(parser)
+    parser.epilog = "Exit 0: every gang runs. 1: not every one does. 2: could not do the job."
 
 
 def _serve(parser: argparse.ArgumentParser) -> None:
@@ -114,6 +133,7 @@ _COMMANDS = {
     "suggest": (_add_files, "print gang annotations for workloads that have none"),
     "rules": (_rules, "list the rules, or document one"),
     "audit": (_audit, "check what is live in a cluster; read-only"),
+    "why": (_why, "say why a live gang does not run; read-only"),
     "serve": (_serve, "run the admission webhook"),
     "certs": (_certs, "write a CA, certificate and key for serve --cert"),
 }
@@ -144,6 +164,8 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
             from webhook.cli.rules import run
         case "audit":
             from webhook.cli.audit import run
+        case "why":
+            from webhook.cli.why import run
         case "serve":
             from webhook.cli.serve import run
         case "certs":

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from webhook.admission import podview
-from webhook.cluster.api import Api, ApiError, collection
+from webhook.cluster.api import Api, ApiError
+from webhook.cluster.served import Served
 from webhook.core.base.subject import Arrival
 from webhook.core.interest import concerns_pod, mentions_gang
 from webhook.core.kinds.builtin import POD
@@ -73,30 +74,16 @@ class Inventory:
         self.seen: set[str] = set()
         self._bodies: dict[bytes, tuple[bytes, str]] = {}
         self._progress = progress
-        versions = {
-            group["name"]: [each["groupVersion"] for each in (group["preferredVersion"], *group["versions"])]
-            for group in api.call("GET", "/apis")["groups"]
-        }
+        served = Served(api)
         for kind in KINDS.values():
-            served = list(dict.fromkeys(versions.get(kind.group, ()))) if kind.group else [kind.api_version]
             try:
-                self._list(api, served, kind, namespace)
+                served.list(kind.group, kind.name, namespace, partial(self._take, kind))
             except ApiError as error:
                 if error.status != 403 or kind is POD:
                     raise
                 note(f"not checked: {error}")
 
-    def _list(self, api: Api, api_versions: list[str], kind: Kind, namespace: str | None) -> None:
-        """A group's preferred version need not serve each of its kinds."""
-        for api_version in api_versions:
-            try:
-                api.list(collection(api_version, kind.name, namespace), partial(self._take, api_version, kind))
-                return
-            except ApiError as error:
-                if error.status != 404:
-                    raise
-
-    def _take(self, api_version: str, kind: Kind, raw: msgspec.Raw) -> None:
+    def _take(self, kind: Kind, api_version: str, raw: msgspec.Raw) -> None:
         obj = msgspec.json.decode(raw, type=_Object)
         metadata = obj.metadata
         if metadata.uid in self.seen:

@@ -2,15 +2,11 @@
 
 from webhook.core.base.text import listing, plain, plural, printable, quote
 from webhook.core.k8s.resources import describe
+from webhook.report.formats.layout import paint
 from webhook.report.results import GangSummary, ReportedFinding, Results, spell_source
 from webhook.yamltext.source import Position
 
-_COLOURS = {"error": "1;31", "warning": "1;33", "bold": "1", "dim": "2"}
 _FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes does this)", None: ""}
-
-
-def _paint(text: str, style: str, colour: bool) -> str:
-    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
 
 def render(results: Results, colour: bool) -> str:
@@ -46,18 +42,18 @@ def _render_uncompared(gang: GangSummary, colour: bool) -> str:
     holder = f"{plain(gang.kind)} {quote(gang.name)}: " if gang.kind else ""
     groups = listing(quote(name) if name else "a group" for name in gang.uncompared)
     text = f"{holder}sizes could not be compared for {groups}, as the pods' requests or the group's are not stated here"
-    return f"{_paint(_spell_file(gang.file), 'bold', colour)}: note: {text}"
+    return f"{paint(_spell_file(gang.file), 'bold', colour)}: note: {text}"
 
 
 def render_finding(finding: ReportedFinding, colour: bool) -> str:
     position, file = finding.position, _spell_file(finding.file)
     where = f"{file}:{position.line}:{position.column}" if position else file
-    label = _paint(f"{finding.severity} {finding.rule}", finding.severity, colour)
-    lines = [f"{_paint(where, 'bold', colour)}: {label}: {finding.text}{spell_source(finding.source)}"]
+    label = paint(f"{finding.severity} {finding.rule}", finding.severity, colour)
+    lines = [f"{paint(where, 'bold', colour)}: {label}: {finding.text}{spell_source(finding.source)}"]
     margin = " " * (len(str(position.line)) + 2 if position else 2)
     if position:
         lines += _excerpt(position, margin, finding.severity, colour)
-    lines.append(f"{margin} = {finding.mend}{_paint(_FIX_NOTES[finding.fix], 'dim', colour and bool(finding.fix))}")
+    lines.append(f"{margin} = {finding.mend}{paint(_FIX_NOTES[finding.fix], 'dim', colour and bool(finding.fix))}")
     return "\n".join(lines)
 
 
@@ -72,8 +68,8 @@ def _columns(text: str) -> int:
 def _excerpt(position: Position, margin: str, severity: str, colour: bool) -> list[str]:
     text, start = position.excerpt.replace("\t", " "), position.excerpt_column
     before, marked = printable(text[:start]), printable(text[start : start + position.width])
-    carets = _paint("^" * max(_columns(marked), 1), severity, colour)
+    carets = paint("^" * max(_columns(marked), 1), severity, colour)
     return [
-        f"{_paint(f'  {position.line} |', 'dim', colour)} {printable(text)}",
-        f"{_paint(f'{margin} |', 'dim', colour)} {' ' * _columns(before)}{carets}",
+        f"{paint(f'  {position.line} |', 'dim', colour)} {printable(text)}",
+        f"{paint(f'{margin} |', 'dim', colour)} {' ' * _columns(before)}{carets}",
     ]

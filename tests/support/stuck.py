@@ -1,0 +1,30 @@
+"""Gangs that were observed on the real schedulers, and what `why` says of objects."""
+
+import gzip
+import json
+from pathlib import Path
+
+from tests.support.fronts import cli
+
+_TEXT = gzip.decompress((Path(__file__).parents[1] / "observed/stuck.jsonl.gz").read_bytes()).decode()
+LINES = {line["name"]: line for line in map(json.loads, _TEXT.splitlines())}
+
+
+def dump(folder, items):
+    path = folder / "cluster.json"
+    path.write_text(json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}))
+    return path
+
+
+def why(*arguments):
+    outcome = cli("why", "--format=json", *arguments)
+    assert outcome.code != 2, outcome.err
+    gangs = json.loads(outcome.out)["gangs"]
+    assert outcome.code == any(gang["state"] != "running" for gang in gangs)
+    return gangs
+
+
+def holds(line, gang):
+    """Whether the answer is the true one."""
+    causes = line["cause"].split("|") if line["cause"] else [None]
+    return gang["state"] == line["state"] and gang["cause"] in causes and line.get("names", "") in gang["message"]

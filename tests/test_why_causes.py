@@ -1,0 +1,343 @@
+"""`gangcheck why` on situations that were not recorded. The objects are played by hand."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.support.fronts import cli
+from tests.support.objects import annotated, job, merged, pod_group, queues, without_gang
+from tests.support.stuck import dump, why
+from webhook.core.model import keys
+
+GROUP = {"name": "workers", "minMember": 3, "minResource": {"cpu": "500m", "memory": "1Gi"}}
+PLAIN = dict.fromkeys(keys.GANG_ANNOTATIONS)
+
+
+def at(seconds):
+    return f"2027-01-01T{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}Z"
+
+
+def born(obj, seconds=0):
+    return merged(obj, {"metadata": {"creationTimestamp": at(seconds)}})
+
+
+def owned(obj, owner):
+    reference = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"]}
+    return merged(obj, {"metadata": {"ownerReferences": [reference | {"controller": True}]}})
+
+
+def pods(owner, *nodes, start=0, scheduler="yunikorn", template=None, prefix=None, **patch):
+    """One for each node; None stands for a pending pod."""
+    made = []
+    for number, name in enumerate(nodes):
+        metadata = owner["metadata"] | {"name": f"{prefix or owner['metadata']['name']}-{number}"}
+        identity = {key: metadata[key] for key in ("name", "namespace")}
+        scheduled = [{"type": "PodScheduled", "status": "True", "lastTransitionTime": at(start + 2)}] if name else []
+        obj = {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": identity,
+            "spec": {"schedulerName": scheduler, "nodeName": name},
+            "status": {"phase": "Running" if name else "Pending", "conditions": scheduled},
+        }
+        made.append(owned(born(merged(merged(template or owner["spec"]["template"], obj), patch), start), owner))
+    return made
+
+
+def reserving(owner, *nodes):
+    """Its pending pods, and a placeholder for each node."""
+    real = pods(owner, *[None] * len(nodes))
+    marked = annotated(owner["spec"]["template"], {keys.PLACEHOLDER: "true"})
+    return [born(owner), *real, *pods(real[0], *nodes, template=marked, prefix="tg")]
+
+
+def node(name="n", cpu="8", **patch):
+    status = {"allocatable": {"cpu": cpu, "memory": "64Gi", "pods": "110"}}
+    return merged({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "status": status}, patch)
+
+
+def bystander(name, *nodes, namespace="ml", kind="Job"):
+    owner = merged(job(name=name, namespace=namespace, app=name), {"kind": kind})
+    return pods(owner, *nodes, template=without_gang(owner["spec"]["template"]))
+
+
+def config(**leaf):
+    metadata = {"name": "yunikorn-configs", "namespace": "yunikorn"}
+    data = {"queues.yaml": yaml.dump(queues(**leaf))}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+
+
+def event(about, reason, message="", action="", seconds=5):
+    involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], "name": about["metadata"]["name"]}
+    fields = {"involvedObject": involved, "reason": reason, "action": action, "message": message, "type": "Warning"}
+    return born({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "e", "namespace": "ml"}} | fields, seconds)
+
+
+def quota(cpu, used="0", seconds=0):
+    obj = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "ml"}}
+    return born(obj | {"spec": {"hard": {"cpu": cpu}}, "status": {"used": {"cpu": used}}}, seconds)
+
+
+def with_template(owner, patch):
+    return merged(owner, {"spec": {"template": patch}})
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def ask(*items, target="job/train"):
+        [gang] = why(target, "--from", dump(tmp_path, items))
+        return gang["state"], gang["cause"], gang
+
+    return ask
+
+
+def test_the_holders_come_largest_first(ask):
+    others = [*bystander("small", "n"), *bystander("large", "n", "n", namespace="b")]
+    _, cause, gang = ask(node(cpu="2"), *others, *reserving(job(), "n", None, None))
+    assert (cause, [each["name"] for each in gang["holders"]]) == ("nodes-full", ["large", "small"])
+    assert gang["groups"] == [{"name": "workers", "bound": 1, "needed": 3}]
+    assert gang["timesOutInSeconds"] == 900
+
+
+def test_free_room_in_pieces_is_no_room(ask):
+    nodes = [node(name, "900m") for name in "abc"]
+    assert ask(*nodes, *bystander("etl", *"abc"), *reserving(job(), None, None, None))[1] == "nodes-full"
+
+
+def test_finished_pods_hold_nothing(ask):
+    done = [merged(each, {"status": {"phase": "Succeeded"}}) for each in bystander("etl", "n", "n")]
+    assert ask(node(cpu="2"), *done, *reserving(job(), None, None, None))[:2] == ("waiting", "unknown")
+
+
+def test_waiting_frees_nothing_that_a_daemon_set_holds(ask):
+    _, cause, gang = ask(
+        node(cpu="1500m"), *bystander("agent", "n", kind="DaemonSet"), *reserving(job(), "n", "n", None)
+    )
+    assert cause == "no-node-fits"
+    assert "DaemonSets" in gang["message"]
+
+
+@pytest.mark.parametrize(
+    ("patch", "word"),
+    [
+        ({"spec": {"unschedulable": True}}, "b (cordoned)"),
+        ({"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}, "b (not ready)"),
+        ({"spec": {"taints": [{"key": "node.kubernetes.io/disk-pressure", "effect": "NoSchedule"}]}}, "disk-pressure"),
+    ],
+)
+def test_a_node_that_is_out_of_use(ask, patch, word):
+    _, cause, gang = ask(node("a", "1"), node("b", **patch), *reserving(job(), "a", "a", None))
+    assert cause == "nodes-unavailable"
+    assert word in gang["message"]
+    _, cause, gang = ask(
+        node("a", "1500m"), node("b", **patch), *bystander("etl", "a"), *reserving(job(), "a", "a", None)
+    )
+    assert cause == "nodes-full"
+    assert word in gang["message"]
+
+
+def test_an_untolerated_taint_is_named(ask):
+    tainted = node(spec={"taints": [{"key": "gpu", "effect": "NoSchedule"}]})
+    assert "taint" in ask(tainted, *reserving(job(), None, None, None))[2]["message"]
+
+
+def test_groups_that_fit_only_apart(ask):
+    owner = job([GROUP, {"name": "ps", "minMember": 1, "minResource": {"cpu": "1"}}])
+    assert ask(node(cpu="2"), *reserving(owner, None, None, None))[1] == "no-node-fits"
+
+
+def test_what_stops_the_next_pod_is_the_cause(ask):
+    items = [*bystander("etl", "n", "n"), *reserving(job(), "n", None, None)]
+    assert ask(node(cpu="1500m"), config(resources={"max": {"vcore": 2}}), *items)[1] == "nodes-full"
+    assert ask(node(cpu="2"), config(resources={"max": {"vcore": "1500m"}}), *items)[1] == "queue-full"
+
+
+def test_limits_on_applications(ask):
+    items = [node(), *bystander("etl", "n")]
+    per_user = config(limits=[{"limit": "each", "users": ["*"], "maxapplications": 1}])
+    assert ask(*items, per_user, *reserving(job(), None, None, None))[1] == "user-limit"
+    assert ask(*items, config(maxapplications=2), *reserving(job(), None, None, None))[1] == "unknown"
+    assert ask(*items, config(maxapplications=1), *reserving(job(), "n", None, None))[1] == "unknown"
+
+
+def test_an_old_event_does_not_outrank_the_objects(ask):
+    items = reserving(job(), None, None, None)
+    said = event(items[-1], "Informational", "Request 'x' does not fit in queue 'root.ml'")
+    _, cause, gang = ask(node(), config(), said, *items)
+    assert cause == "unknown"
+    assert "does not fit in queue" in gang["message"]
+    assert ask(node(), said, *items)[1] == "queue-full"
+
+
+def test_workloads_may_share_one_gang(ask):
+    groups = [GROUP, GROUP | {"name": "ps", "minMember": 1}]
+    servers = with_template(job(groups, "ps", parallelism=1), annotated({}, {keys.TASK_GROUP_NAME: "ps"}))
+    state, _, gang = ask(born(servers), *pods(servers, "n"), born(job(groups)), *pods(job(groups), *"nnn", start=1))
+    assert (state, [each["bound"] for each in gang["groups"]]) == ("running", [3, 1])
+
+
+@pytest.mark.parametrize(("gap", "cause"), [(10, "reused-app-id"), (40, None)])
+def test_an_id_stays_live_for_a_while(ask, gap, cause):
+    ended = {"phase": "Succeeded", "containerStatuses": [{"state": {"terminated": {"finishedAt": at(60)}}}]}
+    earlier = pods(job(name="first", namespace="other"), *"nnn", status=ended)
+    assert ask(*earlier, born(job(), 60 + gap), *pods(job(), *"nnn", start=60 + gap))[1] == cause
+
+
+def test_a_run_that_made_no_placeholders_though_its_forerunner_is_gone(ask):
+    own = pods(job(), *"nnn")
+    matched = [event(each, "GangScheduling", action="TaskGroupMatch") for each in own]
+    assert ask(born(job()), *own, *matched)[:2] == ("lost", "reused-app-id")
+    assert ask(born(job()), *own, *matched, born(node(), 3600))[:2] == ("running", None)
+
+
+def test_a_quota_that_came_later_refused_nothing(ask):
+    assert ask(born(job()), *pods(job(), *"nnn"), quota("2", "1500m"))[:2] == ("lost", "exceeds-quota")
+    assert ask(born(job()), *pods(job(), *"nnn"), quota("2", "1500m", 30))[0] == "running"
+
+
+def test_a_sidecar_that_only_the_pods_show(ask):
+    containers = [{"name": name, "resources": {"requests": {"cpu": "500m"}}} for name in ("main", "proxy")]
+    assert ask(born(job()), *pods(job(), *"nnn", spec={"containers": containers}))[:2] == (
+        "lost",
+        "pod-exceeds-placeholder",
+    )
+
+
+def test_pods_that_another_scheduler_runs(ask):
+    assert ask(born(job()), *pods(job(), "n", "n", None, scheduler="default-scheduler"))[:2] == (
+        "lost",
+        "wrong-scheduler",
+    )
+
+
+def test_groups_on_the_job_and_not_on_its_pods(ask):
+    owner = annotated(with_template(job(), annotated({}, {})), job()["spec"]["template"]["metadata"]["annotations"])
+    owner["spec"]["template"] = without_gang(owner["spec"]["template"])
+    assert ask(born(owner), *pods(owner, *"nnn"))[:2] == ("lost", "misplaced-annotation")
+
+
+def test_a_retry_after_a_timeout_waits_afresh(ask):
+    failed = pods(job(), None, prefix="old", status={"phase": "Failed", "reason": "ResourceReservationTimeout"})
+    state, cause, gang = ask(node(cpu="1"), *failed, *reserving(job(), "n", "n", None))
+    assert (state, cause) == ("waiting", "no-node-fits")
+    assert "1 earlier pod" in gang["notes"][0]
+
+
+def test_a_cron_job_leads_to_its_runs(ask):
+    metadata = {"name": "nightly", "namespace": "ml"}
+    cron = {"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": {"jobTemplate": job()}}
+    _, cause, gang = ask(cron, node(cpu="1"), *reserving(owned(job(), cron), "n", "n", None), target="cj/nightly")
+    assert (gang["kind"], cause) == ("Job", "no-node-fits")
+
+
+def test_a_driver_and_its_executors_are_one_gang(ask):
+    groups = [GROUP | {"name": "driver", "minMember": 1}, GROUP]
+    [driver] = pods(job(groups), "n", prefix="driver", metadata={"annotations": {keys.TASK_GROUP_NAME: "driver"}})
+    del driver["metadata"]["ownerReferences"]
+    executors = pods(driver, *"nnn", template=annotated(job()["spec"]["template"], {keys.TASK_GROUPS: None}))
+    state, _, gang = ask(driver, *executors, target="pod/driver-0-1")
+    assert (state, gang["name"], [each["bound"] for each in gang["groups"]]) == ("running", "driver-0", [1, 3])
+
+
+def test_a_workload_with_no_pods(ask, tmp_path):
+    refusal = event(job(), "FailedCreate", 'Error creating: pods "train-x" is forbidden: exceeded quota: q')
+    assert ask(born(job()), refusal)[:2] == ("waiting", "exceeds-quota")
+    faulty = born(job(minMember=-1))
+    denial = event(faulty, "FailedCreate", "admission webhook denied the request: negative-amount: ...")
+    assert ask(faulty, denial)[1] == "negative-amount"
+    paused = merged(job(), {"spec": {"suspend": True}})
+    assert "suspended" in ask(paused)[2]["message"]
+    assert why("--from", dump(tmp_path, [paused])) == []
+
+
+def test_what_has_finished_or_is_no_gang(ask, tmp_path):
+    def ended(condition):
+        return merged(job(), {"status": {"conditions": [{"type": condition, "status": "True", "reason": "Crashed"}]}})
+
+    done = pods(job(), *"nnn", status={"phase": "Succeeded"})
+    for items in ([ended("Complete"), *done], bystander("train", "n")):
+        outcome = cli("why", "job/train", "--from", dump(tmp_path, items))
+        assert (outcome.code, "has no live gang" in outcome.out) == (0, True)
+    assert ask(ended("Failed"), *pods(job(), *"nnn", status={"phase": "Failed"}))[:2] == ("failed", "unknown")
+
+
+GROUPS = {
+    "volcano": (
+        merged(pod_group(), {"spec": {"minMember": 3}, "status": {"phase": "Inqueue"}}),
+        {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "g"}}},
+    ),
+    "coscheduling": (
+        merged(pod_group(), {"apiVersion": "scheduling.x-k8s.io/v1alpha1", "spec": {"minMember": 3}}),
+        {"metadata": {"labels": {"scheduling.x-k8s.io/pod-group": "g"}}},
+    ),
+    "kubernetes": (
+        pod_group()
+        | {"apiVersion": "scheduling.k8s.io/v1alpha2", "spec": {"schedulingPolicy": {"gang": {"minCount": 3}}}},
+        {"spec": {"schedulingGroup": {"podGroupName": "g"}}},
+    ),
+}
+
+
+def joining(scheduler, *nodes, **options):
+    name = "volcano" if scheduler == "volcano" else "default-scheduler"
+    owner = with_template(
+        job(parallelism=len(nodes)), {"metadata": {"annotations": PLAIN}, "spec": {"schedulerName": name}}
+    )
+    owner = with_template(owner, GROUPS[scheduler][1])
+    return [born(owner), *pods(owner, *nodes, **{"scheduler": name} | options)]
+
+
+@pytest.mark.parametrize("scheduler", GROUPS)
+def test_every_kind_of_pod_group(ask, scheduler):
+    group, waiting = born(GROUPS[scheduler][0]), joining(scheduler, None, None, None)
+    state, _, gang = ask(group, *joining(scheduler, *"nnn"))
+    assert (state, gang["scheduler"], gang["podGroup"]) == ("running", scheduler, "g")
+    assert ask(group, node(cpu="2"), *bystander("etl", "n", "n"), *waiting)[:2] == ("waiting", "nodes-full")
+    assert ask(group, node(cpu="1"), *waiting, target="podgroup/g")[1] == "no-node-fits"
+    assert ask(group, node(), *joining(scheduler, None, None))[1] == "member-count"
+    assert ask(group, node(), *waiting)[1] == "unknown"
+    _, cause, gang = ask(merged(group, {"metadata": {"name": "gg"}}), node(), *waiting)
+    assert (cause, "'gg'" in gang["message"]) == ("missing-pod-group", True)
+
+
+def volcano_queue(cpu):
+    metadata, spec = {"name": "default"}, {"capability": {"cpu": cpu}}
+    return {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": metadata, "spec": spec}
+
+
+def test_a_volcano_queue_counts_the_gangs_that_it_has_admitted(ask):
+    own = merged(GROUPS["volcano"][0], {"spec": {"minResources": {"cpu": "1500m"}}, "status": {"phase": "Pending"}})
+    admitted = merged(own, {"metadata": {"name": "ahead"}, "status": {"phase": "Inqueue"}})
+    _, cause, gang = ask(own, admitted, volcano_queue("2"), node(), *joining("volcano", None, None, None))
+    assert (cause, gang["holders"][0]["name"]) == ("queue-full", "ahead")
+
+
+def test_pods_over_the_queue_of_a_pod_group_without_resources(ask):
+    assert (
+        ask(GROUPS["volcano"][0], volcano_queue("1"), node(), *joining("volcano", None, None, None))[1]
+        == "queue-rejects-gang"
+    )
+
+
+def test_a_member_that_cannot_be_replaced_leaves_the_gang_lost(ask):
+    owner, *running = joining("volcano", "n", "n", "n")
+    replacement = pods(owner, None, start=600, scheduler="volcano", prefix="new")
+    items = [GROUPS["volcano"][0], node(cpu="1500m"), *bystander("etl", "n"), owner, *running[:2], *replacement]
+    assert ask(*items)[:2] == ("lost", "nodes-full")
+
+
+def test_a_pod_group_that_guards_nothing_or_is_bypassed(ask):
+    group = GROUPS["volcano"][0]
+    assert ask(merged(group, {"spec": {"minMember": None}}), *joining("volcano", *"nnn"))[:2] == (
+        "lost",
+        "ineffective-minimum",
+    )
+    owner, *_ = joining("volcano", *"nnn")
+    assert ask(group, owner, *pods(owner, *"nnn", scheduler="default-scheduler"))[:2] == ("lost", "wrong-scheduler")
+
+
+def test_a_file_with_only_some_nodes_proves_nothing_of_them(ask):
+    _, cause, gang = ask(node(cpu="1"), *bystander("etl", "elsewhere"), *reserving(job(), None, None, None))
+    assert cause == "unknown"
+    assert "only some are in the file" in json.dumps(gang["leftOpen"])

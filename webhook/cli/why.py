@@ -1,0 +1,84 @@
+"""gangcheck why"""
+
+import sys
+from argparse import Namespace
+
+from webhook.cli.console import UsageError, complain, progress, wants_colour, write
+from webhook.cluster.collector import Collector
+from webhook.cluster.dump import read_dump
+from webhook.config.settings import SettingsError, load_queues
+from webhook.core.k8s.names import is_namespace
+from webhook.core.model.context import Context
+from webhook.diagnosis.diagnose import diagnose
+from webhook.diagnosis.facts import Snapshot
+from webhook.diagnosis.targets import Target, TargetError, read_target, resolve
+from webhook.diagnosis.verdict import Diagnosis
+from webhook.report.formats import diagnoses
+from webhook.yamltext.source import STDIN, ReadError, label_of
+
+
+def run(options: Namespace) -> int:
+    if options.source == STDIN == options.queues:
+        raise UsageError("stdin can be read only once")
+    try:
+        target = None if options.target is None else read_target(options.target)
+        base = load_queues(options.queues)
+        snapshot, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
+    except (SettingsError, TargetError) as error:
+        raise UsageError(str(error)) from None
+    progress("")
+    if not found and options.source is None:
+        for name, cause in snapshot.unseen.items():
+            complain(f"not seen: {name} ({cause})")
+    if options.format == "json":
+        write(diagnoses.as_json(found, snapshot.unseen))
+    elif target and not found:
+        write(diagnoses.nothing_to_say(options.target))
+    else:
+        write(diagnoses.as_text(found, target is not None, wants_colour(sys.stdout)))
+    return int(any(each.verdict.state != "running" for each in found))
+
+
+def _collector(options: Namespace, default_namespace: str | None) -> Collector:
+    namespace = None if options.all_namespaces else options.namespace or default_namespace
+    for name in filter(None, (namespace, options.yunikorn_namespace)):
+        if not is_namespace(name):
+            raise UsageError(f"'{name}' is not a namespace's name")
+    return Collector(namespace, options.yunikorn_namespace)
+
+
+def _diagnose(snapshot: Snapshot, namespace: str | None, target: Target | None) -> list[Diagnosis]:
+    progress("Diagnosing")
+    return diagnose(snapshot, namespace, resolve(target, namespace, snapshot) if target else ())
+
+
+def _from_file(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
+    collector = _collector(options, None)
+    try:
+        snapshot = read_dump(options.source, collector, base, progress)
+    except ReadError as error:
+        raise UsageError(f"{label_of(options.source)}: {error}") from None
+    namespace = collector.namespace
+    held = {ref.namespace for ref in (*snapshot.pods, *snapshot.objects)} | snapshot.context.namespaces.keys()
+    if namespace and namespace not in held:
+        raise UsageError(f"{label_of(options.source)} holds nothing of the namespace '{namespace}'")
+    return snapshot, _diagnose(snapshot, namespace, target)
+
+
+def _from_cluster(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
+    from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
+    from webhook.cluster.reading import Reading
+
+    try:
+        api = Api(options.kubeconfig, options.context)
+        collector = _collector(options, api.namespace)
+        reading = Reading(api, collector, base, progress)
+        snapshot = reading.own_namespace()
+        if collector.namespace:
+            found = _diagnose(snapshot, collector.namespace, target)
+            if all(each.verdict.state == "running" and each.verdict.is_confirmed for each in found):
+                return snapshot, found
+        snapshot = reading.whole_cluster()
+    except ApiError as error:
+        raise UsageError(str(error)) from None
+    return snapshot, _diagnose(snapshot, collector.namespace, target)

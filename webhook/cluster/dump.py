@@ -1,0 +1,181 @@
+"""Reads what `kubectl get -o json` or `-o yaml` wrote, one object at a time: such a file can be gigabytes."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
+
+from webhook.cluster.collector import FIELDS, Collector
+from webhook.core.base import bounds
+from webhook.core.base.shapes import Json, mappings, string
+from webhook.core.base.text import plain
+from webhook.core.model.context import Context
+from webhook.diagnosis.facts import EVENTS, NODES, Snapshot, name_of_all
+from webhook.yamltext import picking, values
+from webhook.yamltext.source import STDIN, ReadError
+
+_CHUNK = 1 << 20
+_TOO_LARGE = f"it holds an object, or a list that is not laid out as kubectl's, of over {bounds.FILE_BYTES >> 20} MiB"
+_next_token = re.compile(r"[^\s,:]").search
+_decode = json.JSONDecoder().raw_decode
+_split_at_margin = re.compile(r"\n(?=[^ \n#])").split
+_kind_in = re.compile(r"\n  kind: (\w+)").search
+_anchor_in = re.compile(r" &[\w-]+(?: \[\]| \{\})?(?:\n|$)").search
+
+
+def read_dump(name: str, collector: Collector, base: Context, progress: Callable[[str], None]) -> Snapshot:
+    """Raises ReadError."""
+    count = 0
+    try:
+        with open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as file:
+            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), "replace")
+            for count, obj in enumerate(_objects(text), 1):
+                _take(collector, obj)
+                if count % 1000 == 0:
+                    progress(f"Reading: {count:,} objects so far")
+    except OSError as error:
+        raise ReadError(error.strerror or str(error)) from None
+    except (json.JSONDecodeError, values.ParseError, RecursionError) as error:
+        cause = getattr(error, "msg", error)
+        raise ReadError(f"it stops parsing after {count:,} objects ({cause}); was it cut short?") from None
+    if not any(kind for _, kind in collector.kinds):
+        raise ReadError("it holds no Kubernetes object; write it with kubectl get -o json")
+    return _snapshot(collector, base)
+
+
+def _take(collector: Collector, obj: Json) -> None:
+    try:
+        collector.take(obj)
+    except (ValueError, TypeError) as error:
+        metadata = obj.get("metadata")
+        name = metadata.get("name") if type(metadata) is dict else ""
+        raise ReadError(f"{plain(obj.get('kind'))} {plain(name)} is not as an API server writes it: {error}") from None
+
+
+def _snapshot(collector: Collector, base: Context) -> Snapshot:
+    """A file does not say what was asked for. A kind of which it holds any object counts as listed."""
+    absent = {"pods": "Pod", EVENTS: "Event", NODES: "Node", name_of_all("scheduling.volcano.sh", "Queue"): "Queue"}
+    kinds = {kind for _, kind in collector.kinds}
+    unseen = {name: "not in the file" for name, kind in absent.items() if kind not in kinds}
+    # A node that has just gone leaves its pods behind for a while, but many do not.
+    missing = {pod.node for pod in collector.pods.values() if pod.holds_room} - collector.nodes.keys()
+    if collector.nodes and len(missing) * 10 > len(collector.nodes):
+        collector.nodes.clear()
+        unseen[NODES] = "only some are in the file"
+    return collector.snapshot(base, collector.newest, frozenset(collector.kinds), unseen)
+
+
+def _objects(file: TextIO) -> Iterator[Json]:
+    start = file.read(_CHUNK)
+    is_json = re.match(r'\s*(\[|\{\s*["}])', start)
+    return _JsonStream(file, start).objects() if is_json else _yaml_objects(_blocks(file, start))
+
+
+def _within(value: Any, holder: Json | None = None) -> Iterator[Json]:
+    """The API server leaves the kind out of a typed list's items."""
+    if type(value) is list:
+        for _, item in mappings(value):
+            yield from _within(item, holder)
+    elif type(value) is dict and type(value.get("items")) is list:
+        yield from _within(value["items"], value)
+    elif type(value) is dict and holder and "kind" not in value:
+        yield value | {"apiVersion": holder.get("apiVersion"), "kind": string(holder.get("kind")).removesuffix("List")}
+    elif type(value) is dict:
+        yield value
+
+
+class _JsonStream:
+    def __init__(self, file: TextIO, start: str) -> None:
+        self._file = file
+        self._text = start
+        self._at = 0
+
+    def objects(self) -> Iterator[Json]:
+        while token := self._peek():
+            yield from self._items({}) if token == "[" else self._fields()
+
+    def _fields(self) -> Iterator[Json]:
+        fields: Json = {}
+        self._enter("{")
+        while not self._leaves("}"):
+            key = string(self._value())
+            if key == "items" and self._peek() == "[":
+                yield from self._items(fields)
+                fields[key] = []
+            else:
+                fields[key] = self._value()
+        yield from _within(fields)
+
+    def _items(self, holder: Json) -> Iterator[Json]:
+        self._enter("[")
+        while not self._leaves("]"):
+            yield from _within(self._value(), holder)
+
+    def _enter(self, bracket: str) -> None:
+        if not self._leaves(bracket):
+            raise json.JSONDecodeError(f"Expecting {bracket}", "", 0)
+
+    def _leaves(self, bracket: str) -> bool:
+        is_next = self._peek() == bracket
+        self._at += is_next
+        return is_next
+
+    def _peek(self) -> str:
+        """The next character but for spaces and separators; empty at the end."""
+        while not (token := _next_token(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._read_on():
+                return ""
+        self._at = token.start()
+        return token[0]
+
+    def _value(self) -> Any:
+        self._peek()
+        while True:
+            try:
+                value, self._at = _decode(self._text, self._at)
+                return value
+            except json.JSONDecodeError:
+                if not self._read_on():
+                    raise
+
+    def _read_on(self) -> bool:
+        rest = self._text[self._at :]
+        if len(rest) > bounds.FILE_BYTES:
+            raise ReadError(f"it does not parse, or {_TOO_LARGE}")
+        more = self._file.read(max(_CHUNK, len(rest)))
+        self._text, self._at = rest + more, 0
+        return bool(more)
+
+
+def _blocks(file: TextIO, text: str) -> Iterator[str]:
+    """Each starts at the left margin, and holds the lines below it that do not."""
+    while more := file.read(max(_CHUNK, len(text))):
+        *whole, last = _split_at_margin(text)
+        yield from whole
+        if len(last) > bounds.FILE_BYTES:
+            raise ReadError(_TOO_LARGE)
+        text = last + more
+    yield from _split_at_margin(text.removesuffix("\n"))
+
+
+def _yaml_objects(blocks: Iterator[str]) -> Iterator[Json]:
+    """A list's items are read one by one. Everything else waits for the end of its document."""
+    kept: list[str] = []
+    size = 0
+    for block in blocks:
+        is_item = block.startswith("- ") and kept[-1:] == ["items:"]
+        # Later items may refer to an anchor, so from one on the list is kept too.
+        if is_item and (kind := _kind_in(block)) and not ("&" in block and _anchor_in(block)):
+            selection = FIELDS.get(kind[1])
+            yield from _within(picking.pick(block[2:], 2, selection) if selection else values.load(block + "\n"))
+            continue
+        if block.startswith("---"):
+            yield from _within(values.load("\n".join([*kept, ""])))
+            kept, size = [], 0
+        kept.append(block)
+        size += len(block)
+        if size > bounds.FILE_BYTES:
+            raise ReadError(_TOO_LARGE)
+    yield from _within(values.load("\n".join([*kept, ""])))

@@ -1,0 +1,140 @@
+"""One moment of a cluster, kept small. Times are in seconds since 1970."""
+
+import json
+from collections.abc import Mapping
+from typing import Final, NamedTuple
+
+from webhook.core.base.shapes import Json
+from webhook.core.base.subject import Arrival
+from webhook.core.base.text import printable
+from webhook.core.k8s.names import plural_of
+from webhook.core.k8s.resources import Resources
+from webhook.core.kinds.registry import KINDS, extract
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.kind import Kind
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import SCHEDULERS
+
+# What a snapshot may lack, beside the kinds of workloads and those that describe the cluster.
+NODES = "nodes"
+EVENTS = "events"
+OTHER_PODS = "pods of other namespaces"
+QUEUES = "YuniKorn's queues"
+
+
+def name_of_all(group: str, kind: str) -> str:
+    """As kubectl and RBAC spell a resource."""
+    return ".".join(filter(None, (plural_of(kind), group)))
+
+
+class Ref(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @property
+    def label(self) -> str:
+        return printable(f"{self.kind} {self.namespace}/{self.name}")
+
+    @property
+    def registered(self) -> Kind | None:
+        return KINDS.get((self.group, self.kind))
+
+    @property
+    def is_pod(self) -> bool:
+        return (self.group, self.kind) == ("", "Pod")
+
+
+def workload_of(obj: Json, ref: Ref, context: Context) -> Workload:
+    """Judged as if it were submitted now."""
+    return extract(obj, Arrival(True, ref.namespace, ref.name, "new", origin=ref), context)
+
+
+class Template:
+    """What the rules read of a pod. Pods that look alike share one."""
+
+    __slots__ = ("_body", "app_id", "declares", "group_name", "joined", "request", "scheduler_name", "submission")
+
+    def __init__(self, body: bytes) -> None:
+        self._body: Final = body
+        pod_set = self.workload(Ref("", "Pod", "", ""), Context()).pod_sets[0]
+        self.request: Final[Resources] = pod_set.request or {}
+        self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or "default-scheduler")
+        self.app_id: Final[str] = pod_set.app_id
+        self.group_name: Final[str] = pod_set.group_name
+        self.declares: Final[bool] = bool(pod_set.annotations.get(keys.TASK_GROUPS))
+        # With the namespace, this decides the queue of its application.
+        self.submission: Final[tuple[str, str]] = (pod_set.queue, pod_set.annotation(keys.USER_INFO))
+        self.joined: Final[tuple[str, str] | None] = next(
+            ((scheduler.name, name) for scheduler in SCHEDULERS.values() for name in scheduler.joined(pod_set)), None
+        )
+
+    def workload(self, ref: Ref, context: Context) -> Workload:
+        return workload_of(json.loads(self._body) | {"apiVersion": "v1", "kind": "Pod"}, ref, context)
+
+
+class Pod(NamedTuple):
+    ref: Ref
+    owner: Ref | None
+    template: Template
+    created: float
+    node: str
+    phase: str
+    decided: float | None  # when a scheduler bound it, or first said that it could not
+    ended: float | None
+    reason: str  # of its failure, or of its wait
+    words: str  # the message that goes with that
+    is_placeholder: bool
+    is_terminating: bool
+
+    @property
+    def is_live(self) -> bool:
+        return self.phase not in ("Succeeded", "Failed")
+
+    @property
+    def is_pending(self) -> bool:
+        return self.is_live and not self.node
+
+    @property
+    def holds_room(self) -> bool:
+        return self.is_live and bool(self.node)
+
+
+class Stored(NamedTuple):
+    """A workload or a PodGroup."""
+
+    owner: Ref | None
+    created: float
+    has_finished: bool
+    mentions_gang: bool
+    body: bytes  # empty for a workload that is only passed on the way to an owner
+
+
+class Event(NamedTuple):
+    time: float
+    about: Ref
+    reason: str
+    action: str
+    message: str
+
+
+class Quota(NamedTuple):
+    name: str
+    created: float
+    hard: Json
+    used: Json
+
+
+class Snapshot(NamedTuple):
+    now: float
+    context: Context  # without its nodes
+    pods: Mapping[Ref, Pod]
+    objects: Mapping[Ref, Stored]
+    events: Mapping[Ref, list[Event]]
+    nodes: list[Json]
+    quotas: Mapping[str, list[Quota]]  # by namespace
+    allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself
+    listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
+    unseen: Mapping[str, str]  # what it lacks, and why

@@ -1,0 +1,160 @@
+"""Ways into a snapshot: who owns what, and what the rules and the events say of it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import Final, NamedTuple
+
+from webhook.core import engine
+from webhook.core.base.shapes import Json
+from webhook.core.base.text import clip, printable
+from webhook.core.model.context import Context
+from webhook.core.model.finding import Finding
+from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
+from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.rules.registry import RULES
+from webhook.diagnosis.facts import Event, Pod, Ref, Snapshot, Template, workload_of
+
+# The scheduler drops a declaration with one of these faults.
+VOIDING = tuple(name for name, rule in RULES.items() if rule.voids_ask)
+_WORDS_CHARACTERS = 300
+
+
+class Review(NamedTuple):
+    gangs: Sequence[Gang]
+    findings: Sequence[Finding]
+
+    def first(self, *rules: str) -> Finding | None:
+        """In the order of `rules`."""
+        return next((finding for rule in rules for finding in self.findings if finding.rule == rule), None)
+
+    def undeclaring(self, *rules: str) -> Finding | None:
+        """A finding by which the gang never reaches its scheduler. A misplaced queue loses only the queue."""
+        misplaced = [each for each in self.findings if each.rule == "misplaced-annotation"]
+        about_gang = (each for each in misplaced if "queue" not in str(each.problem.path[-1:]).lower())
+        return next(about_gang, None) or self.first(*rules)
+
+
+class Index:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot: Final = snapshot
+        self._lineages: Final[dict[Ref, tuple[Ref, ...]]] = {}
+
+    def lineage(self, ref: Ref) -> tuple[Ref, ...]:
+        """The object, and then its owners."""
+        known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
+        owner = known.owner if known else _implied_owner(ref)
+        return (ref, *self._owners_from(owner)) if owner else (ref,)
+
+    def _owners_from(self, first: Ref) -> tuple[Ref, ...]:
+        if first not in self._lineages:
+            chain: dict[Ref, None] = {}
+            ref: Ref | None = first
+            while ref and ref not in chain:
+                chain[ref] = None
+                known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
+                ref = known.owner if known else _implied_owner(ref)
+            self._lineages[first] = tuple(chain)
+        return self._lineages[first]
+
+    def top(self, ref: Ref) -> Ref:
+        """The owner that stands for one run: a CronJob's Job, and not the CronJob."""
+        for owner in self.lineage(ref)[1:]:
+            if (kind := owner.registered) and kind.run.repeats:
+                break
+            ref = owner
+        return ref
+
+    def declarer(self, ref: Ref) -> Ref:
+        """The highest owner up to the top that the rules can read; else the object itself."""
+        lineage = self.lineage(ref)
+        return next(
+            (each for each in reversed(lineage[: lineage.index(self.top(ref)) + 1]) if self.has_body(each)), ref
+        )
+
+    def has_body(self, ref: Ref) -> bool:
+        return ref in self.snapshot.objects and bool(self.snapshot.objects[ref].body)
+
+    def read(self, ref: Ref) -> Json:
+        obj: Json = json.loads(self.snapshot.objects[ref].body) if self.has_body(ref) else {}
+        return obj
+
+    def workloads(self, refs: Iterable[Ref]) -> list[Workload]:
+        context = self.snapshot.context
+        return [workload_of(self.read(ref), ref, context) for ref in dict.fromkeys(refs) if self.has_body(ref)]
+
+    def as_workloads(self, pods: Sequence[Pod]) -> list[Workload]:
+        """Of the pods that look alike, the first stands for all."""
+        counts = Counter(pod.template for pod in pods)
+        firsts: dict[Template, Ref] = {}
+        for pod in pods:
+            firsts.setdefault(pod.template, pod.ref)
+        workloads = []
+        for template, ref in firsts.items():
+            workload, count = template.workload(ref, self.snapshot.context), counts[template]
+            counted = workload.pod_sets[0]._replace(replicas=count, initial_replicas=count)
+            workloads.append(workload._replace(pod_sets=[counted]))
+        return workloads
+
+    def context_since(self, namespace: str, start: float) -> Context:
+        """Without the quotas that came later, and so cannot have refused anything."""
+        context = self.snapshot.context
+        later = {quota.name for quota in self.snapshot.quotas.get(namespace, ()) if quota.created > start}
+        if not later:
+            return context
+        kept = {name: facts for name, facts in context.quotas.get(namespace, {}).items() if name not in later}
+        return context._replace(quotas={namespace: kept})
+
+    def review(self, *batches: Sequence[Workload], context: Context | None = None) -> Review:
+        """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""
+        known = context or self.snapshot.context
+        reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]
+        return Review(
+            [gang for report in reports for gang in report.gangs],
+            [finding for report in reports for finding in report.findings],
+        )
+
+    @cached_property
+    def _children(self) -> dict[Ref, list[Ref]]:
+        children: dict[Ref, list[Ref]] = {}
+        for ref in self.snapshot.objects:
+            children.setdefault(self.top(ref), []).append(ref)
+        return children
+
+    def family(self, top: Ref) -> list[Ref]:
+        """A workload and the objects below it, other than pods."""
+        return self._children.get(top, [])
+
+    def events_about(self, refs: Iterable[Ref]) -> list[Event]:
+        """Oldest first, and without those of an earlier object of the same name."""
+        found = []
+        for ref in dict.fromkeys(refs):
+            known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
+            born = known.created if known else 0
+            found += [event for event in self.snapshot.events.get(ref, ()) if event.time >= born]
+        return sorted(found)
+
+    def refusal(self, tops: Iterable[Ref]) -> str:
+        """A controller's last word on a pod that it could not create."""
+        events = self.events_about(ref for top in tops for ref in self.family(top))
+        return next((one_line(each.message) for each in reversed(events) if each.reason == "FailedCreate"), "")
+
+
+def _implied_owner(ref: Ref) -> Ref | None:
+    """A ReplicaSet that was not read still names its Deployment, before a hash in these characters."""
+    name, _, digest = ref.name.rpartition("-")
+    is_generated = ref.kind == "ReplicaSet" and re.fullmatch("[b-df-hj-np-tv-xz24-9]{6,10}", digest)
+    return ref._replace(kind="Deployment", name=name) if is_generated else None
+
+
+def one_line(message: str) -> str:
+    return printable(clip(" ".join(message.split()).rstrip(";. "), _WORDS_CHARACTERS))
+
+
+def last_words(events: Sequence[Event], pods: Collection[Pod]) -> str:
+    """Events say more than a pod's status, but they expire."""
+    said = [event.message for event in reversed(events)] + [pod.words for pod in pods]
+    return one_line(next(filter(None, said), ""))
