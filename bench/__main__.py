@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, chart, cluster, faults, lint, live
+from bench import admission, chart, cluster, faults, lint, live, why
 from tests.support.tools import ROOT
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "growth": lint.growth,
     "audit": cluster.audit,
     "nodes": cluster.nodes,
+    "why": why.at_scale,
     "soak": admission.soak,
 }
 

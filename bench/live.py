@@ -3,16 +3,13 @@
 import contextlib
 import itertools
 import json
-import multiprocessing
 import statistics
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
 
 from bench.admission import load, serve
+from bench.apiserver import Handler, processes, serving
 from bench.faults import latencies
 from bench.measure import HERE, Row, memory_mb
-from tests.support.fronts import save
 from tests.support.objects import merged, pod, review
 from tests.support.tools import eventually
 from webhook.core.model import keys
@@ -20,8 +17,7 @@ from webhook.core.model import keys
 _PODS = 50_000
 _CHANGES_A_SECOND = 200
 _ROUNDS = 3
-_processes = multiprocessing.get_context("fork")
-_is_paused = _processes.RawValue("b", False)
+_is_paused = processes.RawValue("b", False)
 _CAPTURED = json.loads((HERE / "review.json").read_text())["request"]["object"]["metadata"]
 _OWNER = {"apiVersion": "batch/v1", "kind": "Job", "name": "job-@N@", "uid": "owner-@N@".ljust(36, "0")}
 _OWN = {"uid": "pod-@N@".ljust(36, "0"), "resourceVersion": "1", "labels": {keys.APP_ID: "live-@N@"}}
@@ -33,29 +29,13 @@ def _pod(number):
     return _POD.replace("@N@", str(number))
 
 
-class _ApiServer(BaseHTTPRequestHandler):
-    """Lists and watches. A real one would take both cores to make the changes."""
-
-    protocol_version = "HTTP/1.1"
-
-    def log_message(self, *_):
-        pass
-
-    def do_GET(self):
-        query = dict(parse_qsl(urlsplit(self.path).query))
+class _ApiServer(Handler):
+    def answer(self, path, query):
         pods = self.server.pods if "PartialObjectMetadata" in self.headers["Accept"] else 0
-        self.send_response(200)
-        self.send_header("Transfer-Encoding", "chunked")
-        self.end_headers()
-        with contextlib.suppress(ConnectionError):
-            if "watch" in query:
-                self._watch(pods, int(query["timeoutSeconds"]))
-            else:
-                first = int(query.get("continue", 0))
-                last = min(pods, first + int(query["limit"]))
-                metadata = json.dumps({"resourceVersion": "1", "continue": str(last) if last < pods else ""})
-                self._send(f'{{"metadata": {metadata}, "items": [{",".join(map(_pod, range(first, last)))}]}}')
-            self._send("")
+        if "watch" in query:
+            self._watch(pods, int(query["timeoutSeconds"]))
+        else:
+            self.send_page(query, range(pods), _pod)
 
     def _watch(self, pods, seconds):
         """By turns, the oldest pod ends and a new one starts."""
@@ -66,30 +46,18 @@ class _ApiServer(BaseHTTPRequestHandler):
                 continue
             oldest, is_start = divmod(next(self.server.changes), 2)
             change, number = ("ADDED", oldest + pods) if is_start else ("DELETED", oldest)
-            self._send(f'{{"type": "{change}", "object": {_pod(number)}}}\n')
+            self.send(f'{{"type": "{change}", "object": {_pod(number)}}}\n')
         time.sleep(max(0, started + seconds - time.monotonic()))
-
-    def _send(self, text):
-        self.wfile.write(f"{len(text):x}\r\n{text}\r\n".encode())
 
 
 @contextlib.contextmanager
 def _replica(folder, pods):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _ApiServer) as api:
-        api.pods, api.changes = pods, itertools.count()
-        process = _processes.Process(target=api.serve_forever)
-        process.start()
-    settings = {
-        "current-context": "bench",
-        "contexts": [{"name": "bench", "context": {"cluster": "bench"}}],
-        "clusters": [{"name": "bench", "cluster": {"server": f"http://127.0.0.1:{api.server_port}"}}],
-    }
-    try:
-        with serve(folder, "--watch=yunikorn", "--kubeconfig", save(folder / "kubeconfig", settings)) as server:
-            eventually(lambda: _is_following(server), 120)
-            yield server
-    finally:
-        process.kill()
+    with (
+        serving(folder, _ApiServer, pods=pods, changes=itertools.count()) as kubeconfig,
+        serve(folder, "--watch=yunikorn", "--kubeconfig", kubeconfig) as server,
+    ):
+        eventually(lambda: _is_following(server), 120)
+        yield server
 
 
 def _is_following(server):
