@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from webhook.cluster.collector import FIELDS, Collector
 from webhook.core.base import bounds
-from webhook.core.base.shapes import Json, mappings, string
+from webhook.core.base.shapes import Json, string
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.diagnosis.facts import EVENTS, NODES, Snapshot, name_of_all
@@ -75,7 +75,7 @@ def _objects(file: TextIO) -> Iterator[Json]:
 def _within(value: Any, holder: Json | None = None) -> Iterator[Json]:
     """The API server leaves the kind out of a typed list's items."""
     if type(value) is list:
-        for _, item in mappings(value):
+        for item in value:
             yield from _within(item, holder)
     elif type(value) is dict and type(value.get("items")) is list:
         yield from _within(value["items"], value)

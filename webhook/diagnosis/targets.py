@@ -69,7 +69,7 @@ def resolve(target: Target, namespace: str | None, snapshot: Snapshot) -> set[Re
     kinds = {(ref.group, ref.kind) for ref in refs} | KINDS.keys()
     meant = {kind for kind in kinds if target.names_kind(*kind)}
     if not meant:
-        guess = closest(target.kind, sorted(kind.lower() for _, kind in kinds))
+        guess = closest(target.kind, sorted(kind.lower() for _, kind in kinds), 0.6)
         written = ".".join(filter(None, (target.kind, target.qualifier)))
         raise TargetError(f"unknown kind {quote(written)}" + (f"; did you mean '{guess}'?" if guess else ""))
     found = {ref for ref in refs if ref.name == target.name and (ref.group, ref.kind) in meant}
