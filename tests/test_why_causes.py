@@ -320,6 +320,16 @@ def test_pods_over_the_queue_of_a_pod_group_without_resources(ask):
     )
 
 
+@pytest.mark.parametrize(("role", "cause"), [("ps", "nodes-full"), ("other", "unreachable-minimum")])
+def test_bare_pods_and_their_roles(ask, role, cause):
+    group = merged(GROUPS["volcano"][0], {"spec": {"minTaskMember": {"ps": 1, "worker": 2}}})
+    bare = [
+        merged(annotated(each, {"volcano.sh/task-spec": name}), {"metadata": {"ownerReferences": None}})
+        for each, name in zip(joining("volcano", None, None, None)[1:], (role, "worker", "worker"), strict=True)
+    ]
+    assert ask(group, node(cpu="1500m"), *bystander("etl", "n"), *bare, target="pg/g")[1] == cause
+
+
 def test_a_member_that_cannot_be_replaced_leaves_the_gang_lost(ask):
     owner, *running = joining("volcano", "n", "n", "n")
     replacement = pods(owner, None, start=600, scheduler="volcano", prefix="new")

@@ -43,6 +43,13 @@ def _diagnoses(survey: Survey, namespace: str | None, asked: frozenset[Ref]) -> 
     workloads = [ref for ref, stored in snapshot.objects.items() if stored.mentions_gang and _is_run(ref, index)]
     podless = [ref for ref in workloads if ref not in pods_of and not snapshot.objects[ref].has_finished]
     runs, parties = _without_twins(survey.applications.runs(namespace), survey.pod_groups.parties(namespace, podless))
+    parties = _current(parties, index)
+
+    if any(ref.is_pod for ref in asked):
+        # A pod that is no member, such as a submitter or one of an old revision, stands for its workload.
+        members = {pod.ref for run in runs for pod in (*run.pods, *run.placeholders)}
+        members |= {pod.ref for party in parties for pod in party.pods}
+        asked = frozenset(index.top(ref) if ref.is_pod and ref not in members else ref for ref in asked)
 
     def is_wanted(refs: Iterable[Ref]) -> bool:
         return not asked or any(not asked.isdisjoint(index.lineage(ref)) for ref in refs)
@@ -54,7 +61,7 @@ def _diagnoses(survey: Survey, namespace: str | None, asked: frozenset[Ref]) -> 
         ):
             covered.update(index.declarer(pod.ref) for pod in run.pods)
             yield _as_asked(found, run.tops, asked)
-    for party in _current(parties, index):
+    for party in parties:
         sources = [*filter(None, [party.pod_group]), *party.declarers]
         if is_wanted([*sources, *(pod.ref for pod in party.pods)]) and (found := Minimum(party, survey).diagnose()):
             covered.update(party.declarers)

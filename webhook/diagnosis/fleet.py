@@ -164,7 +164,7 @@ class Fleet:
         if not room.members:
             return Cause("no-node-fits", self._unmatched(needs[0]), "Correct its placement, or add such nodes")
         has_fixtures = room.total != self._capacity(room.members)
-        text = f"even when idle{' but for DaemonSets' * has_fixtures}, {self._describe(room, needs, held)}"
+        text = f"even when idle{' but for DaemonSets' * has_fixtures}, {self._describe(room, needs, held, 'that it needs')}"
         over = {name: most for name, amount in needs[0].request.items() if (most := room.most(name)) < amount}
         return Cause(
             "no-node-fits", text + f"; the most on one is {describe(over)}" * bool(over), "Ask for less, or add nodes"
@@ -183,12 +183,12 @@ class Fleet:
             return f"its only node, {plain(self._names[min(room.members)])}"
         return f"the {len(room.members):,} nodes that it can use"
 
-    def _describe(self, room: _Room, needs: list[Need], held: int) -> str:
+    def _describe(self, room: _Room, needs: list[Need], held: int, which: str = "left to bind") -> str:
         have = f"{self._label(room)}{', has' if len(room.members) == 1 else ' have'}"
         if len(needs) > 1:
             over = {name: amount for name, amount in total_of(needs).items() if amount > room.total.get(name, 0)}
             return f"{have} no room for its groups together ({describe(over)} in all)"
-        pods = f"the {plural(needs[0].pods, 'pod')} left to bind"
+        pods = f"the {plural(needs[0].pods, 'pod')} {which}"
         size = describe({name: amount for name, amount in needs[0].request.items() if name != "pods"}, 3)
         return f"{have} {f'room for {held} of' if held else 'no room for'} {pods}{f' ({size} each)' * bool(size)}"
 

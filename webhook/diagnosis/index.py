@@ -8,11 +8,13 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from webhook.core import engine
+from webhook.core.base.patterns import find
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
+from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules.registry import RULES
@@ -86,6 +88,15 @@ class Index:
         context = self.snapshot.context
         return [workload_of(self.read(ref), ref, context) for ref in dict.fromkeys(refs) if self.has_body(ref)]
 
+    def as_made_for(self, ref: Ref, scheduler: Scheduler) -> list[Workload]:
+        """An operator's flag may choose the scheduler, unseen. Its PodGroup shows the choice, so it is written in."""
+        obj, kind = self.read(ref), ref.registered
+        for switch in kind.switches if kind else ():
+            if switch.is_hint and switch.value and switch.scheduler is scheduler:
+                for _, holder in find(obj, switch.holder):
+                    holder.setdefault(switch.key, switch.value)
+        return [workload_of(obj, ref, self.snapshot.context)] if obj else []
+
     def as_workloads(self, pods: Sequence[Pod]) -> list[Workload]:
         """Of the pods that look alike, the first stands for all."""
         counts = Counter(pod.template for pod in pods)
@@ -112,10 +123,9 @@ class Index:
         """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""
         known = context or self.snapshot.context
         reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]
-        return Review(
-            [gang for report in reports for gang in report.gangs],
-            [finding for report in reports for finding in report.findings],
-        )
+        # Of two that say the same, the later batch's is kept.
+        findings = {(each.rule, each.problem.text): each for report in reports for each in report.findings}
+        return Review([gang for report in reports for gang in report.gangs], list(findings.values()))
 
     @cached_property
     def _children(self) -> dict[Ref, list[Ref]]:

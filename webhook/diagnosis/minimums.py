@@ -6,9 +6,10 @@ from typing import Final
 from webhook.core.base.shapes import dig, mappings, string
 from webhook.core.base.text import closest, plural, quote
 from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
 from webhook.diagnosis import common
 from webhook.diagnosis.facts import Pod, name_of_all
-from webhook.diagnosis.index import VOIDING, last_words, one_line
+from webhook.diagnosis.index import VOIDING, Index, last_words, one_line
 from webhook.diagnosis.podgroups import Party, pod_group_kinds
 from webhook.diagnosis.survey import Survey
 from webhook.diagnosis.tally import Need, need
@@ -29,9 +30,7 @@ class Minimum:
         self._pod_group: Final = index.read(party.pod_group) if party.pod_group else {}
         self._sources: Final = [*filter(None, [party.pod_group]), *party.declarers]
         self._tops: Final = list(dict.fromkeys(map(index.top, self._sources)))
-        # A pod whose owner could not be read says too little of its kin for the rules to count them.
-        bare = [pod for pod in party.pods if pod.is_live and index.top(pod.ref).is_pod]
-        self._workloads: Final = [*index.workloads(self._sources), *index.as_workloads(bare)]
+        self._workloads: Final = _workloads_of(party, index)
         self._review: Final = index.review(self._workloads)
         self._sees_owners: Final = all(index.has_body(top) or top in index.snapshot.pods for top in self._tops)
         gangs = [gang for gang in self._review.gangs if gang.form.scheduler == party.scheduler.name]
@@ -114,7 +113,7 @@ class Minimum:
             name = "missing-pod-group" if landing and landing.is_described else UNKNOWN
             mend = "Check that its queue exists and is open, and read the log of the controller"
             return Verdict("waiting", Cause(name, f"{party.scheduler.title} has made no PodGroup for it", mend))
-        guess = closest(party.name, self._survey.pod_groups.names_in(self._tops[0].namespace))
+        guess = closest(party.name, self._survey.pod_groups.names_in(self._tops[0].namespace), 0.6)
         text = f"its pods name the PodGroup {quote(party.name)}, which does not exist in their namespace"
         mend = f"Create it, or name {quote(guess) if guess else 'one that exists'}"
         return Verdict("lost" if self._bound else "waiting", Cause("missing-pod-group", text, mend))
@@ -231,6 +230,19 @@ class Minimum:
         said = [string(each.get("message")) for each in conditions if each.get("type") == "Unschedulable"]
         events += index.events_about(pod.ref for pod in self._pending)
         return (one_line(said[-1]) if said else last_words(events, self._pending)) if self._pending else ""
+
+
+def _workloads_of(party: Party, index: Index) -> list[Workload]:
+    """A pod whose owner could not be read is left out: it says too little of its kin for the rules to count them."""
+    workloads = index.workloads(filter(None, [party.pod_group]))
+    # Subgroups go by labels that the pods' templates do not keep.
+    is_hidden = any(each.pod_group and each.pod_group.subgroups for each in workloads)
+    maker = index.declarer(party.pod_group) if party.pod_group else None
+    for ref in party.declarers:
+        workloads += index.as_made_for(ref, party.scheduler) if ref == maker else index.workloads([ref])
+    for bare in index.as_workloads([pod for pod in party.pods if pod.is_live and index.top(pod.ref).is_pod]):
+        workloads.append(bare._replace(pod_sets=[bare.pod_sets[0]._replace(has_hidden_metadata=is_hidden)]))
+    return workloads
 
 
 def _minimum_of(gang: Gang | None) -> int:

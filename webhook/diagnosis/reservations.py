@@ -64,6 +64,10 @@ class Reservation:
         if not any(pod.is_live for pod in self._pods) and self._pods is not self._given_up:
             return None
         verdict = self._verdict()
+        cause = verdict.cause
+        if cause and verdict.state != "waiting" and "again" not in cause.mend:
+            # YuniKorn reserves for an application only once.
+            verdict = verdict._replace(cause=cause._replace(mend=f"{cause.mend}; then submit it again"))
         if self._given_up and verdict.state != "failed":
             earlier = f"YuniKorn failed {plural(len(self._given_up), 'earlier pod')}: {self._given_up[-1].reason}"
             verdict = verdict._replace(remarks=[*verdict.remarks, earlier])
@@ -119,7 +123,7 @@ class Reservation:
         if shortage is None:
             return Cause("timed-out", text, "Submit it again when there is room, or raise placeholderTimeoutInSeconds")
         now = shortage.cause
-        return Cause("timed-out", f"{text}; at present {now.text}", f"{now.mend}; then submit it again", now.crowd)
+        return Cause("timed-out", f"{text}; at present {now.text}", now.mend, now.crowd)
 
     def _reported_loss(self) -> Cause | None:
         if "PlaceholderCreateFailed" in self._actions:
