@@ -164,7 +164,8 @@ class Fleet:
         if not room.members:
             return Cause("no-node-fits", self._unmatched(needs[0]), "Correct its placement, or add such nodes")
         has_fixtures = room.total != self._capacity(room.members)
-        text = f"even when idle{' but for DaemonSets' * has_fixtures}, {self._describe(room, needs, held, 'that it needs')}"
+        misfit = self._describe(room, needs, held, "that it needs")
+        text = f"even when idle{' but for DaemonSets' * has_fixtures}, {misfit}"
         over = {name: most for name, amount in needs[0].request.items() if (most := room.most(name)) < amount}
         return Cause(
             "no-node-fits", text + f"; the most on one is {describe(over)}" * bool(over), "Ask for less, or add nodes"
