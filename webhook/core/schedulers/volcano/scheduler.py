@@ -23,7 +23,10 @@ VOLCANO = Scheduler(
         declaring=(keys.GROUP_MIN_MEMBER,),
         on_owners=(keys.GROUP_MIN_MEMBER,),
         spellings=SPELLINGS,
-        also_read=(keys.VNPU_MODE,),
+        also_read=(
+            keys.VNPU_MODE,
+            forms.POD_GROUP.role_key,
+        ),
     ),
     gather=lambda workloads, _: podgroups.gather(forms.NAME, _joined, workloads),
     scheduler_name="volcano",
