@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.fronts import cli, lint, save
-from tests.support.objects import ASK, annotated, job, merged, pod, queues, without_gang
+from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, queues, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook import __version__
 from webhook.core.rules.registry import RULES
@@ -127,6 +127,7 @@ def test_the_config_is_found_upwards_and_sets_severities_and_excludes(folder, mo
         ("exclude: ['!a']", "what to leave out"),
         (f"exclude: [{'a**' * 9}]", "over 8 times"),
         ("a: [\n", "c.yaml:2"),
+        ("rules:\n\ta: b", "this is a tab"),
     ],
 )
 def test_a_bad_config_is_exit_2(folder, text, cause):
@@ -176,6 +177,12 @@ def test_explain_counts_each_pods_devices_once(folder):
 
 def test_ignore_works_from_the_workload_too(folder):
     assert lint(save(folder / "a.yaml", annotated(WARNED, {"gangcheck.io/ignore": "unknown-key"})))["findings"] == []
+
+
+@pytest.mark.parametrize("kind", ["podgroup", "PodGroup.", "\uff30odGroup"])
+def test_a_mistyped_kind_is_not_passed_in_silence(folder, kind):
+    outcome = cli("lint", save(folder / "a.yaml", pod_group() | {"kind": kind}))
+    assert (outcome.code, "a.yaml:2: " in outcome.err, "write PodGroup" in outcome.err) == (2, True, True)
 
 
 def test_rules():

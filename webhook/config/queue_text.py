@@ -8,6 +8,7 @@ from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 from webhook.core.schedulers.yunikorn.queue_fields import QueueConfigError, Unquoted
 from webhook.yamltext import locate, values
+from webhook.yamltext.causes import unseen_cause
 from webhook.yamltext.documents import Document
 from webhook.yamltext.spans import Node, yaml_nodes
 from webhook.yamltext.values import ParseError
@@ -18,7 +19,7 @@ def read_queue_text(text: str) -> QueueConfig:
     try:
         values.load(text)  # for its bounds on depth and aliases
     except ParseError as error:
-        raise ParseError(f"it does not parse: {error}", error.offset) from None
+        raise ParseError(f"it does not parse: {error}{unseen_cause(text, error.offset)}", error.offset) from None
     settings = next(map(_value, yaml_nodes(text)), None)
     try:
         return read_queue_config(settings)

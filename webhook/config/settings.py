@@ -8,6 +8,7 @@ from webhook.config.queue_file import read_queue_file
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY, Policy, PolicyError, read_policy
 from webhook.yamltext import values
+from webhook.yamltext.causes import unseen_cause
 from webhook.yamltext.source import ReadError, Source, read
 
 _CONFIG_NAMES = (".gangcheck.yaml", ".gangcheck.yml")
@@ -32,7 +33,9 @@ def _documents(path: str) -> tuple[Source, list[Any]]:
     try:
         return source, values.load(source.text, strings_only=True)
     except values.ParseError as error:
-        raise _fault_at(source, error.offset, f"it does not parse: {error}") from None
+        raise _fault_at(
+            source, error.offset, f"it does not parse: {error}{unseen_cause(source.text, error.offset)}"
+        ) from None
 
 
 def _fault_at(source: Source, offset: int, cause: str) -> SettingsError:

@@ -7,14 +7,15 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from webhook.core.base.subject import Arrival
-from webhook.core.base.text import printable
+from webhook.core.base.text import printable, quote
 from webhook.core.base.unrendered import is_template, mask
 from webhook.core.interest import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.core.model.finding import Finding
-from webhook.lint.objects import Found, Unreadable, objects_in
+from webhook.lint.objects import Found, Unreadable, kind_meant, objects_in
 from webhook.lint.pointer import Pointer
 from webhook.report.results import ReportedFinding, Unchecked, report_finding, spell_source
 from webhook.yamltext import documents
+from webhook.yamltext.causes import is_commented_json, unseen_cause
 from webhook.yamltext.documents import Document
 from webhook.yamltext.source import STDIN, Source
 from webhook.yamltext.values import ParseError
@@ -24,7 +25,6 @@ _ACTION = r"\{[{%](?:(?![}%]\})[\s\S]){0,2000}+[}%]\}|[$%]\{(?:[^{}]|\{[^{}]{0,2
 _ACTION_LINE = rf"(?m)^[ \t]*(?:(?:{_ACTION})[ \t]*)++(?=\r?$)"
 _COMMENT_LINE = r"(?m)^[ \t]*+(?:#|//|/\*|\* ).*"
 _DEFINITION = r"(?m)^kind:\W*CustomResourceDefinition\b"
-_COMMENTED_JSON = r"\s*+(?:[\[{][\s\S]*?[\s,])??/[/*]"  # as editors, Renovate and dev containers allow
 _HELM_SOURCE = r"\s*+# Source: (.{1,500})"
 
 
@@ -66,6 +66,7 @@ class Manifest:
                         self._note_embedded_fault(document, found)
                     else:
                         self.objects.append((document, found))
+                        self._note_mistyped_kind(document, found)
 
     def _note_template(self, offset: int, mend: str) -> None:
         if self.unrendered is None and self._may_declare:
@@ -77,7 +78,7 @@ class Manifest:
             self._note_template(template, "Lint what it renders to; for Helm, `helm template CHART | gangcheck lint -`")
         elif self._reports_faults:
             line, _ = self.source.line_and_column(min(error.offset, max(end - 1, start)))
-            cause = f"{error}{_unseen_cause(self.source.text, error.offset)}{spell_source(self._rendered_from(start))}"
+            cause = f"{error}{unseen_cause(self.source.text, error.offset)}{spell_source(self._rendered_from(start))}"
             self.unchecked.append(Unchecked(self.source.label, f"it does not parse: {cause}", line))
 
     @cached_property
@@ -92,7 +93,7 @@ class Manifest:
         text = self.source.text
         if self._may_declare:
             return True
-        if is_template(text) or "${" in text or re.match(_COMMENTED_JSON, text):
+        if is_template(text) or "${" in text or is_commented_json(text):
             return False
         return mentions_gang(text if self._concern == "named" else _without_asides(text))
 
@@ -107,6 +108,12 @@ class Manifest:
             self.unchecked.append(
                 Unchecked(self.source.label, f"an embedded manifest does not parse: {found.error}", line)
             )
+
+    def _note_mistyped_kind(self, document: Document, found: Found) -> None:
+        if (meant := kind_meant(found.obj)) and self._reports_faults:
+            line = Pointer(self.source).position(document, found.path, ("kind",)).line
+            cause = f"the API server has no kind {quote(found.obj['kind'])}; write {meant}"
+            self.unchecked.append(Unchecked(self.source.label, cause, line))
 
     def report(self, findings: list[Finding]) -> list[ReportedFinding]:
         reported = []
@@ -154,18 +161,6 @@ def _without_asides(text: str) -> str:
     """Comments and the definitions of kinds speak of gangs, and declare none."""
     stretches = (text[start:end] for start, end in documents.stretches(text))
     return re.sub(_COMMENT_LINE, "", "\n".join(each for each in stretches if not re.search(_DEFINITION, each)))
-
-
-def _unseen_cause(text: str, offset: int) -> str:
-    """The parser's words do not say what an editor does not show."""
-    if text.startswith("\t", offset):
-        return "; YAML is indented with spaces, and this is a tab"
-    if text.startswith("```", offset):
-        return "; remove the Markdown fence"
-    if re.match(_COMMENTED_JSON, text):
-        return "; kubectl takes no comments in JSON"
-    last_lines = "".join(text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
-    return "; there is a no-break space on this line or the one above" if "\xa0" in last_lines else ""
 
 
 def _chart_of(name: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
@@ -15,6 +16,7 @@ from webhook.yamltext.values import ParseError
 
 # Argo's other actions take a partial object, or only a name.
 _CREATING_ACTIONS = (None, "create", "apply", "replace")
+_BY_LETTERS = {(group, kind.lower()): kind for group, kind in KINDS}
 _SCHEMAS = ("openAPIV3Schema", "openAPISchema")  # their examples and defaults make no pods
 
 
@@ -50,6 +52,14 @@ def objects_in(value: Any, path: Path = (), host: Json | None = None) -> Iterato
             yield from _in_config_map(value, path)
         elif kind not in KINDS and kind[1] != "CustomResourceDefinition":
             yield from _inside(value, path, value, is_root=True)
+
+
+def kind_meant(obj: Json) -> str | None:
+    """The known kind from which the object's differs only in letter case, width or punctuation."""
+    group, kind = group_and_kind(obj)
+    if (group, kind) in KINDS or not obj.get("apiVersion"):
+        return None
+    return _BY_LETTERS.get((group, "".join(filter(str.isalnum, normalize("NFKC", kind))).lower()))
 
 
 def _inside(node: Any, path: Path, host: Json, is_root: bool = False) -> Iterator[Found | Unreadable]:
