@@ -209,7 +209,7 @@ class TestInAnOutage:
             "pod": pod(name="old", namespace=namespace),
             "deployment": deployment(namespace=namespace),
             "volcano deployment": volcano_deployment(2, 4, name="volcano", namespace=namespace),
-            "pod group": pod_group("old", namespace),
+            "pod group": pod_group("old", namespace, cpu="0.5"),
             "volcano job": plain_object(KINDS["batch.volcano.sh", "Job"], namespace) | {"spec": {"tasks": [task]}},
             "training job": plain_object(KINDS["kubeflow.org", "TFJob"], namespace)
             | {"spec": {"tfReplicaSpecs": roles}},
@@ -255,6 +255,14 @@ class TestInAnOutage:
             *(owned(pod_group(namespace=namespace, cpu=amount), "Pod") for amount in ("-1", -1, -0.5)),
         ):
             assert "failed calling webhook" in plane.create(obj, dry=True).message, obj
+
+    def test_the_scheduler_can_start_a_pod_group_whose_amounts_it_respells(self, plane, admitted):
+        def written(cpu, phase):
+            patch = {"spec": {"minResources": {"cpu": cpu}}, "status": {"phase": phase}}
+            return plane.patch(admitted["pod group"], patch)
+
+        assert written("500m", "Inqueue").ok
+        assert "failed calling webhook" in written("-1", "Running").message
 
     def test_scaling_and_finalizers_work_but_a_new_declaration_waits(self, plane, admitted):
         for name, patch in (

@@ -80,6 +80,8 @@ _POD_CHANGED = block(
     f"oldObject == null || {_differs('.?spec')} || {_keys(interest.read_keys)}.exists(k,\n"
     f"  {_differs('.metadata.?labels[?k]')} ||\n  {_differs('.metadata.?annotations[?k]')})"
 )
+# Volcano's scheduler writes a PodGroup's status with the whole object, and respells its spec: 1 as "1", 0.5 as "500m".
+_STATUS_IS_WRITTEN = f"oldObject != null && has(object.status) && {_differs('.?status')}"
 
 
 def for_mutation() -> str:
@@ -128,10 +130,11 @@ def for_workloads(kinds: Sequence[Kind]) -> Conditions:
         f").map(found, size(found) > 0, dyn(found)) + {switched}"
     )
     fatal = block("[]" + _by_kind(kinds, _negative_amounts))
+    is_admitted = block(_is_owned(are_gangs)) + f" || {_STATUS_IS_WRITTEN}" * are_gangs
     closed = (
         f"[[object, oldObject].map(o, o == null ? [] : {declared})\n"
         "].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&\n"
-        f"(!{block(_is_owned(are_gangs))} || [object].exists(o, size({fatal}) > 0))"
+        f"(!({is_admitted}) || [object].exists(o, size({fatal}) > 0))"
     )
     return Conditions(f"{block(changed)} && [object].exists(o, size({switched} + {hinted}) > 0 || {telling})", closed)
 

@@ -92,10 +92,10 @@ workloads:
       []
     ))
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-    (!(
+    (!((
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
       object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-    ) || [object].exists(o, size((
+    )) || [object].exists(o, size((
       []
     )) > 0)){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
 operators:
@@ -354,10 +354,10 @@ operators:
         [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])){{ end }} : []){{ end }}
     ))
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-    (!(
+    (!((
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
       object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-    ) || [object].exists(o, size((
+    )) || [object].exists(o, size((
       []
     )) > 0)){{ end }}{{ if or $on.volcano $on.coscheduling $on.kubernetes false }}
 podgroups:
@@ -415,10 +415,10 @@ podgroups:
         [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])){{ end }} : []){{ end }}
     ))
     ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-    (!(
+    (!((
       has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
       object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
-    ) || [object].exists(o, size((
+    ) || oldObject != null && has(object.status) && object.?status != oldObject.?status) || [object].exists(o, size((
       []{{ if or $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : []){{ end }}
