@@ -30,4 +30,6 @@ def _with_pod_group(workload: Workload, spec: Pattern) -> Workload:
     # A Job that is paused at a parallelism of 0 has no gang to speak of.
     members = integer(written, integer(dig(obj, *spec, "parallelism"), 1) or None)
     minimum = Count("minCount", members, ("minCount",), string(written), available=pod_set.replicas or None)
-    return workload._replace(pod_group=generated.pod_group_of(kubernetes.POD_GROUP, minimum, {}, path))
+    return workload._replace(
+        pod_group=generated.pod_group_of(workload.subject.name, kubernetes.POD_GROUP, minimum, {}, path)
+    )

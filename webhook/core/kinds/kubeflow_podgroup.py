@@ -72,7 +72,7 @@ def _pod_group(workload: Workload, form: Form, context: Context, is_mpi_operator
     amounts = generated.written_amounts(workload.subject, policy, "minResources")
     text = string(policy.get("minAvailable"))
     minimum = Count("minAvailable", members, ("minAvailable",), text, available=(replicas or None) if text else None)
-    pod_group = generated.pod_group_of(form, minimum, resources, POLICY, amounts)
+    pod_group = generated.pod_group_of(workload.subject.name, form, minimum, resources, POLICY, amounts)
     if is_mpi_operator or amounts or members != replicas:
         return pod_group
     return pod_group._replace(gaps=generated.limits_left_out("the training operator", resources, pod_sets))

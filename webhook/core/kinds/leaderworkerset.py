@@ -63,7 +63,7 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
         text = f"under LeaderReady, {_OPERATOR} sets minMember to 1; a group's pods would be placed one by one"
         gaps = [Problem(("spec", "startupPolicy"), text, f"Use LeaderCreated, without {_EXCLUSIVE}")]
     minimum = Count("size", 1 if waits_for_leader else size, (*_GROUP[1:], "size"))
-    return generated.pod_group_of(POD_GROUP, minimum, total)._replace(
+    return generated.pod_group_of(pod_sets[0].subject.name, POD_GROUP, minimum, total)._replace(
         queue=queue,
         queue_path=("metadata", "annotations", keys.VOLCANO_QUEUE),
         condition=f"{_OPERATOR}'s schedulerProvider is volcano",

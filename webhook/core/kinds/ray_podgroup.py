@@ -53,7 +53,9 @@ def pod_group(form: Form, roles: Sequence[Role], path: Path, labels: Json, by_mi
         (product(scale.least if by_minimums else scale.written, scale.hosts), generated.containers_request(spec))
         for _, spec, scale, _ in active
     )
-    return generated.pod_group_of(form, Count("minMember", members, ()), resources, path)._replace(
+    return generated.pod_group_of(
+        roles[0].pod_set.subject.name, form, Count("minMember", members, ()), resources, path
+    )._replace(
         queue=string(labels.get(QUEUE_LABEL)) if form.has_queues else "",
         queue_path=("metadata", "labels", QUEUE_LABEL),
         condition=f"KubeRay uses {form.title}",

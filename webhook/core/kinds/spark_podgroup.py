@@ -29,7 +29,9 @@ def pod_group(workload: Workload, spec: Json, path: Path) -> PodGroup | None:
     reserved = _reserved(spec, counts)
     amounts = generated.written_amounts(workload.subject, spec, _OPTIONS, "resources") if has_options else []
     needed = generated.sum_of((each.initial_replicas, each.request) for each in pod_sets)
-    return generated.pod_group_of(form, Count("minMember", 1, ()), reserved, path, amounts)._replace(
+    return generated.pod_group_of(
+        workload.subject.name, form, Count("minMember", 1, ()), reserved, path, amounts
+    )._replace(
         queue=string(dig(spec, _OPTIONS, "queue")) if has_options else "",
         queue_path=(*path, _OPTIONS, "queue"),
         condition=f"the Spark operator uses {form.title}",

@@ -164,7 +164,9 @@ def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> 
     name = generated.scheduler_name_for(chosen[0])
     is_sure = all(each.spec.get("schedulerName") == name for each in pod_sets)
     queue, queue_path = _queue(runtime, root, job) if chosen[0].has_queues else ("", ())
-    return generated.pod_group_of(chosen[0], minimum, resources, (*root, "podGroupPolicy"))._replace(
+    return generated.pod_group_of(
+        pod_sets[0].subject.name, chosen[0], minimum, resources, (*root, "podGroupPolicy")
+    )._replace(
         queue=queue,
         queue_path=queue_path,
         condition="" if is_sure else f"{chosen[0].title} schedules the pods",
