@@ -198,19 +198,24 @@ def _referred(found: list[tuple[Workload, _Problems]]) -> list[tuple[Workload, _
     """What lies in a blueprint is reported on the reference to it, unless the blueprint has that finding itself."""
     if not any(workload.blueprint for workload, _ in found):
         return found
-    own = {(each.subject.kind, each.subject.name, problem.text) for each, problems in found for _, problem in problems}
+    own = {(each.subject.kind, each.subject.name, _gist(*pair)) for each, problems in found for pair in problems}
     referred = []
     for workload, problems in found:
-        blueprint = workload.blueprint
-        kept = [
-            (rule, blueprint.refer(problem) if blueprint else problem)
-            for rule, problem in problems
-            if not (
-                blueprint and blueprint.holds(problem.path) and (blueprint.kind, blueprint.name, problem.text) in own
-            )
-        ]
+        kept = problems
+        if blueprint := workload.blueprint:
+            kept = [
+                (rule, blueprint.refer(problem))
+                for rule, problem in problems
+                if not blueprint.holds(problem.path)
+                or (blueprint.kind, blueprint.name, _gist(rule, problem)) not in own
+            ]
         referred.append((workload, kept))
     return referred
+
+
+def _gist(rule: Rule, problem: Problem) -> tuple[str, str, bool]:
+    """One mistake has one mend, whatever the numbers in its text."""
+    return rule.name, problem.mend, problem.doubtful
 
 
 def _judge(found: list[tuple[Workload, _Problems]], workloads: Sequence[Workload], policy: Policy) -> list[Finding]:

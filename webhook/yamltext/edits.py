@@ -119,7 +119,7 @@ def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
     text, start, keys = place.layer.text, place.span.start, place.rest
     is_plain = all(isinstance(key, str) and key.isidentifier() for key in keys)
     is_mapping = type(place.value) is dict and text[start] not in "&!"
-    written = _yaml_scalar("plain", value)
+    written = json.dumps(value) if type(value) is dict else _yaml_scalar("plain", value)
     if not (keys and is_plain and is_mapping and written) or place.is_ambiguous or place.layer.is_nested:
         return None
     if text[start] == "{":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from webhook.core.base.problem import Advice, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string, total
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds import generated
@@ -73,9 +74,14 @@ def _pod_group(workload: Workload, form: Form, context: Context, is_mpi_operator
     text = string(policy.get("minAvailable"))
     minimum = Count("minAvailable", members, ("minAvailable",), text, available=(replicas or None) if text else None)
     pod_group = generated.pod_group_of(workload.subject.name, form, minimum, resources, POLICY, amounts)
+    pod_group = pod_group._replace(lower=_lower)
     if is_mpi_operator or amounts or members != replicas:
         return pod_group
     return pod_group._replace(gaps=generated.limits_left_out("the training operator", resources, pod_sets))
+
+
+def _lower(most: int) -> Advice:
+    return Advice(f"Set runPolicy.schedulingPolicy.minAvailable to {most}", fix("set", (*POLICY, "minAvailable"), most))
 
 
 def _priority(pod_set: PodSet, context: Context) -> int:

@@ -1,6 +1,6 @@
 """LeaderWorkerSet, with the PodGroup that its controller makes for each group on Volcano."""
 
-from webhook.core.base.problem import Problem
+from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, dig, integer, mapping, product, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated
@@ -68,6 +68,7 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
         queue_path=("metadata", "annotations", keys.VOLCANO_QUEUE),
         condition=f"{_OPERATOR}'s schedulerProvider is volcano",
         gaps=gaps,
+        lower=lambda most: Advice(f"Remove the annotation {_EXCLUSIVE}"),
     )
 
 

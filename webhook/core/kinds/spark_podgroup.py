@@ -2,9 +2,17 @@
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, string
-from webhook.core.base.text import listing, plain
+from webhook.core.base.text import listing, plain, plural
 from webhook.core.base.unrendered import is_template
-from webhook.core.k8s.resources import Resources, as_min_resource, canonical, in_reading_order, kubernetes_name, spell
+from webhook.core.k8s.resources import (
+    MEBIBYTE,
+    Resources,
+    as_min_resource,
+    canonical,
+    in_reading_order,
+    kubernetes_name,
+    spell,
+)
 from webhook.core.kinds import generated, spark_sizes
 from webhook.core.model.declaration import Count
 from webhook.core.model.form import Form
@@ -71,16 +79,14 @@ def _gaps(form: Form, reserved: Resources, needed: Resources, spec: Json, path: 
     short = [name for name in in_reading_order(needed) if reserved.get(name, 0) * 2 < needed[name]]
     if not short:
         return []
-    amounts = listing(
-        (
-            f"{plain(kubernetes_name(name))} {spell(name, reserved.get(name, 0))} of {spell(name, needed[name])}"
-            for name in short
-        ),
-        2,
-    )
-    text = f"minResources holds {amounts} that the pods need, and minMember is 1; executors may find no room"
+    name = short[0]
+    held = reserved.get(name, 0)
+    amount = "none" if not held else plural(held, "byte") if name == "memory" and held < MEBIBYTE else spell(name, held)
+    text = f"minResources holds {amount} of the {spell(name, needed[name])} {plain(kubernetes_name(name))} needed"
+    text += " (Spark's sizes are read as Kubernetes quantities)" if name == "memory" else ""
+    text += "; executors may find no room"
     if form is not forms.POD_GROUP:
-        mend = "Set each role's cores and memory, in M or G: the operator reads them as Kubernetes quantities"
+        mend = "Set each role's cores and memory, in M or G (both Spark and Kubernetes read those)"
         return [Problem((*path, "batchScheduler"), text, mend)]
     resources = as_min_resource(needed)
     mend = f"Set {_OPTIONS}.resources to {listing(f'{plain(name)}: {amount}' for name, amount in resources.items())}"

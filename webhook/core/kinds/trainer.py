@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, find
+from webhook.core.base.problem import Advice
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string, total
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated, jobset, status
@@ -171,6 +172,7 @@ def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> 
         queue_path=queue_path,
         condition="" if is_sure else f"{chosen[0].title} schedules the pods",
         gaps=gaps,
+        lower=lambda most: Advice("Remove podGroupPolicy from the runtime, or let its jobs start together"),
     )
 
 
