@@ -7,7 +7,7 @@ from webhook.core.base.shapes import Json, Path, mapping, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
-from webhook.core.model.spelling import Spelling
+from webhook.core.model.spelling import Spelling, matches
 from webhook.core.model.workload import Workload
 
 _FIELDS = ("annotations", "labels")
@@ -50,7 +50,9 @@ def _path_of(pod_set: PodSet, field: str, key: str) -> Path:
 
 def lost_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence[Gang]) -> Iterator[LookAlike]:
     """One for each template that lacks the working key, or else one on the owner."""
-    for spelling in () if workload.subject.joins_owner else spellings:
+    if workload.subject.joins_owner or not _has_any(workload, "|".join([each.look_alikes for each in spellings])):
+        return
+    for spelling in spellings:
         found = look_alikes(workload, spelling)
         if not found or _is_settled(workload, spelling):
             continue
@@ -64,6 +66,15 @@ def lost_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence
                 elif not lost and not workload.operator:  # an operator may pass its object's keys on
                     lost[()] = each
         yield from lost.values()
+
+
+def _has_any(workload: Workload, pattern: str) -> bool:
+    """Most objects have none, and one pass tells."""
+    for pod_set in workload.pod_sets:
+        for key in (*pod_set.annotations, *pod_set.labels):
+            if matches(pattern, key):
+                return True
+    return any(matches(pattern, key) for _, each in workload.strays for f in _FIELDS for key in mapping(each.get(f)))
 
 
 def _is_settled(workload: Workload, spelling: Spelling) -> bool:

@@ -91,7 +91,10 @@ def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wa
         return pod_group.lower(most)
     # An operator's minimum need not be written anywhere.
     repair = None if gang.workload.pod_sets else fix("set", gang.paths[0] + minimum.path, most)
-    return Advice(f"Lower {plain(minimum.field)} to {most}, or let the pods start together", repair)
+    rest = "or let the pods start together"
+    if any(each.starts_others for each, _ in wave.present):
+        rest = "and count the later pods in minResources" if gang.form.has_amounts else "as the others come later"
+    return Advice(f"Lower {plain(minimum.field)} to {most}, {rest}", repair)
 
 
 def _missing_roles(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
