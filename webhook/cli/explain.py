@@ -24,9 +24,11 @@ def run(options: Namespace) -> int:
     findings: dict[Subject, list[Finding]] = {}
     for finding in report.findings:
         findings.setdefault(finding.subject, []).append(finding)
+    broken = {subject: [each.rule for each in found] for subject, found in findings.items()}
     for gang in report.gangs:
         own = findings.pop(gang.subject, [])
-        explained = explain(gang, report.context, [each.rule for each in own])
+        subjects = {gang.subject, *(member.subject for member in gang.members)}
+        explained = explain(gang, report.context, [rule for each in subjects for rule in broken.get(each, ())])
         lines = list(explanation.render(explained, printable(gang.subject.origin.manifest.source.label)))
         lines += [f"  {each.severity} {each.message}" for each in own]
         write("\n".join(lines) + "\n\n")
@@ -35,6 +37,8 @@ def run(options: Namespace) -> int:
         if (reported.file, reported.kind, reported.name) not in shown:
             write(render_finding(reported, wants_colour(sys.stdout)) + "\n\n")
     common.report_unchecked(results.unchecked)
+    if options.cluster and report.gangs:
+        write("What is in use at present is not counted. For a gang that waits, run gangcheck why.\n")
     write(summary(results) + "\n")
     return 2 if results.unchecked else 0
 

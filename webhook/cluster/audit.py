@@ -6,9 +6,11 @@ from typing import NamedTuple
 from webhook.cluster.inventory import Inventory, Item
 from webhook.core import engine
 from webhook.core.base.shapes import dig
+from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, add
 from webhook.core.kinds.registry import kind_of
 from webhook.core.model.context import Context
+from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
@@ -37,7 +39,7 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
         distinct = {item.body if item.kind == "Pod" else item.uid: item for item in reversed(batch)}
         workloads = [item.workload(context) for item in distinct.values()]
         report = engine.check(sorted(workloads, key=_order), context, policy, one_per_application=True)
-        for finding in report.findings:
+        for finding in map(_on_the_pod_at_fault, report.findings):
             item = finding.subject.origin
             # A Job and its pods have the same mistakes. Owners come first, as that is where to mend them.
             mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, finding.problem.mend)
@@ -52,6 +54,15 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
     results.queues = _asks_per_queue(counted)
     results.findings.sort(key=lambda each: each.file)
     return results
+
+
+def _on_the_pod_at_fault(finding: Finding) -> Finding:
+    """A file is mended where the groups are written. Among live pods, the one to look at is the one that differs."""
+    member = finding.problem.member
+    if member is None or member is finding.subject or not member.is_pod:
+        return finding
+    text = f"{finding.problem.text} (the groups are those of {plain(finding.subject.name)})"
+    return finding._replace(subject=member, problem=finding.problem._replace(path=("spec",), text=text))
 
 
 def _batches(inventory: Inventory) -> Iterator[list[Item]]:

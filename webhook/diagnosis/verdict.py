@@ -57,6 +57,8 @@ def blame(finding: Finding) -> Cause:
     problem, origin = finding.problem, finding.subject.origin
     fact, _, outcome = problem.text.rpartition("; ")
     text = fact if fact and "would" in outcome.split() else problem.text
+    if problem.member and problem.member is not finding.subject:
+        text = f"{problem.member.origin.label}: {text}"
     field = printable(f"{origin.label} {spell_path(problem.path)}".rstrip())
     return Cause(finding.rule, text, problem.mend, field=field)
 

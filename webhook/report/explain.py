@@ -15,6 +15,23 @@ from webhook.core.model.landing import Limit
 from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
 
+_CONTRARY = frozenset(
+    (
+        "exceeds-quota",
+        "invalid-device-request",
+        "invalid-placeholder",
+        "member-count",
+        "no-node-fits",
+        "pod-exceeds-placeholder",
+        "queue-rejects-gang",
+        "reused-app-id",
+        "rollout-deadlock",
+        "unknown-task-group",
+        "unreachable-minimum",
+        "wrong-scheduler",
+    )
+)
+
 
 class Usage(NamedTuple):
     """One resource against one limit."""
@@ -51,6 +68,7 @@ class Explanation(NamedTuple):
     refuser: str  # what refuses the placeholders, however few
     binding: tuple[Limit, Usage] | None  # the fullest of the limits on the ask
     largest: list[tuple[Group, Fit]]  # the most members that each group could have
+    is_contradicted: bool = False  # a finding says that it would not run as a gang, whatever its limits
 
 
 def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) -> Explanation:
@@ -76,6 +94,7 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
         _refuser(gang, context, broken_rules),
         max(usages, key=lambda pair: pair[1].share, default=None),
         [(group, fit) for group in adjustable if (fit := largest_fitting(group, loads)) is not None],
+        not _CONTRARY.isdisjoint(broken_rules),
     )
 
 

@@ -66,3 +66,4 @@ class Problem(NamedTuple):
     overrun: Overrun | None = None
     subject: Subject | None = None  # set where it lies in another object than the gang's own
     at_start: bool = False  # it holds back only a first start, so it never stands in the way of scaling down
+    member: Subject | None = None  # the pods that are at odds with the declaration, though the path leads to that

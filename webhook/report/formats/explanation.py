@@ -68,15 +68,16 @@ def _gauge(gauge: Gauge) -> Iterator[str]:
 
 def _verdict(explanation: Explanation) -> Iterator[str]:
     gang, landing = explanation.gang, explanation.gang.landing
+    fits = "within the limits, but see below" if explanation.is_contradicted else "fits"
     if explanation.refuser:
         yield f"  does not fit: {explanation.refuser} refuses the placeholders, however few"
     elif explanation.binding:
         limit, usage = explanation.binding
-        verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else "fits"
+        verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else fits
         yield f"  {verdict}: {plain(kubernetes_name(usage.resource))} in {limit.name} binds"
-        for group, fit in explanation.largest:
+        for group, fit in explanation.largest if usage.share > 1 or not explanation.is_contradicted else ():
             yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
             if fit.cuts_pods:
                 yield "    if it runs no more pods than that"
     elif landing and landing.is_described and not any(each.rejection for each in gang.landings or ()):
-        yield "  fits: no limit applies"
+        yield f"  {fits}: no limit applies"

@@ -30,7 +30,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 said.add(problem.text)
                 by_hand = "with it" if problem.mend == _COPY else f"and {problem.mend[0].lower()}{problem.mend[1:]}"
                 mend = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.mend
-                yield gang.anchor(problem._replace(mend=mend))
+                yield gang.anchor(problem._replace(mend=mend, member=pod_set.subject))
 
 
 def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:

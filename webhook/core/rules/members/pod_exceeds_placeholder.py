@@ -35,7 +35,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 lead = "Write the task groups by hand, with" if gang.generated else "Set"
                 mend = f'{lead} "{plain(name)}": "{enough}"'
                 repair = fix("set" if name in group.by_name else "add", path, enough)
-                yield gang.anchor(Problem(path, text, mend, repair))
+                yield gang.anchor(Problem(path, text, mend, repair, member=demand.largest_in(resource).subject))
 
 
 def _growth(demand: Demand, resource: str) -> str:

@@ -1,0 +1,24 @@
+"""explain says "fits" only where no finding says otherwise."""
+
+import pytest
+
+from tests.support.fronts import cli, save
+from tests.support.objects import job, merged, queues, sized
+
+CONTRADICTED = {
+    "pod-exceeds-placeholder": sized(job(), cpu="2"),
+    "member-count": job(parallelism=2),
+    "wrong-scheduler": merged(job(), {"spec": {"template": {"spec": {"schedulerName": "volcano"}}}}),
+}
+
+
+@pytest.mark.parametrize("leaf", [{}, {"resources": {"max": {"vcore": 8}}}])
+@pytest.mark.parametrize("rule", CONTRADICTED)
+def test_no_verdict_stands_above_a_finding_that_says_otherwise(folder, rule, leaf):
+    def explained(obj):
+        return cli("explain", save(folder / "a.yaml", obj), "--queues", save(folder / "q.yaml", queues(**leaf))).out
+
+    assert "  fits: " in explained(job())
+    printed = explained(CONTRADICTED[rule])
+    assert rule in printed.partition("within the limits, but see below")[2]
+    assert "fits" not in printed
