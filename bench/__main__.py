@@ -4,13 +4,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, chart, cluster, faults, lint, live, why
+from bench import admission, automatic, chart, cluster, faults, lint, live, why
 from tests.support.tools import ROOT
 
 PARTS = {
     "admission": admission.throughput,
     "lint": lint.against_conftest,
     "latency": cluster.added_latency,
+    "automatic": automatic.automatic_gangs,
     "faults": faults.interference,
     "memory": admission.memory,
     "live": live.following,

@@ -13,6 +13,7 @@ from webhook import __version__
 from webhook.cli import _parser
 from webhook.config.settings import load_settings
 from webhook.core.base import bounds
+from webhook.core.derivation.descent import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
 from webhook.server.metrics import Metrics
@@ -68,11 +69,31 @@ def test_only_one_webhook_of_a_family_fails_closed_and_ca_bundle_is_left_out():
 
 def test_every_write_and_every_secret_is_limited_by_name():
     rules = [rule for each in shipped() if each["kind"] in ("Role", "ClusterRole") for rule in each["rules"]]
-    unnamed_writes = [rule for rule in rules if "resourceNames" not in rule and rule["verbs"] != ["list", "watch"]]
+    unnamed_writes = [
+        rule for rule in rules if "resourceNames" not in rule and rule["verbs"] not in (["list", "watch"], ["get"])
+    ]
     assert unnamed_writes == [{"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}]
     assert not {"secrets", "configmaps"} & {
         name for rule in rules if "resourceNames" not in rule for name in rule["resources"]
     }
+
+
+@pytest.mark.parametrize(
+    ("settings", "reads"),
+    [
+        ([], True),
+        (["automaticGangs.enabled=false"], False),
+        (["schedulers.yunikorn=false"], False),
+        (["automaticGangs.enabled=true", "watch.enabled=false", "certificates.source=cert-manager"], True),
+    ],
+)
+def test_owners_are_read_only_for_automatic_gangs(settings, reads):
+    objects = rendered(*settings)
+    rules = [rule for rule in of_kind(objects, "ClusterRole")["rules"] if rule["verbs"] == ["get"]]
+    granted = {(rule["apiGroups"][0], name) for rule in rules for name in rule["resources"]}
+    assert granted == {(kind.group, kind.plural) for kind in OWNER_KINDS if reads}
+    assert _parser().parse_args(pod_spec(objects)["containers"][0]["args"]).read_owners is reads
+    assert pod_spec(objects)["automountServiceAccountToken"]
 
 
 def test_schedulers_and_watches_switch_off():

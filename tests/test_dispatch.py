@@ -79,12 +79,12 @@ class Endless(Reviewer):
         super().__init__()
         self.begun, self._begin = os.pipe()
 
-    def review(self, mode, body, *, only_if_quick=False):
+    def review(self, mode, body, *, only_if_quick=False, **options):
         if body.endswith(b" ") and not only_if_quick:
             bytes(bounds.COSTLY_REVIEW.memory_bytes * 7 // 8)
             os.write(self._begin, b".")
             threading.Event().wait()
-        return super().review(mode, body, only_if_quick=only_if_quick)
+        return super().review(mode, body, only_if_quick=only_if_quick, **options)
 
 
 @pytest.mark.parametrize("size", [bounds.ORDINARY.body_bytes, bounds.REQUEST_BYTES // 2])

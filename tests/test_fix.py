@@ -137,7 +137,7 @@ def test_a_suggestion_pasted_in_lints_clean(folder, obj, places):
 def test_suggest_keeps_templates_and_leaves_members_alone(folder):
     manifest = (
         "apiVersion: batch/v1\nkind: Job\nmetadata: {name: {{item}}}\nspec: "
-        "{template: {spec: {nodeSelector: {a: '{{pool}}'}}}}"
+        "{template: {spec: {nodeSelector: {a: '{{pool}}'}, containers: [{resources: {limits: {cpu: 1}}}]}}}"
     )
     printed = cli("suggest", save(folder / "a.yaml", {"resource": {"manifest": manifest}})).out
     assert 'app-id: "{{item}}"' in printed

@@ -26,6 +26,7 @@ resource-collision: error
 reused-app-id: warning
 rollout-deadlock: warning
 suspicious-unit: warning
+underivable-gang: error
 unknown-key: warning
 unknown-queue: warning
 unknown-task-group: warning

@@ -35,6 +35,11 @@ events:
   # Unset, it is on unless gangcheck has no other use for the API server.
   enabled: null
 
+# gangcheck.io/gang: auto. This takes the right to get Jobs, StatefulSets and the like. Off, pods that ask are denied.
+automaticGangs:
+  # Unset, it is on unless gangcheck has no other use for the API server.
+  enabled: null
+
 certificates:
   # self-managed, cert-manager or existing
   source: self-managed

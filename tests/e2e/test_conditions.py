@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from tests.support.automatic import after_yunikorn
 from tests.support.controlplane import CRD_KINDS
 from tests.support.objects import (
     GROUP,
@@ -247,6 +248,24 @@ class TestInAnOutage:
     def test_what_could_only_get_a_warning_goes_on(self, plane, namespace):
         for _, obj in lost_keys(namespace):
             assert plane.create(obj, dry=True).ok, obj
+
+    def test_a_pod_that_asked_for_a_gang_passes_only_with_one(self, plane):
+        for namespace in map(plane.namespace, ("asking", "n" * 63)):
+            whole = annotated(owned(pod(namespace=namespace), "Job", "batch/v1"), {keys.GANG: keys.AUTO})
+            whole = merged(whole, {"spec": {"schedulerName": "yunikorn"}})
+            no_id = merged(whole, {"metadata": {"labels": None}})
+            for obj in (
+                annotated(whole, {keys.TASK_GROUPS: None}),
+                annotated(whole, {keys.TASK_GROUPS: "", keys.PLACEHOLDER: "true"}),
+                merged(whole, {"spec": {"schedulerName": None}}),
+                no_id,
+                *(after_yunikorn(no_id, namespace, unique) for unique in (False, True)),
+            ):
+                assert "failed calling webhook" in plane.create(obj, dry=True).message, obj
+            assert plane.create(whole, dry=True).ok
+            assert plane.create(annotated(no_id, {keys.APP_ID: "yunikorn-demo"}), dry=True).ok
+        warned = plane.namespace("asking-warned", labels={"gangcheck.io/mode": "warn"})
+        assert plane.create(merged(no_id, {"metadata": {"namespace": warned}}), dry=True).ok
 
     def test_what_was_never_checked_or_would_crash_volcano_does_not(self, plane, namespace):
         for obj in (

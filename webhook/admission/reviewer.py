@@ -5,13 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from webhook.admission import joining
+from webhook.admission import automatic, joining
 from webhook.admission import request as requests
 from webhook.admission.applications import Applications
+from webhook.admission.automatic import Origin, Reading
 from webhook.admission.podview import Pod, project
 from webhook.admission.request import Request
 from webhook.admission.updates import findings_of_update, scales_down
-from webhook.admission.verdict import ADMITTED, Verdict, judge, patch
+from webhook.admission.verdict import ADMITTED, Verdict, ask_changes, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
@@ -69,14 +70,14 @@ class Reviewer:
         # One assignment, so that no thread sees the new context with the old verdicts.
         self._state: tuple[Context, Cache[Hashable, tuple[Verdict, Live | None]]] = (context, Cache(_CACHE_BYTES))
 
-    def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False) -> Answer:
-        """Raises BadRequestError, and WouldBlockError under `only_if_quick`."""
+    def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False, owner: Reading | None = None) -> Answer:
+        """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`."""
         try:
-            return self._review(mode, body, only_if_quick)
+            return self._review(mode, body, only_if_quick, owner)
         except RecursionError:
             raise requests.BadRequestError("the review nests too deep") from None
 
-    def _review(self, mode: Mode, body: bytes, only_if_quick: bool) -> Answer:
+    def _review(self, mode: Mode, body: bytes, only_if_quick: bool, owner: Reading | None) -> Answer:
         if len(body) > _QUICK_TO_DECODE:
             if only_if_quick:
                 raise WouldBlockError
@@ -88,9 +89,11 @@ class Reviewer:
                 raise WouldBlockError
             return self._review_any(mode, requests.decode_request(body), context, only_if_quick)
         metadata, view = request.object.metadata, project(request.object)
-        room = _room(metadata.annotations or {}) if len(body) > _SURELY_HAS_ROOM and mode == "mutate" else None
+        annotations = metadata.annotations or {}
+        origin = automatic.origin_of(request, owner) if mode == "mutate" and keys.GANG in annotations else None
+        room = _room(annotations) if origin or (len(body) > _SURELY_HAS_ROOM and mode == "mutate") else None
         is_accepted = self._is_from_scheduler(request)
-        key = (mode, request.namespace, is_accepted, room, view)
+        key = (mode, request.namespace, is_accepted, room, view, origin)
         name = metadata.name or metadata.generate_name
         if cached := cache.get(key):
             verdict, live = cached
@@ -99,16 +102,19 @@ class Reviewer:
                 return Answer(verdict, request, name, live)
 
         def remember(decided: Verdict, basis: Live | None) -> None:
-            size = 1024 + len(request.namespace) + len(view) + decided.weight
+            size = 1024 + len(request.namespace) + len(view) + decided.weight + (origin.weight if origin else 0)
             cache.put(key, (decided, basis), size + (joining.declared_characters(basis) if basis else 0))
 
-        if only_if_quick and len(view) > _QUICK_TO_CHECK:
+        if only_if_quick and (len(view) > _QUICK_TO_CHECK or (owner and not requests.is_quick_workload(owner.body))):
             raise WouldBlockError(remember)
         workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
         live = None if mode == "mutate" else self._live_for_pod(joining.ids_of(workload, context), request)
         if only_if_quick and live and joining.declared_characters(live) > _QUICK_TO_CHECK:
             raise WouldBlockError(remember)
-        verdict = self._decide(mode, workload, context._replace(live=live), room)
+        if origin:
+            verdict = _patch_gang(workload, origin, context, room or 0)
+        else:
+            verdict = self._decide(mode, workload, context._replace(live=live), room)
         remember(verdict, live)
         return Answer(verdict, request, name, live)
 
@@ -148,7 +154,8 @@ class Reviewer:
     ) -> Verdict:
         if mode == "mutate":
             present, wanted = _asks(workload, context)
-            return ADMITTED if old and _asks(old, context) == (present, wanted) else patch(present, wanted, room)
+            is_as_before = old and _asks(old, context) == (present, wanted)
+            return ADMITTED if is_as_before else patch(ask_changes(present, wanted, room))
         findings = engine.check([workload], context, self._policy).findings
         if not old:
             findings += joining.compare_with_application(workload, context, self._policy)
@@ -160,6 +167,11 @@ class Reviewer:
 
 def _arrival(request: Request[Any], is_accepted: bool) -> Arrival:
     return Arrival(True, request.namespace or None, application="accepted" if is_accepted else "unknown")
+
+
+def _patch_gang(pod: Workload, origin: Origin, context: Context, room: int) -> Verdict:
+    mutated, operations, room = automatic.with_gang(pod, origin, context, room)
+    return patch(operations + ask_changes(*_asks(mutated, context), room))
 
 
 def _asks(pod: Workload, context: Context) -> tuple[Json, dict[str, str]]:

@@ -1,6 +1,7 @@
 """The response to a review, apart from its uid."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -10,6 +11,7 @@ from webhook.core.model import keys
 from webhook.core.model.finding import Finding, Severity
 
 Decision = Literal["admitted", "warned", "denied", "would-deny", "patched"]
+Operation = Json  # of a JSON patch
 
 _WARNING_BYTES = 256
 _NOTE_BYTES = 1024  # as much as an Event holds
@@ -104,19 +106,31 @@ def _warning(finding: Finding, most_bytes: int = _WARNING_BYTES) -> str:
     return (whole.encode()[: most_bytes - len(mend)] + mend).decode(errors="ignore")
 
 
-def patch(present: Json, wanted: dict[str, str], room: int | None) -> Verdict:
+def ask_changes(present: Json, wanted: dict[str, str], room: int | None) -> list[Operation]:
     """Make the ask annotations those wanted, as far as they fit in `room` bytes."""
-    operations = []
+    fitting: dict[str, str | None] = {}
     for key in keys.ASK_ANNOTATIONS:
         value = wanted.get(key)
         if value is not None and room is not None:
             room -= len(key) + len(value)
             value = value if room >= 0 else None
-        path = "/metadata/annotations/" + key.replace("/", "~1")
+        fitting[key] = value
+    return changes("/metadata/annotations", present, fitting)
+
+
+def changes(holder: str, present: Json, wanted: Mapping[str, str | None]) -> list[Operation]:
+    """To a mapping that exists. None removes an entry."""
+    operations: list[Operation] = []
+    for key, value in wanted.items():
+        path = f"{holder}/{key.replace('/', '~1')}"
         if value is not None and present.get(key) != value:
             operations.append({"op": "add", "path": path, "value": value})
         elif value is None and key in present:
             operations.append({"op": "remove", "path": path})
+    return operations
+
+
+def patch(operations: list[Operation]) -> Verdict:
     if not operations:
         return ADMITTED
     return _verdict("patched", [], patchType="JSONPatch", patch=b64encode(_encode(operations)).decode())

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from webhook.chart.cel import MOST_ENTRIES, TOO_MANY, block, literal, reach, when
 from webhook.core import interest
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.live import shared_id
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _LONGEST_KEY = 150
 # The API server allows one expression a cost of 1,000,000. This much may go to matching keys.
@@ -98,17 +101,35 @@ def _pod_keys(look_alikes: bool) -> str:
     )
 
 
+def _or_lacks_automatic_gang() -> str:
+    """Mutation fails open, and such a pod must not run ungrouped: whoever owns it, its controller has to try again."""
+    labels, annotations = "object.metadata.?labels", "object.metadata.?annotations"
+    places = [f"{labels}[?'{keys.APP_ID}']", f"{annotations}[?'{keys.APP_ID}']"]
+    places += [f"{labels}[?'{key}']" for key in keys.APP_ID_LABELS]
+    ids = ",\n  ".join(f"{place}.orValue('')" for place in places)
+    shared = "'" + shared_id("' + request.namespace + '") + "'"
+    lacks = (
+        f"{annotations}[?'{keys.TASK_GROUPS}'].orValue('') == '' ||\n"
+        f"object.?spec.?schedulerName.orValue('') in ['', '{DEFAULT_SCHEDULER}'] ||\n"
+        f"[{ids}\n"
+        f"].all(id, id == '' || id.endsWith('{keys.UNIQUE_ID_SUFFIX}') ||\n"
+        f"  id == {shared} || size(id) == 63 && ({shared}).startsWith(id))"
+    )
+    return when([YUNIKORN], f" ||\n'{keys.GANG}' in object.metadata.annotations && oldObject == null && {block(lacks)}")
+
+
 def for_pods() -> Conditions:
     """Kept short, since the API server works these out for every pod."""
     # Controllers put the keys that have look-alikes on every pod of theirs. Those were seen on the owner.
     telling = f"has(object.metadata.ownerReferences) ? {_pod_keys(look_alikes=False)} : {_pod_keys(look_alikes=True)}"
     marks = _keys(lambda each: filter(None, [each.keys.placeholder_mark]))
-    closed = (
-        f"has(object.metadata.annotations) && {_keys(_declaring)}.exists(k, k in object.metadata.annotations &&\n"
+    declares = (
+        f"{_keys(_declaring)}.exists(k, k in object.metadata.annotations &&\n"
         f"  (oldObject == null || {_differs('.metadata.?annotations[?k]')})) &&\n"
         f"!{marks}.exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&\n"
         f"!{block(_is_owned(by_any_controller=False))}"
     )
+    closed = "has(object.metadata.annotations) && " + block(declares + _or_lacks_automatic_gang())
     return Conditions(f"{block(telling)} && {_POD_CHANGED}", closed)
 
 

@@ -1,10 +1,12 @@
-"""templates/_registry.tpl: the webhooks' rules and conditions, and the rights that watching takes."""
+"""templates/_registry.tpl: the webhooks' rules and conditions, and the rights that reading takes."""
 
 from collections.abc import Sequence
+from functools import partial
 from textwrap import indent
 
 from webhook.chart import conditions
 from webhook.chart.cel import when
+from webhook.core.derivation.descent import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS
@@ -12,6 +14,7 @@ from webhook.core.model.kind import Kind
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
 _HEADER = "{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}\n"
+_RULE = '\n- apiGroups: ["{}"]\n  resources: [{}]\n  verbs: [{verbs}]'.format
 
 
 def _family_of(kind: Kind) -> str:
@@ -43,7 +46,7 @@ def _families() -> str:
 
 
 def _watch_rights() -> str:
-    rule = '\n- apiGroups: ["{}"]\n  resources: [{}]\n  verbs: [list, watch]'.format
+    rule = partial(_RULE, verbs="list, watch")
     text = ""
     for kind in CLUSTER_KINDS:
         watchers = [each for each in SCHEDULERS.values() if kind in each.watches]
@@ -54,9 +57,20 @@ def _watch_rights() -> str:
     return text
 
 
+def _owner_rights() -> str:
+    groups = dict.fromkeys(kind.group for kind in OWNER_KINDS)
+    plurals = {group: ", ".join(kind.plural for kind in OWNER_KINDS if kind.group == group) for group in groups}
+    return "".join(_RULE(group, resources, verbs="get") for group, resources in plurals.items())
+
+
 def template() -> str:
     watchers = "".join(when([each], f"{name} ") for name, each in SCHEDULERS.items() if each.watches)
-    parts = {"families": _families(), "watchRights": _watch_rights(), "watchers": watchers}
+    parts = {
+        "families": _families(),
+        "watchRights": _watch_rights(),
+        "ownerRights": _owner_rights(),
+        "watchers": watchers,
+    }
     return _HEADER + "".join(
         f'\n{{{{ define "gangcheck.{name}" }}}}{{{{ $on := .Values.schedulers }}}}{text}\n{{{{- end }}}}\n'
         for name, text in parts.items()

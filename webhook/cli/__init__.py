@@ -60,6 +60,13 @@ def _explain(parser: argparse.ArgumentParser) -> None:
     _add_cluster(parser)
 
 
+def _suggest(parser: argparse.ArgumentParser) -> None:
+    _add_files(parser)
+    editing = parser.add_mutually_exclusive_group()
+    editing.add_argument("--diff", action="store_true", help="print the annotations as a diff, and write nothing")
+    editing.add_argument("--write", action="store_true", help="add the annotations to the files")
+
+
 def _rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
     parser.add_argument("--markdown", action="store_true", help="print the whole reference page")
@@ -112,6 +119,11 @@ def _serve(parser: argparse.ArgumentParser) -> None:
         help="record pods' warnings as Kubernetes Events (default: with --service or --watch)",
     )
     parser.add_argument(
+        "--read-owners",
+        action=argparse.BooleanOptionalAction,
+        help="read pods' owners, which automatic gangs take (default: with --service or --watch)",
+    )
+    parser.add_argument(
         "--shutdown-delay",
         type=float,
         default=0,
@@ -130,7 +142,7 @@ def _certs(parser: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "lint": (_lint, "check manifests"),
     "explain": (_explain, "show each gang's groups, its ask and how it fits"),
-    "suggest": (_add_files, "print gang annotations for workloads that have none"),
+    "suggest": (_suggest, "print gang annotations for workloads that have none"),
     "rules": (_rules, "list the rules, or document one"),
     "audit": (_audit, "check what is live in a cluster; read-only"),
     "why": (_why, "say why a live gang does not run; read-only"),

@@ -9,7 +9,7 @@ from webhook.lint import batches, fixer
 from webhook.lint.checker import Checker
 from webhook.lint.saving import save
 from webhook.report.results import ReportedFinding, Results, Unchecked
-from webhook.yamltext.source import STDIN
+from webhook.yamltext.source import STDIN, Source
 
 
 def _is_fixable(finding: ReportedFinding, unsafe: bool) -> bool:
@@ -21,14 +21,18 @@ def _changes(linted: batches.Linted, unsafe: bool) -> Iterator[fixer.Change]:
         yield from fixer.fix_all(part, unsafe)
 
 
+def print_diff(before: Source, after: Source) -> None:
+    diff = fixer.diff(before, after)
+    if sys.stdout.isatty():
+        write("".join(printable(line.rstrip("\r").expandtabs()) + "\n" for line in diff.split("\n")[:-1]))
+    else:
+        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+
+
 def print_fixes(checker: Checker, unsafe: bool) -> Results:
     linted = batches.lint(checker)
     for change in _changes(linted, unsafe):
-        diff = fixer.diff(change.before.source, change.after.source)
-        if sys.stdout.isatty():
-            write("".join(printable(line.rstrip("\r").expandtabs()) + "\n" for line in diff.split("\n")[:-1]))
-        else:
-            sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+        print_diff(change.before.source, change.after.source)
     return linted.results
 
 

@@ -14,6 +14,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.pki.keeper import Keeper
 from webhook.server import upkeep
 from webhook.server.notices import EventQueue
+from webhook.server.owners import Owners
 from webhook.server.service import Service
 from webhook.server.tls import BadPairError, Tls
 
@@ -33,7 +34,7 @@ def run(options: Namespace) -> int:
     applications = Applications("broken" if _watches_pods(options) else "off")  # until the first list
     service = Service(Reviewer(settings.policy, context, options.yunikorn_namespace, applications))
     tls = Tls(service)
-    has_cluster = options.service or options.watch or options.events
+    has_cluster = options.service or options.watch or options.events or options.read_owners
     jobs = _cluster_jobs(options, service, tls, context) if has_cluster else []
     if options.cert:
         load = partial(upkeep.load_files, tls, options.cert, options.key)
@@ -55,6 +56,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.certificates import ClusterStore
     from webhook.cluster.events import record
     from webhook.cluster.mirror import Mirror
+    from webhook.cluster.owners import read_owner
     from webhook.cluster.pod_watch import PodWatch
     from webhook.server.watching import follow
 
@@ -63,7 +65,9 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     except ApiError as error:
         raise UsageError(str(error)) from None
     jobs: list[_Job] = []
-    if options.events is not False:
+    if options.read_owners is not False:
+        service.owners = Owners(partial(read_owner, api), service.metrics)
+    if options.events or (options.events is None and (options.service or options.watch)):
         service.events = EventQueue(partial(record, api), service.metrics)
         jobs.append(service.events.start)
     if options.watch:

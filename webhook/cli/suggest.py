@@ -1,21 +1,64 @@
 """gangcheck suggest"""
 
+import sys
 from argparse import Namespace
 
 from webhook.cli import common
 from webhook.cli.console import complain, write
-from webhook.core.base.text import printable
-from webhook.lint.suggest import needs_gang, suggest
+from webhook.cli.fixing import print_diff
+from webhook.lint.adopting import Adoption, adopt
+from webhook.lint.checker import Checker
+from webhook.lint.saving import save
+from webhook.lint.suggest import Suggestion, render, suggest
+from webhook.report.results import Unchecked
+from webhook.yamltext.source import STDIN
+
+_NOT_EDITABLE = "its lines cannot be added without changing something else, such as what shares an anchor with it"
 
 
 def run(options: Namespace) -> int:
     settings, context = common.load(options)
     checker = common.read_files(options, settings, context, always_parse=True)
-    workloads = list(filter(needs_gang, checker.workloads(context)))
-    for workload in workloads:
-        write("\n".join(suggest(workload, printable(workload.subject.origin.manifest.source.label))) + "\n")
+    context = checker.described_context()
+    suggestions = list(suggest(list(checker.workloads(context)), context))
     unchecked = checker.unchecked
+    if options.diff or options.write:
+        unchecked += _edit(checker, suggestions, options.diff)
+    else:
+        write("".join(f"{line}\n" for suggestion in suggestions for line in render(suggestion)))
     common.report_unchecked(unchecked)
-    if not workloads and not unchecked:
-        complain("nothing to suggest: found no rendered workload that lacks a gang")
+    if not suggestions and not unchecked:
+        complain("nothing to suggest: found no rendered workload for YuniKorn or Volcano that lacks a gang")
     return 2 if unchecked else 0
+
+
+def _edit(checker: Checker, suggestions: list[Suggestion], only_diff: bool) -> list[Unchecked]:
+    for suggestion in suggestions:
+        if suggestion.obstacle:
+            complain(f"{suggestion.title}: {suggestion.obstacle}")
+    adoptions = adopt(each for each in suggestions if each.additions)
+    failures = [
+        Unchecked(adoption.before.label, f"{each.workload.subject.kind} {each.workload.subject.name}: {_NOT_EDITABLE}")
+        for adoption in adoptions
+        for each in adoption.left
+    ]
+    if only_diff:
+        for adoption in adoptions:
+            print_diff(adoption.before, adoption.after)
+        return failures
+    edited = {adoption.before: adoption.after for adoption in adoptions}
+    piped = [each.source for each in checker.manifests if each.source.name == STDIN]
+    sys.stdout.buffer.writelines(edited.get(source, source).data for source in piped)
+    return failures + [failure for adoption in adoptions if adoption.adopted and (failure := _save(adoption))]
+
+
+def _save(adoption: Adoption) -> Unchecked | None:
+    try:
+        if adoption.before.name != STDIN:
+            save(adoption.before, adoption.after)
+    except OSError as error:
+        return Unchecked(adoption.before.label, f"the gangs were not written: {error.strerror or error}")
+    for suggestion in adoption.adopted:
+        notes = dict.fromkeys(note for addition in suggestion.additions for note in addition.notes)
+        complain(". ".join([f"{suggestion.title}: wrote its gang", *notes]))
+    return None

@@ -73,7 +73,7 @@ class Api:
                 body=body,
                 auth_settings=["BearerToken"],
             )
-            return self._client.call_api(*request, _request_timeout=(_CONNECT_SECONDS, seconds)).response
+            return self._client.call_api(*request, _request_timeout=(min(_CONNECT_SECONDS, seconds), seconds)).response
 
         try:
             with closing(_when_let_in(send, seconds)) as response:
@@ -92,9 +92,10 @@ class Api:
         body: Any = None,
         query: Query | None = None,
         content_type: str = _JSON,
+        seconds: int = _CALL_SECONDS,
     ) -> Json:
         headers = {"Accept": _JSON} | ({"Content-Type": content_type} if body is not None else {})
-        with self._exchange(method, path, query or {}, body, headers, _CALL_SECONDS) as response:
+        with self._exchange(method, path, query or {}, body, headers, seconds) as response:
             return msgspec.json.decode(response.data, type=Json)
 
     def find(self, path: str) -> Json | None:

@@ -7,6 +7,7 @@ from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.problem import Problem
 from webhook.core.base.subject import Subject
+from webhook.core.derivation.templates import with_automatic_gang
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Finding, Severity
@@ -59,6 +60,7 @@ class Report(NamedTuple):
 def check(
     workloads: Sequence[Workload], context: Context, policy: Policy, *, one_per_application: bool = False
 ) -> Report:
+    workloads = [with_automatic_gang(workload) for workload in workloads]
     declared: dict[tuple[Subject, str], list[Gang]] = {}
     found: list[tuple[Workload, _Problems]] = []
     peers: dict[str, list[Gang]] = {}

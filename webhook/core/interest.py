@@ -21,8 +21,9 @@ POD_FIELDS = (
     "schedulerName",
     "schedulingGroup",
     "hostNetwork",
+    "topologySpreadConstraints",
 )
-CONTAINER_FIELDS = ("resources", "restartPolicy", "ports")
+CONTAINER_FIELDS = ("name", "resources", "restartPolicy", "ports")
 
 
 def telling_keys(scheduler: Scheduler) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from webhook.core.model.finding import Finding
 from webhook.lint.checker import Checker, findings_by_manifest
 from webhook.lint.manifests import Manifest
 from webhook.lint.pointer import Pointer
-from webhook.yamltext.edits import Replacement
+from webhook.yamltext.edits import Replacement, replaced
 from webhook.yamltext.source import Source
 
 _MOST_ROUNDS = 30
@@ -70,9 +70,7 @@ def _advance(change: Change, findings: list[Finding]) -> bool:
     if not taken:
         return False
     source = change.after.source
-    starts, ends = [*(each.start for each in taken), len(source.text)], [0, *(each.end for each in taken)]
-    additions = [*(each.text for each in taken), ""]
-    text = "".join(source.text[end:start] + added for end, start, added in zip(ends, starts, additions, strict=True))
+    text = replaced(source.text, taken)
     fixed = Manifest(source.with_text(text))
     if text == source.text or len(fixed.unchecked) > len(change.after.unchecked):
         return False

@@ -1,61 +1,198 @@
 """The gang annotations for a workload that has none."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from webhook.core.base.shapes import spell_path
+from webhook.core.base.shapes import Json, Path, dig, spell_path
 from webhook.core.base.text import plain, printable
 from webhook.core.base.unrendered import is_template
-from webhook.core.derivation import derive, slug
-from webhook.core.kinds.registry import kind_of
+from webhook.core.derivation.grants import has_groups, names_no_scheduler
+from webhook.core.derivation.groups import by_stage, derive, members_of, slug, staged
+from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.lineage import Descent, Owner
+from webhook.core.model.podset import PodSet
+from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.yamltext.merging import block_lines
 
 
-def needs_gang(workload: Workload) -> bool:
-    has_gang = workload.pod_group or any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets)
+class Addition(NamedTuple):
+    path: Path  # of the mapping that holds labels and annotations
+    fields: Json
+    notes: Sequence[str] = ()
+
+
+class Suggestion(NamedTuple):
+    workload: Workload
+    additions: Sequence[Addition] = ()
+    obstacle: str = ""  # why there are none
+    offers_automatic: bool = False
+
+    @property
+    def title(self) -> str:
+        subject = self.workload.subject
+        return f"{plain(subject.kind)} {plain(subject.name)} ({printable(subject.origin.manifest.source.label)})"
+
+
+def suggest(workloads: Sequence[Workload], context: Context) -> Iterator[Suggestion]:
+    taken = {each.app_id for workload in workloads for each in workload.pod_sets}
+    for workload in filter(_needs_gang, workloads):
+        scheduler = _scheduler_of(workload)
+        if scheduler is YUNIKORN:
+            yield _for_yunikorn(workload, taken, context)
+        elif scheduler is VOLCANO:
+            yield _for_volcano(workload)
+
+
+def render(suggestion: Suggestion) -> Iterator[str]:
+    """YAML documents, one for each place that needs lines added."""
+    title, home = suggestion.title, suggestion.workload.subject.path
+    yield "---"
+    if suggestion.offers_automatic:
+        yield f"# {title}: with gangcheck's webhook, this annotation on each pod template is all it takes:"
+        yield f"#   {keys.GANG}: {keys.AUTO}"
+    if suggestion.obstacle:
+        yield f"# {title}: {suggestion.obstacle}."
+    for index, (path, fields, notes) in enumerate(suggestion.additions):
+        if index:
+            yield "---"
+        lead = "Or, to keep the groups in the file," if suggestion.offers_automatic and not index else f"{title}:"
+        yield f"# {lead} add under {printable(spell_path(home + path))}"
+        yield from (f"# {note}." for note in notes)
+        yield from block_lines(fields)
+
+
+def _needs_gang(workload: Workload) -> bool:
+    has_gang = workload.pod_group or any(
+        has_groups(each) or keys.GANG in each.annotations for each in workload.pod_sets
+    )
     # A lone pod that names its group, as a Spark executor's template does, joins a gang declared elsewhere.
     is_member = workload.subject.is_pod and any(each.group_name for each in workload.pod_sets)
-    is_for_another = workload.chosen_scheduler not in ("", YUNIKORN.name)
-    return bool(workload.pod_sets) and not (has_gang or is_member or is_for_another)
+    return bool(workload.pod_sets) and not (has_gang or is_member or workload.subject.joins_owner)
 
 
-def suggest(workload: Workload, where: str) -> Iterator[str]:
-    """YAML documents, one for each place that needs lines added."""
+def _scheduler_of(workload: Workload) -> Scheduler | None:
+    """None where it is meant for one that gets no suggestions, or has chosen its gang through its operator."""
+    pod_sets = workload.pod_sets
+    if workload.chosen_scheduler not in ("", YUNIKORN.name):
+        return None
+    if any(scheduler.joined(each) for scheduler in SCHEDULERS.values() for each in pod_sets):
+        return None
+    named = [each.spec["schedulerName"] for each in pod_sets if not names_no_scheduler(each)]
+    if VOLCANO.scheduler_name in named:
+        return VOLCANO
+    is_foreign = any(name != YUNIKORN.scheduler_name and not pod_sets[0].is_unknown(name) for name in named)
+    holders = [workload.subject.written.get("metadata"), *({"annotations": each.annotations} for each in pod_sets)]
+    names_volcano_queue = any(dig(each, "annotations", keys.VOLCANO_QUEUE) for each in holders)
+    return None if is_foreign or (names_volcano_queue and not named) else YUNIKORN
+
+
+def _for_volcano(workload: Workload) -> Suggestion:
+    replicas = workload.pod_sets[0].replicas
+    if len(workload.pod_sets) == 1 and workload.strays and replicas:
+        fields = {"annotations": {keys.GROUP_MIN_MEMBER: str(replicas)}}
+        return Suggestion(workload, [Addition(workload.strays[-1][0], fields)])
+    return Suggestion(
+        workload, obstacle="Volcano schedules it, so its gang is a PodGroup, from you or from its operator"
+    )
+
+
+def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Suggestion:
+    operator, kind = workload.operator, kind_of(workload.subject.written)
+    if operator and operator.label:
+        return _for_operator(workload, operator.name, operator.label, taken)
+    offers_automatic = kind is not None and kind.lineage is not None
+    if workload.blueprint or workload.is_blueprint:
+        obstacle = "the templates are a runtime's and the counts each job's, so no task groups can be written"
+        return Suggestion(workload, (), obstacle, offers_automatic)
+    members = [each for each in staged(_one_run(workload, context)) if members_of(each) != 0 and not each.is_outsider]
+    if obstacle := _unknown_in(members):
+        return Suggestion(workload, (), f"{obstacle}, so no task groups can be written", offers_automatic)
+    stages = by_stage(members)
+    app_id = next((each.app_id for each in members if each.app_id), "")
+    if not app_id and len(stages) == 1 and not _runs_again(workload):
+        app_id = _fresh_id(workload, taken)
+    prefix = operator.group_prefix if operator else ""
+    return Suggestion(
+        workload, [each for stage in stages for each in _additions(stage, prefix, app_id)], "", offers_automatic
+    )
+
+
+def _for_operator(workload: Workload, operator: str, label: str, taken: set[str]) -> Suggestion:
+    labels, notes = {label: "true"}, [f"{operator} writes the task groups, from each minReplicas"]
+    if not workload.pod_sets[0].app_id:
+        if _runs_again(workload):
+            return Suggestion(
+                workload, obstacle=f"whatever creates it must label it {label}, with a {keys.APP_ID} for each run"
+            )
+        labels[keys.APP_ID] = _fresh_id(workload, taken)
+    return Suggestion(workload, [Addition(("metadata",), {"labels": labels}, notes)])
+
+
+def _one_run(workload: Workload, context: Context) -> Sequence[PodSet]:
+    subject, kind = workload.subject, kind_of(workload.subject.written)
+    if kind is None or kind.lineage is None or not kind.run.is_several(subject.written):
+        return workload.pod_sets
+    any_run = Descent(Owner(kind.api_version, kind.name, subject.name, ""))
+    return extract(kind.lineage.narrow(subject.written, any_run), subject.arrival, context).pod_sets
+
+
+def _unknown_in(members: Iterable[PodSet]) -> str:
+    for pod_set in members:
+        if members_of(pod_set) is None:
+            return f"the number of {pod_set.label}s is not stated"
+        if not any(amount for name, amount in (pod_set.request or {}).items() if name != "pods"):
+            return f"{pod_set.label} has no resource requests that can be read"
+    return "" if members else "it runs no pods"
+
+
+def _additions(stage: Sequence[PodSet], prefix: str, app_id: str) -> Iterator[Addition]:
+    groups = derive(stage, prefix)
+    text = json.dumps([group.fields for group in groups], indent=2, default=str)
+    for group in groups:
+        for pod_set in group.pod_sets:
+            labels, annotations, notes = {}, {}, []
+            if not pod_set.sized:
+                notes.append("A container states no resources: check minResource")
+            if not pod_set.app_id and not pod_set.has_own_app_id:
+                if app_id:
+                    labels[keys.APP_ID] = app_id
+                else:
+                    annotations[keys.GANG] = keys.AUTO
+                    notes.append(
+                        "A fixed application id would be reused, so gangcheck's webhook gives each run its own"
+                    )
+            if not pod_set.group_name:
+                annotations[keys.TASK_GROUP_NAME] = group.fields["name"]
+            # Only the first pod is read, and any may be the first unless another member creates it.
+            if not any(each.starts_others and each.name in pod_set.start.after for each in stage):
+                annotations[keys.TASK_GROUPS] = text
+            fields = {name: value for name, value in (("labels", labels), ("annotations", annotations)) if value}
+            if fields:
+                yield Addition(pod_set.metadata_path, fields, notes)
+
+
+def _runs_again(workload: Workload) -> bool:
+    subject, kind = workload.subject, kind_of(workload.subject.written)
+    return workload.repeats or subject.has_generated_name or (kind is not None and kind.run.is_several(subject.written))
+
+
+def _fresh_id(workload: Workload, taken: set[str]) -> str:
+    """Ids are global, across namespaces."""
     subject = workload.subject
-    title = f"{plain(subject.kind)} {plain(subject.name)} ({where})"
-    app_id = subject.name if is_template(subject.name) else slug(subject.name, 63) or "app"
-    if (operator := workload.operator) and operator.label:
-        yield f"---\n# {title}: add under metadata. {operator.name} writes the task groups, from each minReplicas."
-        yield f'labels:\n  {operator.label}: "true"'
-        if not workload.pod_sets[0].app_id:
-            yield f"  {keys.APP_ID}: {json.dumps(app_id)}"
-        return
-    if any(each.spec.get("schedulerName") == VOLCANO.scheduler_name for each in workload.pod_sets):
-        yield from _for_volcano(workload, title)
-        return
-    roles = derive(workload)
-    groups = [role.group for role in roles]
-    for pod_set, group in roles:
-        yield f"---\n# {title}: add under {printable(spell_path(subject.path + pod_set.metadata_path))}"
-        if not pod_set.sized or pod_set.request is None or pod_set.replicas is None:
-            yield "# The pods' size or number is not fully stated: check minResource and minMember."
-        if not pod_set.app_id and not pod_set.has_own_app_id:
-            if (kind := kind_of(subject.written)) and kind.run.repeats:
-                yield "# Runs share this id, so set concurrencyPolicy: Forbid."
-            yield f"labels:\n  {keys.APP_ID}: {json.dumps(app_id)}"
-        yield f"annotations:\n  {keys.TASK_GROUP_NAME}: {json.dumps(group['name'])}"
-        # Only the first pod is read, and any may be the first unless another member creates it.
-        if not any(each.starts_others and each.name in pod_set.start.after for each in workload.pod_sets):
-            yield f"  {keys.TASK_GROUPS}: |-"
-            yield from (f"    {line}" for line in json.dumps(groups, indent=2).splitlines())
-
-
-def _for_volcano(workload: Workload, title: str) -> Iterator[str]:
-    if len(workload.pod_sets) == 1 and workload.strays and workload.pod_sets[0].replicas:
-        yield f"---\n# {title}: add under {spell_path(workload.subject.path + workload.strays[-1][0])}"
-        yield f'annotations:\n  {keys.GROUP_MIN_MEMBER}: "{workload.pod_sets[0].replicas}"'
-    else:
-        yield f"---\n# {title}: Volcano schedules it, so its gang is a PodGroup, from you or from its operator."
+    if is_template(subject.name):
+        return subject.name
+    namespace = subject.namespace if subject.namespace and not is_template(subject.namespace) else ""
+    app_id = stem = slug(f"{namespace}-{subject.name}", 56) or "app"
+    number = 1
+    while app_id in taken:
+        number += 1
+        app_id = f"{stem}-{number}"
+    taken.add(app_id)
+    return app_id

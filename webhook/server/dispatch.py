@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from time import perf_counter
 
+from webhook.admission.automatic import OwnerNeededError, Reading
 from webhook.admission.request import BadRequestError, TooLargeError
 from webhook.admission.reviewer import LIMIT_RULES, Mode, WouldBlockError
 from webhook.core.base import bounds
@@ -23,7 +24,10 @@ class Dispatcher:
     async def admit(self, mode: Mode, body: bytes) -> bytes:
         """Raises BadRequestError."""
         started = perf_counter()
-        ruling = await self._decide(mode, body)
+        try:
+            ruling = await self._decide(mode, body)
+        except OwnerNeededError as error:
+            ruling = await self._decide(mode, body, await self._service.owners.reading(error.lookup))
         verdict = ruling.verdict
         if self._service.is_watching and verdict.decision == "denied" and _WATCHED_RULES.intersection(verdict.findings):
             # The watches may still lack a change that was applied together with the gang.
@@ -32,29 +36,29 @@ class Dispatcher:
             ruling = await self._decide(mode, body)
         return self._service.conclude(mode, ruling, perf_counter() - started)
 
-    async def _decide(self, mode: Mode, body: bytes) -> Ruling:
+    async def _decide(self, mode: Mode, body: bytes, owner: Reading | None = None) -> Ruling:
         try:
-            return self._service.decide(mode, body, only_if_quick=True)
+            return self._service.decide(mode, body, only_if_quick=True, owner=owner)
         except WouldBlockError as error:
             remember = error.remember
-        ruling = await self._decide_apart(mode, body)
+        ruling = await self._decide_apart(mode, body, owner)
         if remember:
             remember(ruling.verdict, ruling.live)
         return ruling
 
-    async def _decide_apart(self, mode: Mode, body: bytes) -> Ruling:
+    async def _decide_apart(self, mode: Mode, body: bytes, owner: Reading | None) -> Ruling:
         """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""
 
-        def decide() -> Ruling | BadRequestError:
+        def decide() -> Ruling | BadRequestError | OwnerNeededError:
             try:
-                return self._service.decide(mode, body)
-            except BadRequestError as error:
+                return self._service.decide(mode, body, owner=owner)
+            except (BadRequestError, OwnerNeededError) as error:
                 return error
 
         for lane in (self._first_lanes[bounds.size_class(len(body))], self._costly_lane):
             with suppress(OverBudgetError):
                 outcome = await lane.run(decide)
-                if isinstance(outcome, BadRequestError):
+                if isinstance(outcome, Exception):
                     raise outcome
                 return outcome
         most = bounds.COSTLY_REVIEW

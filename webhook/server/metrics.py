@@ -53,6 +53,11 @@ class Metrics:
         self.events = Counter("gangcheck_events", "Events for warnings, by outcome.", ["outcome"], registry=registry)
         for outcome in ("recorded", "failed", "dropped"):
             self.events.labels(outcome)
+        self.owner_reads = Counter(
+            "gangcheck_owner_reads", "Owners read for automatic gangs, by outcome.", ["outcome"], registry=registry
+        )
+        for outcome in ("read", "failed"):
+            self.owner_reads.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.
         self._decisions = {
             (mode, each): decisions.labels(mode, each) for mode, listed in _DECISIONS.items() for each in listed

@@ -4,6 +4,7 @@ import logging
 from time import perf_counter
 from typing import NamedTuple
 
+from webhook.admission.automatic import OwnerNeededError, Reading
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import Verdict
@@ -11,6 +12,7 @@ from webhook.core.base.text import clip
 from webhook.core.model.live import Live
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, Told
+from webhook.server.owners import Owners, without_cluster
 
 log = logging.getLogger("gangcheck")
 
@@ -32,6 +34,7 @@ class Service:
         self.reviewer = reviewer
         self.metrics = Metrics()
         self.events: EventQueue | None = None
+        self.owners = Owners(without_cluster, self.metrics)
         self._logged = Told()
         self.awaits_certificate = False
         self.awaits_watches = False
@@ -47,12 +50,15 @@ class Service:
 
     def admit(self, mode: Mode, body: bytes) -> bytes:
         started = perf_counter()
-        ruling = self.decide(mode, body)
+        try:
+            ruling = self.decide(mode, body)
+        except OwnerNeededError as error:
+            ruling = self.decide(mode, body, owner=self.owners.reading_blocking(error.lookup))
         return self.conclude(mode, ruling, perf_counter() - started)
 
-    def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False) -> Ruling:
-        """Neither logs nor counts. Raises BadRequestError, and WouldBlockError under `only_if_quick`."""
-        answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick)
+    def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False, owner: Reading | None = None) -> Ruling:
+        """Neither logs nor counts. Raises what Reviewer.review does."""
+        answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick, owner=owner)
         verdict, request = answer.verdict, answer.request
         ruling = Ruling(verdict, request.uid, answer.live)
         if verdict.notes and (recipient := recipient_of(request)):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from webhook.core.base.jsontext import Span
@@ -18,6 +18,13 @@ class Replacement(NamedTuple):
     start: int
     end: int
     text: str
+
+
+def replaced(text: str, taken: Sequence[Replacement]) -> str:
+    """They are in order, and do not overlap."""
+    starts, ends = [*(each.start for each in taken), len(text)], [0, *(each.end for each in taken)]
+    additions = [*(each.text for each in taken), ""]
+    return "".join(text[end:start] + added for end, start, added in zip(ends, starts, additions, strict=True))
 
 
 def replacements(edit: Edit, find: Callable[[Path], Cursor], file_text: str) -> list[Replacement] | None:

@@ -61,14 +61,25 @@ namespace: {{ quote .Release.Namespace }}
 {{- end }}
 {{- end }}
 
-{{/* These two are unset after an upgrade with --reuse-values from a release that lacks them. */}}
+{{/* These three are unset after an upgrade with --reuse-values from a release that lacks them. */}}
 {{- define "gangcheck.watchesPods" -}}
 {{- if and .Values.watch.enabled .Values.schedulers.yunikorn (ne (toString .Values.watch.pods) "false") }}true{{ end -}}
 {{- end }}
 
 {{- define "gangcheck.recordsEvents" -}}
-{{- $chosen := (.Values.events).enabled }}
-{{- if ternary $chosen (or (include "gangcheck.selfManaged" .) (include "gangcheck.watched" .)) (kindIs "bool" $chosen) }}true{{ end -}}
+{{- include "gangcheck.usesApiServerFor" (dict "root" . "chosen" (.Values.events).enabled) -}}
+{{- end }}
+
+{{- define "gangcheck.readsOwners" -}}
+{{- if .Values.schedulers.yunikorn }}
+{{- include "gangcheck.usesApiServerFor" (dict "root" . "chosen" (.Values.automaticGangs).enabled) }}
+{{- end -}}
+{{- end }}
+
+{{/* Takes root, and what was chosen. Unset, it is on where gangcheck talks to the API server anyway. */}}
+{{- define "gangcheck.usesApiServerFor" -}}
+{{- $talks := or (include "gangcheck.selfManaged" .root) (include "gangcheck.watched" .root) }}
+{{- if ternary .chosen $talks (kindIs "bool" .chosen) }}true{{ end -}}
 {{- end }}
 
 {{/* configFile, with config's entries on top. */}}

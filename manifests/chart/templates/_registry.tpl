@@ -26,21 +26,33 @@ pods:
         )
       )
     ) && (
-      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
         object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
         object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
     )
   closed: |-
-    has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].exists(k, k in object.metadata.annotations &&
-      (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
-    ![{{ if or $on.yunikorn false }}'internal.yunikorn.apache.org/placeholder', {{ end }}].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
-    !(
-      has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-      object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+    has(object.metadata.annotations) && (
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].exists(k, k in object.metadata.annotations &&
+        (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
+      ![{{ if or $on.yunikorn false }}'internal.yunikorn.apache.org/placeholder', {{ end }}].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
+      !(
+        has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+        object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
+      ){{ if or $on.yunikorn false }} ||
+      'gangcheck.io/gang' in object.metadata.annotations && oldObject == null && (
+        object.metadata.?annotations[?'yunikorn.apache.org/task-groups'].orValue('') == '' ||
+        object.?spec.?schedulerName.orValue('') in ['', 'default-scheduler'] ||
+        [object.metadata.?labels[?'yunikorn.apache.org/app-id'].orValue(''),
+          object.metadata.?annotations[?'yunikorn.apache.org/app-id'].orValue(''),
+          object.metadata.?labels[?'applicationId'].orValue(''),
+          object.metadata.?labels[?'spark-app-selector'].orValue('')
+        ].all(id, id == '' || id.endsWith('-uniqueautogen') ||
+          id == 'yunikorn-' + request.namespace + '-autogen' || size(id) == 63 && ('yunikorn-' + request.namespace + '-autogen').startsWith(id))
+      ){{ end }}
     )
   mutated: |-
-    has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}].exists(k, k in object.metadata.annotations) && (
-      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
+    has(object.metadata.annotations) && [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}].exists(k, k in object.metadata.annotations) && (
+      oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
         object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
         object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
     ){{ end }}{{ if or $on.yunikorn $on.volcano $on.kubernetes false }}
@@ -87,7 +99,7 @@ workloads:
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
     ).map(found, size(found) > 0, dyn(found)) + (
       []
     ))
@@ -340,7 +352,7 @@ operators:
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
     ).map(found, size(found) > 0, dyn(found)) + (
       []{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
       (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? []{{ if or $on.yunikorn false }} +
@@ -402,7 +414,7 @@ podgroups:
       (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []){{ end }}
     ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
+      [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', {{ end }}].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
     ).map(found, size(found) > 0, dyn(found)) + (
       []{{ if or $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? []{{ if or $on.volcano false }} +
@@ -454,6 +466,24 @@ podgroups:
   resources: [configmaps]
   verbs: [list, watch]
   resourceNames: [yunikorn-defaults, yunikorn-configs]{{ end }}
+{{- end }}
+
+{{ define "gangcheck.ownerRights" }}{{ $on := .Values.schedulers }}
+- apiGroups: ["apps"]
+  resources: [statefulsets]
+  verbs: [get]
+- apiGroups: ["batch"]
+  resources: [jobs]
+  verbs: [get]
+- apiGroups: ["jobset.x-k8s.io"]
+  resources: [jobsets]
+  verbs: [get]
+- apiGroups: ["kubeflow.org"]
+  resources: [pytorchjobs, tfjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs, mxjobs]
+  verbs: [get]
+- apiGroups: ["leaderworkerset.x-k8s.io"]
+  resources: [leaderworkersets]
+  verbs: [get]
 {{- end }}
 
 {{ define "gangcheck.watchers" }}{{ $on := .Values.schedulers }}{{ if or $on.yunikorn false }}yunikorn {{ end }}{{ if or $on.volcano false }}volcano {{ end }}{{ if or $on.coscheduling false }}coscheduling {{ end }}

@@ -2,6 +2,7 @@
 {{- $selfManaged := include "gangcheck.selfManaged" . }}
 {{- $watched := include "gangcheck.watched" . }}
 {{- $events := include "gangcheck.recordsEvents" . }}
+{{- $owners := include "gangcheck.readsOwners" . }}
 {{- $config := include "gangcheck.config" . }}
 {{- $port := include "gangcheck.port" . }}
 {{- /* No runAsUser: the image names its user, and OpenShift refuses any but the one that it assigns. */}}
@@ -34,7 +35,7 @@ spec:
       {{- include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" .Values.podLabels "annotations" $annotations) | nindent 6 }}
     spec:
       serviceAccountName: {{ $name }}
-      automountServiceAccountToken: {{ not (empty (or $events $selfManaged $watched)) }}
+      automountServiceAccountToken: {{ not (empty (or $events $owners $selfManaged $watched)) }}
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 20 }}
       {{- if .Values.hostNetwork }}
       hostNetwork: true
@@ -79,6 +80,7 @@ spec:
             - --no-pod-watch
             {{- end }}
             - --{{ if not $events }}no-{{ end }}events
+            - --{{ if not $owners }}no-{{ end }}read-owners
             {{- if $config }}
             - --config=/etc/gangcheck/config/gangcheck.yaml
             {{- end }}

@@ -26,7 +26,8 @@ subjects:
   - {kind: ServiceAccount, namespace: {{ quote .Release.Namespace }}, name: {{ $name }}}
 {{- end }}
 {{- $events := include "gangcheck.recordsEvents" . }}
-{{- if or $events $selfManaged $watched }}
+{{- $owners := include "gangcheck.readsOwners" . }}
+{{- if or $events $owners $selfManaged $watched }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -47,6 +48,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
+  {{- end }}
+  {{- if $owners }}
+  {{- include "gangcheck.ownerRights" . | trim | nindent 2 }}
   {{- end }}
   {{- if $events }}
   - apiGroups: [""]

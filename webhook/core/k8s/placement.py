@@ -1,5 +1,6 @@
 """Node selectors, required affinity and anti-affinity, host ports and tolerations."""
 
+from collections.abc import Container
 from typing import Any
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
@@ -42,6 +43,13 @@ def tolerates(toleration: Json, key: Any, value: Any, effect: Any) -> bool:
     if toleration.get("key") and toleration["key"] != key:
         return False
     return toleration.get("operator") in ("Exists", "Lt", "Gt") or string(toleration.get("value")) == value
+
+
+def is_added_toleration(toleration: Json, resources: Container[str]) -> bool:
+    """Kubernetes adds these itself: those of its own taints, and by ExtendedResourceToleration those of devices."""
+    key = string(toleration.get("key"))
+    is_for_device = (toleration.get("operator"), toleration.get("effect")) == ("Exists", "NoSchedule")
+    return key.startswith("node.kubernetes.io/") or (is_for_device and key in resources)
 
 
 def repelling_terms(holder: Json) -> list[Json]:

@@ -6,6 +6,8 @@ from webhook.core.base.shapes import Json, mapping, sequence
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, add, raise_to, read_resources
 
+DEFAULT_SCHEDULER = "default-scheduler"
+
 
 def container_request(container: object) -> Resources:
     """Raises QuantityError."""

@@ -14,7 +14,10 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
-RUN = Run(("jobset.sigs.k8s.io/restart-attempt",))
+RUN = Run(
+    ("jobset.sigs.k8s.io/restart-attempt",),
+    is_several=lambda obj: bool(dig(obj, "spec", "failurePolicy", "maxRestarts")),
+)
 
 
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:

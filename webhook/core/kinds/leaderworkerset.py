@@ -9,14 +9,17 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, Run, hint
-from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.lineage import Descent, Lineage, Owner, label_of
+from webhook.core.model.podset import PodSet, Start, app_id_of, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano.forms import POD_GROUP
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
+_API_VERSION = "leaderworkerset.x-k8s.io/v1"
 _PREFIX = "leaderworkerset.sigs.k8s.io/"
 _EXCLUSIVE = _PREFIX + "exclusive-topology"
+_GROUP_INDEX, _SIZE = _PREFIX + "group-index", _PREFIX + "size"
 _GROUP = ("spec", "leaderWorkerTemplate")
 _LEADER, _WORKER = (*_GROUP, "leaderTemplate"), (*_GROUP, "workerTemplate")
 _OPERATOR = "LeaderWorkerSet"
@@ -72,10 +75,30 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
     )
 
 
+def _trace(metadata: Json) -> Descent | None:
+    """A leader gets its group's index from the operator's own webhook, which may run later. Its name ends in it."""
+    name, is_leader = label_of(metadata, _PREFIX + "name"), label_of(metadata, _PREFIX + "worker-index") == "0"
+    if not name:
+        return None
+    index = label_of(metadata, _GROUP_INDEX) or string(metadata.get("name")).rpartition("-")[2]
+    run = ((_GROUP_INDEX, index), (_SIZE, string(dig(metadata, "annotations", _SIZE))))
+    return Descent(Owner(_API_VERSION, _OPERATOR, name, ""), "leader" if is_leader else "worker", run)
+
+
+def _as_one_group(obj: Json, descent: Descent) -> Json:
+    """With the size of the pod's own revision. An id in a template makes all groups one application."""
+    spec, size = mapping(obj.get("spec")), dict(descent.run).get(_SIZE, "")
+    if size.isdecimal() and len(size) < 10:
+        spec = spec | {_GROUP[1]: mapping(spec.get(_GROUP[1])) | {"size": int(size)}}
+    holders = [metadata_at(obj, path)[1] for path in (_LEADER, _WORKER)]
+    has_id = any(app_id_of(mapping(each.get("labels")), mapping(each.get("annotations"))) for each in holders)
+    return obj | {"spec": spec if has_id else spec | {"replicas": 1}}
+
+
 KINDS = (
     Kind(
-        "leaderworkerset.x-k8s.io/v1",
-        "LeaderWorkerSet",
+        _API_VERSION,
+        _OPERATOR,
         _extract,
         (YUNIKORN, VOLCANO),
         templates=((*_LEADER, "metadata"), (*_WORKER, "metadata")),
@@ -83,6 +106,7 @@ KINDS = (
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
             hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
         ),
-        run=Run((_PREFIX + "group-key", _PREFIX + "template-revision-hash")),
+        run=Run((_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True),
+        lineage=Lineage(_trace, is_indirect=True, narrow=_as_one_group),
     ),
 )

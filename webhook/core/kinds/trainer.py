@@ -13,6 +13,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.lineage import Lineage
 from webhook.core.model.podset import PodSet, pod_set_of
 from webhook.core.model.workload import Blueprint, PodGroup, Workload
 from webhook.core.schedulers import coscheduling
@@ -199,6 +200,7 @@ def _runtime_kind(kind: ClusterKind) -> Kind:
         strays=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
         switches=tuple(Switch(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]),
         run=Run(repeats=True, is_blueprint=True),
+        lineage=Lineage(),
         shows_pods=False,
     )
 
@@ -213,6 +215,7 @@ KINDS = (
         # Only its runtime tells whether it is a gang.
         switches=tuple(hint(each, ("spec",), "runtimeRef") for each in _SCHEDULERS),
         run=jobset.RUN,
+        lineage=Lineage(),  # its pods lead to its JobSet, in which all is resolved
         has_finished=status.by_conditions,
         shows_pods=False,
     ),

@@ -1,8 +1,15 @@
-"""A task group, as an operator or `gangcheck suggest` writes one."""
+"""A task group, as an operator or gangcheck writes one."""
 
-from webhook.core.base.shapes import Json
+from collections.abc import Sequence
+
+from webhook.core.base.shapes import Json, mappings
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
+from webhook.core.model import keys
+from webhook.core.model.podset import PodSet
+from webhook.core.model.repulsion import MOST_COMPARED, mirror, mirror_of, selects_pods
+
+_SPREAD = "topologySpreadConstraints"
 
 
 def generated_group(name: str, members: int | None, request: Resources | None, spec: Json) -> Json:
@@ -17,3 +24,29 @@ def generated_group(name: str, members: int | None, request: Resources | None, s
         "minResource": UNKNOWN_VALUE if request is None else size,
     }
     return group | {field: spec[field] for field in ("nodeSelector", "tolerations", "affinity") if spec.get(field)}
+
+
+def mirroring_group(
+    name: str, members: int | None, request: Resources | None, pod_set: PodSet, roles: Sequence[PodSet] = ()
+) -> Json:
+    """Its placeholders stand as the pods would. Operators copy the affinity instead, which may repel the real pods."""
+    roles = roles if 0 < len(roles) <= MOST_COMPARED else [pod_set]
+    group = generated_group(name, members, request, pod_set.spec | {"affinity": None}) | mirror(pod_set, roles)
+    labels: Json = dict(group.get("labels", {}))
+    for constraint in [each for role in roles for each in _spread(role)]:
+        if selects_pods(constraint, pod_set):
+            labels |= mirror_of(constraint)[0]
+    spread = [
+        _among_placeholders(each) if any(selects_pods(each, role) for role in roles) else each
+        for each in _spread(pod_set)
+    ]
+    return group | {field: value for field, value in (("labels", labels), (_SPREAD, spread)) if value}
+
+
+def _spread(pod_set: PodSet) -> list[Json]:
+    return [each for _, each in mappings(pod_set.spec.get(_SPREAD))][:MOST_COMPARED]
+
+
+def _among_placeholders(constraint: Json) -> Json:
+    """They lack the pods' labels, so as written the constraint would count none of them."""
+    return constraint | {"labelSelector": {"matchLabels": mirror_of(constraint)[0]}, "matchLabelKeys": [keys.APP_ID]}

@@ -20,6 +20,7 @@ TASK_GROUP_ASKS = "gangcheck.io/task-group-asks"
 ASK_ANNOTATIONS = (PLACEHOLDER_ASK, TASK_GROUP_ASKS)
 IGNORE = "gangcheck.io/ignore"
 GANG = "gangcheck.io/gang"
+AUTO = "auto"  # its only value
 MIN_MEMBER = "gangcheck.io/min-member"
 DERIVED = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
 NOT_DERIVED = "gangcheck.io/not-derived"  # why it could write none

@@ -34,6 +34,7 @@ class Run(NamedTuple):
 
     labels: tuple[str, ...] = ()
     repeats: bool = False  # the object only starts runs, each through an object of its own
+    is_several: Callable[[Json], bool] = lambda obj: False  # it makes several runs itself, as by restarting
     is_blueprint: bool = False  # those objects name it, and may override what it says
 
 

@@ -80,6 +80,7 @@ class Workload(NamedTuple):
     operator: Operator | None = None
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
+    is_derivable: bool = False  # an automatic gang could stand in for what it declares
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
     stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that never reach it
     unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render

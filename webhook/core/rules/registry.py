@@ -39,6 +39,7 @@ from webhook.core.rules.metadata import (
     misplaced_annotation,
     missing_app_id,
     reused_app_id,
+    underivable_gang,
     wrong_scheduler,
 )
 
@@ -52,6 +53,7 @@ _RULES = (
     duplicate_task_group.RULE,
     invalid_placeholder.RULE,
     forged_ask.RULE,
+    underivable_gang.RULE,
     queue_rejects_gang.RULE,
     exceeds_limit_range.RULE,
     unreachable_minimum.RULE,

@@ -5,7 +5,7 @@ from webhook.core.base.text import closest, listing, plain, quote
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.groupjson import generated_group
+from webhook.core.model.groupjson import mirroring_group
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
 
@@ -50,7 +50,7 @@ def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
     repair = None
     demand = gang.demands[name]
     if not guess and demand.replicas and demand.sized and all(each.subject is gang.subject for each in gang.members):
-        group = generated_group(name, demand.replicas, demand.largest, pod_set.spec)
+        group = mirroring_group(name, demand.replicas, demand.largest, pod_set, gang.members)
         repair = gang.anchor(Problem((), "", "", fix("add", (len(declared),), group))).fix
     return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
 

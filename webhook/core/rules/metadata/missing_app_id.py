@@ -36,6 +36,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     is_passed_on = bool(gang.workload.operator and gang.workload.operator.label)
     mend = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
     mend += ", anew for each run" if gang.workload.repeats else ""
+    if gang.workload.is_derivable:
+        mend += f", or annotate them with {keys.GANG}: {keys.AUTO}"
     path = ("metadata", "labels") if is_passed_on else (*pod_set.metadata_path, "labels")
     for stray_path, metadata in gang.workload.strays:
         for field in ("labels", "annotations"):

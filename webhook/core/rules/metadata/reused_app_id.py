@@ -9,7 +9,6 @@ from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
 
 _OUTCOME = "would join that application and reserve nothing"
-_MEND = "Give each run an id of its own"
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -22,7 +21,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             f"{cause} has the application id {quote(gang.app_id)}; "
             f"a run that starts within 30 s of another's last pod {_OUTCOME}"
         )
-        yield _at_id(gang.declarers[0], text)
+        yield _at_id(gang, gang.declarers[0], text)
     for later, first in gang.reruns:
         other = first.subject
         where = f" in namespace {quote(other.namespace)}" if other.namespace != later.subject.namespace else ""
@@ -30,18 +29,18 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             f"{plain(other.kind)} {quote(other.name)}{where if other.namespace else ''} has the application id "
             f"{quote(gang.app_id)} too; while one runs, the other {_OUTCOME}"
         )
-        yield _at_id(later, text)
+        yield _at_id(gang, later, text)
 
 
 def _under_live_id(gang: Gang) -> Problem:
     pod_set, app_id = gang.declarers[0], quote(gang.app_id)
     if gang.relation == "foreign":
-        return _at_id(pod_set, f"the application id {app_id} is taken in another namespace; this run {_OUTCOME}")
+        return _at_id(gang, pod_set, f"the application id {app_id} is taken in another namespace; this run {_OUTCOME}")
     if gang.relation == "rerun":
         text = f"the application id {app_id} is live until 30 s after its last pod ends; this run {_OUTCOME}"
-        return _at_id(pod_set, text)
+        return _at_id(gang, pod_set, text)
     text = f"the application id {app_id} is live with a smaller gang; the new pods {_OUTCOME}"
-    problem = _at_id(pod_set, text)
+    problem = _at_id(gang, pod_set, text)
     return problem._replace(mend="Change the id with the task groups", overrun=Overrun(gang.app_id, gang.ask or {}))
 
 
@@ -58,8 +57,11 @@ def _why_it_runs_again(gang: Gang) -> str:
     return f"every {plain(subject.kind)} made from this generateName" if is_whole_run else ""
 
 
-def _at_id(pod_set: PodSet, text: str) -> Problem:
-    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, _MEND, subject=pod_set.subject)
+def _at_id(gang: Gang, pod_set: PodSet, text: str) -> Problem:
+    mend = "Give each run an id of its own"
+    if gang.workload.is_derivable:
+        mend += f": annotate the pods with {keys.GANG}: {keys.AUTO}, and remove this one"
+    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, mend, subject=pod_set.subject)
 
 
 RULE = Rule(
@@ -72,6 +74,6 @@ RULE = Rule(
     CronJob, or `generateName`), and on two workloads of one folder that each fill a group. The webhook also
     finds a new run under an id that is live in the cluster.""",
     example="kind: CronJob\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly}",
-    instead="kind: Job\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly-0412}",
+    instead="kind: CronJob\n# ... and in its pod template:\nannotations: {gangcheck.io/gang: auto}",
     on_gang=check,
 )

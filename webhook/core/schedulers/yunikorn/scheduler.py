@@ -17,7 +17,7 @@ YUNIKORN = Scheduler(
     TASK_GROUPS.title,
     forms=(TASK_GROUPS,),
     keys=Keys(
-        declaring=(keys.TASK_GROUPS, *keys.ASK_ANNOTATIONS),
+        declaring=(keys.TASK_GROUPS, keys.GANG, *keys.ASK_ANNOTATIONS),
         on_pods=keys.GANG_ANNOTATIONS,
         also_read=(keys.APP_ID, *keys.APP_ID_LABELS, keys.QUEUE, keys.QUEUE_LABEL, keys.USER_INFO),
         near_miss=_NEAR_MISS,

@@ -1,0 +1,56 @@
+"""Automatic gangs, against a real API server and its Job controller."""
+
+import statistics
+import time
+
+from bench.measure import Row
+from tests.support import automatic as auto
+from tests.support.controlplane import ControlPlane
+from tests.support.installation import Installation
+from tests.support.objects import merged
+from tests.support.tools import eventually
+
+_PODS = 1000
+
+
+def automatic_gangs(folder):
+    with ControlPlane(folder) as plane, Installation(plane) as installation:
+        replicas = [installation.replica(), installation.replica()]
+        installation.await_ready(*replicas)
+        yield _owner_reads(plane, replicas)
+        # Straight to a replica: the test balancer would add its own time.
+        installation.point_at(replicas[0].port)
+        installation.await_ready(*replicas)
+        yield _added_latency(plane)
+
+
+def _owner_reads(plane, replicas):
+    namespace = plane.namespace("large")
+    plane.start_job_controller()
+    job = plane.create(auto.job(parallelism=_PODS, namespace=namespace, uid="")).body
+    eventually(lambda: plane.get(job)["status"].get("active") == _PODS, 300)
+    plane.stop("kube-controller-manager")
+    pods = plane.send("GET", f"/api/v1/namespaces/{namespace}/pods").body["items"]
+    assert len({(auto.id_of(each), auto.outline(each)["workers"][0]) for each in pods}) == 1
+    reads = [int(each.metric("gangcheck_owner_reads_total")) for each in replicas]
+    reviews = [int(each.metric("gangcheck_decisions_total", mode="mutate")) for each in replicas]
+    figures = "; ".join(f"{read} for {count:,} mutations" for read, count in zip(reads, reviews, strict=True))
+    return Row(f"owner reads for a {_PODS:,}-pod Job", figures, max(reads), "a replica", 2, True)
+
+
+def _added_latency(plane):
+    """In runs of 20 pods, so that the first pod of each waits for a read."""
+    namespaces = (plane.namespace("on"), plane.namespace("off", labels={"gangcheck.io/mode": "off"}))
+    times = {namespace: [] for namespace in namespaces}
+    for run in range(_PODS // 20):
+        jobs = [plane.create(auto.job(None, 20, name=f"j{run}", namespace=each, uid="")).body for each in namespaces]
+        for number in range(20):
+            for namespace, job in zip(namespaces, jobs, strict=True):
+                obj = merged(auto.pod_of(job), {"metadata": {"name": f"p{run}-{number}"}})
+                started = time.perf_counter()
+                reply = plane.create(obj)
+                times[namespace].append((time.perf_counter() - started) * 1000)
+                assert (reply.body["spec"]["schedulerName"] == "yunikorn") == (namespace == "on")
+    on, off = (statistics.median(times[namespace]) for namespace in namespaces)
+    figures = f"{on:.2f} ms against {off:.2f} ms with no webhook"
+    return Row("creating a pod with an automatic gang", figures, on - off, "ms added", 3, True)

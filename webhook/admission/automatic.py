@@ -1,0 +1,110 @@
+"""The mutation of a pod that asks for an automatic gang."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.admission.podview import Pod
+from webhook.admission.request import Request
+from webhook.admission.verdict import Operation, changes
+from webhook.core.base.shapes import Json, mapping
+from webhook.core.derivation import pods
+from webhook.core.derivation.descent import trace
+from webhook.core.derivation.pods import Mutation, NoGangError
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.lineage import Descent, Owner
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+
+
+class Lookup(NamedTuple):
+    """One owner, for one run."""
+
+    namespace: str
+    owner: Owner
+    run: tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    body: bytes = b""  # the owner, as JSON
+    failure: str = ""
+
+
+class OwnerNeededError(Exception):
+    """The review must be tried again with the Reading for this. Reviews themselves never wait."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        super().__init__(lookup)  # so that it can be pickled
+        self.lookup = lookup
+
+
+class Origin(NamedTuple):
+    """All that an automatic gang depends on, beside the pod's projection and the context."""
+
+    descent: Descent
+    lookup: Lookup | None  # None where no gang can be derived from the owner
+    has_labels: bool
+    reading: Reading | None
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes it takes."""
+        return len(repr((self.descent, self.lookup))) + (len(self.reading.body) if self.reading else 0)
+
+
+def origin_of(request: Request[Pod], reading: Reading | None) -> Origin:
+    metadata = request.object.metadata
+    controller, has_labels = metadata.controller, bool(metadata.labels)
+    descent = trace(msgspec.to_builtins(metadata))
+    if descent is None:
+        # A pod has no uid yet, so the review's stands in.
+        itself = Owner("v1", "Pod", metadata.name or metadata.generate_name, request.uid)
+        return Origin(Descent(controller or itself), None, has_labels, None)
+    # A name alone may have passed to another object. The controller in between is then another one too.
+    between = controller.uid if controller and not descent.owner.uid else ""
+    lookup = Lookup(request.namespace, descent.owner, (between, *(value for _, value in descent.run)))
+    return Origin(descent, lookup, has_labels, reading)
+
+
+def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -> tuple[Workload, list[Operation], int]:
+    """The pod with its gang, the patch that makes it so, and the room then left. Raises OwnerNeededError."""
+    pod = workload.pod_sets[0]
+    try:
+        mutation = _mutation(pod, origin, context)
+        if _growth(pod, mutation) > room:
+            raise NoGangError("its task groups would take its annotations past the 256 KiB that Kubernetes allows")
+    except NoGangError as error:
+        mutation = pods.refusal(pod, str(error))
+        if _growth(pod, mutation) > room:
+            mutation = mutation._replace(annotations=mutation.annotations | {keys.NOT_DERIVED: None})
+    operations = changes("/metadata/annotations", pod.annotations, mutation.annotations)
+    if origin.has_labels or not mutation.labels:
+        operations += changes("/metadata/labels", pod.labels, mutation.labels)
+    else:
+        operations.append({"op": "add", "path": "/metadata/labels", "value": mutation.labels})
+    scheduler = {"schedulerName": mutation.scheduler_name} if mutation.scheduler_name else {}
+    operations += changes("/spec", pod.spec, scheduler)
+    annotations = {key: value for key, value in (pod.annotations | mutation.annotations).items() if value is not None}
+    mutated = pod._replace(labels=pod.labels | mutation.labels, annotations=annotations, spec=pod.spec | scheduler)
+    return workload._replace(pod_sets=[mutated]), operations, room - _growth(pod, mutation)
+
+
+def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
+    if not pods.is_derivable(pod):
+        return Mutation({}, {})
+    if origin.lookup is None or not pods.needs_owner(pod, origin.descent):
+        return pods.beside_own_groups(pod, origin.descent)
+    if origin.reading is None:
+        raise OwnerNeededError(origin.lookup)
+    if origin.reading.failure:
+        raise NoGangError(origin.reading.failure)
+    return pods.from_owner(pod, origin.descent, mapping(msgspec.json.decode(origin.reading.body)), context)
+
+
+def _growth(pod: PodSet, mutation: Mutation) -> int:
+    def size(annotations: Json) -> int:
+        entries = [key + annotations[key] for key in mutation.annotations if annotations.get(key) is not None]
+        return len("".join(entries).encode())
+
+    return size(mutation.annotations) - size(pod.annotations)

@@ -1,0 +1,30 @@
+"""Reads the workload that a pod's automatic gang is derived from."""
+
+import msgspec
+
+from webhook.admission.automatic import Lookup, Reading
+from webhook.cluster.api import Api, ApiError, collection
+from webhook.core.base import bounds
+from webhook.core.base.shapes import mapping
+from webhook.core.base.text import quote
+from webhook.core.k8s.names import is_namespace, is_subdomain
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def read_owner(api: Api, lookup: Lookup) -> Reading:
+    namespace, owner, _ = lookup
+    named = f"its {owner.kind} {quote(owner.name)}"
+    # The pod's author chose these, and they become a path.
+    version = owner.api_version.rpartition("/")[2]
+    if not (is_namespace(namespace) and is_subdomain(owner.name) and is_subdomain(version)):
+        return Reading(failure=f"{named} cannot exist under that name and version")
+    path = f"{collection(owner.api_version, owner.kind, namespace)}/{owner.name}"
+    try:
+        obj = api.call("GET", path, seconds=bounds.OWNER_READ_SECONDS)
+    except ApiError as error:
+        return Reading(failure=f"{named} was not found" if error.status == 404 else f"{named} was not read: {error}")
+    metadata = mapping(obj.get("metadata"))
+    metadata.pop("managedFields", None)
+    mapping(metadata.get("annotations")).pop(_LAST_APPLIED, None)
+    return Reading(msgspec.json.encode(obj))

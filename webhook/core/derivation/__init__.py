@@ -1,0 +1,1 @@
+"""The one derivation of task groups from pod templates, which serves admission, lint and suggest."""

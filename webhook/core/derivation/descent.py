@@ -1,0 +1,18 @@
+"""From a pod's metadata to the workload and the run that it belongs to."""
+
+from webhook.core.base.shapes import Json, mapping, string
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model.lineage import Descent
+
+# The kinds that the webhook reads.
+OWNER_KINDS = [kind for kind in KINDS.values() if kind.lineage and kind.lineage.trace]
+_NEAREST_LAST = sorted(OWNER_KINDS, key=lambda kind: not (kind.lineage and kind.lineage.is_indirect))
+
+
+def trace(metadata: Json) -> Descent | None:
+    labels = mapping(metadata.get("labels"))
+    for kind in _NEAREST_LAST:
+        if kind.lineage and kind.lineage.trace and (descent := kind.lineage.trace(metadata)):
+            run = [(key, string(labels.get(key))) for key in kind.run.labels]
+            return descent._replace(run=tuple((dict(run) | dict(descent.run)).items()))
+    return None

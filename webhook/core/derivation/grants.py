@@ -1,0 +1,111 @@
+"""What each role of an automatic gang is given. What the author wrote wins."""
+
+import json
+from collections.abc import Sequence
+
+from webhook.core.base.shapes import Json
+from webhook.core.derivation.groups import by_stage, derive, slug, staged
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
+from webhook.core.model import keys
+from webhook.core.model.podset import Generated, PodSet
+from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.live import shared_id
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+# Sorted, since a pod and a custom kind's template list the same fields in different orders.
+_compact = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=str).encode
+
+
+def asks(pod_set: PodSet) -> bool:
+    return pod_set.annotations.get(keys.GANG) == keys.AUTO
+
+
+def has_groups(pod_set: PodSet) -> bool:
+    return bool(pod_set.annotations.get(keys.TASK_GROUPS))
+
+
+def names_no_scheduler(pod_set: PodSet) -> bool:
+    """The API server fills in the default before any webhook runs."""
+    return pod_set.spec.get("schedulerName") in (None, "", DEFAULT_SCHEDULER)
+
+
+def is_generated_id(app_id: str, namespace: str) -> bool:
+    """Whether it is what YuniKorn's admission controller writes on a pod that has none."""
+    return app_id in (shared_id(namespace), namespace[:26] + keys.UNIQUE_ID_SUFFIX)
+
+
+def granted(pod_sets: Sequence[PodSet]) -> list[PodSet]:
+    """The same roles, those that ask as mutation leaves them. Where it will give an id, `has_own_app_id` is set."""
+    roles = staged(pod_sets)
+    if _is_declared_across_stages(roles):
+        roles = list(pod_sets)
+    given = {
+        (each.path, each.name): each
+        for stage in by_stage([each for each in roles if asks(each)])
+        for each in _grant_stage(stage)
+    }
+    return [given.get((each.path, each.name), each) for each in pod_sets]
+
+
+def _declared_names(pod_set: PodSet) -> list[str]:
+    return list(taskgroups.decode(pod_set.annotations[keys.TASK_GROUPS], pod_set.subject.final).by_name)
+
+
+def _is_declared_across_stages(roles: Sequence[PodSet]) -> bool:
+    """Then the author means them to be one application."""
+    declarers = [each for each in roles if has_groups(each)]
+    if not declarers:
+        return False
+    names = set(_declared_names(declarers[0]))
+    return len({each.stage for each in roles if each.group_name in names}) > 1
+
+
+def _grant_stage(roles: list[PodSet]) -> list[PodSet]:
+    declarer = next(filter(has_groups, roles), None)
+    identified = next((each for each in roles if each.app_id), None)
+    grouped = _share_groups(roles, declarer) if declarer else _derive_groups(roles)
+    return [_with_scheduler(_with_id(each, identified)) for each in grouped]
+
+
+def _derive_groups(roles: list[PodSet]) -> list[PodSet]:
+    groups = derive(roles)
+    fields = [group.fields for group in groups]
+    origins = tuple(group.pod_sets[0].path_of(keys.GANG) for group in groups)
+    generated = Generated("gangcheck", keys.MIN_MEMBER, fields, origins, ())
+    text = _compact(fields)
+    return [
+        _give(each, {keys.TASK_GROUPS: text, keys.TASK_GROUP_NAME: group.fields["name"]})._replace(generated=generated)
+        for group in groups
+        for each in group.pod_sets
+    ]
+
+
+def _share_groups(roles: list[PodSet], declarer: PodSet) -> list[PodSet]:
+    """Any pod may come first, so each carries the author's groups."""
+    names = _declared_names(declarer)
+    by_slug = {slug(name, 40): name for name in names}
+    only = names[0] if len(names) == 1 else ""
+    groups = {keys.TASK_GROUPS: declarer.annotations[keys.TASK_GROUPS]}
+    origin = {keys.TASK_GROUPS: declarer.path_of(keys.TASK_GROUPS)}
+    shared = [each if has_groups(each) else each.annotated(groups, origin) for each in roles]
+    return [_give(each, {keys.TASK_GROUP_NAME: by_slug.get(slug(each.name, 40), only)}) for each in shared]
+
+
+def _give(pod_set: PodSet, annotations: Json) -> PodSet:
+    lacking = {key: value for key, value in annotations.items() if value and not pod_set.annotations.get(key)}
+    return pod_set.annotated(lacking, dict.fromkeys(lacking, pod_set.path_of(keys.GANG)))
+
+
+def _with_id(pod_set: PodSet, identified: PodSet | None) -> PodSet:
+    if identified is None:
+        return pod_set._replace(has_own_app_id=True)
+    if pod_set.app_id:
+        return pod_set
+    origin = identified.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS)
+    return pod_set.annotated({keys.APP_ID: identified.app_id}, {keys.APP_ID: origin})
+
+
+def _with_scheduler(pod_set: PodSet) -> PodSet:
+    if not names_no_scheduler(pod_set):
+        return pod_set
+    return pod_set._replace(spec=pod_set.spec | {"schedulerName": YUNIKORN.scheduler_name})

@@ -1,0 +1,116 @@
+"""Why a pod set that has the annotation gets no gang."""
+
+from collections.abc import Iterator, Sequence
+
+from webhook.core.base import bounds
+from webhook.core.base.problem import Problem, fix
+from webhook.core.base.shapes import mapping, string
+from webhook.core.base.text import closest, plain, plural, quote
+from webhook.core.derivation.grants import asks, has_groups
+from webhook.core.derivation.groups import stated_minimum
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model import keys
+from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+SETTINGS = (keys.GANG, keys.MIN_MEMBER)
+
+_MARK_BYTES = 256  # for what is written beside the groups
+
+
+def in_settings(pod_set: PodSet) -> Iterator[Problem]:
+    """Faults in the two annotations, which keep any kind from its gang."""
+    value, minimum = pod_set.annotations.get(keys.GANG), pod_set.annotations.get(keys.MIN_MEMBER)
+    path = pod_set.path_of(keys.GANG)
+    if keys.GANG in pod_set.annotations and not asks(pod_set) and not pod_set.is_unknown(value):
+        repair = fix("set", path, keys.AUTO) if string(value).strip().lower() == keys.AUTO else None
+        text = f"{keys.GANG} is {quote('' if value is None else value)}, and the only value is {keys.AUTO}"
+        yield Problem(path, text, f"Write {keys.AUTO}, or remove the annotation", repair)
+    if not asks(pod_set):
+        return
+    if minimum is not None and not pod_set.is_unknown(minimum):
+        where = pod_set.path_of(keys.MIN_MEMBER)
+        if stated_minimum(pod_set) is None:
+            text = f"{keys.MIN_MEMBER} is {quote(minimum)}, not a number of pods"
+            yield Problem(where, text, 'Write a whole number of 1 or more, such as "6"')
+        elif type(minimum) is not str:
+            text = f"{keys.MIN_MEMBER} is a YAML number, not a string, so kubectl refuses it"
+            yield Problem(where, text, f'Write "{minimum}" in quotes', fix("set", where, str(minimum)))
+    named = pod_set.spec.get("schedulerName")
+    for other in SCHEDULERS.values():
+        if named and named == other.scheduler_name and other is not YUNIKORN:
+            text = f"{pod_set.label} goes to {other.title}, and only {YUNIKORN.title}'s gangs are derived"
+            yield Problem(path, text, "Remove the annotation; `gangcheck suggest` shows what to write in its place")
+
+
+def without_effect(pod_set: PodSet) -> Iterator[Problem]:
+    """A minimum that is not used as written. The gang is no worse for it, so these are warnings."""
+    stated, pods = stated_minimum(pod_set), pod_set.initial_replicas
+    if stated is None:
+        return
+    path = pod_set.path_of(keys.MIN_MEMBER)
+    if keys.GANG not in pod_set.annotations:
+        if keys.GANG not in pod_set.labels:
+            text = f"{keys.MIN_MEMBER} does nothing by itself"
+            yield Problem(path, text, f"Add {keys.GANG}: {keys.AUTO} beside it", on_key=True, doubtful=True)
+    elif has_groups(pod_set):
+        text = f"{keys.MIN_MEMBER} does nothing beside task groups of your own"
+        yield Problem(path, text, "Remove one of the two", on_key=True, doubtful=True)
+    elif pods and stated > pods:
+        text = f"{keys.MIN_MEMBER} is {stated}, but there will be {plural(pods, 'pod')}, and no more are reserved"
+        yield Problem(path, text, f"Write at most {pods}", doubtful=True)
+
+
+def misplaced(workload: Workload) -> Iterator[Problem]:
+    for pod_set in workload.pod_sets:
+        for key in SETTINGS:
+            if key in pod_set.labels and key not in pod_set.annotations:
+                path = (*pod_set.metadata_path, "labels", key)
+                yield Problem(
+                    path, f"{key} is a label, and is read only as an annotation", "Move it there", on_key=True
+                )
+        for key in pod_set.annotations:
+            if key.startswith(keys.OWN_PREFIX) and (meant := _setting_meant(key)):
+                path, text = pod_set.path_of(key), f"gangcheck ignores the annotation {quote(key)}"
+                yield Problem(path, text, f"Write {meant}", on_key=True, doubtful=True)
+    unused = [key for key in SETTINGS if not any(key in each.annotations for each in workload.pod_sets)]
+    # What an operator makes may carry a copy of its own object's annotations.
+    for where, metadata in () if workload.subject.joins_owner else workload.strays:
+        for field in ("annotations", "labels"):
+            for key in [key for key in unused if key in mapping(metadata.get(field))][:1]:
+                text = f"{key} is on the {plain(workload.subject.kind)}, and never reaches a pod"
+                yield Problem((*where, field, key), text, "Move it to the pod template's annotations", on_key=True)
+
+
+def _setting_meant(key: str) -> str | None:
+    name, by_name = key.removeprefix(keys.OWN_PREFIX), {each.removeprefix(keys.OWN_PREFIX): each for each in SETTINGS}
+    return None if name in by_name else by_name.get(closest(name, by_name) or "")
+
+
+def of_kind(workload: Workload, pod_set: PodSet) -> Problem:
+    """For a kind with no lineage, whose template has no task groups of its own."""
+    subject, operator = workload.subject, workload.operator
+    text = f"no gang can be derived for the kind {plain(subject.kind)}"
+    mend = "Use a Job or a StatefulSet, or write the task groups, as `gangcheck suggest` does"
+    if operator and operator.switch:
+        text += f"; {operator.name} writes its task groups"
+        mend = f"Remove the annotation, and set {operator.switch} to {'true' if operator.label else YUNIKORN.name}"
+    elif subject.is_pod:
+        text = "no gang can be derived for a pod that no Job, StatefulSet or training job owns"
+    is_unknown_kind = not any(kind.name == subject.kind for kind in KINDS.values())
+    if is_unknown_kind:
+        text += ", unless it runs its pods as a Job or a StatefulSet"
+    return Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True, doubtful=is_unknown_kind)
+
+
+def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
+    """Of pod sets with their groups."""
+    for pod_set in filter(asks, pod_sets):
+        taken = "".join([key + string(value) for key, value in pod_set.annotations.items()])
+        if len(taken.encode(errors="replace")) + _MARK_BYTES > bounds.ANNOTATION_BYTES:
+            text = f"with its task groups, {pod_set.label} would pass the 256 KiB that Kubernetes allows annotations"
+            mend = f"Give like roles one {keys.TASK_GROUP_NAME}, or shorten the other annotations"
+            yield Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True)
+            return

@@ -1,0 +1,138 @@
+"""What mutation writes on a pod that asks for an automatic gang."""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from webhook.core.base.shapes import Json, dig, string
+from webhook.core.base.subject import Arrival
+from webhook.core.base.text import quote
+from webhook.core.base.unrendered import UNKNOWN_VALUE
+from webhook.core.derivation import obstacles
+from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id
+from webhook.core.derivation.groups import slug
+from webhook.core.derivation.injection import as_injected
+from webhook.core.kinds.registry import extract, kind_of
+from webhook.core.model import keys
+from webhook.core.model.context import Context
+from webhook.core.model.lineage import Descent, Lineage
+from webhook.core.model.podset import PodSet
+
+_GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
+# YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.
+_ID_LABELS = (keys.APP_ID, keys.APP_ID_LABELS[0])
+_ID_KEYS = (keys.APP_ID, *keys.APP_ID_LABELS)
+
+
+class NoGangError(Exception):
+    """The message completes 'the pod asks for a gang and has none: ...'."""
+
+
+class Mutation(NamedTuple):
+    labels: dict[str, str]
+    annotations: dict[str, str | None]  # None removes one
+    scheduler_name: str = ""
+
+
+def is_derivable(pod: PodSet) -> bool:
+    return asks(pod) and not any(obstacles.in_settings(pod))
+
+
+def needs_owner(pod: PodSet, descent: Descent) -> bool:
+    """A workload of one role has nothing to add to the author's own groups."""
+    return bool(descent.role) or not descent.owner.uid or not has_groups(_as_authored(pod))
+
+
+def beside_own_groups(pod: PodSet, descent: Descent) -> Mutation:
+    """For a pod whose owner is not read. Nothing could be derived anew, so whatever it has counts as its own."""
+    kept = pod._replace(labels=_without_generated_ids(pod))
+    if not has_groups(kept):
+        return Mutation({}, {})
+    role = granted([kept])[0]
+    return _towards(role, pod, kept, role.app_id or _run_id(descent, descent.owner.uid, 0))
+
+
+def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context) -> Mutation:
+    """Raises NoGangError."""
+    named, uid = f"{descent.owner.kind} {quote(descent.owner.name)}", string(dig(owner, "metadata", "uid"))
+    if descent.owner.uid not in ("", uid):
+        raise NoGangError(f"its {named} is gone, and another has taken the name")
+    kind = kind_of(owner)
+    lineage = (kind.lineage if kind else None) or Lineage()
+    roles = extract(lineage.narrow(owner, descent), Arrival(True, pod.subject.namespace), context).pod_sets
+    matching = (index for index, each in enumerate(roles) if each.name.lower() == descent.role.lower())
+    index = next(matching, 0 if len(roles) == 1 else None)  # a leader with no template of its own is as the workers
+    if index is None:
+        raise NoGangError(f"its {named} has no role {quote(descent.role)}")
+    if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
+        roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
+    authored = _as_authored(pod)
+    roles = as_injected(roles, roles[index], authored, lineage.unshared_selectors, context)
+    roles[index] = _standing_for(roles[index], authored)
+    role = granted(roles)[index]
+    if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
+        raise NoGangError(f"its {named} has a count or a size that cannot be read")
+    return _towards(role, pod, authored, role.app_id or _run_id(descent, uid, role.stage))
+
+
+def refusal(pod: PodSet, cause: str) -> Mutation:
+    """Groups from an earlier invocation go too: the pod may have grown since."""
+    earlier: dict[str, str | None] = {key: None for key in _GROUP_KEYS if _is_ours(pod, key, pod.annotation(key))}
+    return Mutation({}, earlier | {keys.NOT_DERIVED: cause})
+
+
+def _standing_for(role: PodSet, pod: PodSet) -> PodSet:
+    """The owner may have been scaled down since it made this pod."""
+    labels = {key: value for key, value in role.labels.items() if key not in _ID_KEYS} | pod.labels
+    pods = 1 if role.initial_replicas is not None and role.initial_replicas < 1 else role.initial_replicas
+    return role._replace(labels=labels, annotations=pod.annotations, initial_replicas=pods)
+
+
+def _run_id(descent: Descent, uid: str, stage: int) -> str:
+    run = "/".join([uid, *[value for _, value in descent.run], f"{stage:x}"])
+    return f"{slug(descent.owner.name, 46) or 'gang'}-{_digest(run)[:16]}"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _mark(key: str, value: str) -> str:
+    """It holds a digest, so that a value which someone else has changed since counts as theirs."""
+    return f"{key.rpartition('/')[2]}={_digest(value)[:8]}"
+
+
+def _is_ours(pod: PodSet, key: str, value: str) -> bool:
+    return bool(value) and _mark(key, value) in pod.annotation(keys.DERIVED).split(",")
+
+
+def _without_generated_ids(pod: PodSet) -> Json:
+    namespace = pod.subject.namespace or ""
+    return {
+        key: value for key, value in pod.labels.items() if not (key in _ID_LABELS and is_generated_id(value, namespace))
+    }
+
+
+def _as_authored(pod: PodSet) -> PodSet:
+    """Without what gangcheck, on an earlier invocation, or YuniKorn's admission controller wrote."""
+    labels = {
+        key: value
+        for key, value in _without_generated_ids(pod).items()
+        if not (key in _ID_LABELS and _is_ours(pod, keys.APP_ID, value))
+    }
+    annotations = {
+        key: value for key, value in pod.annotations.items() if not (key in _GROUP_KEYS and _is_ours(pod, key, value))
+    }
+    return pod._replace(labels=labels, annotations=annotations)
+
+
+def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str) -> Mutation:
+    """What turns the pod into one of the role."""
+    given = {key: role.annotation(key) for key in _GROUP_KEYS if role.annotation(key) != authored.annotation(key)}
+    labels = {key: app_id for key in _ID_LABELS if key in pod.labels and key not in authored.labels}
+    if not authored.app_id:
+        labels[keys.APP_ID] = app_id
+    written = given | ({} if authored.app_id else {keys.APP_ID: app_id})
+    annotations: dict[str, str | None] = {keys.NOT_DERIVED: None, **given}
+    if written:
+        annotations[keys.DERIVED] = ",".join([_mark(key, value) for key, value in written.items()])
+    return Mutation(labels, annotations, string(role.spec.get("schedulerName")))

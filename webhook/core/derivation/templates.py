@@ -1,0 +1,87 @@
+"""A workload as its pods will be once they have their automatic gang, so that every rule sees that gang."""
+
+from webhook.core.base.problem import Problem
+from webhook.core.base.shapes import mapping
+from webhook.core.base.text import clip, printable
+from webhook.core.derivation import obstacles
+from webhook.core.derivation.descent import trace
+from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id, names_no_scheduler
+from webhook.core.kinds.registry import KINDS, kind_of
+from webhook.core.model import keys
+from webhook.core.model.kind import Kind
+from webhook.core.model.lineage import controller_of
+from webhook.core.model.workload import Workload
+
+_WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, keys.IGNORE, keys.DERIVED, keys.NOT_DERIVED))
+
+
+def with_automatic_gang(workload: Workload) -> Workload:
+    if _has_lineage(workload):
+        workload = workload._replace(is_derivable=True)
+    if not _may_ask(workload):
+        return workload
+    faults = [problem for each in workload.pod_sets for problem in obstacles.in_settings(each)]
+    notes = list(obstacles.misplaced(workload))
+    if not faults and workload.subject.is_pod and workload.subject.final:
+        faults = _left_without(workload)
+    elif not faults and not _is_derived_with_owner(workload):
+        notes += [problem for each in workload.pod_sets for problem in obstacles.without_effect(each)]
+        workload, faults = _derived(workload)
+    # Two roles may share one template.
+    return workload._replace(underivable=list({(each.path, each.text): each for each in faults + notes}.values()))
+
+
+def _controller_kind(workload: Workload) -> Kind | None:
+    owner = controller_of(mapping(workload.subject.written.get("metadata")))
+    return KINDS.get((owner.group, owner.kind)) if owner else None
+
+
+def _has_lineage(workload: Workload) -> bool:
+    subject = workload.subject
+    if subject.is_pod and not subject.joins_owner:
+        return False
+    kind = _controller_kind(workload) if subject.is_pod else kind_of(subject.written)
+    return kind is not None and kind.lineage is not None
+
+
+def _may_ask(workload: Workload) -> bool:
+    holders = [each.annotations for each in workload.pod_sets] + [each.labels for each in workload.pod_sets]
+    for _, metadata in workload.strays:
+        holders += [mapping(metadata.get("annotations")), mapping(metadata.get("labels"))]
+    for holder in holders:
+        for key in holder:
+            if key.startswith(keys.OWN_PREFIX) and key not in _WRITTEN_BY_GANGCHECK:
+                return True
+    return False
+
+
+def _is_derived_with_owner(workload: Workload) -> bool:
+    """As a JobSet's Job is: alone it shows only a part of the gang."""
+    kind = _controller_kind(workload)
+    is_part = kind is not None and kind.lineage is not None and kind.shows_pods
+    descents = [trace({"labels": each.labels}) for each in workload.pod_sets]
+    return is_part or any(descent and descent.owner.kind != workload.subject.kind for descent in descents)
+
+
+def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
+    if not workload.is_derivable:
+        for pod_set in filter(asks, workload.pod_sets):
+            if pod_set.generated or not has_groups(pod_set):
+                return workload, [obstacles.of_kind(workload, pod_set)]
+    pod_sets = granted(workload.pod_sets)
+    faults = list(obstacles.too_large(pod_sets))
+    return workload if faults else workload._replace(pod_sets=pod_sets), faults
+
+
+def _left_without(workload: Workload) -> list[Problem]:
+    """Mutation is over, so what the pod still lacks it will never get."""
+    pod_set, subject = workload.pod_sets[0], workload.subject
+    has_id = pod_set.app_id and not is_generated_id(pod_set.app_id, subject.namespace or "")
+    if not asks(pod_set) or (has_groups(pod_set) and has_id and not names_no_scheduler(pod_set)):
+        return []
+    cause = pod_set.annotation(keys.NOT_DERIVED)
+    if not (cause or has_groups(pod_set) or workload.is_derivable):
+        return [obstacles.of_kind(workload, pod_set)]
+    text = f"the pod asks for a gang and has none: {printable(clip(cause, 300)) or 'mutation did not give it one'}"
+    mend = "Its controller will try again; if this lasts, look at gangcheck's log and rights"
+    return [Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True)]

@@ -1,0 +1,104 @@
+"""Has each run's owner read once, off the event loop, and lets no review wait long for it."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from webhook.admission.automatic import Lookup, Reading
+from webhook.core.base import bounds
+from webhook.core.base.text import clip
+from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
+from webhook.server.metrics import Metrics
+
+log = logging.getLogger("gangcheck")
+
+Read = Callable[[Lookup], Reading]
+
+_READERS = 8
+_TOO_SLOW = Reading(failure=f"its owner could not be read within {bounds.OWNER_READ_SECONDS} s")
+_TOO_MANY = Reading(failure="too many other owners are being read")
+
+
+def without_cluster(lookup: Lookup) -> Reading:
+    return Reading(
+        failure=f"reading its {lookup.owner.kind} takes --read-owners, or automaticGangs.enabled in the chart"
+    )
+
+
+class Owners:
+    """While a run's pods keep coming, its application is live, and the scheduler would ignore new groups.
+
+    After a longer pause it may reserve the gang anew, so the owner is read again.
+    """
+
+    def __init__(self, read: Read, metrics: Metrics, clock: Callable[[], float] = time.monotonic) -> None:
+        self._read = read
+        self._metrics = metrics
+        self._clock = clock
+        self._pool = ThreadPoolExecutor(_READERS, "owners")  # starts its threads at the first read, after any fork
+        self._lock = threading.Lock()
+        self._under_way: dict[Lookup, Future[Reading]] = {}
+        self._known: OrderedDict[Lookup, tuple[Reading, float]] = OrderedDict()  # by last use
+        self._bytes = 0
+
+    async def reading(self, lookup: Lookup) -> Reading:
+        found = self._find(lookup)
+        if isinstance(found, Reading):
+            return found
+        # Not wait_for, which would cancel the read for the other pods that await it.
+        done, _ = await asyncio.wait([asyncio.wrap_future(found)], timeout=bounds.OWNER_READ_SECONDS)
+        return found.result() if done else _TOO_SLOW
+
+    def reading_blocking(self, lookup: Lookup) -> Reading:
+        found = self._find(lookup)
+        try:
+            return found if isinstance(found, Reading) else found.result(bounds.OWNER_READ_SECONDS)
+        except TimeoutError:
+            return _TOO_SLOW
+
+    def _find(self, lookup: Lookup) -> Reading | Future[Reading]:
+        with self._lock:
+            self._forget()
+            if known := self._known.pop(lookup, None):
+                self._known[lookup] = (known[0], self._clock())
+                return known[0]
+            if lookup not in self._under_way:
+                if len(self._under_way) >= bounds.OWNER_READS_WAITING:
+                    return _TOO_MANY
+                self._under_way[lookup] = self._pool.submit(self._fetch, lookup)
+            return self._under_way[lookup]
+
+    def _fetch(self, lookup: Lookup) -> Reading:
+        """A failure is not kept: the controller's next try may succeed."""
+        reading = Reading(failure="its owner could not be read")
+        try:
+            reading = self._read(lookup)
+        finally:
+            with self._lock:
+                del self._under_way[lookup]
+                if not reading.failure:
+                    self._known[lookup] = (reading, self._clock())
+                    self._bytes += _weight(lookup, reading)
+                    self._forget()
+        self._metrics.owner_reads.labels("failed" if reading.failure else "read").inc()
+        if reading.failure:
+            log.warning(
+                "no gang derived", extra={"fields": {"namespace": clip(lookup.namespace), "cause": reading.failure}}
+            )
+        return reading
+
+    def _forget(self) -> None:
+        while self._known:
+            lookup, (reading, used) = next(iter(self._known.items()))
+            if self._bytes <= bounds.OWNER_CACHE_BYTES and self._clock() - used < LINGER_SECONDS:
+                return
+            del self._known[lookup]
+            self._bytes -= _weight(lookup, reading)
+
+
+def _weight(lookup: Lookup, reading: Reading) -> int:
+    return 1024 + len(reading.body) + sum(map(len, (*lookup.owner, *lookup.run)))

@@ -1,0 +1,137 @@
+"""Adds entries to the mappings of a document, and leaves every other character where it is."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from webhook.core.base.jsontext import Span
+from webhook.core.base.shapes import Path, mapping
+from webhook.yamltext import documents
+from webhook.yamltext.documents import Document
+from webhook.yamltext.edits import Replacement, replaced
+from webhook.yamltext.locate import Layer, Layers, find
+from webhook.yamltext.values import ParseError
+
+# Strings under nested keys. A number stands for an item that the list has already.
+Entries = dict[Any, Any]
+
+
+class Merge(NamedTuple):
+    home: Path  # of an object in the document, perhaps through a string that holds a manifest
+    entries: Entries
+
+
+def nested(path: Path, entries: Entries) -> Entries:
+    for key in reversed(path):
+        entries = {key: entries}
+    return entries
+
+
+def merged(value: Any, entries: Entries) -> Any:
+    """A copy, which shares nothing that it changes: one value may stand at several places of a document."""
+    if type(value) is list:
+        return [merged(item, entries[index]) if index in entries else item for index, item in enumerate(value)]
+    old = mapping(value)
+    return old | {key: merged(old.get(key), new) if type(new) is dict else new for key, new in entries.items()}
+
+
+def block_lines(entries: Entries) -> Iterator[str]:
+    """As YAML. The keys need no quotes."""
+    for key, value in entries.items():
+        if type(value) is dict:
+            yield f"{key}:"
+            yield from (f"  {line}" for line in block_lines(value))
+        elif "\n" in value:
+            yield f"{key}: |-"
+            yield from (f"  {line}" for line in value.split("\n"))
+        else:
+            yield f"{key}: {json.dumps(value)}"
+
+
+def merge(file: Layer, document: Document, merges: Sequence[Merge]) -> list[Replacement] | None:
+    """None where the result would say anything else than the document with those entries, as through an anchor."""
+    known: Layers = {}
+    planned: list[Replacement | None] = []
+    for home, entries in merges:
+        cursor = find(file, document, home, (), known)
+        planned += [None] if cursor.rest else _Writer(file.text, cursor.layer).merge(cursor.span, entries)
+    # Two roles that share a template may well need the same.
+    made = sorted(set(filter(None, planned)))
+    return made if None not in planned and _says_just_that(file.text, document, merges, made) else None
+
+
+def _says_just_that(text: str, document: Document, merges: Sequence[Merge], made: list[Replacement]) -> bool:
+    shifted = [Replacement(start - document.start, end - document.start, new) for start, end, new in made]
+    stretch = replaced(text[document.start : document.end], shifted)
+    try:
+        wanted, written = document.value, documents.parse(stretch, 0, len(stretch))[document.ordinal].value
+        for home, entries in merges:
+            wanted, written = _merged_at(wanted, home, entries), _merged_at(written, home, {})
+    except (ParseError, LookupError):
+        return False
+    return bool(wanted == written)
+
+
+def _merged_at(value: Any, home: Path, entries: Entries) -> Any:
+    if not home:
+        return merged(value, entries)
+    opened: Any = [each.value for each in documents.embedded_documents(value)] if type(value) is str else value.copy()
+    opened[home[0]] = _merged_at(opened[home[0]], home[1:], entries)
+    return opened
+
+
+class _Writer:
+    def __init__(self, file_text: str, layer: Layer) -> None:
+        self._file_text = file_text
+        self._layer = layer
+
+    def merge(self, holder: Span, entries: Entries) -> list[Replacement | None]:
+        start = self._layer.skip_properties(holder.start)
+        is_flow = self._layer.text.startswith(("{", "["), start)
+        made: list[Replacement | None] = []
+        lacking = {}
+        for key, value in entries.items():
+            child = (holder.children or {}).get(key)
+            if child is None:
+                lacking[key] = value
+            elif child.children and type(value) is dict:
+                made += self.merge(child, value)
+            else:
+                made.append(self._fill(child, key, value, is_flow))
+        if lacking:
+            made.append(self._prepend_flow(start, lacking) if is_flow else self._prepend_block(start, lacking))
+        return made
+
+    def _fill(self, empty: Span, key: Any, value: Any, is_flow: bool) -> Replacement | None:
+        if is_flow or empty.key is None:
+            return self._replace(empty.start, empty.end, json.dumps(value))
+        return self._replace(
+            empty.key.start, empty.end, self._break_before(empty.key.start).join(block_lines({key: value}))
+        )
+
+    def _prepend_flow(self, brace: int, entries: Entries) -> Replacement | None:
+        space = re.compile(r"\s*").match(self._layer.text, brace + 1)
+        assert space is not None
+        return self._replace(brace + 1, brace + 1, f"{space[0]}{json.dumps(entries)[1:-1]},{'' if space[0] else ' '}")
+
+    def _prepend_block(self, first_key: int, entries: Entries) -> Replacement | None:
+        """Above the comments on the first entry, so that they stay with it."""
+        line_break = self._break_before(first_key)
+        start = self._layer.nearest_in_file(first_key, first_key + 1).start
+        while self._file_text.endswith(line_break, 0, start):
+            above = self._file_text.rfind("\n", 0, start - len(line_break)) + 1 + line_break.count(" ")
+            if not (self._file_text.startswith("#", above) and self._file_text.endswith(line_break, 0, above)):
+                break
+            start = above
+        return Replacement(start, start, self._layer.escape(line_break.join([*block_lines(entries), ""])))
+
+    def _break_before(self, offset: int) -> str:
+        """A line break like the file's, and the indentation that leads to this character's column."""
+        in_file = self._layer.nearest_in_file(offset, offset + 1).start
+        newline = self._file_text.rfind("\n", 0, in_file)
+        return ("\r\n" if self._file_text[newline - 1 : newline] == "\r" else "\n") + " " * (in_file - newline - 1)
+
+    def _replace(self, start: int, end: int, text: str) -> Replacement | None:
+        stretch = self._layer.in_file(start, end)
+        return None if stretch is None else Replacement(stretch.start, stretch.stop, self._layer.escape(text))
