@@ -179,6 +179,14 @@ def test_yunikorns_config_map_among_the_files(folder, config_maps, code):
     assert lint("apps", "infra", "--queues", save(folder / "q.yaml", queues()))["code"] == 0
 
 
+@pytest.mark.parametrize("settings", [SMALL, queues(properties={"application.sort.policy": "fair"})])
+def test_an_examples_own_queues_give_other_folders_only_warnings(folder, settings):
+    save(folder / "example/queues.yaml", config_map(settings))
+    for name in ("example", "example/more", "other"):
+        save(folder / name / "job.yaml", job())
+    assert [each["severity"] for each in lint(".")["findings"]] == ["error", "error", "warning"]
+
+
 @pytest.mark.parametrize("path", [(), ("yunikorn",), ("spec", "values")])
 def test_queues_from_helm_values(folder, path):
     def arguments(settings):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from webhook.core import engine
@@ -116,8 +116,15 @@ class Checker:
     def describe(self, manifests: Iterable[Manifest]) -> Description:
         if self._is_part:
             return Description(self._context, [])
-        with_pods = {os.path.dirname(each.source.name) for each in self.sources if "containers" in each.source.text}
-        return describe(manifests, self._context, self._namespace, with_pods)
+        by_folder: dict[str, list[Entry]] = {}
+        for entry in self.sources:
+            by_folder.setdefault(os.path.dirname(entry.name), []).append(entry)
+
+        @cache
+        def folder_has(folder: str, word: str) -> bool:
+            return any(word in each.source.text for each in by_folder[folder])
+
+        return describe(manifests, self._context, self._namespace, folder_has)
 
     def described_context(self) -> Context:
         return self.describe(self.manifests).context

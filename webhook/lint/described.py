@@ -1,6 +1,6 @@
 """What the linted files say of the cluster: Namespaces, LimitRanges, queues and the like."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from webhook.config import configmaps
@@ -8,6 +8,7 @@ from webhook.core.base.shapes import dig
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
+from webhook.core.model import keys
 from webhook.core.model.context import VOLCANO_QUEUES, ClusterKind, Context
 from webhook.core.model.queue_files import WrittenQueue, parts_of
 from webhook.core.schedulers.registry import CLUSTER_KINDS
@@ -25,9 +26,9 @@ class Description(NamedTuple):
 
 
 def describe(
-    manifests: Iterable[Manifest], given: Context, namespace: str | None, workload_folders: Collection[str]
+    manifests: Iterable[Manifest], given: Context, namespace: str | None, folder_has: Callable[[str, str], bool]
 ) -> Description:
-    """The given context, with what the files add to it."""
+    """The given context, with what the files add to it. `folder_has` tells whether a word is in a folder's files."""
     known: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
     config_maps: list[Placed] = []
     queue_files: dict[str, list[WrittenQueue]] = {}
@@ -42,7 +43,7 @@ def describe(
                 if kind is VOLCANO_QUEUES:
                     scope, folder = subject.arrival.scope, subject.arrival.folder
                     queue = WrittenQueue(
-                        facts, scope, manifest.source.label, parts_of(folder), folder in workload_folders
+                        facts, scope, manifest.source.label, parts_of(folder), folder_has(folder, "containers")
                     )
                     queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
@@ -51,7 +52,13 @@ def describe(
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
-    return _with_queues(context, config_maps) if given.queues is None else Description(context, [])
+    if given.queues is not None:
+        return Description(context, [])
+    # A folder with gangs of its own may be a whole, such as an example.
+    folders = {each.arrival(namespace).folder for each in config_maps}
+    if all(folder_has(folder, keys.TASK_GROUPS) for folder in folders):
+        context = context._replace(queue_folders=tuple(map(parts_of, folders)))
+    return _with_queues(context, config_maps)
 
 
 def _with_queues(context: Context, config_maps: list[Placed]) -> Description:

@@ -11,6 +11,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Landing, Limit, Rejection
+from webhook.core.model.queue_files import parts_of
 from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, detour, nearest_configured, place
@@ -39,7 +40,19 @@ def landings(gang: Gang, context: Context) -> list[Landing] | None:
     if found is None:
         found = _landings(config, *known, annotations)
         config.landings.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
+    if context.queue_folders:
+        folder = parts_of(gang.subject.arrival.folder)
+        if not any(folder[: len(each)] == each for each in context.queue_folders):
+            return [_doubted(each, gang) for each in found]
     return found
+
+
+def _doubted(landing: Landing, gang: Gang) -> Landing:
+    doubt, rejection = "the queues that it is deployed with", landing.rejection
+    if rejection and not rejection.doubtful_outcome:
+        rejection = rejection._replace(doubtful_outcome=f"{gang.form.outcomes.rejected}, unless {doubt} say otherwise")
+    limits = tuple(each._replace(doubt=each.doubt or doubt) for each in landing.limits)
+    return landing._replace(rejection=rejection, limits=limits)
 
 
 def _landings(
