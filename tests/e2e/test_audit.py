@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.support.fronts import cli, rules_of, save
-from tests.support.objects import ASK, annotated, job, merged, pod, queues
+from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, queues
 from tests.support.rights import reader_of_pods
 from tests.support.tools import GANGCHECK, eventually, run
 from webhook.cluster import api
@@ -101,11 +101,10 @@ def test_checks_across_pods(plane, namespace):
 
 def test_what_enforcing_would_deny_in_every_format(plane, namespace):
     plane.install_crds()
-    group = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup", "spec": {"minResources": {"cpu": "-1"}}}
     finished = pod(name="finished", namespace=namespace, app="b", minMember=0)
     plane.apply(
         pod(namespace=namespace, minResource={"cpu": "x"}),
-        group | {"metadata": {"name": "g", "namespace": namespace}},
+        pod_group(namespace=namespace, cpu="-1"),
         finished,
     )
     assert plane.send(
