@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import yaml
 
+from tests.support.fronts import cli, lint, save
 from tests.support.objects import merged
 from tests.support.tools import ROOT
 from webhook.core.base.subject import Arrival
@@ -55,3 +57,15 @@ def test_the_pod_group_is_the_one_that_the_operator_made(obj, made):
     pod_group = workload_of(merged(_NAMING_VOLCANO[obj["kind"]], obj)).pod_group
     assert pod_group.declaration.ask == read_resources(made["minResources"]) | {"pods": made["minMember"]}
     assert pod_group.queue == made["queue"]
+
+
+def test_a_gang_is_suggested_for_a_ray_cron_job_on_its_templates_alone(folder):
+    head = {"template": {"spec": {"containers": [{"name": "a", "resources": {"requests": {"cpu": 1}}}]}}}
+    spec = {"jobTemplate": {"rayClusterSpec": {"headGroupSpec": head}}}
+    file = save(
+        folder / "a.yaml", {"apiVersion": "ray.io/v1", "kind": "RayCronJob", "metadata": {"name": "a"}, "spec": spec}
+    )
+    assert cli("suggest", "--write", file).code == 0
+    assert list(yaml.safe_load(file.read_text())["spec"]["jobTemplate"]) == ["rayClusterSpec"]
+    report = lint(file)
+    assert (report["findings"], [each["ask"] for each in report["gangs"]]) == ([], [{"pods": 1, "vcore": 1000}])

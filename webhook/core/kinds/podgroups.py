@@ -7,9 +7,10 @@ from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.kinds import status
+from webhook.core.kinds.generated import written_amounts
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import Count, Declaration, Group, read_amount, size_of
+from webhook.core.model.declaration import Count, Declaration, Group, size_of
 from webhook.core.model.form import Form
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.minimums import Subgroups
@@ -38,10 +39,7 @@ def _minimum(
 ) -> PodGroup:
     holder = mapping(dig(spec, *holder_path))
     counts = counts_of(holder, holder_path, (field,), subject.final)
-    amounts = [
-        read_amount(name, "0" if value is None else string(value) or str(value), ("minResources", name), subject.final)
-        for name, value in mapping(spec.get("minResources")).items()
-    ]
+    amounts = written_amounts(subject, spec, "minResources")
     group = Group(
         form.noun,
         subject.name,

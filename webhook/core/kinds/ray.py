@@ -53,7 +53,10 @@ def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> W
         if lost := [key for key in read if key in labels]:
             text = f"KubeRay copies no label of a RayCronJob to its RayJobs, so they lack {listing(lost)}"
             stranded[scheduler.name] = Problem((*_LABELS, lost[0]), text, mend, on_key=True)
-    return _workload(path, obj, subject, {})._replace(operator=Operator(_KUBERAY.name), stranded=stranded)
+    workload = _workload(path, obj, subject, {})
+    # A submitter with no template has nowhere to carry an id or a group's name.
+    pod_sets = [each._replace(is_outsider=each.path == path[:-1]) for each in workload.pod_sets]
+    return workload._replace(pod_sets=pod_sets, operator=Operator(_KUBERAY.name), stranded=stranded)
 
 
 def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload:

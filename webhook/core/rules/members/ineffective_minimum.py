@@ -60,7 +60,9 @@ RULE = Rule(
     severity="warning",
     summary="A PodGroup's minimum guards less than its author meant, or nothing.",
     why="""A PodGroup without minMember is no gang. Volcano enforces the minimums of tasks only while the whole
-    gang's is at least their sum, and a task whose minimum is 0 holds back none that depend on it.""",
+    gang's is at least their sum, and a task whose minimum is 0 holds back none that depend on it. Operators
+    leave things out of the PodGroups that they make: Spark's `4g`, a GPU that is only a limit, or the workers
+    of a LeaderWorkerSet under LeaderReady.""",
     example="minAvailable: 3\ntasks:\n- {name: ps, replicas: 2}\n- {name: worker, replicas: 5, minAvailable: 2}",
     instead="minAvailable: 4\ntasks: ...",
     covers=lambda form: not form.has_placeholders,
