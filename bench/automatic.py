@@ -18,7 +18,8 @@ def automatic_gangs(folder):
         replicas = [installation.replica(), installation.replica()]
         installation.await_ready(*replicas)
         yield _owner_reads(plane, replicas)
-        # Straight to a replica: the test balancer would add its own time.
+        # Straight to one replica: the test balancer would add its own time.
+        replicas.pop().kill()
         installation.point_at(replicas[0].port)
         installation.await_ready(*replicas)
         yield _added_latency(plane)

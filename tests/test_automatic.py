@@ -217,7 +217,8 @@ def test_the_id_from_yunikorns_controller_is_not_the_authors(namespace, unique):
     before, after = Replica(owner).mutate(controller(pod_of(owner))), Replica(owner).mutate(controller(mutated(owner)))
     assert before == after
     assert before["metadata"]["labels"] == dict.fromkeys((keys.APP_ID, "applicationId"), id_of(mutated(owner)))
-    assert "underivable-gang" in denial(controller(annotated(pod_of(owner), HAND_WRITTEN)))
+    unmutated = annotated(pod_of(owner), HAND_WRITTEN)
+    assert findings_in(admit(unmutated)) == findings_in(admit(controller(unmutated))) == [("underivable-gang", "error")]
 
 
 def test_hand_written_groups_get_only_the_id_and_take_no_read():
@@ -465,3 +466,19 @@ def test_a_train_job_is_checked_with_its_runtime_and_its_pods_follow_its_job_set
     job_set["metadata"]["ownerReferences"] = [auto.reference(train_job)]
     assert findings_in(admit(job_set)) == findings_in(admit(trainer("ClusterTrainingRuntime", runtime))) == []
     assert outline(mutated(job_set, "node")) == {"node": (6, SIZE)}
+
+
+@pytest.mark.parametrize(
+    ("rule", "annotations", "labels"),
+    [
+        ("missing-app-id", HAND_WRITTEN, {}),
+        ("reused-app-id", HAND_WRITTEN, {keys.APP_ID: "a"}),
+        ("pod-exceeds-placeholder", HAND_WRITTEN | {keys.TASK_GROUPS: json.dumps([GROUP | {"minResource": {}}])}, {}),
+    ],
+)
+def test_mends_offer_the_annotation_where_it_would_work(rule, annotations, labels):
+    pods = merged(template(SIZE, annotations, labels), {"metadata": {"annotations": {keys.GANG: None}}})
+    for api_version, kind, offers in (("batch/v1", "Job", True), ("apps/v1", "Deployment", False)):
+        obj = auto.workload(api_version, kind, {"replicas": 3, "parallelism": 3, "template": pods})
+        warnings = admit(merged(obj, {"metadata": {"name": None, "generateName": "a-"}}))["warnings"]
+        assert {f"{keys.GANG}: auto" in each for each in warnings if each.startswith(rule)} == {offers}

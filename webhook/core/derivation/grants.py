@@ -64,7 +64,7 @@ def _grant_stage(roles: list[PodSet]) -> list[PodSet]:
     declarer = next(filter(has_groups, roles), None)
     identified = next((each for each in roles if each.app_id), None)
     grouped = _share_groups(roles, declarer) if declarer else _derive_groups(roles)
-    return [_with_scheduler(_with_id(each, identified)) for each in grouped]
+    return [with_scheduler(_with_id(each, identified)) for each in grouped]
 
 
 def _derive_groups(roles: list[PodSet]) -> list[PodSet]:
@@ -105,7 +105,7 @@ def _with_id(pod_set: PodSet, identified: PodSet | None) -> PodSet:
     return pod_set.annotated({keys.APP_ID: identified.app_id}, {keys.APP_ID: origin})
 
 
-def _with_scheduler(pod_set: PodSet) -> PodSet:
+def with_scheduler(pod_set: PodSet) -> PodSet:
     if not names_no_scheduler(pod_set):
         return pod_set
     return pod_set._replace(spec=pod_set.spec | {"schedulerName": YUNIKORN.scheduler_name})

@@ -32,15 +32,14 @@ def slug(text: str, length: int) -> str:
 
 def staged(pod_sets: Sequence[PodSet]) -> list[PodSet]:
     """Roles that wait for the same others to end run together. A stage has a bit for each of those others."""
-    bits: dict[str, tuple[int, int]] = {}  # a role's own, and its stage
-    result = []
-    for index, pod_set in enumerate(pod_sets):
+    indexes: dict[str, int] = {}
+    result: list[PodSet] = []
+    for pod_set in pod_sets:
         stage = 0
-        for name in pod_set.start.after:
-            stage |= bits.get(name, (0, 0))[1]
-        for name in pod_set.start.after_finished:
-            stage |= sum(bits.get(name, ()))
-        bits[pod_set.name] = (1 << index, stage)
+        for name in (*pod_set.start.after, *pod_set.start.after_finished):
+            if (index := indexes.get(name)) is not None:
+                stage |= result[index].stage | (1 << index if name in pod_set.start.after_finished else 0)
+        indexes[pod_set.name] = len(result)
         result.append(pod_set._replace(stage=stage))
     return result
 

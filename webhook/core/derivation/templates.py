@@ -5,7 +5,7 @@ from webhook.core.base.shapes import mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
 from webhook.core.derivation.descent import trace
-from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id, names_no_scheduler
+from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id, names_no_scheduler, with_scheduler
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model import keys
 from webhook.core.model.kind import Kind
@@ -23,7 +23,9 @@ def with_automatic_gang(workload: Workload) -> Workload:
     faults = [problem for each in workload.pod_sets for problem in obstacles.in_settings(each)]
     notes = list(obstacles.misplaced(workload))
     if not faults and workload.subject.is_pod and workload.subject.final:
-        faults = _left_without(workload)
+        if faults := _left_without(workload):
+            # Other rules would name each thing that it lacks once more.
+            workload = workload._replace(pod_sets=[with_scheduler(workload.pod_sets[0])._replace(has_own_app_id=True)])
     elif not faults and not _is_derived_with_owner(workload):
         notes += [problem for each in workload.pod_sets for problem in obstacles.without_effect(each)]
         workload, faults = _derived(workload)
