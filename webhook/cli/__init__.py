@@ -121,7 +121,7 @@ def _serve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--read-owners",
         action=argparse.BooleanOptionalAction,
-        help="read pods' owners, which automatic gangs take (default: with --service or --watch)",
+        help="read pods' owners, which automatic gangs take (default: with --service, --watch or --kubeconfig)",
     )
     parser.add_argument(
         "--shutdown-delay",

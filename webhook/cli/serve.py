@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     applications = Applications("broken" if _watches_pods(options) else "off")  # until the first list
     service = Service(Reviewer(settings.policy, context, options.yunikorn_namespace, applications))
     tls = Tls(service)
-    has_cluster = options.service or options.watch or options.events or options.read_owners
+    has_cluster = options.service or options.watch or options.events or options.read_owners or options.kubeconfig
     jobs = _cluster_jobs(options, service, tls, context) if has_cluster else []
     if options.cert:
         load = partial(upkeep.load_files, tls, options.cert, options.key)

@@ -5,7 +5,14 @@ from webhook.core.base.shapes import mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
 from webhook.core.derivation.descent import trace
-from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id, names_no_scheduler, with_scheduler
+from webhook.core.derivation.grants import (
+    asks,
+    granted,
+    has_groups,
+    is_generated_id,
+    names_no_scheduler,
+    with_scheduler,
+)
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model import keys
 from webhook.core.model.kind import Kind

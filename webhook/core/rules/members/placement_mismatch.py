@@ -4,7 +4,7 @@ from typing import Any
 from webhook.core.base.problem import Edit, Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
 from webhook.core.base.text import listing, plain, quote
-from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
+from webhook.core.k8s.placement import expressions, is_added_toleration, required_terms, satisfies, tolerates
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
@@ -13,8 +13,6 @@ from webhook.core.model.podset import PodSet
 from webhook.core.rules.members import repulsion_mismatch
 from webhook.core.rules.rule import Rule
 
-# The API server and the DaemonSet controller add tolerations for these.
-_ADDED_TOLERATIONS = "node.kubernetes.io/"
 _COPY = "Copy it into the group"
 _MOST_COMPARED = 100  # each entry is compared with each of the group's
 
@@ -78,12 +76,10 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         if toleration in declared or type(toleration) is not dict or pod_set.is_unknown(repr(toleration)):
             continue
         key = string(toleration.get("key"))
-        if key.startswith(_ADDED_TOLERATIONS) or toleration.get("effect") == "PreferNoSchedule":
+        if is_added_toleration(toleration, group.size) or toleration.get("effect") == "PreferNoSchedule":
             continue
         value = None if toleration.get("operator") == "Exists" else string(toleration.get("value"))
-        # ExtendedResourceToleration adds this one, to placeholders as well.
-        is_added = value is None and toleration.get("effect") == "NoSchedule" and key in group.size
-        if not is_added and not any(tolerates(each, key, value, toleration.get("effect")) for each in declared):
+        if not any(tolerates(each, key, value, toleration.get("effect")) for each in declared):
             missing.append(toleration)
     if missing:
         what = "a toleration for " + listing((quote(each.get("key") or "every taint") for each in missing), 2)

@@ -5,6 +5,7 @@ from webhook.core.base.shapes import mapping
 from webhook.core.base.text import plain
 from webhook.core.k8s.pods import pod_request
 from webhook.core.k8s.resources import kubernetes_name, spell, spell_enough
+from webhook.core.model import keys
 from webhook.core.model.admitted import placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
@@ -34,6 +35,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 path = (*group.path, "minResource", name)
                 lead = "Write the task groups by hand, with" if gang.generated else "Set"
                 mend = f'{lead} "{plain(name)}": "{enough}"'
+                if gang.workload.is_derivable and keys.DERIVED not in gang.declarers[0].annotations:
+                    mend += f", or replace the task groups with {keys.GANG}: {keys.AUTO}"
                 repair = fix("set" if name in group.by_name else "add", path, enough)
                 yield gang.anchor(Problem(path, text, mend, repair, member=demand.largest_in(resource).subject))
 
