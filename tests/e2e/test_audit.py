@@ -1,9 +1,6 @@
 """`gangcheck audit` and `explain --cluster`, on a cluster that has no webhook."""
 
 import json
-import os
-import pty
-import subprocess
 
 import pytest
 import yaml
@@ -11,6 +8,7 @@ import yaml
 from tests.support.fronts import cli, rules_of, save
 from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, queues
 from tests.support.rights import reader_of_pods
+from tests.support.terminal import shown_on_a_terminal
 from tests.support.tools import GANGCHECK, eventually, run
 from webhook.cluster import api
 from webhook.core.model import keys
@@ -154,11 +152,8 @@ def test_with_rights_to_one_namespaces_pods_only(plane, namespace):
 
 def test_progress_shows_on_a_terminal_only(plane):
     command = [GANGCHECK, "audit", "--kubeconfig", plane.kubeconfig]
-    ours, theirs = pty.openpty()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-    assert b"Reading queues" in os.read(ours, 10_000)
+    assert "Reading queues" in shown_on_a_terminal(*command)
     assert "Reading" not in run(*command).stderr
-    os.close(ours), os.close(theirs)
 
 
 def test_when_it_cannot_do_the_job(plane):

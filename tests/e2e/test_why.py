@@ -2,16 +2,15 @@
 
 import json
 import os
-import pty
 import re
-import subprocess
 
 import pytest
 
 from tests.support.fronts import cli
 from tests.support.rights import reader_of_pods
 from tests.support.stuck import LINES, holds, why
-from tests.support.tools import GANGCHECK, ROOT, run, tool
+from tests.support.terminal import shown_on_a_terminal
+from tests.support.tools import GANGCHECK, ROOT, eventually, run, tool
 from webhook.cluster.api import Api
 
 pytestmark = pytest.mark.e2e
@@ -23,6 +22,7 @@ PLAYED = [
     if (name.startswith("yunikorn") and "exceeds-quota" not in name)
     or re.search("queue-held|pool-full|cordoned|no-matching|dependson|sts-ordered|mpi|deploy|pg-", name)
 ]
+_MPI_VERSION = {"name": "v2beta1", "storage": False}
 QUEUE_FULL = LINES["yunikorn-waiting-queue-full"]
 _ORDER = [
     "Namespace",
@@ -55,6 +55,11 @@ def play(plane, item):
 @pytest.fixture(scope="module", autouse=True)
 def played(plane):
     plane.install_crds()
+    path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/mpijobs.kubeflow.org"
+    patch = [{"op": "copy", "from": "/spec/versions/0", "path": "/spec/versions/-"}]
+    patch += [{"op": "add", "path": f"/spec/versions/1/{key}", "value": value} for key, value in _MPI_VERSION.items()]
+    assert plane.send("PATCH", path, patch, "application/json-patch+json").ok
+    eventually(lambda: plane.send("GET", "/apis/kubeflow.org/v2beta1/mpijobs").ok)
     for name in ("yunikorn", *(line["namespace"] for line in PLAYED)):
         plane.namespace(name)
     items = [item for line in PLAYED for item in line["items"]]
@@ -112,12 +117,9 @@ def test_with_rights_to_one_namespaces_pods_only(plane):
 
 def test_progress_shows_on_a_terminal_only(plane):
     command = [GANGCHECK, "why", "--kubeconfig", plane.kubeconfig]
-    ours, theirs = pty.openpty()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-    assert b"Reading Pods" in os.read(ours, 10_000)
+    assert "Reading Pods" in shown_on_a_terminal(*command)
     done = run(*command)
     assert (done.stdout, done.stderr) == ("No gang is live.\n", "")
-    os.close(ours), os.close(theirs)
 
 
 def test_when_it_cannot_do_the_job(plane):

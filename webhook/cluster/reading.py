@@ -46,7 +46,7 @@ class Reading:
         for name in configmaps.NAMES if self._base.queues is None else ():
             query: Query = {"fieldSelector": f"metadata.name={name}"}
             self._try(QUEUES, "", "ConfigMap", self._collector.yunikorn_namespace, query)
-        snapshot = self._snapshot({NODES: "not read", OTHER_PODS: "not read"})
+        snapshot = self._snapshot()
         if namespace and NAMESPACES.field in snapshot.context.complete and namespace not in snapshot.context.namespaces:
             raise ApiError(404, f"the cluster has no namespace '{namespace}'")
         return snapshot
@@ -66,10 +66,10 @@ class Reading:
             for (group, name), kind in KINDS.items():
                 if name == "PodGroup" and any(form.has_queues for each in kind.schedulers for form in each.forms):
                     self._try(OTHER_PODS, group, name, None, {"fieldSelector": elsewhere})
-        return self._snapshot({})
+        return self._snapshot()
 
-    def _snapshot(self, unread: dict[str, str]) -> Snapshot:
-        return self._collector.snapshot(self._base, time.time(), frozenset(self._listed), unread | self._unseen)
+    def _snapshot(self) -> Snapshot:
+        return self._collector.snapshot(self._base, time.time(), frozenset(self._listed), self._unseen)
 
     def _try(self, name: str, group: str, kind: str, namespace: str | None, query: Query | None = None) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property
 from typing import Final
 
@@ -149,7 +149,7 @@ class Fleet:
                 return room, confined, sum(each.pods for each in confined) - 1
         return None
 
-    def shortage(self, needs: Sequence[Need], whole: Sequence[Need], own: Sequence[Ref]) -> Shortage | None:
+    def shortage(self, needs: Sequence[Need], whole: Sequence[Need], own: Set[Ref]) -> Shortage | None:
         """`needs` is what is left to bind of the `whole` gang."""
         now = self._misfit(needs, True, "now") if self._names else None
         if now is None:
@@ -208,7 +208,7 @@ class Fleet:
     def _capacity(self, members: frozenset[int]) -> Resources:
         return self._room(members, "when empty").total
 
-    def _full(self, every: Sequence[Need], own: Sequence[Ref], room: _Room, needs: list[Need], held: int) -> Cause:
+    def _full(self, every: Sequence[Need], own: Set[Ref], room: _Room, needs: list[Need], held: int) -> Cause:
         wanted, most = total_of(needs), self._capacity(room.members)
         if len(needs) == 1:
             alone = {name: room.holds({name: amount}, needs[0].pods) for name, amount in needs[0].request.items()}

@@ -25,6 +25,10 @@ def diagnose_loose(top: Ref, pods: Sequence[Pod], survey: Survey, is_asked_for: 
     if gang is None or gang.workload.scheduler_is_assumed:
         finding = review.undeclaring("underivable-gang", "unknown-key") if live else None
         return Diagnosis(top, _scheduler_of(live), Verdict("lost", blame(finding))) if finding else None
+    if any(member.starts_others for member in gang.members):
+        # The Job that submits a driver is no part of its gang.
+        pods = [pod for pod in pods if not pod.owner or pod.owner.kind != "Job" or pod.owner == top]
+        live = [pod for pod in pods if pod.is_live]
     stored = index.snapshot.objects.get(top)
     if stored and stored.has_finished:
         verdict = _ended(top, gang, review, survey, is_asked_for)

@@ -113,7 +113,7 @@ class Minimum:
             name = "missing-pod-group" if landing and landing.is_described else UNKNOWN
             mend = "Check that its queue exists and is open, and read the log of the controller"
             return Verdict("waiting", Cause(name, f"{party.scheduler.title} has made no PodGroup for it", mend))
-        guess = closest(party.name, self._survey.pod_groups.names_in(self._tops[0].namespace), 0.6)
+        guess = closest(party.name, self._survey.pod_groups.unjoined_in(self._tops[0].namespace), 0.6)
         text = f"its pods name the PodGroup {quote(party.name)}, which does not exist in their namespace"
         mend = f"Create it, or name {quote(guess) if guess else 'one that exists'}"
         return Verdict("lost" if self._bound else "waiting", Cause("missing-pod-group", text, mend))
@@ -160,7 +160,7 @@ class Minimum:
 
     def _shortage(self) -> Cause | None:
         """What waiting cannot cure comes first, and then the queue, which admits a gang before nodes are tried."""
-        gang, own, missing = self._gang, self._tops, max(self._needed - len(self._bound), 1)
+        gang, own, missing = self._gang, set(self._tops), max(self._needed - len(self._bound), 1)
         if len(self._pending) >= missing:
             # Where there are more pods than the minimum, any of them may meet it.
             cheapest = sorted(self._pending, key=lambda pod: sorted(pod.template.request.items()))

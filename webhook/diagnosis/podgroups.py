@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Final, NamedTuple
 
 from webhook.core import engine
@@ -48,8 +49,10 @@ class PodGroups:
             if joined := pod.template.joined:
                 self._pods.setdefault((joined[0], pod.ref.namespace, joined[1]), []).append(pod)
 
-    def names_in(self, namespace: str) -> list[str]:
-        return [ref.name for ref in self._objects.values() if ref.namespace == namespace]
+    def unjoined_in(self, namespace: str) -> list[str]:
+        """The first of the PodGroups that no pod names."""
+        unjoined = (key[2] for key in self._objects if key[1] == namespace and key not in self._pods)
+        return list(islice(unjoined, 100))
 
     def parties(self, namespace: str | None, podless: Collection[Ref]) -> list[Party]:
         """`podless` are the workloads that may name a PodGroup, but have no pods to show it."""

@@ -1,6 +1,6 @@
 """What the limits of queues and users have left, and why that is too little for a gang."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from typing import Final
 
 from webhook.core.base.text import plain, plural
@@ -30,7 +30,7 @@ class Ledger:
     def _tally(self, limit: Limit) -> Tally:
         return self._tallies.get(limit.name) or self._tallies.setdefault(limit.name, Tally())
 
-    def at_capacity(self, limit: Limit, application: Hashable, own: Sequence[Ref]) -> Shortage | None:
+    def at_capacity(self, limit: Limit, application: Hashable, own: Set[Ref]) -> Shortage | None:
         """An application that holds anything has its place already."""
         tally = self._tally(limit)
         running = tally.total.get(APPLICATIONS, 0)
@@ -50,7 +50,7 @@ class Ledger:
         )
 
     def shortage(
-        self, limit: Limit, needs: Sequence[Need], whole: Sequence[Need], own: Sequence[Ref], reported: Resources
+        self, limit: Limit, needs: Sequence[Need], whole: Sequence[Need], own: Set[Ref], reported: Resources
     ) -> Shortage | None:
         """`reported` is the scheduler's own figure, which also covers the pods that could not be read."""
         tally, wanted = self._tally(limit), total_of(needs)

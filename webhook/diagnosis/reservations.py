@@ -265,7 +265,8 @@ class Reservation:
 
     def _shortage(self, needs: list[Need]) -> Shortage | None:
         """What stops the next pod. On a tie, what YuniKorn tests first."""
-        application, own, ledger = self._run.application, self._run.tops, self._applications.ledger
+        application, ledger = self._run.application, self._applications.ledger
+        own = {self._survey.index.top(pod.ref) for pod in (*self._pods, *self._run.placeholders)}
         landing, whole = self._applications.landing(application), self._needs({})
         limits = sorted(landing.limits if landing else (), key=lambda limit: limit.rejects)
         found = [

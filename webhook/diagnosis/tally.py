@@ -1,6 +1,6 @@
 """Who holds how much of something, and what a gang still needs."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json
@@ -51,7 +51,7 @@ class Tally:
         add(self.total, request)
         add(self._by_holder.setdefault(holder, {}), request)
 
-    def crowd(self, name: str, levels: Sequence[Level], own: Sequence[Ref]) -> Crowd:
+    def crowd(self, name: str, levels: Sequence[Level], own: Set[Ref]) -> Crowd:
         """With the others that hold most of the first level's resource."""
         resource = levels[0].resource
         if resource not in self._ranked:
