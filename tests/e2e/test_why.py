@@ -115,6 +115,23 @@ def test_with_rights_to_one_namespaces_pods_only(plane):
     assert cli("why", "-A", "--kubeconfig", limited).code == 2
 
 
+def test_a_namespaces_admin_who_may_not_list_queues_is_not_told_that_they_are_missing(plane):
+    line = LINES["volcano-moment-queue-held"]
+    namespace = line["namespace"]
+    limited = reader_of_pods(plane, namespace)
+    everything = {"rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}]}
+    role = {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "Role",
+        "metadata": {"name": "a", "namespace": namespace},
+    }
+    assert plane.patch(role, everything).ok
+    eventually(lambda: cli("why", line["workload"], "-n", namespace, "--kubeconfig", limited).code == 1)
+    gang = ask(limited, line)
+    assert gang["cause"] == "unknown"
+    assert "queues.scheduling.volcano.sh (not allowed to list)" in str(gang["leftOpen"])
+
+
 def test_progress_shows_on_a_terminal_only(plane):
     command = [GANGCHECK, "why", "--kubeconfig", plane.kubeconfig]
     assert "Reading Pods" in shown_on_a_terminal(*command)

@@ -58,7 +58,7 @@ FIELDS = {
     ),
 }
 
-_CLUSTER_KINDS = {(each.api_version.rpartition("/")[0], each.kind): each for each in CLUSTER_KINDS}
+DESCRIBING = {(each.api_version.rpartition("/")[0], each.kind): each for each in CLUSTER_KINDS}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _encode = msgspec.json.Encoder().encode
 _decode_pod = msgspec.json.Decoder(podview.Pod).decode
@@ -108,9 +108,9 @@ class Collector:
             self._take_node(obj, ref.name)
         elif key == ("", "ConfigMap") and ref.name in configmaps.NAMES:
             self._config_maps.setdefault(ref.namespace, []).append(obj)
-        elif key in _CLUSTER_KINDS:
-            self._take_description(obj, ref, created, _CLUSTER_KINDS[key])
-        if key in KINDS and not ref.is_pod:
+        elif key in DESCRIBING:
+            self._take_description(obj, ref, created, DESCRIBING[key])
+        if key in KINDS and key not in DESCRIBING and not ref.is_pod:
             self._take_workload(obj, ref, created, KINDS[key])
 
     def _time(self, text: Any) -> float | None:
@@ -220,7 +220,7 @@ class Collector:
     ) -> Snapshot:
         """`listed` are the kinds of which it was given every object."""
         fields: dict[str, Any] = {kind.field: kind.arrange(facts.items()) for kind, facts in self._facts.items()}
-        complete = frozenset(kind.field for key, kind in _CLUSTER_KINDS.items() if key in listed)
+        complete = frozenset(kind.field for key, kind in DESCRIBING.items() if key in listed)
         context, lack = self._with_queues(base._replace(complete=complete, **fields))
         unseen = ({QUEUES: lack} if lack else {}) | {
             name: why for name, why in unseen.items() if lack or name != QUEUES

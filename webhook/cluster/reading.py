@@ -6,12 +6,11 @@ from collections.abc import Callable
 import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query
-from webhook.cluster.collector import EVENT_REASONS, Collector
+from webhook.cluster.collector import DESCRIBING, EVENT_REASONS, Collector
 from webhook.cluster.served import Served
 from webhook.config import configmaps
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import NAMESPACES, Context
-from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.diagnosis.facts import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, name_of_all
 
 _decode = msgspec.json.Decoder().decode
@@ -34,15 +33,12 @@ class Reading:
         namespace = self._collector.namespace
         # Before their owners: a pod whose PodGroup came just after that was listed would seem to have none.
         self._list("", "Pod", namespace)
-        for group, kind in KINDS:
+        is_namespaced = dict.fromkeys(KINDS, True) | {key: each.namespaced for key, each in DESCRIBING.items()}
+        for group, kind in is_namespaced:
             if kind != "Pod":
-                self._try(name_of_all(group, kind), group, kind, namespace)
+                self._try(name_of_all(group, kind), group, kind, namespace if is_namespaced[group, kind] else None)
         for selector in ("type=Warning", *(f"type!=Warning,reason={reason}" for reason in EVENT_REASONS)):
             self._try(EVENTS, "", "Event", namespace, {"fieldSelector": selector})
-        for each in CLUSTER_KINDS:
-            group = each.api_version.rpartition("/")[0]
-            if (group, each.kind) not in KINDS or not each.namespaced:
-                self._try(name_of_all(group, each.kind), group, each.kind, namespace if each.namespaced else None)
         for name in configmaps.NAMES if self._base.queues is None else ():
             query: Query = {"fieldSelector": f"metadata.name={name}"}
             self._try(QUEUES, "", "ConfigMap", self._collector.yunikorn_namespace, query)
