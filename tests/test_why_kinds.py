@@ -13,7 +13,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, Context
 from webhook.core.policy import DEFAULT_POLICY
 
-HARMLESS = {"missing-app-id", "oversized-placeholder"}
+HARMLESS = {"missing-app-id", "oversized-placeholder", "suspicious-unit"}
 
 
 def is_workload(kind):
@@ -34,12 +34,13 @@ def sound_gangs():
                     if len(report.gangs) == 1 and {each.rule for each in report.findings} <= HARMLESS
                     else None
                 )
-                if gang and gang.ask and gang.ask["pods"] > 1 and gang.form.scheduler in ("yunikorn", "volcano"):
+                if gang and gang.ask and gang.form.scheduler in ("yunikorn", "volcano"):
                     described = [each for each in beside if each["kind"] == CLUSTER_RUNTIMES.kind]
                     yield (kind.group, kind.name, gang.form.scheduler), (born(obj), gang, described)
 
 
-GANGS = dict(reversed(list(sound_gangs())))
+# One of each kind, with several pods where there is such a one.
+GANGS = dict(sorted(sound_gangs(), key=lambda each: min(each[1][1].ask["pods"], 2)))
 
 
 def played(owner, gang, where):
@@ -69,7 +70,7 @@ def test_it_runs_or_waits_under_its_workloads_name(key, tmp_path):
     owner, gang, described = GANGS[key]
     target = f"{key[1]}.{key[0]}/{owner['metadata']['name']}"
     for where, expected in (("n", ("running", None)), (None, ("waiting", "no-node-fits"))):
-        path = dump(tmp_path, [*played(owner, gang, where), *described, node(status={"allocatable": {"pods": "1"}})])
+        path = dump(tmp_path, [*played(owner, gang, where), *described, node(status={"allocatable": {"pods": "0"}})])
         [found] = why(target, "--from", path)
         assert (found["state"], found["cause"], found["kind"], found["scheduler"]) == (*expected, *key[1:])
         assert why("--from", path) == [found]
