@@ -296,3 +296,24 @@ def test_an_automatic_gang_goes_by_what_its_pods_were_given(ask):
     state, _, gang = ask(born(owner), *pods(owner, *"nnn", template=given))
     assert (state, gang["application"], gang["notes"]) == ("running", "train-1a2b", [])
     assert ask(born(owner), *pods(owner, *"nnn"))[0] == "lost"
+
+
+@pytest.mark.parametrize(("last", "expected"), [(1001, ("running", None)), (1300, ("lost", "timed-out"))])
+def test_a_soft_gang_that_started_late_and_left_no_events(ask, last, expected):
+    own = pods(job(), *"nnn")
+    for pod, seconds in zip(own, (1000, 1000, last), strict=True):
+        pod["status"]["conditions"][0]["lastTransitionTime"] = at(seconds)
+    assert ask(born(job()), *own)[:2] == expected
+
+
+@pytest.mark.parametrize(
+    ("owner", "rule"),
+    [
+        (job("[{"), "invalid-task-groups"),
+        (job(minMember=0), "empty-task-group"),
+        (job(name="train", minResource={"cpu": "-1"}), "negative-amount"),
+        (job([GROUP | {"name": "Workers_1"}]), "invalid-placeholder"),
+    ],
+)
+def test_a_declaration_that_yunikorn_drops(ask, owner, rule):
+    assert ask(born(owner), *pods(owner, *"nnn"))[:2] == ("lost", rule)

@@ -23,6 +23,7 @@ from webhook.diagnosis.verdict import UNKNOWN, Cause, Diagnosis, Progress, Timeo
 
 _REJECTED, _TIMED_OUT = FAILURE_REASONS
 _DEFAULT_TIMEOUT = 15 * 60
+_REPLACING_SECONDS = 10  # and a fifth of a second for each pod, both generous
 _EVENTS_LAST = 55 * 60  # a little under the hour for which the API server keeps them
 _OWN_ID = "Give each run an application id of its own, and submit it again"
 
@@ -173,7 +174,8 @@ class Reservation:
             text = f"no placeholder was made for it: application {quote(self._run.app_id)} was still live"
             return Verdict("lost", self._reused(text))
         short = {each.group for each in self._progress if each.bound < each.needed}
-        if any(pod.template.group_name in short for pod in self._pending):
+        is_short = any(pod.template.group_name in short for pod in self._pending)
+        if is_short or (not was_whole and self._outlasted_timeout and self._straggled):
             return Verdict("lost", self._partial(was_whole))
         return Verdict("running", None, [] if was_whole else self._doubts(), was_whole)
 
@@ -212,6 +214,17 @@ class Reservation:
     def _outlasted_timeout(self) -> bool:
         first = min((pod.decided for pod in self._pods if pod.decided), default=self._start)
         return not self._timeout.fails and first - self._start >= self._timeout.seconds
+
+    @property
+    def _straggled(self) -> bool:
+        """Whether members that waited side by side were bound further apart than replacing placeholders takes."""
+        first = min((pod.decided for pod in self._bound if pod.decided), default=0)
+        for group in self._progress:
+            waited = [pod for pod in self._bound if pod.template.group_name == group.group and pod.created <= first]
+            times = sorted(pod.decided for pod in waited if pod.decided)[: group.needed]
+            if times and times[-1] - first > _REPLACING_SECONDS + len(self._bound) / 5:
+                return True
+        return False
 
     @property
     def _is_recent(self) -> bool:
