@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.support.fronts import cli, lint, save
+from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import merged
 from tests.support.tools import ROOT
 from webhook.core.base.subject import Arrival
@@ -69,3 +69,11 @@ def test_a_gang_is_suggested_for_a_ray_cron_job_on_its_templates_alone(folder):
     assert list(yaml.safe_load(file.read_text())["spec"]["jobTemplate"]) == ["rayClusterSpec"]
     report = lint(file)
     assert (report["findings"], [each["ask"] for each in report["gangs"]]) == ([], [{"pods": 1, "vcore": 1000}])
+
+
+@pytest.mark.parametrize(
+    ("line", "rules"), [("name: gang-volcano", []), ("gangcheck.io/gang: auto", ["unrendered-template"])]
+)
+def test_an_operators_own_chart_is_no_gang_for_having_the_word(folder, line, rules):
+    (folder / "a.yaml").write_text(f"{{{{- if .Values.gangScheduling }}}}\nkind: Role\n{line}\n{{{{- end }}}}\n")
+    assert rules_of(lint(folder)) == rules

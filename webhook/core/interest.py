@@ -92,7 +92,7 @@ _GANG_WORDS = _shortest(
 )
 _DECLARING = "|".join(
     [
-        *(re.escape(key.rpartition("/")[2]) for key in _TELLING),
+        *(re.escape(key if key.startswith(keys.OWN_PREFIX) else key.rpartition("/")[2]) for key in _TELLING),
         *(rf"{re.escape(field)}\W*{re.escape(value)}\b" for field, value in _OPT_INS),
         *(rf"schedulerName\W*{each.scheduler_name}" for each in SCHEDULERS.values() if each.scheduler_name),
     ]
