@@ -10,6 +10,7 @@ from webhook.core.model.admitted import placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Demand, Gang
+from webhook.core.model.namespace_limits import unstated
 from webhook.core.rules.declaration.invalid_placeholder import meant_resource
 from webhook.core.rules.declaration.suspicious_unit import is_suspicious
 from webhook.core.rules.rule import Rule
@@ -21,9 +22,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         if demand is None or not group.name or type(group.fields.get("minResource")) is not list:
             continue
         size = placeholder_request(group, gang.subject, context)
+        # A quota that refuses the placeholders for what they omit has the word on that.
+        refused = unstated(group, gang, context) if context.quotas and gang.new_reservation else ()
         for resource, needed in demand.largest.items():
             reserved = size.get(resource, 0)
-            if needed > reserved and resource != "pods" and _is_plainly_short(group, resource):
+            if needed > reserved and resource not in ("pods", *refused) and _is_plainly_short(group, resource):
                 name, enough = kubernetes_name(resource), spell_enough(resource, needed)
                 has = spell(resource, reserved) if resource in size else "none"
                 has += " by a LimitRange's default" if resource in size and resource not in group.size else ""
