@@ -53,7 +53,9 @@ def describe(
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
     if given.queues is not None:
-        return Description(context, [])
+        # A bare queues.yaml cannot say how ids are made.
+        among_files = configmaps.with_switches(context, configmaps.among([each.found.obj for each in config_maps]))
+        return Description(context._replace(unique_app_ids=given.unique_app_ids or among_files.unique_app_ids), [])
     # A folder with gangs of its own may be a whole, such as an example.
     folders = {each.arrival(namespace).folder for each in config_maps}
     if all(folder_has(folder, keys.TASK_GROUPS) for folder in folders):

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+from webhook.core.schedulers.yunikorn.reruns import id_scopes
 from webhook.lint.siblings import pairing_of
 
 _CLUSTER_KINDS = frozenset(each.kind for each in CLUSTER_KINDS)
@@ -25,8 +26,8 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     subject = workload.subject
     links: list[Hashable] = []
     for pod_set in workload.pod_sets:
-        if app_id := pod_set.app_id:
-            links.append((subject.arrival.folder, app_id))
+        if pod_set.app_id:
+            links += id_scopes(pod_set)
         links += [
             ("PodGroup", subject.namespace, name) for each in SCHEDULERS.values() for name in each.joined(pod_set)
         ]

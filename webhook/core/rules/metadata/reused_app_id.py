@@ -71,8 +71,9 @@ RULE = Rule(
     why="""An application id is global, across namespaces, and stays live until 30 s after its last pod ends.
     Whatever arrives under a live id joins that application, in its queue, and gets no placeholders.
     `concurrencyPolicy: Forbid` does not prevent that. The rule finds a fixed id on what runs again (a
-    CronJob, or `generateName`), and on two workloads of one folder that each fill a group. The webhook also
-    finds a new run under an id that is live in the cluster.""",
+    CronJob, or `generateName`), and on two workloads that each fill a group. In different folders, both must
+    state a namespace, and their names must differ by more than a word such as `dev` or `prod`; otherwise
+    they may be overlays of one workload. The webhook also finds a new run under an id that is live in the cluster.""",
     example="kind: CronJob\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly}",
     instead="kind: CronJob\n# ... and in its pod template:\nannotations: {gangcheck.io/gang: auto}",
     on_gang=check,

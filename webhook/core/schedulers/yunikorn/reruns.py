@@ -1,5 +1,7 @@
 """Workloads that are each a whole run, and yet share one application id."""
 
+import re
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from webhook.core.base.subject import Subject
@@ -8,6 +10,7 @@ from webhook.core.model.gang import Gang, Rerun
 from webhook.core.model.podset import PodSet
 
 _MOST_COMPARED = 20  # earlier runs, for each later one
+_ENVIRONMENTS = frozenset(("dev", "development", "test", "qa", "uat", "stage", "staging", "prod", "production"))
 
 
 class _Run(NamedTuple):
@@ -17,26 +20,46 @@ class _Run(NamedTuple):
 
     def repeats(self, earlier: "_Run") -> bool:
         ours, theirs = self.pod_set.subject, earlier.pod_set.subject
-        if (ours.kind, ours.namespace, ours.name) == (theirs.kind, theirs.namespace, theirs.name):
-            return False  # two versions of one object
+        if _are_versions_of_one(ours, theirs):
+            return False
         is_apart = bool(ours.namespace and theirs.namespace) and ours.namespace != theirs.namespace
         if ours.is_pod and theirs.is_pod and not (is_apart or self.pod_set.starts_others):
             return False  # a gang may have more pods than its minimum
         return not self.filled.isdisjoint(earlier.filled) or (is_apart and self.is_whole and earlier.is_whole)
 
 
+def _are_versions_of_one(ours: Subject, theirs: Subject) -> bool:
+    if ours.arrival.folder == theirs.arrival.folder:
+        return (ours.kind, ours.namespace, ours.name) == (theirs.kind, theirs.namespace, theirs.name)
+    # An overlay may give it another namespace, and put its environment in the name.
+    return (ours.kind, _stem(ours.name)) == (theirs.kind, _stem(theirs.name))
+
+
+def _stem(name: str) -> list[str]:
+    return [word for word in re.split(r"[-.]", name) if word not in _ENVIRONMENTS]
+
+
+def id_scopes(pod_set: PodSet) -> list[Hashable]:
+    """An id is global. But an object with no namespace may be a base or a sample, and meets only its own folder."""
+    in_folder = (pod_set.subject.arrival.folder, pod_set.app_id)
+    return (
+        [in_folder, (None, pod_set.app_id)] if pod_set.subject.namespace and pod_set.has_fixed_app_id else [in_folder]
+    )
+
+
 def with_reruns(gangs: list[Gang]) -> list[Gang]:
-    """An id is global, so this looks across namespaces. Files are compared within their folder."""
-    seen: dict[tuple[str, str], list[_Run]] = {}
+    seen: dict[Hashable, list[_Run]] = {}
     marked = []
     for gang in gangs:
         reruns = []
         for run in _runs(gang):
-            earlier = seen.setdefault((run.pod_set.subject.arrival.folder, gang.app_id), [])
-            if first := next(filter(run.repeats, earlier), None):
+            scopes = [seen.setdefault(each, []) for each in id_scopes(run.pod_set)]
+            if first := next((each for earlier in scopes for each in earlier if run.repeats(each)), None):
                 reruns.append(Rerun(run.pod_set, first.pod_set))
-            elif len(earlier) < _MOST_COMPARED:
-                earlier.append(run)
+                continue
+            for earlier in scopes:
+                if len(earlier) < _MOST_COMPARED:
+                    earlier.append(run)
         marked.append(gang._replace(reruns=reruns) if reruns else gang)
     return marked
 
