@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 
 import pytest
 
@@ -39,6 +40,10 @@ class Cluster:
 
     def finds(self, obj, **request):
         return findings_in(admit(obj, reviewer=self.reviewer, **request))
+
+    def applies(self, obj, **request):
+        answer = Service(self.reviewer).admit("enforce", review(obj, **request))
+        return findings_in(json.loads(answer)["response"])
 
     def application(self, app_id="app-1"):
         return self.applications.view([app_id], "ml").applications[app_id]
@@ -127,6 +132,43 @@ class TestLife:
         cluster.applications.add(FIRST._replace(uid="pod-2"))
         cluster.applications.fail(FIRST.uid)
         assert cluster.finds(owned(pod())) == []
+
+    def test_a_pod_that_outlasts_the_failure_is_a_live_application(self):
+        cluster = Cluster(FIRST)
+        cluster.applications.lose_track()
+        cluster.list(FIRST._replace(uid="pod-2"))
+        cluster.applications.fail(FIRST.uid)
+        for cluster.now in (10, 100):
+            cluster.applications.end("unknown")
+            assert cluster.finds(owned(pod())) == []
+        cluster.applications.end("pod-2")
+        assert cluster.application().is_ending
+
+    @pytest.mark.parametrize("ages", [(20,), (20, 25), (25, 20), (31, 20)])
+    def test_a_new_replica_knows_what_has_just_ended(self, ages):
+        cluster = Cluster()
+        for age in ages:
+            cluster.applications.add_finished(FIRST._replace(uid=str(age)), age)
+        cluster.now = 9
+        assert cluster.finds(owned(pod())) == []
+        cluster.now = 10
+        assert cluster.finds(owned(pod())) == DENIED
+        cluster.applications.add(FIRST._replace(task_groups="[]"))
+        assert cluster.application().task_groups == "[]"
+
+    def test_a_rejected_pod_in_a_list_neither_holds_an_id_nor_frees_it(self):
+        cluster = Cluster(FIRST)
+        for app_id in ("app-1", "rejected"):
+            cluster.applications.add_finished(FIRST._replace(uid=app_id, app_id=app_id), 1)
+            cluster.applications.fail(app_id)
+        assert [cluster.finds(pod(app=app_id)) for app_id in ("app-1", "rejected")] == [[], DENIED]
+
+    def test_an_owners_uid_is_not_kept(self):
+        uid = "u" * 100_000
+        before = sys.getrefcount(uid)
+        cluster = Cluster(FIRST._replace(owner=uid))
+        assert sys.getrefcount(uid) == before
+        assert cluster.finds(owned(pod(minMember=5), uid=uid)) == []
 
     def test_a_list_finds_the_first_pod_in_any_order(self):
         silent = FIRST._replace(uid="pod-2", task_groups="")
@@ -218,6 +260,54 @@ class TestReuse:
         for obj, found in ((job(), REUSED), (owned(pod()), REUSED), (executor(cpu="9"), [])):
             assert admit(obj, reviewer=one.reviewer) == admit(obj, reviewer=other.reviewer)
             assert one.finds(obj) == found
+
+
+class TestAppliedTogether:
+    @pytest.mark.parametrize("second", [job(name="second"), job(namespace="other"), deployment()])
+    def test_the_second_is_warned_before_the_first_has_a_pod(self, second):
+        cluster = Cluster(context=Context())
+        assert [cluster.applies(job()), cluster.applies(second)] == [[], REUSED]
+
+    @pytest.mark.parametrize(
+        ("first", "request_fields"),
+        [
+            (job(name="second"), {}),
+            (job(), {"dryRun": True}),
+            (job(minMember=-1), {}),
+            (merged(job(), {"spec": {"suspend": True}}), {}),
+            (deployment(replicas=0), {}),
+            (cron_job(), {}),
+        ],
+    )
+    def test_only_another_workload_that_will_run_counts(self, first, request_fields):
+        cluster = Cluster(context=Context())
+        cluster.applies(first, **request_fields)
+        assert cluster.applies(job(name="second")) == []
+
+    def test_two_halves_of_one_gang(self):
+        cluster = Cluster(context=Context())
+        halves = [job(name=name, parallelism=2) for name in "ab"]
+        assert REUSED[0] not in cluster.applies(halves[0]) + cluster.applies(halves[1])
+
+    def test_it_spares_nothing_from_a_limit(self):
+        cluster = Cluster()
+        assert cluster.applies(job(minMember=1)) == []
+        assert DENIED[0] in cluster.applies(job(name="second"))
+        assert cluster.applies(owned(pod())) == DENIED
+
+    def test_it_ends_soon_or_with_the_first_pod(self):
+        cluster = Cluster(context=Context())
+        cluster.applies(job())
+        cluster.now = 3
+        assert cluster.applies(job(name="second")) == []
+        cluster.applications.add(FIRST)
+        cluster.applications.fail(FIRST.uid)
+        assert cluster.applies(job(name="third")) == []
+
+    def test_a_forked_review_counts(self):
+        cluster = Cluster(context=Context())
+        asyncio.run(Dispatcher(Service(cluster.reviewer)).admit("enforce", review(job(groups(500)))))
+        assert REUSED[0] in cluster.applies(job(namespace="other"))
 
 
 class TestMembers:

@@ -1,12 +1,16 @@
 """Warnings that no person reads, as log lines and Events."""
 
 import asyncio
+import json
 import logging
+import socket
 
 import pytest
 
+from tests.support.fronts import save
 from tests.support.large import groups
 from tests.support.objects import annotated, job, merged, pod, review
+from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually
 from tests.test_live import owned
 from webhook.admission.recipient import Recipient
@@ -130,3 +134,23 @@ def test_what_was_told_is_forgotten_with_its_event_or_for_room():
     assert [told.is_news(JOB, NOTE) for _ in range(2)] == [True, False]
     assert all(told.is_news(JOB._replace(uid=str(n)), NOTE) for n in range(bounds.NOTICES_REMEMBERED))
     assert told.is_news(JOB, NOTE)
+
+
+def test_a_silent_api_server_holds_up_no_review(tmp_path):
+    bodies = [review(owned(pod(minMember=count, **SHORT), uid=str(n))) for n in range(20) for count in (3, -1)]
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        cluster = {"server": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        settings = {
+            "current-context": "silent",
+            "contexts": [{"name": "silent", "context": {"cluster": "silent"}}],
+            "clusters": [{"name": "silent", "cluster": cluster}],
+        }
+        kubeconfig = save(tmp_path / "kubeconfig", settings)
+        with Server(*make_certificates(tmp_path), "--events", "--kubeconfig", kubeconfig) as server:
+            server.review("/validate", bodies[0])
+            silent.settimeout(10)
+            with silent.accept()[0] as waiting:
+                assert waiting.recv(4) == b"POST"
+                answers = [json.loads(server.post("/validate", body)[1]) for body in bodies]
+                assert server.metric("gangcheck_events_total") == 0  # the first is still under way
+    assert answers == [json.loads(Service(Reviewer()).admit("enforce", body)) for body in bodies]

@@ -148,6 +148,11 @@ def test_a_rollout_and_a_scale_up_are_quiet_and_a_second_job_is_not(plane, names
     assert namespace not in str(plane.create(ours(job(namespace="probe", app="web")), dry=True).warnings)
 
 
+def test_two_jobs_in_one_apply(plane, namespace):
+    jobs = [job(name=name, namespace=namespace, app="together") for name in "ab"]
+    assert plane.kubectl("apply", "-f", "-", objects=jobs).stderr.count("Warning: reused-app-id") == 1
+
+
 def test_an_executors_warning_shows_on_its_driver(plane, namespace):
     driver = plane.create(ours(pod(namespace=namespace, name="train", app="spark"))).body["metadata"]
     await_live(plane, "spark")
@@ -184,6 +189,20 @@ def test_a_second_replica_lists_what_is_live_and_repeats_no_event(plane, install
     assert second.review("/validate", review(first))["allowed"]
     eventually(lambda: second.metric("gangcheck_events_total", outcome="recorded"))
     assert events_in(plane, namespace) == [("Job", "PodExceedsPlaceholder")]
+    installation.balancer.replicas.remove(second)
+    second.kill()
+
+
+def test_a_new_replica_spares_the_retry_of_a_pod_that_has_just_failed(plane, installation, namespace):
+    crashed, rejected = (owned(pod(name=name, namespace=namespace, app=f"just-{name}")) for name in "ab")
+    plane.apply(crashed, rejected)
+    shrink(plane)
+    finish(plane, crashed, phase="Failed")
+    finish(plane, rejected, phase="Failed", reason="ApplicationRejected")
+    second = installation.replica()
+    eventually(second.is_ready)
+    assert second.review("/validate", review(crashed))["allowed"]
+    eventually(lambda: not second.review("/validate", review(rejected))["allowed"], 5)
     installation.balancer.replicas.remove(second)
     second.kill()
 

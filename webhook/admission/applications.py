@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import msgspec
 
+from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
 from webhook.core.model.live import Application, Live, Watch
 from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
 
 _FOREIGN = Application(is_foreign=True)
 _LATEST = "~"  # sorts after every timestamp
+_FAILING_SECONDS = 10  # in which YuniKorn ends every pod of an application that it has given up
 
 
 class SeenPod(NamedTuple):
@@ -34,7 +36,7 @@ class _Entry(msgspec.Struct, gc=False):
     app_id: str
     # Of its first pod.
     namespace: str = ""
-    owner: str = ""
+    owner: int | None = None  # a hash, since the API server takes a uid of any length there
     task_groups: str | None = None
     rank: str = _LATEST
     # Of all its pods.
@@ -42,9 +44,13 @@ class _Entry(msgspec.Struct, gc=False):
     unfinished: int = 0
     last_joined: float = 0
     last_left: float = 0
+    failed_at: float | None = None
 
     def is_live(self, now: float) -> bool:
-        return self.unfinished > 0 or now < self.last_left + LINGER_SECONDS
+        if self.failed_at is None:
+            return self.unfinished > 0 or now < self.last_left + LINGER_SECONDS
+        # Pods that outlast the failure had begun the next application before the news of it came.
+        return self.unfinished > 0 and now >= self.failed_at + _FAILING_SECONDS
 
 
 class _Departure(msgspec.Struct, gc=False):
@@ -64,6 +70,7 @@ class Applications:
         self._by_pod: dict[str, _Entry] = {}
         self._departures: OrderedDict[str, _Departure] = OrderedDict()  # by pod, the oldest first
         self._declared_bytes = 0
+        self.announcements = Announcements(clock)
 
     def view(self, ids: Iterable[str], namespace: str, owner: str = "", own_ids: Collection[str] = ()) -> Live:
         """For an object with this controller, which had `own_ids` before an update."""
@@ -78,7 +85,7 @@ class Applications:
             return None
         if entry.namespace != namespace:
             return _FOREIGN
-        is_own = is_own or (bool(owner) and owner == entry.owner)
+        is_own = is_own or hash(owner) == entry.owner
         return Application(False, is_own, not entry.unfinished, entry.task_groups, entry.started_groups)
 
     def lose_track(self) -> None:
@@ -112,12 +119,19 @@ class Applications:
             if not is_in_order and _rank(pod) < entry.rank:
                 self._begin(entry, pod)
 
+    def add_finished(self, pod: SeenPod, seconds_ago: float) -> None:
+        """A pod that ended while nobody watched still holds its id for a time."""
+        entry = self._by_id.get(pod.app_id)
+        if seconds_ago < LINGER_SECONDS and not (entry and entry.unfinished):
+            self.add(pod)
+            self.end(pod.uid, max(seconds_ago, 0))
+
     def _join(self, pod: SeenPod) -> _Entry:
         now = self._clock()
         self._forget_departures(now)
         entry = self._by_id.get(pod.app_id)
-        if entry is None:
-            entry = _Entry(pod.app_id)
+        if entry is None or not entry.is_live(now):
+            entry = _Entry(pod.app_id, last_left=now - LINGER_SECONDS)
             self._begin(entry, pod)
         groups = entry.started_groups
         has_room = len(groups) < bounds.LIVE_GROUPS and len(pod.group) <= bounds.LIVE_NAME_CHARACTERS
@@ -126,10 +140,12 @@ class Applications:
         entry.unfinished += 1
         entry.last_joined = now
         self._by_pod[pod.uid] = self._by_id[pod.app_id] = entry
+        self.announcements.withdraw(pod.app_id)
         return entry
 
     def _begin(self, entry: _Entry, first: SeenPod) -> None:
-        entry.namespace, entry.owner, entry.rank = first.namespace, first.owner, _rank(first)
+        entry.namespace, entry.rank = first.namespace, _rank(first)
+        entry.owner = hash(first.owner) if first.owner else None
         self._declare(entry, first.task_groups)
 
     def _declare(self, entry: _Entry, task_groups: str | None) -> None:
@@ -138,11 +154,13 @@ class Applications:
         entry.task_groups = task_groups if has_room else None
         self._declared_bytes += _size(entry.task_groups)
 
-    def end(self, uid: str) -> None:
+    def end(self, uid: str, seconds_ago: float = 0) -> None:
         with self._lock:
             now = self._clock()
             if entry := self._by_pod.pop(uid, None):
-                entry.last_left = now
+                if entry.is_live(now):
+                    entry.failed_at = None
+                entry.last_left = max(entry.last_left, now - seconds_ago)
                 entry.unfinished -= 1
                 self._departures[uid] = _Departure(now, entry)
             self._forget_departures(now)
@@ -152,18 +170,20 @@ class Applications:
         with self._lock:
             now = self._clock()
             self._forget_departures(now)
-            if entry := self._by_pod.get(uid):
-                self._drop(entry)
-                return
-            departure = self._departures.setdefault(uid, _Departure(now, None))
-            # A pod that came after it belongs to the next application of that id.
-            if departure.entry and departure.entry.last_joined <= departure.at:
-                self._drop(departure.entry)
+            entry = self._by_pod.get(uid)
+            if entry is None:
+                departure = self._departures.setdefault(uid, _Departure(now, None))
+                # A pod that came after it belongs to the next application of that id.
+                if departure.entry and departure.entry.last_joined <= departure.at:
+                    entry = departure.entry
+            if entry:
+                entry.failed_at = now
+                self._declare(entry, None)
 
     def _forget_departures(self, now: float) -> None:
         while self._departures and next(iter(self._departures.values())).at + LINGER_SECONDS <= now:
             entry = self._departures.popitem(last=False)[1].entry
-            if entry and not entry.is_live(now):
+            if entry and not (entry.unfinished or entry.is_live(now)):
                 self._drop(entry)
 
     def _drop(self, entry: _Entry) -> None:

@@ -1,12 +1,13 @@
 """Decides on admission requests."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from webhook.admission import automatic, joining
 from webhook.admission import request as requests
+from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.applications import Applications
 from webhook.admission.automatic import Origin, Reading
 from webhook.admission.podview import Pod, project
@@ -51,6 +52,7 @@ class Answer(NamedTuple):
     request: Request[Any]
     name: str
     live: Live | None = None  # what the verdict rests on, beside the object and the context
+    announcements: Sequence[Announcement] = ()
 
 
 class Reviewer:
@@ -134,16 +136,20 @@ class Reviewer:
         workload = extract(obj, arrival, context)
         old = extract(requests.decode_object(request.old_object, request), arrival, context) if is_update else None
         room = _room(mapping(dig(obj, "metadata", "annotations")))
-        live = None
+        live, announcements = None, []
         if mode != "mutate":
             own_ids = set(joining.ids_of(old, context))
             live = self.applications.view(
                 {*joining.ids_of(workload, context), *own_ids}, request.namespace, "", own_ids
             )
+            if live.watch == "usable" and not old:
+                announcements = announced_by(workload)
+                live = self.applications.announcements.added_to(live, announcements)
             if only_if_quick and joining.declared_characters(live) > _QUICK_TO_CHECK:
                 raise WouldBlockError
         verdict = self._decide(mode, workload, context._replace(live=live), room, old)
-        return Answer(verdict, request, workload.subject.name, live)
+        will_run = not request.dry_run and verdict.decision != "denied"
+        return Answer(verdict, request, workload.subject.name, live, announcements if will_run else ())
 
     def _is_from_scheduler(self, request: Request[Any]) -> bool:
         """YuniKorn makes placeholders only for an application that it has accepted."""

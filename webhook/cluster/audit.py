@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from webhook.cluster.inventory import Inventory, Item
 from webhook.core import engine
-from webhook.core.base.shapes import dig
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, add
-from webhook.core.kinds.registry import kind_of
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
@@ -85,15 +83,8 @@ def _companions(item: Item) -> Hashable:
     return item.application(pod_sets[0].app_id)
 
 
-def _is_idle(workload: Workload) -> bool:
-    obj = workload.subject.written
-    kind = kind_of(obj)
-    is_paused = (kind is not None and kind.run.repeats) or dig(obj, "spec", "suspend") is True
-    return is_paused or (bool(workload.pod_sets) and all(each.replicas == 0 for each in workload.pod_sets))
-
-
 def _order(workload: Workload) -> tuple[bool, Item]:
-    return _is_idle(workload), workload.subject.origin
+    return workload.is_idle, workload.subject.origin
 
 
 def _tally(tallies: dict[Hashable, _Tally], gang: Gang) -> None:
@@ -101,7 +92,7 @@ def _tally(tallies: dict[Hashable, _Tally], gang: Gang) -> None:
     if gang.rival is None:
         item = gang.subject.origin
         key = item.application(gang.app_id) if gang.declarers else (item.uid, "PodGroup")
-        queue = None if _is_idle(gang.workload) else gang.queue or gang.named_queue.lower() or _UNKNOWN_QUEUE
+        queue = None if gang.workload.is_idle else gang.queue or gang.named_queue.lower() or _UNKNOWN_QUEUE
         if queue or key not in tallies:
             tallies[key] = _Tally(item.uid, summarize(gang, item.label), queue)
 

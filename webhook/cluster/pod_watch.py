@@ -1,6 +1,8 @@
 """Feeds the live applications from YuniKorn's pods."""
 
+import time
 from collections.abc import Callable
+from datetime import datetime
 
 import msgspec
 
@@ -17,6 +19,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 _PODS = collection("v1", "Pod")
 _OURS = f"spec.schedulerName={YUNIKORN.scheduler_name}"
 _UNFINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Succeeded,status.phase!=Failed"}
+_FINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Pending,status.phase!=Running,status.phase!=Unknown"}
 # Metadata does not say why a pod left. YuniKorn fails only pods that have no node, and those are few.
 _FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},status.phase=Failed,spec.nodeName="}
 
@@ -25,6 +28,18 @@ class _Metadata(Metadata):
     namespace: str = ""
     resource_version: str = ""
     creation_timestamp: str | None = None
+
+
+class _Write(msgspec.Struct, gc=False):
+    time: datetime | None = None
+
+
+class _WrittenMetadata(_Metadata):
+    managed_fields: list[_Write] | None = None
+
+
+class _FinishedPod(msgspec.Struct, gc=False):
+    metadata: _WrittenMetadata
 
 
 class _Status(msgspec.Struct, gc=False, frozen=True):
@@ -37,6 +52,7 @@ class _Pod(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Pod).decode
+_decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 
 
 def _seen(metadata: _Metadata) -> SeenPod:
@@ -70,8 +86,15 @@ class PodWatch:
             version = self._api.list(
                 _PODS, lambda item: take(_seen(_decode(item).metadata)), _UNFINISHED, only_metadata=True
             )
+            self._api.list(_PODS, self._take_finished, _FINISHED, only_metadata=True)
         self._report(None)
         return version
+
+    def _take_finished(self, item: msgspec.Raw) -> None:
+        """Metadata has no time of a pod's end, but that is the last write to it. Times are cut to whole seconds."""
+        metadata = _decode_finished(item).metadata
+        written = max((each.time.timestamp() + 1 for each in metadata.managed_fields or () if each.time), default=0)
+        self._applications.add_finished(_seen(metadata), time.time() - written)
 
     def _watch(self, version: str) -> str:
         for change, item in self._api.watch(_PODS, version, _UNFINISHED, only_metadata=True):

@@ -104,7 +104,7 @@ def is_new_application(gang: Gang, context: Context) -> bool | None:
     if live is None or not gang.form.has_placeholders:
         return seems_new
     if live.watch == "usable":
-        return gang.relation is None
+        return gang.relation is None or gang.app_id in live.announced
     return True if seems_new and (live.watch == "off" or not live.applications) else None
 
 

@@ -1,9 +1,11 @@
 """What the Flask app and the fast path share."""
 
 import logging
+from collections.abc import Sequence
 from time import perf_counter
 from typing import NamedTuple
 
+from webhook.admission.announcements import Announcement
 from webhook.admission.automatic import OwnerNeededError, Reading
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
@@ -25,6 +27,7 @@ class Ruling(NamedTuple):
     verdict: Verdict
     uid: str
     live: Live | None
+    announcements: Sequence[Announcement]
     names: dict[str, object] | None = None  # for the log; None where there is nothing to tell
     recipient: Recipient | None = None
 
@@ -60,7 +63,7 @@ class Service:
         """Neither logs nor counts. Raises what Reviewer.review does."""
         answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick, owner=owner)
         verdict, request = answer.verdict, answer.request
-        ruling = Ruling(verdict, request.uid, answer.live)
+        ruling = Ruling(verdict, request.uid, answer.live, answer.announcements)
         if verdict.notes and (recipient := recipient_of(request)):
             return ruling._replace(names=_names(answer), recipient=recipient) if is_worth_telling(request) else ruling
         return ruling._replace(names=_names(answer)) if verdict.decision in ("denied", "would-deny") else ruling
@@ -68,6 +71,7 @@ class Service:
     def conclude(self, mode: Mode, ruling: Ruling, seconds: float) -> bytes:
         verdict = ruling.verdict
         self.metrics.record(mode, verdict, seconds)
+        self.reviewer.applications.announcements.add(ruling.announcements)
         if ruling.names and ruling.recipient:
             self._tell(ruling.recipient, verdict, ruling.names)
         elif ruling.names:

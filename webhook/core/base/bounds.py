@@ -18,6 +18,8 @@ REQUEST_COLLECTIONS = 500_000
 LIVE_DECLARATION_BYTES = 32 * 1024 * 1024  # of all live applications together
 LIVE_NAME_CHARACTERS = 253
 LIVE_GROUPS = 64  # for each application
+ANNOUNCED_IDS = 256
+ANNOUNCED_CHARACTERS = 8 * 1024  # of task groups, for each
 
 OWNER_READ_SECONDS = 2  # well inside the 5 s for which the API server waits
 OWNER_READS_WAITING = 256

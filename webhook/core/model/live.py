@@ -21,6 +21,7 @@ class Live(NamedTuple):
 
     watch: Watch
     applications: Mapping[str, Application | None]  # by each id under which the object's pods would run
+    announced: frozenset[str] = frozenset()  # the ids among those whose workload has no pod yet
 
 
 # What a gang is to the live application that it joins.

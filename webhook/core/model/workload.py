@@ -98,6 +98,12 @@ class Workload(NamedTuple):
         return next((each.leniency for each in self.pod_sets if each.leniency), None)
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it makes no pods for now."""
+        is_paused = self.repeats or dig(self.subject.written, "spec", "suspend") is True
+        return is_paused or (bool(self.pod_sets) and all(each.replicas == 0 for each in self.pod_sets))
+
+    @property
     def ignored_rules(self) -> frozenset[str]:
         holders = (self.subject.written, self.subject.arrival.host)
         lists = [string(dig(each, "metadata", "annotations", keys.IGNORE)) for each in holders]
