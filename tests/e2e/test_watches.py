@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from tests.support.fronts import findings_in
 from tests.support.objects import merged, pod, queues, review
 from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually
@@ -91,9 +92,13 @@ def test_watches_survive_a_restart_of_the_api_server(plane, installation, replic
     await_state(replica, "queues", "usable")
     plane.stop("kube-apiserver")
     await_state(replica, "queues", "stale")
+    # A pod that is sure to be new, so that only the age of the queues leaves a doubt.
+    response = replica.review("/validate", review(pod(app="ml-uniqueautogen", minMember=9)))
     plane.start_apiserver()
+    assert response["allowed"]
+    assert ("queue-rejects-gang", "warning") in findings_in(response)
     configure(plane, 1)
-    await_verdict(plane, pod(namespace=namespace), "queue-rejects-gang", 30)
+    eventually(lambda: "cpu 1500m > 1" in plane.create(pod(namespace=namespace), dry=True).message, 30)
 
 
 def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):

@@ -45,7 +45,10 @@ def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
 
 
 class Mirror:
-    """Data that is missing, unreadable or stale is left out of the context, which switches its rules off."""
+    """Data that is missing, unreadable or stale is left out of the context, which switches its rules off.
+
+    Only YuniKorn's stale queues stay, marked as such, so that a gang that it would reject does not pass in silence.
+    """
 
     def __init__(
         self,
@@ -172,9 +175,12 @@ class Mirror:
             self._on_change(self)
 
     def _with_queues(self, context: Context, condition: tuple[Condition, str]) -> tuple[Context, tuple[Condition, str]]:
-        context = context._replace(queues=None)
+        last_read, context = context.queues, context._replace(queues=None, queues_are_stale=False)
         if None in self._config_maps.values():
-            return context, self.conditions[QUEUES] if condition[0] == "usable" else condition
+            condition = self.conditions[QUEUES] if condition[0] == "usable" else condition
+            if last_read and condition[0] == "stale":
+                context = context._replace(queues=last_read, queues_are_stale=True)
+            return context, condition
         found = [config_map for facts in self._config_maps.values() for config_map in (facts or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
         context = configmaps.with_switches(context, found)

@@ -70,8 +70,8 @@ def check(
             gang, problems = _check_gang(gathered, scheduler, context)
             declared.setdefault((gang.subject, scheduler.name), []).append(gang)
             problems = _unless_older(gang, problems, scheduler, context)
-            if gang.is_new is None:
-                problems = [(rule, _unless_joining(each) if rule.reads_cluster else each) for rule, each in problems]
+            if doubt := _doubt_of_limits(gang, context):
+                problems = [(rule, _unless(each, doubt) if rule.reads_cluster else each) for rule, each in problems]
             found.append((gang.workload, problems))
     reported: list[Gang] = []
     for workload in workloads:
@@ -108,10 +108,14 @@ def is_new_application(gang: Gang, context: Context) -> bool | None:
     return True if seems_new and (live.watch == "off" or not live.applications) else None
 
 
-def _unless_joining(problem: Problem) -> Problem:
-    if problem.doubtful:
-        return problem
-    return problem._replace(text=f"{problem.text}, unless it joins a live application", doubtful=True)
+def _doubt_of_limits(gang: Gang, context: Context) -> str:
+    if context.queues_are_stale and gang.form.has_placeholders:
+        return "the limits have changed since they were last read"
+    return "it joins a live application" if gang.is_new is None else ""
+
+
+def _unless(problem: Problem, doubt: str) -> Problem:
+    return problem if problem.doubtful else problem._replace(text=f"{problem.text}, unless {doubt}", doubtful=True)
 
 
 def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
