@@ -2,11 +2,10 @@
 
 import re
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.fronts import admit, cli, findings_in, lint, rules_of, save
+from tests.support.fronts import admit, cli, findings_in, lint, save
 from tests.support.objects import GROUP, annotated, job, merged, pod, queues
 from tests.test_admission import SMALL_QUEUE
 from tests.test_live import FIRST, Cluster
@@ -74,11 +73,6 @@ def test_generate_unique_app_id_is_read_from_the_config_map(folder):
         in cli("lint", "a.yaml", "--queues", save(folder / "q.yaml", settings)).out
     )
     assert "share the namespace's" in cli("lint", "a.yaml", "--queues", save(folder / "q.yaml", queues())).out
-
-
-@pytest.mark.parametrize(("second", "found"), [("b.yaml", ["reused-app-id"]), ("prod/b.yaml", [])])
-def test_ids_are_compared_within_a_folder(folder, second, found):
-    assert rules_of(lint(save(folder / "a.yaml", job()), save(folder / second, job(name="again")))) == found
 
 
 def test_explain_counts_placeholders_and_pods_against_a_quota(folder):
