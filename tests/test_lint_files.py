@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from functools import partial
+from itertools import product
 
 import pytest
 import yaml
@@ -11,7 +12,7 @@ import yaml
 from tests.support import forms
 from tests.support.fixtures import CASES
 from tests.support.fronts import cli, lint, rules_of, save
-from tests.support.objects import ASK, job, merged, pod, pod_group, without_gang
+from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run, tool
 from webhook.core import interest
 from webhook.core.base import bounds
@@ -92,6 +93,26 @@ def test_what_is_linked_across_batches_is_checked_and_fixed_together(folder, mon
     monkeypatch.setattr(batches, "_FILES_PER_BATCH", 2)
     assert rules_of(lint(".")) == ["member-count", "reused-app-id"]
     assert rules_of(lint(".", "--fix", "--unsafe-fixes")) == ["reused-app-id"]
+
+
+def test_an_old_pod_group_in_another_batch_still_reads_its_old_label(folder, monkeypatch):
+    labelled = merged(without_gang(pod()), {"metadata": {"labels": {"pod-group.scheduling.sigs.k8s.io/name": "g"}}})
+    assert rules_of(lint(save(folder / "a.yaml", labelled))) == ["unknown-key"]
+    save(folder / "b.yaml", pod_group() | {"apiVersion": "scheduling.sigs.k8s.io/v1alpha1"})
+    monkeypatch.setattr(batches, "_FILES_PER_BATCH", 1)
+    assert "unknown-key" not in rules_of(lint("."))
+
+
+def test_skipping_hides_no_finding_on_a_lone_key(folder, monkeypatch):
+    prefixes = ["", "y/", "yunikorn.apache.org/", *(f"scheduling.{each}k8s.io/" for each in ("", "x-", "sigs."))]
+    names = ["groupname", "pod_group", "queue", "min-available", "app-id", "task-groups"]
+    for number, (prefix, name) in enumerate(product(prefixes, names)):
+        bare = merged(without_gang(pod(name=f"p{number}")), {"spec": {"schedulerName": "yunikorn"}})
+        save(folder / f"pods/{number}.yaml", annotated(bare, {prefix + name: "x"}))
+    arguments = ("pods", "--queues", ROOT / "examples/queues.yaml")
+    skipping = lint(*arguments)
+    monkeypatch.setattr("webhook.lint.checker.may_hold_gang", lambda _: True)
+    assert skipping["findings"] == lint(*arguments)["findings"] != []
 
 
 def test_a_yunikorn_users_other_workloads_are_skipped():

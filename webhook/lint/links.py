@@ -4,11 +4,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
+from webhook.core.model.lost_keys import look_alikes
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 from webhook.core.schedulers.yunikorn.reruns import id_scopes
 from webhook.lint.siblings import pairing_of
 
+_FORMER_SPELLINGS = [
+    each for scheduler in SCHEDULERS.values() for each in scheduler.keys.spellings if each.former_group
+]
 _CLUSTER_KINDS = frozenset(each.kind for each in CLUSTER_KINDS)
 
 
@@ -31,6 +35,8 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
         links += [
             ("PodGroup", subject.namespace, name) for each in SCHEDULERS.values() for name in each.joined(pod_set)
         ]
+    for spelling in _FORMER_SPELLINGS:
+        links += [("PodGroup", subject.namespace, each.value) for each in look_alikes(workload, spelling)]
     if workload.pod_group:
         links.append(("PodGroup", subject.namespace, subject.name))
     if workload.blueprint:

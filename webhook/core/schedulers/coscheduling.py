@@ -37,5 +37,6 @@ COSCHEDULING = Scheduler(
     gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
     joined=_joined,
     watches=context.BLUEPRINTS,
+    words=("k8s.io/pod",),
     joining_words=("podgroup", "pod-group"),
 )

@@ -42,6 +42,6 @@ VOLCANO = Scheduler(
         context.VOLCANO_QUEUES,
         *context.BLUEPRINTS,
     ),
-    words=("volcano",),
+    words=("volcano", "scheduling.k8s.io/"),
     joining_words=("podgroup", "k8s.io/group-name"),
 )
