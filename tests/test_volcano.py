@@ -122,6 +122,38 @@ def test_the_order_of_starting_never_stops_a_scale_down(old, new, is_allowed):
     assert admit(new, old=old)["allowed"] == is_allowed
 
 
+def test_a_min_count_stops_neither_a_scale_down_nor_a_controllers_job():
+    gang = {"scheduling": {"schedulingPolicy": {"gang": {"minCount": 4}}}}
+    whole, short = [{"apiVersion": "batch/v1", "kind": "Job", "spec": gang | {"parallelism": n}} for n in (4, 2)]
+    owner = {"apiVersion": "batch/v1", "kind": "CronJob", "name": "nightly", "controller": True}
+    assert findings_in(admit(short)) == [("unreachable-minimum", "error")]
+    for response in admit(short, old=whole), admit(short | {"metadata": {"ownerReferences": [owner]}}):
+        assert findings_in(response) == [("unreachable-minimum", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("sts-parallel", None),
+        ("job-min", None),
+        ("deploy-update-recreate", None),
+        ("sts-ordered", "Set podManagementPolicy: Parallel"),
+        ("deploy-update-default", "Set maxSurge: 100%"),
+        ("jobset-control", "its gang is a PodGroup"),
+    ],
+)
+def test_suggest_writes_only_a_minimum_that_works(name, advice, folder):
+    obj = merged(SEEN[name]["objects"][-1], {"metadata": {"annotations": None}})
+    if obj["kind"] == "JobSet":
+        job = merged(obj["spec"]["replicatedJobs"][0], {"template": {"spec": {"template": {"metadata": None}}}})
+        obj = merged(obj, {"spec": {"replicatedJobs": [job]}})
+    path = save(folder / "a.yaml", obj)
+    assert (advice or "add under metadata") in cli("suggest", path).out
+    cli("suggest", "--write", path)
+    assert ("group-min-member" in path.read_text()) == (advice is None)
+    assert lint(path)["findings"] == []
+
+
 def test_a_plain_job_is_only_warned_of_its_queue(folder):
     line = SEEN["job-over-queue"]
     response = admit(line["objects"][1], reviewer=reviewer_of(line, folder))

@@ -1,10 +1,12 @@
 """The gang annotations for a workload that has none."""
 
+import copy
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, Path, dig, spell_path
+from webhook.core import engine
+from webhook.core.base.shapes import Json, Path, dig, mapping, spell_path
 from webhook.core.base.text import plain, printable
 from webhook.core.base.unrendered import is_template
 from webhook.core.derivation.grants import has_groups, names_no_scheduler
@@ -16,6 +18,7 @@ from webhook.core.model.lineage import Descent, Owner
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
+from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -47,7 +50,7 @@ def suggest(workloads: Sequence[Workload], context: Context) -> Iterator[Suggest
         if scheduler is YUNIKORN:
             yield _for_yunikorn(workload, taken, context)
         elif scheduler is VOLCANO:
-            yield _for_volcano(workload)
+            yield _for_volcano(workload, context)
 
 
 def render(suggestion: Suggestion) -> Iterator[str]:
@@ -93,14 +96,30 @@ def _scheduler_of(workload: Workload) -> Scheduler | None:
     return None if is_foreign or (names_volcano_queue and not named) else YUNIKORN
 
 
-def _for_volcano(workload: Workload) -> Suggestion:
+def _for_volcano(workload: Workload, context: Context) -> Suggestion:
+    """The annotation is tried first, since only some kinds pass it to Volcano, and it makes some of those hang."""
     replicas = workload.pod_sets[0].replicas
     if len(workload.pod_sets) == 1 and workload.strays and replicas:
-        fields = {"annotations": {keys.GROUP_MIN_MEMBER: str(replicas)}}
-        return Suggestion(workload, [Addition(workload.strays[-1][0], fields)])
+        path, annotations = workload.strays[-1][0], {keys.GROUP_MIN_MEMBER: str(replicas)}
+        trial = _annotated(workload, path, annotations, context)
+        if trial.pod_group:
+            problems = [finding.problem for finding in engine.check([trial], context, DEFAULT_POLICY).findings]
+            for problem in problems:
+                if problem.path == trial.pod_group.path:
+                    obstacle = f"it is not ready for {keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.mend}"
+                    return Suggestion(workload, obstacle=obstacle)
+            return Suggestion(workload, [Addition(path, {"annotations": annotations})])
     return Suggestion(
         workload, obstacle="Volcano schedules it, so its gang is a PodGroup, from you or from its operator"
     )
+
+
+def _annotated(workload: Workload, path: Path, annotations: Json, context: Context) -> Workload:
+    obj = copy.deepcopy(workload.subject.written)
+    metadata = mapping(dig(obj, *path))
+    merged = mapping(metadata.get("annotations")) | annotations
+    mapping(dig(obj, *path[:-1]))[str(path[-1])] = metadata | {"annotations": merged}
+    return extract(obj, workload.subject.arrival, context)
 
 
 def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Suggestion:

@@ -2,7 +2,7 @@
 
 from typing import Any, Final, Literal, NamedTuple
 
-from webhook.core.base.shapes import Json, Path, mapping, string
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
 
 
 class Arrival(NamedTuple):
@@ -43,3 +43,7 @@ class Subject:
     def home(self) -> str:
         """The namespace, or a stand-in that no real namespace can equal."""
         return self.namespace or f"/{self.arrival.folder}"
+
+    @property
+    def is_controlled(self) -> bool:
+        return any(owner.get("controller") for _, owner in mappings(dig(self.written, "metadata", "ownerReferences")))

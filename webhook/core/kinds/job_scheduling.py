@@ -30,6 +30,8 @@ def _with_pod_group(workload: Workload, spec: Pattern) -> Workload:
     # A Job that is paused at a parallelism of 0 has no gang to speak of.
     members = integer(written, integer(dig(obj, *spec, "parallelism"), 1) or None)
     minimum = Count("minCount", members, ("minCount",), string(written), available=pod_set.replicas or None)
+    # A controller's Job was admitted with that controller's object, which also decides its size.
+    minimum = minimum._replace(may_grow=workload.subject.is_controlled)
     return workload._replace(
         pod_group=generated.pod_group_of(workload.subject.name, kubernetes.POD_GROUP, minimum, {}, path)
     )

@@ -55,7 +55,9 @@ def _one_group(obj: Json, subject: Subject, size: int | None, leader_is_first: b
 def _of_all_groups(pod_set: PodSet, groups: int | None) -> PodSet:
     count = product(pod_set.replicas, groups)
     # Every group's leader is there from the outset.
-    start = pod_set.start if groups == 1 else pod_set.start._replace(one_by_one=False)
+    start = pod_set.start
+    if start.one_by_one and groups != 1:
+        start = start._replace(one_by_one=False, leaders=groups or 0)
     return pod_set._replace(replicas=count, initial_replicas=count, start=start)
 
 

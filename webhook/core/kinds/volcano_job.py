@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
@@ -15,6 +16,7 @@ from webhook.core.kinds.podgroups import counts_of
 from webhook.core.model.context import PRIORITIES, Context
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
 from webhook.core.model.kind import Kind, Run, Switch
+from webhook.core.model.minimums import Subgroups
 from webhook.core.model.podset import PodSet, Start, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano.forms import JOB
@@ -27,6 +29,7 @@ class _Task(NamedTuple):
     minimum: int | None
     counts: list[Count]
     role: Count  # its minimum, as the author chose it
+    partitions: Subgroups | None
 
     @property
     def priority_class(self) -> str:
@@ -49,7 +52,9 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
         minimum = minima
     is_known = None not in (minimum, minima, replicas)
     members = _share_out(tasks, minimum or 0, context) if is_known else {}
-    counts = [count._replace(available=replicas) for count in counts_of(spec, (), ("minAvailable",), subject.final)]
+    # A minimum that only passes on its tasks' excess, as the default does, is no second mistake.
+    available = None if is_known and (minimum or 0) <= (minima or 0) and _has_excess(tasks) else replicas
+    counts = [count._replace(available=available) for count in counts_of(spec, (), ("minAvailable",), subject.final)]
     if len(tasks) > 1 and replicas is not None and replicas >= 0:
         counts.append(Count("the sum of all replicas", replicas, ("tasks",)))
     templated = not is_known or any(task.pod_set.request is None for task in tasks)
@@ -67,12 +72,17 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
         pod_group = pod_group._replace(
             minimum=Count(field, minimum, ("minAvailable",)),
             roles=roles,
-            lower=partial(_lower, root, most, None if spec.get("minSuccess") else replicas),
+            subgroups=[task.partitions for task in tasks if task.partitions],
+            lower=partial(_lower, root, tasks, most, None if spec.get("minSuccess") else replicas),
             gaps=list(_broken_order(root, tasks)),
         )
     # The controller gives the job's scheduler to each task that names none.
     chosen = string(spec.get("schedulerName")) or VOLCANO.scheduler_name
     return Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen)
+
+
+def _has_excess(tasks: list[_Task]) -> bool:
+    return any((task.minimum or 0) > (task.pod_set.replicas or 0) for task in tasks)
 
 
 def _as_created(pod_set: PodSet, unawaited: set[str]) -> PodSet:
@@ -82,11 +92,15 @@ def _as_created(pod_set: PodSet, unawaited: set[str]) -> PodSet:
     return pod_set._replace(start=start._replace(after=() if is_met else after))
 
 
-def _lower(root: Path, most: int, successes: int | None, first_wave: int) -> Advice:
+def _lower(root: Path, tasks: list[_Task], most: int, successes: int | None, first_wave: int) -> Advice:
     """A Job succeeds once minAvailable pods have, so a lower one needs minSuccess.
 
     That is every pod, since the Job ends as soon as so many have succeeded.
     """
+    try:
+        TopologicalSorter({task.pod_set.name: task.pod_set.start.after for task in tasks}).prepare()
+    except CycleError:
+        return Advice("Remove a dependency: the tasks wait for each other in a cycle")
     minimum = min(most, first_wave)
     edits = [Edit("set", (*root, "minAvailable"), minimum)]
     mend = f"Set the Job's minAvailable: {minimum}"
@@ -132,7 +146,9 @@ def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
     # Volcano's own webhook writes the default in, before ours sees the Job.
     is_chosen = written is not None and not (subject.final and minimum == default)
     role = Count("minAvailable", minimum, (*path, "minAvailable"), string(written) if is_chosen else "")
-    return _Task(path, pod_set, minimum, counts, role)
+    least = integer(partitions.get("minPartitions"), 0)
+    subgroups = Subgroups(name, (*path, "partitionPolicy", "minPartitions"), {}, (), None, least, name)
+    return _Task(path, pod_set, minimum, counts, role, subgroups if least else None)
 
 
 def _amounts(pod_set: PodSet, path: Path) -> list[Amount]:

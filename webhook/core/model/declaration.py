@@ -47,7 +47,7 @@ class Count(NamedTuple):
     text: str = ""
     must_be_positive: bool = False
     available: int | None = None  # the pods that could meet it, where the object itself says
-    may_grow: bool = False  # `available` may be only where an autoscaler starts from
+    may_grow: bool = False  # `available` is up to an autoscaler or a controller, and may be only a start
 
     @property
     def is_above_available(self) -> bool:

@@ -14,6 +14,7 @@ class Subgroups(NamedTuple):
     keys: tuple[str, ...]  # pods that agree in these labels form one subgroup
     size: int | None
     least: int | None  # the whole subgroups that the gang needs
+    role: str = ""  # set where it splits the pods of one role, whatever their labels
 
 
 class Rollout(NamedTuple):

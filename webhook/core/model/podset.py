@@ -21,6 +21,7 @@ class Start(NamedTuple):
     after_any: bool = False  # one of those is enough
     after_finished: tuple[str, ...] = ()  # the roles that must have ended, and so never run beside it
     one_by_one: bool = False  # each pod waits for the one before it
+    leaders: int = 0  # where set, so many pods come first, and the others wait for those
     lift: Advice | None = None  # how to have them created at the outset, where that is the better mend
 
     @property

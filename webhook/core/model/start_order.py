@@ -29,8 +29,8 @@ def first_wave(gang: Gang) -> Wave:
         is_lone_follower = member.subject.is_pod and member.start.waits  # one of many that another pod starts
         if index in waiting or (is_lone_follower and has_starter):
             held.append(member)
-        elif member.start.one_by_one and member.replicas != 1:
-            present.append((member, 1))
+        elif (first := member.start.leaders or int(member.start.one_by_one)) and member.replicas != first:
+            present.append((member, first))
             held.append(member)
         else:
             present.append((member, None if is_lone_follower else member.replicas))

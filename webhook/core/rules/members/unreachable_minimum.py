@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Advice, Overrun, Problem, fix
-from webhook.core.base.shapes import dig, mappings, string
+from webhook.core.base.shapes import string
 from webhook.core.base.text import listing, plain, plural, quote
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang import Gang
@@ -22,7 +22,9 @@ def check_replicas(declaration: Declaration) -> Iterator[Problem]:
             text = f"{count.cite(owner)} is {plain(count.value)}, above the {replicas} in all"
             mend = f"Lower it to {count.available}, or add replicas"
             text += f"; {declaration.form.title} would never start the gang"
-            yield Problem(count.path, text, mend, doubtful=count.may_grow, overrun=_overrun(count))
+            problem = Problem(count.path, text, mend, doubtful=count.may_grow, overrun=_overrun(count))
+            # The minimum of a PodGroup that is made for the object never stops its scale-down.
+            yield problem._replace(at_start=declaration.form.is_object)
 
 
 def _overrun(count: Count) -> Overrun:
@@ -37,7 +39,8 @@ def check_start(scene: Scene) -> Iterator[Problem]:
             continue
         wave = first_wave(gang)
         problems = (
-            list(_too_few(gang, pod_group, minimum, wave))
+            list(_held_subgroups(gang, pod_group, wave))
+            or list(_too_few(gang, pod_group, minimum, wave))
             or list(_missing_roles(gang, pod_group, minimum, wave))
             or list(_missing_subgroups(gang, pod_group, wave))
         )
@@ -48,10 +51,9 @@ def check_start(scene: Scene) -> Iterator[Problem]:
 
 def _may_start_otherwise(gang: Gang, scheduler: Scheduler) -> bool:
     """Another scheduler may take the pods. And what a controller makes was admitted with that controller's object."""
-    subject, name = gang.subject, scheduler.scheduler_name
-    owners = mappings(dig(subject.written, "metadata", "ownerReferences"))
+    name = scheduler.scheduler_name
     names = [scheduler_of(each, gang.workload) for each in gang.workload.pod_sets]
-    return any(owner.get("controller") for _, owner in owners) or (bool(name) and any(each != name for each in names))
+    return gang.subject.is_controlled or (bool(name) and any(each != name for each in names))
 
 
 def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members: bool = True) -> Problem:
@@ -61,6 +63,16 @@ def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members:
     doubtful = rests_on_members and not gang.workload.pod_sets
     path = gang.paths[0] + count.path
     return Problem(path, text, advice.mend, advice.fix, doubtful=doubtful, overrun=_overrun(count))
+
+
+def _held_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
+    """Unlike a role's minimum, its subgroups are required however low the gang's minimum is."""
+    held = {each.name: each for each in wave.held}
+    for policy in [each for each in pod_group.subgroups if each.role and each.role in held][:1]:
+        field = str(policy.path[-1])
+        text = f"{_why_held(gang, held[policy.role])}, but its {field} is always enforced"
+        advice = Advice(f"Remove its {field}, or let it start with the others")
+        yield _hang(gang, Count(field, policy.least, policy.path), text, advice)
 
 
 def _too_few(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
@@ -131,7 +143,7 @@ def _shows_members(gang: Gang, wave: Wave) -> bool:
 
 
 def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
-    policies = pod_group.subgroups
+    policies = [each for each in pod_group.subgroups if not each.role]
     formed = whole_subgroups(policies, wave) if policies and _shows_members(gang, wave) else None
     for index, policy in enumerate(policies):
         count = Count("minSubGroups", policy.least, (*policy.path, "minSubGroups"))

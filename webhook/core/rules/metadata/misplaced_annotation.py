@@ -16,6 +16,7 @@ def check(scene: Scene) -> Iterator[Problem]:
     if scheduler.keys.spellings:
         yield from _out_of_place(scene)
         yield from _unread_queue(scene)
+        yield from _above_the_owner(scene)
     for path, metadata in workload.strays:
         yield from _on_owner(scene, path, mapping(metadata.get("annotations")))
     for pod_set in workload.pod_sets:
@@ -36,6 +37,23 @@ def _out_of_place(scene: Scene) -> Iterator[Problem]:
             holder = "pod" if lost.pod_set else plain(scene.workload.subject.kind)
             text = f"{lost.key} is in the {holder}'s {lost.field}, where {scene.scheduler.title} does not read it"
             yield Problem(lost.path, f"{text}; {spelling.loss}", f"Move it to {spelling.place}", on_key=True)
+
+
+def _above_the_owner(scene: Scene) -> Iterator[Problem]:
+    """The pods of a CronJob are owned by its Jobs, which get none of its annotations."""
+    workload = scene.workload
+    if len(workload.strays) < 2 or workload.operator or workload.pod_group:
+        return
+    (path, own), *owners = workload.strays
+    for key in scene.scheduler.keys.on_owners:
+        is_elsewhere = any(key in mapping(each.get("annotations")) for _, each in owners) or any(
+            key in each.annotations or scene.scheduler.joined(each) for each in workload.pod_sets
+        )
+        if key in mapping(own.get("annotations")) and not is_elsewhere:
+            kind, title = plain(workload.subject.kind), scene.scheduler.title
+            text = f"{key} is on the {kind}; {title} reads it from the pod's direct owner, and takes 1"
+            mend = f"Move it to {spell_path((*owners[0][0], 'annotations'))}"
+            yield Problem((*path, "annotations", key), text, mend, on_key=True)
 
 
 def _unread_queue(scene: Scene) -> Iterator[Problem]:
