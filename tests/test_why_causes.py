@@ -1,13 +1,14 @@
 """`gangcheck why` on situations that were not recorded. The objects are played by hand."""
 
 import json
+from functools import partial
 
 import pytest
 
 from tests.support.fronts import cli
 from tests.support.objects import annotated, job, merged, pod_group, without_gang
 from tests.support.played import at, born, bystander, config, event, node, owned, pods, quota, reserving
-from tests.support.stuck import dump, why
+from tests.support.stuck import dump, judged, why
 from webhook.core.model import keys
 
 GROUP = {"name": "workers", "minMember": 3, "minResource": {"cpu": "500m", "memory": "1Gi"}}
@@ -20,11 +21,7 @@ def with_template(owner, patch):
 
 @pytest.fixture
 def ask(tmp_path):
-    def ask(*items, target="job/train"):
-        [gang] = why(target, "--from", dump(tmp_path, items))
-        return gang["state"], gang["cause"], gang
-
-    return ask
+    return partial(judged, tmp_path)
 
 
 def test_the_holders_come_largest_first(ask):

@@ -95,10 +95,12 @@ def test_the_documented_kubectl_line_gives_the_same_as_the_cluster(plane, tmp_pa
     assert outline(why("--from", tmp_path / "cluster.json")) == outline(live)
 
 
-def test_it_only_reads_and_a_healthy_gang_needs_only_its_namespace(plane, monkeypatch):
+def test_it_only_reads_and_a_healthy_or_misdeclared_gang_needs_only_its_namespace(plane, monkeypatch):
     asked, exchange = [], Api._exchange
     monkeypatch.setattr(Api, "_exchange", lambda *arguments: asked.append(arguments[1:3]) or exchange(*arguments))
     assert ask(plane.kubeconfig, LINES["yunikorn-running-well"])["state"] == "running"
+    assert not {("GET", "/api/v1/pods"), ("GET", "/api/v1/nodes")} & set(asked)
+    assert ask(plane.kubeconfig, LINES["volcano-sts-ordered"])["cause"] == "unreachable-minimum"
     assert not {("GET", "/api/v1/pods"), ("GET", "/api/v1/nodes")} & set(asked)
     ask(plane.kubeconfig, QUEUE_FULL)
     assert ("GET", "/api/v1/nodes") in asked

@@ -24,6 +24,11 @@ def why(*arguments):
     return gangs
 
 
+def judged(folder, *items, target="job/train"):
+    [gang] = why(target, "--from", dump(folder, items))
+    return gang["state"], gang["cause"], gang
+
+
 def holds(line, gang):
     """Whether the answer is the true one."""
     causes = line["cause"].split("|") if line["cause"] else [None]

@@ -9,7 +9,7 @@ from webhook.cluster.dump import read_dump
 from webhook.config.settings import SettingsError, load_queues
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
-from webhook.diagnosis.diagnose import diagnose
+from webhook.diagnosis.diagnose import diagnose, is_settled
 from webhook.diagnosis.facts import Snapshot
 from webhook.diagnosis.targets import Target, TargetError, read_target, resolve
 from webhook.diagnosis.verdict import Diagnosis
@@ -74,11 +74,14 @@ def _from_cluster(options: Namespace, target: Target | None, base: Context) -> t
         collector = _collector(options, api.namespace)
         reading = Reading(api, collector, base, progress)
         snapshot = reading.own_namespace()
+        with_nodes = True
         if collector.namespace:
             found = _diagnose(snapshot, collector.namespace, target)
-            if all(each.verdict.state == "running" and each.verdict.is_confirmed for each in found):
+            unsettled = [each.verdict for each in found if not is_settled(each.verdict)]
+            if not unsettled:
                 return snapshot, found
-        snapshot = reading.whole_cluster()
+            with_nodes = any(each.cause for each in unsettled)
+        snapshot = reading.whole_cluster(with_nodes)
     except ApiError as error:
         raise UsageError(str(error)) from None
     return snapshot, _diagnose(snapshot, collector.namespace, target)

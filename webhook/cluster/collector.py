@@ -38,7 +38,7 @@ def _is_read(key: str) -> bool:
 
 
 _TYPE = ("apiVersion", "kind")
-_IDENTITY = ("name", "namespace", "creationTimestamp")
+_IDENTITY = ("name", "namespace", "uid", "creationTimestamp")
 _CONTAINER = _only(*CONTAINER_FIELDS)
 # All that is read of the kinds that come in great numbers.
 FIELDS = {
@@ -53,13 +53,14 @@ FIELDS = {
         *_TYPE,
         *("type", "reason", "action", "message", "note", "source", "lastTimestamp", "eventTime", "series"),
         metadata=_only(*_IDENTITY),
-        involvedObject=_only(*_TYPE, "name"),
-        regarding=_only(*_TYPE, "name"),
+        involvedObject=_only(*_TYPE, "name", "uid"),
+        regarding=_only(*_TYPE, "name", "uid"),
     ),
 }
 
 DESCRIBING = {(each.api_version.rpartition("/")[0], each.kind): each for each in CLUSTER_KINDS}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_INTERVAL = "service.schedulingInterval"
 _encode = msgspec.json.Encoder().encode
 _decode_pod = msgspec.json.Decoder(podview.Pod).decode
 
@@ -162,6 +163,7 @@ class Collector:
             sys.intern(string(said.get("message"))),
             dig(metadata, "annotations", keys.PLACEHOLDER) == "true",
             bool(metadata.get("deletionTimestamp")),
+            string(metadata.get("uid")) if self.namespace in (None, ref.namespace) else "",
         )
 
     def _take_event(self, obj: Json, namespace: str, created: float) -> None:
@@ -174,7 +176,7 @@ class Collector:
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
             reason, action, message = map(sys.intern, map(string, said))
-            self._events.setdefault(ref, []).append(Event(time, ref, reason, action, message))
+            self._events.setdefault(ref, []).append(Event(time, ref, reason, action, message, string(about.get("uid"))))
 
     def _take_node(self, obj: Json, name: str) -> None:
         ready = self._conditions(obj).get("Ready")
@@ -211,9 +213,8 @@ class Collector:
             }
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         owner = self._owner(metadata, ref.namespace)
-        self._objects[ref] = Stored(
-            owner, created, kind.has_finished(obj), is_in_scope and mentions_gang(body.decode()), body
-        )
+        is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
+        self._objects[ref] = Stored(owner, created, kind.has_finished(obj), is_gang, body, uid)
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]
@@ -226,14 +227,29 @@ class Collector:
             name: why for name, why in unseen.items() if lack or name != QUEUES
         }
         nodes = list(self.nodes.values())
+        intervals = {string(dig(each, "data", _INTERVAL)) or "1s" for each in self._settings}
         return Snapshot(
-            now, context, self.pods, self._objects, self._events, nodes, self._quotas, self._allocated, listed, unseen
+            now,
+            context,
+            self.pods,
+            self._objects,
+            self._events,
+            nodes,
+            self._quotas,
+            self._allocated,
+            listed,
+            unseen,
+            intervals == {"1s"},
         )
+
+    @property
+    def _settings(self) -> list[Json]:
+        anywhere = next(iter(self._config_maps.values())) if len(self._config_maps) == 1 else []
+        return configmaps.among(self._config_maps.get(self.yunikorn_namespace, anywhere))
 
     def _with_queues(self, context: Context) -> tuple[Context, str]:
         """And why they are unknown, if they are."""
-        anywhere = next(iter(self._config_maps.values())) if len(self._config_maps) == 1 else []
-        found = configmaps.among(self._config_maps.get(self.yunikorn_namespace, anywhere))
+        found = self._settings
         if context.queues:
             return context, ""
         if not found:

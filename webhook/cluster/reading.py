@@ -1,4 +1,4 @@
-"""Reads a snapshot from the API server in two steps, since a gang that runs well needs only the first."""
+"""Reads a snapshot from the API server in two steps, since many answers need only the first."""
 
 import time
 from collections.abc import Callable
@@ -47,9 +47,10 @@ class Reading:
             raise ApiError(404, f"the cluster has no namespace '{namespace}'")
         return snapshot
 
-    def whole_cluster(self) -> Snapshot:
-        """Adds the nodes, and who else holds room."""
-        self._try(NODES, "", "Node", None)
+    def whole_cluster(self, with_nodes: bool) -> Snapshot:
+        """Adds who else holds room, or an application id."""
+        if with_nodes:
+            self._try(NODES, "", "Node", None)
         if namespace := self._collector.namespace:
             elsewhere = f"metadata.namespace!={namespace}"
             self._try(

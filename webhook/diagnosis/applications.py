@@ -29,6 +29,7 @@ class Run(NamedTuple):
     pods: Sequence[Pod]  # in the order that YuniKorn met them
     placeholders: Sequence[Pod] = ()
     joins: Ref | None = None  # the earlier run whose application was still live
+    follows: Ref | None = None  # the run before it under the same id, live or not
 
 
 def _app_id(pod: Pod) -> str:
@@ -87,8 +88,8 @@ class Applications:
         found: dict[tuple[str, str], list[Event]] = {}
         for ref, events in snapshot.events.items():
             for event in events if ref.is_pod and ref not in snapshot.pods else ():
-                if event.message.startswith("Application "):
-                    found.setdefault((ref.namespace, event.message.split(" ")[1]), []).append(event)
+                if event.application:
+                    found.setdefault((ref.namespace, event.application), []).append(event)
         return found
 
     def events_of_the_gone(self, namespace: str, app_id: str, since: float) -> list[Event]:
@@ -112,6 +113,7 @@ class Applications:
         lead, spare, live_until = 0, Counter[str](), float("-inf")
         for part in parts:
             run = Run(application, _app_id(part[0]), [self._index.top(part[0].ref)], part)
+            run = run._replace(follows=runs[-1].tops[0] if runs else None)
             if part[0].template.scheduler_name != YUNIKORN.scheduler_name:
                 runs.append(run)
                 continue

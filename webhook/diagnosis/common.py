@@ -10,7 +10,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.routing import DEFAULT_SCHEDULER
 from webhook.core.model.scheduler import Scheduler
-from webhook.diagnosis.facts import Pod, Ref, Snapshot
+from webhook.diagnosis.facts import Pod, Ref
 from webhook.diagnosis.index import Index, Review
 from webhook.diagnosis.tally import Need, need, total_of
 from webhook.diagnosis.verdict import UNKNOWN, Cause, Verdict, blame
@@ -56,21 +56,24 @@ def needs_of(pods: Sequence[Pod], context: Context) -> list[Need]:
     ]
 
 
-def over_quota(snapshot: Snapshot, subject: Ref, needs: Sequence[Need], lead: str) -> Cause | None:
-    """By what is in use at present, which the rule leaves out."""
+def over_quota(index: Index, subject: Ref, needs: Sequence[Need], lead: str, at: float | None = None) -> Cause | None:
+    """By what is in use at present, or was `at` an earlier time, which the rule leaves out."""
     wanted = total_of(needs)
-    for quota in snapshot.quotas.get(subject.namespace, ()):
-        for key in quota.hard:
+    for quota in index.snapshot.quotas.get(subject.namespace, ()):
+        for key in quota.hard if at is None or quota.created <= at else ():
             written = key.removeprefix("requests.").removeprefix("count/")
             try:
                 [(name, most)] = read_resources({written: quota.hard[key]}).items()
                 used = read_resources({written: quota.used.get(key)})[name]
             except QuantityError:
                 continue
+            if at is not None:
+                used = index.requested_by(subject.namespace, at).get(name, 0)
             if name in wanted and used + wanted[name] > most:
+                has, asks = ("has", "needs") if at is None else ("had", "needed")
                 text = (
-                    f"{lead}: ResourceQuota {quote(quota.name)} has {kubernetes_name(name)} {spell(name, used)} "
-                    f"of {spell(name, most)} in use, and the gang needs {spell(name, wanted[name])} more"
+                    f"{lead}: ResourceQuota {quote(quota.name)} {has} {kubernetes_name(name)} {spell(name, used)} "
+                    f"of {spell(name, most)} in use, and the gang {asks} {spell(name, wanted[name])} more"
                 )
                 return Cause("exceeds-quota", text, _MORE_QUOTA)
     return None

@@ -6,13 +6,13 @@ from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.applications import Run
 from webhook.diagnosis.facts import EVENTS, NODES, OTHER_PODS, QUEUES, Pod, Ref, Snapshot, name_of_all
-from webhook.diagnosis.index import Index
+from webhook.diagnosis.index import VOIDING, Index
 from webhook.diagnosis.loose import diagnose_loose
 from webhook.diagnosis.minimums import Minimum
 from webhook.diagnosis.podgroups import Party, is_pod_group, pod_group_kinds
 from webhook.diagnosis.reservations import Reservation
 from webhook.diagnosis.survey import Survey
-from webhook.diagnosis.verdict import WORST_FIRST, Diagnosis
+from webhook.diagnosis.verdict import WORST_FIRST, Diagnosis, Verdict
 
 _LEFT_OPEN = {
     "pods": "whether it has any",
@@ -25,6 +25,17 @@ _LEFT_OPEN = {
     "limitranges": "whether a LimitRange refused its placeholders",
     "namespaces": "which queue, and which maximum, its namespace sets",
 }
+_START_UNSEEN = (
+    "the events of its start (they expire after an hour), which leaves open whether it started as a gang: "
+    "a placeholder that a webhook refused leaves no other trace"
+)
+# These are found before anything that nodes, or the pods of other namespaces, could show.
+_SETTLED = (*VOIDING, "wrong-scheduler", "missing-pod-group", "unreachable-minimum", "member-count", "rollout-deadlock")
+
+
+def is_settled(verdict: Verdict) -> bool:
+    """Whether the objects of its own namespace are enough for it."""
+    return verdict.cause.name in _SETTLED if verdict.cause else verdict.is_confirmed
 
 
 def diagnose(snapshot: Snapshot, namespace: str | None, asked: Collection[Ref] = ()) -> list[Diagnosis]:
@@ -131,4 +142,6 @@ def _with_gaps(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
     gaps = [
         f"{name} ({unseen[name]}), which leaves open {what}" for name, what in open_by_name.items() if name in unseen
     ]
+    if not verdict.is_confirmed and EVENTS not in unseen:
+        gaps.append(_START_UNSEEN)
     return diagnosis._replace(left_open=gaps)

@@ -88,6 +88,7 @@ class Pod(NamedTuple):
     words: str  # the message that goes with that
     is_placeholder: bool
     is_terminating: bool
+    uid: str
 
     @property
     def is_live(self) -> bool:
@@ -110,6 +111,7 @@ class Stored(NamedTuple):
     has_finished: bool
     mentions_gang: bool
     body: bytes  # empty for a workload that is only passed on the way to an owner
+    uid: str
 
 
 class Event(NamedTuple):
@@ -118,6 +120,12 @@ class Event(NamedTuple):
     reason: str
     action: str
     message: str
+    uid: str  # of what it is about
+
+    @property
+    def application(self) -> str:
+        """The id of the YuniKorn application that it speaks of, if it does."""
+        return self.message.split(" ")[1] if self.message.startswith("Application ") else ""
 
 
 class Quota(NamedTuple):
@@ -138,3 +146,4 @@ class Snapshot(NamedTuple):
     allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself
     listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
     unseen: Mapping[str, str]  # what it lacks, and why
+    has_default_pace: bool  # YuniKorn's settings were seen, and leave its scheduling interval at a second

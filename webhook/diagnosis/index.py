@@ -2,15 +2,18 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from math import inf
 from typing import Final, NamedTuple
 
 from webhook.core import engine
 from webhook.core.base.patterns import find
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
+from webhook.core.k8s.resources import Resources, add
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
@@ -18,7 +21,7 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules.registry import RULES
-from webhook.diagnosis.facts import Event, Pod, Ref, Snapshot, Template, workload_of
+from webhook.diagnosis.facts import Event, Pod, Ref, Snapshot, Stored, Template, workload_of
 
 # The scheduler drops a declaration with one of these faults.
 VOIDING = tuple(name for name, rule in RULES.items() if rule.voids_ask)
@@ -143,14 +146,35 @@ class Index:
         found = []
         for ref in dict.fromkeys(refs):
             known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
-            born = known.created if known else 0
-            found += [event for event in self.snapshot.events.get(ref, ()) if event.time >= born]
+            found += [event for event in self.snapshot.events.get(ref, ()) if not known or _is_about(event, known)]
         return sorted(found)
+
+    @cached_property
+    def _arrivals(self) -> dict[str, list[tuple[float, Resources]]]:
+        """In each namespace that has a quota: when each live pod came, and the requests of all up to it."""
+        arrivals: dict[str, list[tuple[float, Resources]]] = {name: [(-inf, {})] for name in self.snapshot.quotas}
+        counted = [pod for pod in self.snapshot.pods.values() if pod.is_live and pod.ref.namespace in arrivals]
+        for pod in sorted(counted, key=lambda pod: pod.created):
+            total = dict(arrivals[pod.ref.namespace][-1][1])
+            add(total, pod.template.request)
+            arrivals[pod.ref.namespace].append((pod.created, total))
+        return arrivals
+
+    def requested_by(self, namespace: str, time: float) -> Resources:
+        """The least that the namespace's quotas counted at that time: the pods that have ended since are left out."""
+        arrivals = self._arrivals.get(namespace)
+        return arrivals[bisect_right(arrivals, time, key=lambda each: each[0]) - 1][1] if arrivals else {}
 
     def refusal(self, tops: Iterable[Ref]) -> str:
         """A controller's last word on a pod that it could not create."""
         events = self.events_about(ref for top in tops for ref in self.family(top))
         return next((one_line(each.message) for each in reversed(events) if each.reason == "FailedCreate"), "")
+
+
+def _is_about(event: Event, known: Pod | Stored) -> bool:
+    """YuniKorn goes on reporting an application on its first pod, though another has taken that name."""
+    is_other = event.uid and known.uid and event.uid != known.uid
+    return event.time >= known.created and (not is_other or bool(event.application))
 
 
 def _implied_owner(ref: Ref) -> Ref | None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Final
 
-from webhook.core.base.shapes import dig, mappings, string
+from webhook.core.base.shapes import dig, mappings, string, total
 from webhook.core.base.text import closest, plural, quote
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
@@ -17,6 +17,7 @@ from webhook.diagnosis.verdict import UNKNOWN, Cause, Diagnosis, Progress, Verdi
 
 _NOT_ADMITTED = "Pending"  # a phase: no pod is bound, and an operator may create none, until the queue admits it
 _UNREACHABLE = "unreachable-minimum"
+_INEFFECTIVE = "ineffective-minimum"
 
 
 class Minimum:
@@ -83,7 +84,12 @@ class Minimum:
             return verdict
         if self._needed <= 1 and (self._bound or self._pending) and (cause := self._no_guard()):
             return Verdict("lost", cause)
+        if self._pending and not any(pod.holds_room for pod in self._bound):
+            # Pods that have succeeded count towards the minimum, but nothing runs.
+            return Verdict("waiting", self._cause())
         if self._bound and (len(self._bound) >= self._needed or not self._pending):
+            if cause := self._unguarded_role():
+                return Verdict("lost", cause)
             below = len(self._bound) < self._needed
             return Verdict("running", None, ["it has fewer pods than its minimum, and none is pending"] * below)
         # Pods that came after others had started are replacements: those others run on without them.
@@ -94,8 +100,29 @@ class Minimum:
     def _no_guard(self) -> Cause | None:
         """Its author meant a gang, but the minimum that came of it guards nothing."""
         misread = [rule for rule in VOIDING if rule != _UNREACHABLE] if self._bound else []
-        finding = self._review.undeclaring(*misread, "ineffective-minimum")
+        unknown = (each for each in self._review.findings if each.rule == "unknown-key")
+        misspelt = next((each for each in unknown if "group" in str(each.problem.path[-1:]).lower()), None)
+        finding = self._review.undeclaring(*misread) or misspelt or self._review.first(_INEFFECTIVE)
         return blame(finding) if finding else None
+
+    def _unguarded_role(self) -> Cause | None:
+        """It has started, though a role is below the minimum that its author gave it."""
+        finding = self._review.first(_INEFFECTIVE) if self._pending else None
+        is_short = finding and any(each.is_role and each.bound < each.needed for each in self._progress())
+        return blame(finding) if finding and is_short else None
+
+    def _outdated_minimum(self) -> Cause | None:
+        """Volcano does not update a PodGroup that is stuck when its workload's minimum is lowered."""
+        meant, pod_group = _minimum_of(self._planned), self._party.pod_group
+        replicas = total([each.replicas for workload in self._workloads for each in workload.pod_sets])
+        is_generated = pod_group and self._snapshot.objects[pod_group].owner
+        if not is_generated or replicas is None or not 0 < meant <= replicas < self._needed:
+            return None
+        text = (
+            f"its PodGroup still needs {plural(self._needed, 'pod')}, "
+            f"though the workload now runs {replicas} and has a minimum of {meant}"
+        )
+        return Cause(_UNREACHABLE, text, f"Set the PodGroup's minMember to {meant}, or create the workload anew")
 
     def _without_pod_group(self) -> Verdict | None:
         """None where it may well exist, unseen."""
@@ -128,19 +155,22 @@ class Minimum:
         lacks_pods, is_held = present < self._needed, self._is_held_by_queue
         rules = ["queue-rejects-gang", *(rule for rule in VOIDING if rule != _UNREACHABLE)]
         if self._sees_owners:
-            rules += [_UNREACHABLE, *["rollout-deadlock"] * self._is_rolling]
+            rules += [_UNREACHABLE, *["rollout-deadlock"] * (lacks_pods and self._is_rolling)]
             rules += ["member-count", "exceeds-quota"] * lacks_pods
         findings = [finding for rule in rules if (finding := self._review.first(rule))]
         # A rejection that rests on the scheduler's plugins explains nothing while there is another cause.
         doubtful = [each for each in findings if each.rule == "queue-rejects-gang" and each.problem.doubtful]
         if sure := [each for each in findings if each not in doubtful]:
             return blame(sure[0])
-        if lacks_pods and (refused := self._refused(present)):
-            return refused
+        if lacks_pods and (cause := self._outdated_minimum() or self._refused(present)):
+            return cause
         if (is_held or not lacks_pods) and (shortage := self._shortage()):
             return shortage
         if doubtful:
             return blame(doubtful[0])
+        if self._party.pod_group and not present and not self._party.declarers:
+            mend = "Check how its pods name it, create them, or delete it"
+            return Cause(UNKNOWN, f"it needs {plural(self._needed, 'pod')}, but no pod or workload has joined it", mend)
         if lacks_pods and not is_held:
             text = f"it needs {plural(self._needed, 'pod')}, but has {f'only {present}' if present else 'none'}"
             return Cause(UNKNOWN, text, "Find out why the others are not created, or lower the minimum")
@@ -156,7 +186,7 @@ class Minimum:
     def _refused(self, present: int) -> Cause | None:
         reported = common.refused_by_quota(self._survey.index.refusal(self._tops))
         absent = self._planned_needs(self._needed - present)
-        return reported or common.over_quota(self._snapshot, self._tops[0], absent, "its pods cannot be created")
+        return reported or common.over_quota(self._survey.index, self._tops[0], absent, "its pods cannot be created")
 
     def _shortage(self) -> Cause | None:
         """What waiting cannot cure comes first, and then the queue, which admits a gang before nodes are tried."""

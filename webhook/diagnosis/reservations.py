@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from typing import Final
 
 from webhook.core.base.text import plural, quote
@@ -15,6 +16,7 @@ from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis import common
 from webhook.diagnosis.applications import GANG_EVENT, Applications, Run
+from webhook.diagnosis.attempts import last_attempt
 from webhook.diagnosis.facts import OTHER_PODS, QUEUES, Event, Pod
 from webhook.diagnosis.index import VOIDING, last_words
 from webhook.diagnosis.survey import Survey
@@ -22,8 +24,12 @@ from webhook.diagnosis.tally import Need, Shortage, need
 from webhook.diagnosis.verdict import UNKNOWN, Cause, Diagnosis, Progress, Timeout, Verdict, blame, spell_duration
 
 _REJECTED, _TIMED_OUT = FAILURE_REASONS
+_COMPLETE = "GangReservationComplete"
+_MATCHED = "TaskGroupMatch"  # a real pod was submitted for scheduling
 _DEFAULT_TIMEOUT = 15 * 60
 _REPLACING_SECONDS = 10  # and a fifth of a second for each pod, both generous
+# At its default pace YuniKorn takes a second for each of three steps before it submits a new gang's pods.
+_RESERVING_SECONDS = 3
 _EVENTS_LAST = 55 * 60  # a little under the hour for which the API server keeps them
 _OWN_ID = "Give each run an application id of its own, and submit it again"
 
@@ -32,11 +38,11 @@ class Reservation:
     def __init__(self, run: Run, survey: Survey) -> None:
         index = survey.index
         self._run: Final = run
+        self._attempt: Final = last_attempt(run)
+        self._pods: Final = self._attempt.pods
+        self._given_up: Final = self._attempt.given_up
         self._survey: Final = survey
         self._snapshot: Final = index.snapshot
-        self._given_up: Final = [pod for pod in run.pods if pod.reason in FAILURE_REASONS]
-        # A controller may have replaced the pods that YuniKorn failed, and those start afresh.
-        self._pods: Final = [pod for pod in run.pods if pod.reason not in FAILURE_REASONS] or self._given_up
         self._pending: Final = [pod for pod in self._pods if pod.is_pending]
         self._bound: Final = [pod for pod in self._pods if pod.node]
         self._start: Final = self._pods[0].created
@@ -62,7 +68,7 @@ class Reservation:
 
     def diagnose(self) -> Diagnosis | None:
         """None where it has run to its end."""
-        if not any(pod.is_live for pod in self._pods) and self._pods is not self._given_up:
+        if not any(pod.is_live for pod in self._pods) and not self._attempt.has_failed:
             return None
         verdict = self._verdict()
         cause = verdict.cause
@@ -88,7 +94,7 @@ class Reservation:
 
     def _verdict(self) -> Verdict:
         run = self._run
-        if self._pods is self._given_up:
+        if self._attempt.has_failed:
             return Verdict("failed", self._failure())
         members = [pod for pod in self._pods if pod.is_live and (pod.template.declares or pod.template.group_name)]
         if strayed := common.strayed(members, YUNIKORN, self._review, self._survey.index):
@@ -132,12 +138,15 @@ class Reservation:
                 return refused
             text = "a placeholder could not be created, so YuniKorn dropped the gang"
             mend = "Look in YuniKorn's log for the webhook, quota or policy that refused it"
-            return common.over_quota(self._snapshot, self._subject, self._needs({}), text) or Cause(UNKNOWN, text, mend)
+            return self._over_quota(text, self._start) or self._over_quota(text, None) or Cause(UNKNOWN, text, mend)
         if "GangSchedulingFailed" in self._actions:
             return self._timed_out("so its pods are scheduled one by one (Soft)")
         if "TaskGroupsError" in self._actions and not self._run.placeholders:
             return Cause(UNKNOWN, "YuniKorn could not read the task groups", "Correct them, and submit it again")
         return None
+
+    def _over_quota(self, lead: str, at: float | None) -> Cause | None:
+        return common.over_quota(self._survey.index, self._subject, self._needs({}), lead, at)
 
     def _while_reserving(self) -> Verdict:
         placeholders = self._run.placeholders
@@ -158,10 +167,10 @@ class Reservation:
         return Verdict("waiting", common.unexplained("its placeholders are bound, but no pod has taken their place"))
 
     def _without_placeholders(self) -> Verdict:
-        was_whole = "GangReservationComplete" in self._actions
-        is_submitted = any(pod.node or (pod.decided and pod.reason != common.GATED) for pod in self._pods)
+        was_whole = _COMPLETE in self._actions
+        is_submitted = bool(self._bound) or self._first_decided is not None or _MATCHED in self._actions
         if not is_submitted and not was_whole:
-            if finding := self._review.first("queue-rejects-gang"):
+            if (finding := self._review.first("queue-rejects-gang")) and not finding.problem.doubtful:
                 return Verdict("failed", blame(finding))
             unknown = Cause(UNKNOWN, "YuniKorn has made no placeholders", "Check that it runs, and read its log")
             return Verdict("waiting", common.gated(self._pending) or unknown)
@@ -170,14 +179,55 @@ class Reservation:
             return Verdict("lost", blame(finding))
         if not was_whole and (refused := self._refused_placeholders()):
             return Verdict("lost", refused)
-        if self._actions == {"TaskGroupMatch"} and self._is_recent:
-            text = f"no placeholder was made for it: application {quote(self._run.app_id)} was still live"
+        if self._joined_unseen:
+            earlier = f" of {self._run.follows.label}" if self._run.follows else ""
+            text = f"no placeholder was made for it: application {quote(self._run.app_id)}{earlier} was still live"
             return Verdict("lost", self._reused(text))
+        if (
+            not was_whole
+            and self._are_first_pods
+            and (full := self._over_quota("its placeholders were refused", self._start))
+        ):
+            return Verdict("lost", full)
         short = {each.group for each in self._progress if each.bound < each.needed}
         is_short = any(pod.template.group_name in short for pod in self._pending)
+        if is_short and self._is_replacing(was_whole):
+            text = "its pods are only now being bound, in place of its placeholders"
+            return Verdict("waiting", Cause(UNKNOWN, text, "Look again in a few seconds"))
         if is_short or (not was_whole and self._outlasted_timeout and self._straggled):
             return Verdict("lost", self._partial(was_whole))
+        if self._pending and not any(pod.holds_room for pod in self._bound):
+            # Those that made up its minimum have ended.
+            shortage = self._shortage(common.needs_of(self._pending[:1], self._snapshot.context))
+            return Verdict(
+                "waiting", shortage.cause if shortage else common.unexplained("its later pods are not bound")
+            )
         return Verdict("running", None, [] if was_whole else self._doubts(), was_whole)
+
+    def _is_replacing(self, was_whole: bool) -> bool:
+        """A placeholder goes a moment before its pod is bound."""
+        if any(pod.decided for pod in self._pending) or "PlaceholderTimeOut" in self._actions:
+            return False
+        if not was_whole and self._outlasted_timeout:
+            return False
+        completed = [event.time for event in self._events if event.action == _COMPLETE]
+        began = min(completed or [pod.decided for pod in self._bound if pod.decided], default=-inf)
+        return self._snapshot.now - began <= _REPLACING_SECONDS + len(self._pods) / 5
+
+    @property
+    def _joined_unseen(self) -> bool:
+        """Whether its own start shows that it joined a live application, though no earlier run does."""
+        if not self._are_first_pods or self._actions - {_MATCHED}:
+            return False
+        matched = [event.time for event in self._events if event.action == _MATCHED]
+        delay = min(filter(None, [*matched, self._first_decided]), default=inf) - self._start
+        if delay < 0:  # restored from a backup, or by clocks that disagree
+            return False
+        has_default_pace = self._snapshot.has_default_pace
+        if matched and self._snapshot.now - self._start < _EVENTS_LAST:
+            # No event speaks of placeholders, though none has expired.
+            return not has_default_pace or delay < _RESERVING_SECONDS
+        return has_default_pace and delay < _RESERVING_SECONDS - 1
 
     def _refused_placeholders(self) -> Cause | None:
         """Not every quota that the gang is over refuses a placeholder: some hold back only its later pods."""
@@ -193,7 +243,9 @@ class Reservation:
         if "PlaceholderTimeOut" in self._actions:
             text = "its placeholders timed out before these pods came, so nothing holds room for them"
             return Cause("timed-out", text, "Raise placeholderTimeoutInSeconds")
-        if not was_whole and self._outlasted_timeout:
+        # A pod that came after the others were bound replaces one, and says nothing of how they started.
+        has_waited = any(pod.created <= (self._first_decided or 0) for pod in self._pending)
+        if not was_whole and self._outlasted_timeout and (has_waited or self._straggled):
             return self._timed_out("so its pods are scheduled one by one (Soft)")
         revisions = {pod.owner for pod in self._pods if pod.is_live and pod.owner and pod.owner.kind == "ReplicaSet"}
         if len(revisions) > 1:
@@ -210,9 +262,13 @@ class Reservation:
             return ["it started later than its timeout, and no event says whether it kept its gang"]
         return []
 
+    @cached_property
+    def _first_decided(self) -> float | None:
+        return min((pod.decided for pod in self._pods if pod.decided and pod.reason != common.GATED), default=None)
+
     @property
     def _outlasted_timeout(self) -> bool:
-        first = min((pod.decided for pod in self._pods if pod.decided), default=self._start)
+        first = self._first_decided or self._start
         return not self._timeout.fails and first - self._start >= self._timeout.seconds
 
     @property
@@ -227,14 +283,10 @@ class Reservation:
         return False
 
     @property
-    def _is_recent(self) -> bool:
-        """Then every event of its start is still there."""
+    def _are_first_pods(self) -> bool:
+        """Otherwise the pods that it started with may have been deleted, and these show nothing of its start."""
         stored = self._snapshot.objects.get(self._subject) or self._snapshot.pods.get(self._subject)
-        return (
-            stored is not None
-            and self._snapshot.now - stored.created < _EVENTS_LAST
-            and stored.created + 60 > self._start
-        )
+        return stored is not None and stored.created + 60 > self._start
 
     @property
     def _is_complete(self) -> bool:

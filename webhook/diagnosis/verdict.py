@@ -67,7 +67,7 @@ class Verdict(NamedTuple):
     state: State
     cause: Cause | None = None  # None while it runs
     remarks: Sequence[str] = ()
-    is_confirmed: bool = True  # otherwise the pods of other namespaces could show that it does not run as a gang
+    is_confirmed: bool = True  # otherwise its pods run, but nothing shows that they started as a gang
 
 
 class Timeout(NamedTuple):
@@ -94,7 +94,7 @@ class Diagnosis(NamedTuple):
     def message(self) -> str:
         cause = self.verdict.cause
         if cause is None:
-            return "the gang runs"
+            return "the gang runs" if self.verdict.is_confirmed else "it runs, but no event shows that it started whole"
         words = f'; last said: "{self.last_words}"' if cause.name == UNKNOWN and self.last_words else ""
         return f"{cause.text}{words}. {cause.mend}."
 

@@ -29,6 +29,8 @@ def as_text(diagnoses: Sequence[Diagnosis], in_full: bool, colour: bool) -> str:
     states = Counter(each.verdict.state for each in diagnoses)
     counts = ", ".join(f"{states[state]:,} {state}" for state in WORST_FIRST if states[state])
     summary = f"{plural(len(diagnoses), 'gang')}: {counts}." if diagnoses else "No gang is live."
+    if unconfirmed := sum(not each.verdict.is_confirmed for each in diagnoses):
+        summary += f" For {unconfirmed:,} of those running, no event shows a start as a gang."
     if len(troubled) > 1:
         subject = troubled[1].subject
         summary += f" For another in full: gangcheck why {spell_target(subject)} -n {plain(subject.namespace)}"
