@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from tests.support.fronts import admit, cli, findings_in, save
 from tests.support.objects import GROUP, SIZE, annotated, merged, pod, review
 from webhook.admission.automatic import Lookup, Reading
 from webhook.admission.reviewer import Reviewer
+from webhook.cluster.owners import read_owner
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.subject import Arrival
@@ -31,6 +33,7 @@ from webhook.server.metrics import Metrics
 from webhook.server.owners import Owners
 
 ONE_CPU = {"cpu": "1"}
+WITH_SIDECAR = {"cpu": "600m", "memory": "1152Mi"}
 HAND_WRITTEN = {keys.TASK_GROUPS: json.dumps([GROUP]), keys.TASK_GROUP_NAME: "workers"}
 KUBEFLOW = [kind.name for kind in OWNER_KINDS if kind.group == "kubeflow.org"]
 WORKLOADS = [
@@ -261,6 +264,85 @@ def test_a_bare_pod_with_groups_gets_an_id_of_its_own_and_keeps_it():
     first, second = (replica.mutate(bare, uid=uid) for uid in "ab")
     assert id_of(first) != id_of(second)
     assert (replica.mutate(first, uid="c"), findings_in(admit(first))) == (first, [])
+
+
+@pytest.mark.parametrize(("owner", "role"), [(auto.job(), ""), (auto.leader_worker_set(), "worker")])
+def test_a_restored_pod_keeps_its_gang_and_a_debug_copy_is_a_gang_of_one(owner, role):
+    restored = merged(mutated(owner, role), {"metadata": {"ownerReferences": None}})
+    assert (Replica().mutate(restored), findings_in(admit(restored))) == (restored, [])
+    copy = Replica().mutate(merged(restored, {"metadata": {"labels": None}}))
+    grown = Replica().mutate(auto.injected(copy), uid="again")
+    assert (outline(copy), outline(grown)) == ({"workers": (1, SIZE)}, {"workers": (1, WITH_SIDECAR)})
+    assert id_of(grown) == id_of(copy) != id_of(restored)
+    assert findings_in(admit(grown)) == []
+
+
+def test_a_pod_that_grew_after_the_last_invocation_is_denied_unless_the_groups_are_the_authors():
+    grown = auto.injected(mutated(auto.job()))
+    assert findings_in(admit(grown)) == [("underivable-gang", "error")]
+    assert "it grew after" in denial(grown)
+    assert admit(merged(grown, {"metadata": {"labels": {"a": "b"}}}), old=grown)["allowed"]
+    owner = auto.job_set(replicated("a", template(annotations=HAND_WRITTEN)), replicated("b", parallelism=2))
+    for role in "ab":
+        assert set(findings_in(admit(auto.injected(mutated(owner, role))))) == {("pod-exceeds-placeholder", "warning")}
+
+
+@pytest.mark.parametrize(
+    ("status", "members"),
+    [
+        ({"succeeded": 2}, 4),
+        ({"succeeded": 9}, 1),
+        ({"succeeded": 6, "failed": 3, "uncountedTerminatedPods": {"succeeded": ["a"]}}, 3),
+        ({"succeeded": 4, "failedIndexes": "1,5-7"}, 2),
+        ({"succeeded": 10}, 1),
+    ],
+)
+def test_a_late_pod_reserves_only_for_the_completions_still_to_do(status, members):
+    owner = merged(auto.job(parallelism=4), {"spec": {"completions": 10}, "status": status})
+    late = mutated(owner)
+    assert (outline(late), id_of(late)) == ({"workers": (members, SIZE)}, id_of(mutated(auto.job())))
+
+
+@pytest.mark.parametrize(
+    ("status", "members"),
+    [
+        (None, 2),
+        ({"replicas": 0}, 2),
+        ({"replicatedJobsStatus": [{"active": 0}]}, 2),
+        ({"active": 1}, 8),
+        ({"replicas": 1}, 8),
+        ({"replicatedJobsStatus": [{"active": 1}]}, 8),
+        ({"replicaStatuses": {"Worker": {"active": 1}}}, 8),
+    ],
+)
+def test_an_owner_whose_pods_were_refused_is_read_again_for_the_next_try(status, members):
+    owner = auto.job(parallelism=8) | {"status": status}
+    replica = Replica()
+    api = SimpleNamespace(call=lambda *_, **__: owner)
+    replica.service.owners = Owners(partial(read_owner, api), replica.service.metrics, lambda: replica.now)
+    first = replica.mutate(pod_of(owner))
+    owner["spec"]["parallelism"] = 2
+    for replica.now in (1, 2, 3):
+        assert replica.mutate(pod_of(owner)) == first
+    replica.now = 6
+    assert outline(replica.mutate(pod_of(owner))) == {"workers": (members, SIZE)}
+
+
+def test_a_misspelt_scheduler_is_named_when_the_workload_is_applied():
+    assert findings_in(admit(auto.job(template(schedulerName="yunikorn-scheduler")))) == [
+        ("wrong-scheduler", "warning")
+    ]
+
+
+def test_placeholders_that_repel_each_other_are_not_taken_for_the_real_pods():
+    first = mutated(auto.job(template(containers=[{"name": "a", "ports": [{"hostPort": 80}]}])))
+    (group,) = groups_of(first)
+    written = {key: first["metadata"]["annotations"][key] for key in HAND_WRITTEN}
+    metadata = {"labels": group["labels"] | {keys.APP_ID: id_of(first)}, "annotations": written}
+    spec = {"schedulerName": "yunikorn", "affinity": group["affinity"], "containers": [{"name": "pause"}]}
+    placeholder = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+    assert findings_in(admit(placeholder, userInfo={"username": "system:serviceaccount:yunikorn:admin"})) == []
+    assert findings_in(admit(placeholder)) == [("placement-mismatch", "warning")]
 
 
 def test_an_update_derives_nothing():

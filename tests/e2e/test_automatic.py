@@ -140,6 +140,21 @@ def test_an_operators_roles_agree_whichever_has_the_sidecar_first(plane, build, 
     assert outline(first)["worker"][1] == WITH_SIDECAR
 
 
+def test_a_limit_ranges_defaults_for_an_earlier_injectors_sidecar_are_counted(plane, namespace):
+    limits = {"limits": [{"type": "Container", "defaultRequest": {"cpu": "100m", "memory": "128Mi"}}]}
+    with beside(plane, "before", namespace, partial(auto.injected, container={"name": "proxy", "image": "x"})):
+        plane.apply(auto.workload("v1", "LimitRange", limits, namespace=namespace, uid=""))
+        job = created(plane, merged(auto.job(namespace=namespace), {"spec": {"suspend": True}}))
+        eventually(lambda: outline(plane.create(pod_of(job), dry=True).body) == {"workers": (3, WITH_SIDECAR)})
+
+
+def test_kubectl_debug_reserves_no_second_gang(plane, namespace):
+    created(plane, auto.job(namespace=namespace))
+    name = pods_in(plane, namespace, 3)[0]["metadata"]["name"]
+    plane.kubectl("debug", "-n", namespace, name, "--copy-to=copy", "--image=x", "--keep-annotations")
+    assert outline(pods_in(plane, namespace, 4)[0]) == {"workers": (1, SIZE)}
+
+
 def test_a_job_over_its_queue_fails_at_kubectl(plane, namespace):
     metadata = {"name": "yunikorn-configs", "namespace": plane.namespace("yunikorn")}
     data = {"queues.yaml": json.dumps(queues(resources={"max": {"vcore": 4}}))}

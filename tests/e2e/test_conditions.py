@@ -257,6 +257,7 @@ class TestInAnOutage:
             for obj in (
                 annotated(whole, {keys.TASK_GROUPS: None}),
                 annotated(whole, {keys.TASK_GROUPS: "", keys.PLACEHOLDER: "true"}),
+                annotated(whole, {keys.DERIVED: "sized"}),
                 merged(whole, {"spec": {"schedulerName": None}}),
                 no_id,
                 *(after_yunikorn(no_id, namespace, unique) for unique in (False, True)),

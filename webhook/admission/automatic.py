@@ -29,6 +29,7 @@ class Lookup(NamedTuple):
 class Reading(NamedTuple):
     body: bytes = b""  # the owner, as JSON
     failure: str = ""
+    has_pods: bool = True  # by its status
 
 
 class OwnerNeededError(Exception):
@@ -85,7 +86,7 @@ def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -
         operations.append({"op": "add", "path": "/metadata/labels", "value": mutation.labels})
     scheduler = {"schedulerName": mutation.scheduler_name} if mutation.scheduler_name else {}
     operations += changes("/spec", pod.spec, scheduler)
-    annotations = {key: value for key, value in (pod.annotations | mutation.annotations).items() if value is not None}
+    annotations = _changed(pod.annotations, mutation.annotations)
     mutated = pod._replace(labels=pod.labels | mutation.labels, annotations=annotations, spec=pod.spec | scheduler)
     return workload._replace(pod_sets=[mutated]), operations, room - _growth(pod, mutation)
 
@@ -97,9 +98,29 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
         return pods.beside_own_groups(pod, origin.descent)
     if origin.reading is None:
         raise OwnerNeededError(origin.lookup)
-    if origin.reading.failure:
-        raise NoGangError(origin.reading.failure)
-    return pods.from_owner(pod, origin.descent, mapping(msgspec.json.decode(origin.reading.body)), context)
+    try:
+        if origin.reading.failure:
+            raise NoGangError(origin.reading.failure)
+        return pods.from_owner(pod, origin.descent, mapping(msgspec.json.decode(origin.reading.body)), context)
+    except NoGangError:
+        # A restore may bring a pod back before its owner, and no controller would try it again.
+        if pod.subject.is_owned or not pods.has_derived_groups(pod):
+            raise
+        return pods.beside_own_groups(pod, origin.descent)
+
+
+def without_outgrown_gang(workload: Workload) -> Workload:
+    """A new pod, for validation. The scheduler would release placeholders that are too small, so it has no gang."""
+    if not (workload.subject.is_pod and pods.has_outgrown_its_group(workload.pod_sets[0])):
+        return workload
+    pod = workload.pod_sets[0]
+    cause = "it grew after its task group was sized: reinvocation failed, or another webhook enlarges it later still"
+    lost = pods.refusal(pod, cause).annotations | dict.fromkeys(keys.ASK_ANNOTATIONS)
+    return workload._replace(pod_sets=[pod._replace(annotations=_changed(pod.annotations, lost))])
+
+
+def _changed(annotations: Json, wanted: Json) -> Json:
+    return {key: value for key, value in (annotations | wanted).items() if value is not None}
 
 
 def _growth(pod: PodSet, mutation: Mutation) -> int:

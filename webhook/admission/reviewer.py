@@ -162,6 +162,8 @@ class Reviewer:
             present, wanted = _asks(workload, context)
             is_as_before = old and _asks(old, context) == (present, wanted)
             return ADMITTED if is_as_before else patch(ask_changes(present, wanted, room))
+        if not old:
+            workload = automatic.without_outgrown_gang(workload)
         findings = engine.check([workload], context, self._policy).findings
         if not old:
             findings += joining.compare_with_application(workload, context, self._policy)

@@ -102,13 +102,17 @@ def _pod_keys(look_alikes: bool) -> str:
 
 
 def _or_lacks_automatic_gang() -> str:
-    """Mutation fails open, and such a pod must not run ungrouped: whoever owns it, its controller has to try again."""
+    """Mutation fails open, and such a pod must not run ungrouped: whoever owns it, its controller has to try again.
+
+    Only validation can tell whether a pod has outgrown what a first invocation gave it.
+    """
     labels, annotations = "object.metadata.?labels", "object.metadata.?annotations"
     places = [f"{labels}[?'{keys.APP_ID}']", f"{annotations}[?'{keys.APP_ID}']"]
     places += [f"{labels}[?'{key}']" for key in keys.APP_ID_LABELS]
     ids = ",\n  ".join(f"{place}.orValue('')" for place in places)
     shared = "'" + shared_id("' + request.namespace + '") + "'"
     lacks = (
+        f"'{keys.DERIVED}' in object.metadata.annotations ||\n"
         f"{annotations}[?'{keys.TASK_GROUPS}'].orValue('') == '' ||\n"
         f"object.?spec.?schedulerName.orValue('') in ['', '{DEFAULT_SCHEDULER}'] ||\n"
         f"[{ids}\n"

@@ -5,7 +5,7 @@ import msgspec
 from webhook.admission.automatic import Lookup, Reading
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.base import bounds
-from webhook.core.base.shapes import mapping
+from webhook.core.base.shapes import mapping, mappings
 from webhook.core.base.text import quote
 from webhook.core.k8s.names import is_namespace, is_subdomain
 
@@ -27,4 +27,12 @@ def read_owner(api: Api, lookup: Lookup) -> Reading:
     metadata = mapping(obj.get("metadata"))
     metadata.pop("managedFields", None)
     mapping(metadata.get("annotations")).pop(_LAST_APPLIED, None)
-    return Reading(msgspec.json.encode(obj))
+    return Reading(msgspec.json.encode(obj), has_pods=_counts_pods(obj.get("status")))
+
+
+def _counts_pods(written: object) -> bool:
+    """In the status of the whole, or of one of its roles."""
+    status = mapping(written)
+    jobs = [each for _, each in mappings(status.get("replicatedJobsStatus"))]
+    holders = [status, *jobs, *map(mapping, mapping(status.get("replicaStatuses")).values())]
+    return any(each.get("active") or each.get("replicas") for each in holders)

@@ -19,6 +19,7 @@ log = logging.getLogger("gangcheck")
 Read = Callable[[Lookup], Reading]
 
 _READERS = 8
+_BURST_SECONDS = 2
 _TOO_SLOW = Reading(failure=f"its owner could not be read within {bounds.OWNER_READ_SECONDS} s")
 _TOO_MANY = Reading(failure="too many other owners are being read")
 
@@ -32,7 +33,8 @@ def without_cluster(lookup: Lookup) -> Reading:
 class Owners:
     """While a run's pods keep coming, its application is live, and the scheduler would ignore new groups.
 
-    After a longer pause it may reserve the gang anew, so the owner is read again.
+    After a longer pause it may reserve the gang anew, so the owner is read again. So it is after a short one where
+    it had no pods: those that came may all have been refused, and its author may have changed its size since.
     """
 
     def __init__(self, read: Read, metrics: Metrics, clock: Callable[[], float] = time.monotonic) -> None:
@@ -64,8 +66,11 @@ class Owners:
         with self._lock:
             self._forget()
             if known := self._known.pop(lookup, None):
-                self._known[lookup] = (known[0], self._clock())
-                return known[0]
+                reading, used = known
+                if reading.has_pods or self._clock() - used < _BURST_SECONDS:
+                    self._known[lookup] = (reading, self._clock())
+                    return reading
+                self._bytes -= _weight(lookup, reading)
             if lookup not in self._under_way:
                 if len(self._under_way) >= bounds.OWNER_READS_WAITING:
                     return _TOO_MANY

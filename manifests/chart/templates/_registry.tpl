@@ -40,6 +40,7 @@ pods:
         object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
       ){{ if or $on.yunikorn false }} ||
       'gangcheck.io/gang' in object.metadata.annotations && oldObject == null && (
+        'gangcheck.io/derived' in object.metadata.annotations ||
         object.metadata.?annotations[?'yunikorn.apache.org/task-groups'].orValue('') == '' ||
         object.?spec.?schedulerName.orValue('') in ['', 'default-scheduler'] ||
         [object.metadata.?labels[?'yunikorn.apache.org/app-id'].orValue(''),

@@ -16,11 +16,14 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.lineage import Descent, Lineage
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import taskgroups
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
 # YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.
 _ID_LABELS = (keys.APP_ID, keys.APP_ID_LABELS[0])
 _ID_KEYS = (keys.APP_ID, *keys.APP_ID_LABELS)
+# Beside the digests: the groups were sized from this pod, as one of a run or as a gang by itself.
+_SIZED, _ALONE = "sized", "alone"
 
 
 class NoGangError(Exception):
@@ -43,12 +46,29 @@ def needs_owner(pod: PodSet, descent: Descent) -> bool:
 
 
 def beside_own_groups(pod: PodSet, descent: Descent) -> Mutation:
-    """For a pod whose owner is not read. Nothing could be derived anew, so whatever it has counts as its own."""
+    """For a pod whose owner is not read. What it has counts as its own, as when it is restored from a backup."""
     kept = pod._replace(labels=_without_generated_ids(pod))
     if not has_groups(kept):
         return Mutation({}, {})
-    role = granted([kept])[0]
-    return _towards(role, pod, kept, role.app_id or _run_id(descent, descent.owner.uid, 0))
+    app_id = kept.app_id or _run_id(descent, descent.owner.uid, 0)
+    # A copy without its run's id, as kubectl debug makes, would reserve that whole run again.
+    if has_derived_groups(pod) and (not kept.app_id or _ALONE in _marks(pod)):
+        authored = _as_authored(pod)
+        return _towards(granted([authored])[0], pod, authored, app_id, _ALONE)
+    return _towards(granted([kept])[0], pod, kept, app_id)
+
+
+def has_derived_groups(pod: PodSet) -> bool:
+    return _is_ours(pod, keys.TASK_GROUPS, pod.annotation(keys.TASK_GROUPS))
+
+
+def has_outgrown_its_group(pod: PodSet) -> bool:
+    """Of a pod that mutation is done with."""
+    if not (pod.subject.is_owned and _SIZED in _marks(pod) and has_derived_groups(pod)):
+        return False
+    group = taskgroups.decode(pod.annotation(keys.TASK_GROUPS), True).by_name.get(pod.group_name)
+    request = pod.request or {}
+    return group is not None and any(request[name] > group.size.get(name, 0) for name in request if name != "pods")
 
 
 def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context) -> Mutation:
@@ -71,7 +91,8 @@ def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context) -> 
     role = granted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
-    return _towards(role, pod, authored, role.app_id or _run_id(descent, uid, role.stage))
+    app_id = role.app_id or _run_id(descent, uid, role.stage)
+    return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
 
 
 def refusal(pod: PodSet, cause: str) -> Mutation:
@@ -101,8 +122,12 @@ def _mark(key: str, value: str) -> str:
     return f"{key.rpartition('/')[2]}={_digest(value)[:8]}"
 
 
+def _marks(pod: PodSet) -> list[str]:
+    return pod.annotation(keys.DERIVED).split(",")
+
+
 def _is_ours(pod: PodSet, key: str, value: str) -> bool:
-    return bool(value) and _mark(key, value) in pod.annotation(keys.DERIVED).split(",")
+    return bool(value) and _mark(key, value) in _marks(pod)
 
 
 def _without_generated_ids(pod: PodSet) -> Json:
@@ -125,7 +150,7 @@ def _as_authored(pod: PodSet) -> PodSet:
     return pod._replace(labels=labels, annotations=annotations)
 
 
-def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str) -> Mutation:
+def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str, manner: str = "") -> Mutation:
     """What turns the pod into one of the role."""
     given = {key: role.annotation(key) for key in _GROUP_KEYS if role.annotation(key) != authored.annotation(key)}
     labels = {key: app_id for key in _ID_LABELS if key in pod.labels and key not in authored.labels}
@@ -134,5 +159,6 @@ def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str) -> Mutati
     written = given | ({} if authored.app_id else {keys.APP_ID: app_id})
     annotations: dict[str, str | None] = {keys.NOT_DERIVED: None, **given}
     if written:
-        annotations[keys.DERIVED] = ",".join([_mark(key, value) for key, value in written.items()])
+        marks = [_mark(key, value) for key, value in written.items()]
+        annotations[keys.DERIVED] = ",".join([*marks, manner] if manner else marks)
     return Mutation(labels, annotations, string(role.spec.get("schedulerName")))

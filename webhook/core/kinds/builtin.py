@@ -6,7 +6,7 @@ from functools import partial
 
 from webhook.core.base.patterns import Pattern
 from webhook.core.base.problem import Advice, fix
-from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, sequence, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.job_scheduling import with_scheduling
@@ -94,6 +94,20 @@ def _without_older_pods(stateful_set: Json, descent: Descent) -> Json:
     return stateful_set | {"spec": spec | {"replicas": free}}
 
 
+def _without_finished_pods(job: Json, descent: Descent) -> Json:
+    """A late replacement may start the application anew, and no pods would come for the rest of a whole gang."""
+    spec, state = mapping(job.get("spec")), mapping(job.get("status"))
+    completions = integer(spec.get("completions"))
+    if completions is None:
+        return job
+    finished = (integer(state.get("succeeded")) or 0) + len(
+        sequence(dig(state, "uncountedTerminatedPods", "succeeded"))
+    )
+    for interval in re.finditer(r"([0-9]{1,10})(?:-([0-9]{1,10}))?", string(state.get("failedIndexes"))):
+        finished += int(interval[2] or interval[1]) - int(interval[1]) + 1
+    return job | {"spec": spec | {"completions": completions - finished}}
+
+
 def _is_retired(replica_set: Json) -> bool:
     return bool(dig(replica_set, "metadata", "ownerReferences")) and not dig(replica_set, "status", "replicas")
 
@@ -150,7 +164,8 @@ KINDS = (
     ),
     _controller("apps/v1", "DaemonSet"),
     with_scheduling(_controller("batch/v1", "Job", job_pod_count), ("spec",))._replace(
-        lineage=Lineage(partial(from_controller, "batch", "Job")), has_finished=status.by_conditions
+        lineage=Lineage(partial(from_controller, "batch", "Job"), narrow=_without_finished_pods),
+        has_finished=status.by_conditions,
     ),
     with_scheduling(
         _controller("batch/v1", "CronJob", job_pod_count, owner=_JOB_TEMPLATE), (*_JOB_TEMPLATE, "spec")

@@ -28,6 +28,9 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     own, declared = repelling_terms(pod_set.spec)[:MOST_COMPARED], repelling_terms(group.fields)[:MOST_COMPARED]
     if not (own or declared or host_ports(pod_set.spec)):
         return
+    # The scheduler's own pods are the placeholders, which are meant to repel each other.
+    if pod_set.subject.is_pod and pod_set.subject.arrival.application == "accepted":
+        return
     # A misspelt field leaves a term that says something else than its author means.
     if any(each.path[:1] == group.path for each in gang.declaration.ignored_fields):
         return

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Edit, Fix, Problem
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import listing, plain, quote
+from webhook.core.model import keys
 from webhook.core.model.admitted import is_admitted
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
@@ -30,8 +31,8 @@ def check(scene: Scene) -> Iterator[Problem]:
 def _is_member(pod_set: PodSet, scene: Scene) -> bool:
     if not scene.scheduler.forms[0].has_placeholders:
         return bool(scene.gangs or scene.scheduler.joined(pod_set))
-    # An operator that writes the groups also writes the scheduler's name.
-    if any(gang.generated for gang in scene.gangs) and not is_admitted(pod_set):
+    # An operator that writes the groups also writes the scheduler's name. An automatic gang keeps the author's.
+    if any(gang.generated for gang in scene.gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
         return False
     return bool(pod_set.group_name) or any(
         gang.declaration.groups and gang.declarers[0] is pod_set for gang in scene.gangs
