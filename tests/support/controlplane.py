@@ -86,6 +86,9 @@ class ControlPlane:
         with open(self.folder / f"{name}.log", "ab") as log:
             self._processes[name] = subprocess.Popen([program, *arguments], stdout=log, stderr=log)
 
+    def pid(self, name):
+        return self._processes[name].pid
+
     def stop(self, name):
         process = self._processes.pop(name)
         process.kill()
