@@ -5,7 +5,10 @@ SERVE := $(BIN)/gangcheck serve --port $(PORT) --cert certs/dev/tls.crt --key ce
 CURL := curl -sS --cacert certs/dev/ca.crt -H 'Content-Type: application/json' https://127.0.0.1:$(PORT)
 FUZZ_SECONDS ?= 60
 
-.PHONY: run demo test check bench soak fuzz generated clean
+SOURCES := setup.cfg setup.py $(shell find webhook -name '*.py')
+PYTEST := pytest -n 2 --dist loadfile
+
+.PHONY: run demo test test-compiled wheel check bench soak fuzz generated clean
 
 run: .venv/.installed certs/dev/tls.crt
 	@echo "Try this in another terminal:"
@@ -16,7 +19,13 @@ demo: .venv/.installed certs/dev/tls.crt
 	@$(BIN)/python examples/demo.py
 
 test: check
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/$(PYTEST)
+
+# The package is imported before pytest puts this folder on the path. The packaging tests make their own builds.
+test-compiled: .tools/compiled/.installed
+	GANGCHECK_COMPILED=1 .tools/compiled/bin/$(PYTEST) -o pythonpath= -p webhook --ignore tests/test_packaging.py
+
+wheel: dist/.built
 
 check: .venv/.dev
 	$(BIN)/ruff check .
@@ -24,10 +33,10 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/.dev
+bench: .venv/.dev .tools/compiled/.installed
 	$(BIN)/python -m bench $(PARTS)
 
-soak: .venv/.dev
+soak: .venv/.dev .tools/compiled/.installed
 	$(BIN)/python -m bench soak
 
 fuzz: .venv/.dev
@@ -47,6 +56,20 @@ clean:
 
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[dev]'
+	touch $@
+
+# mypyc is pinned, since each release generates other code.
+dist/.built: $(SOURCES)
+	rm -rf dist
+	$(PYTHON) -m venv build/venv
+	build/venv/bin/pip install --quiet --disable-pip-version-check build 'mypy==2.5.*' 'setuptools>=71' types-PyYAML
+	GANGCHECK_COMPILE=1 build/venv/bin/python -m build --quiet --no-isolation
+	touch $@
+
+.tools/compiled/.installed: dist/.built
+	$(PYTHON) -m venv .tools/compiled
+	.tools/compiled/bin/pip install --quiet --disable-pip-version-check "$$(echo dist/*.whl)[dev]"
+	.tools/compiled/bin/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps dist/*.whl
 	touch $@
 
 certs/dev/tls.crt: | .venv/.installed

@@ -1,6 +1,5 @@
 """What the benchmarks share."""
 
-import functools
 import os
 import statistics
 import subprocess
@@ -9,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.tools import ROOT, run
+from tests.support.tools import ROOT
 
 HERE = Path(__file__).parent
 _CORES = sorted(os.sched_getaffinity(0))
@@ -29,14 +28,9 @@ class Row(NamedTuple):
         return self.value <= self.target if self.is_ceiling else self.value >= self.target
 
 
-@functools.cache
 def installed():
-    """The command as users have it. An editable install starts 10 ms later, and may lack bytecode."""
-    home = ROOT / ".tools/bench"
-    run(sys.executable, "-m", "venv", home)
-    run(home / "bin/pip", "install", f"{ROOT}[fast]")
-    run(home / "bin/pip", "install", "--force-reinstall", "--no-deps", ROOT)
-    return str(home / "bin/gangcheck")
+    """The command as the image has it. `make bench` installs it from `make wheel`."""
+    return str(ROOT / ".tools/compiled/bin/gangcheck")
 
 
 def pinned(core, *command):
