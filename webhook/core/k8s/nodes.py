@@ -28,9 +28,6 @@ class Nodes:
                     self._by_taint.setdefault((key, string(taint.get("value")), effect), set()).add(index)
         self._all = frozenset(range(len(self.allocatable)))
 
-    def __len__(self) -> int:
-        return len(self._all)
-
     def eligible(self, holder: Json | None, request: Resources) -> set[int]:
         """The nodes that a pod spec or a task group allows: all of them where it is unknown."""
         allowed = set(self._all)

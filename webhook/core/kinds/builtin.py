@@ -154,7 +154,7 @@ POD = Kind(
     has_finished=status.by_state("phase"),
     shows_pod_group=True,
 )
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     POD,
     _controller("apps/v1", "Deployment", rollout=_rollout)._replace(run=Run(("pod-template-hash",))),
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),

@@ -56,7 +56,7 @@ def _trace(metadata: Json) -> Descent | None:
     return Descent(Owner(_API_VERSION, "JobSet", name, uid), role) if name and role else None
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         _API_VERSION,
         "JobSet",

@@ -71,7 +71,7 @@ def _training_job(name: str, framework: str) -> Kind:
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     _training_job("PyTorchJob", "pytorch"),
     _training_job("TFJob", "tf"),
     _training_job("MPIJob", "mpi"),

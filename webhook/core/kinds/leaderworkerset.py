@@ -97,7 +97,7 @@ def _as_one_group(obj: Json, descent: Descent) -> Json:
     return obj | {"spec": spec if has_id else spec | {"replicas": 1}}
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         _API_VERSION,
         _OPERATOR,

@@ -125,7 +125,7 @@ def _pod_group(api_version: str, extract: Callable[[Json, Subject, Context], Wor
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     _pod_group("scheduling.volcano.sh/v1beta1", _volcano, VOLCANO)._replace(fatal_amounts=("spec", "minResources")),
     _pod_group("scheduling.x-k8s.io/v1alpha1", _coscheduling, coscheduling.COSCHEDULING),
     _pod_group("scheduling.sigs.k8s.io/v1alpha1", _coscheduling, coscheduling.COSCHEDULING),

@@ -184,7 +184,7 @@ def _cron_kind(cluster: Pattern) -> Kind:
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     _kind("RayCluster", ("spec",))._replace(recognize=_recognize, recognized_by=(_RAY_NODE,)),
     _kind("RayJob", ("spec", "rayClusterSpec"))._replace(has_finished=status.by_state("jobDeploymentStatus")),
     _kind("RayService", ("spec", "rayClusterConfig")),

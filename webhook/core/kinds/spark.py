@@ -162,7 +162,7 @@ def _kind(name: str, spec: Pattern) -> Kind:
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     _kind("SparkApplication", ("spec",))._replace(
         run=Run(("spark-app-selector",)),
         has_finished=status.by_state("applicationState", "state"),

@@ -43,7 +43,7 @@ def _pod_set(obj: Json, subject: Subject, conf: Json, role: str) -> PodSet:
     return spark_conf.over_template(pod_set, template, path, conf)
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         "spark.apache.org/v1",
         "SparkApplication",

@@ -86,7 +86,7 @@ def _memory(spec: Json, conf: Json, role: str, limit: Any) -> Any:
     return limit if nanos and memory == spark_sizes.requests(derived, role, language)["memory"] else memory
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         "spark.stackable.tech/v1alpha1",
         "SparkApplication",

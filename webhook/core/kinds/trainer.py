@@ -205,7 +205,7 @@ def _runtime_kind(kind: ClusterKind) -> Kind:
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         RUNTIMES.api_version,
         "TrainJob",

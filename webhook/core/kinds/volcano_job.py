@@ -198,7 +198,7 @@ def _kind(name: str, root: Pattern) -> Kind:
     )
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     _kind("Job", ("spec",))._replace(has_finished=status.by_state("state", "phase"), shows_pod_group=True),
     _kind("CronJob", ("spec", "jobTemplate", "spec"))._replace(run=Run(repeats=True), shows_pods=False),
 )

@@ -64,7 +64,7 @@ def _resource_meant(name: str) -> str | None:
     return closest(bare, (*_NATIVE, _GPU), 0.65)
 
 
-KINDS = (
+KINDS: tuple[Kind, ...] = (
     Kind(
         VOLCANO_QUEUES.api_version,
         VOLCANO_QUEUES.kind,

@@ -108,7 +108,7 @@ def _of_pods(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Ite
                     yield Problem(pod_set.path, text, mend, on_key=True, doubtful=is_doubtful, overrun=overrun)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="exceeds-limit-range",
     severity="error",
     summary="A LimitRange would refuse the placeholders, or its defaults would take a pod over its maximum.",

@@ -77,7 +77,7 @@ def _words(gang: Gang, load: Load) -> tuple[str, str]:
     return "placeholders and pods together are", outcome
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="exceeds-quota",
     severity="warning",
     summary="The gang's pods are over a ResourceQuota, or its ask is over a YuniKorn user or group limit.",

@@ -11,7 +11,7 @@ from webhook.core.rules.rule import Rule
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     nodes = context.nodes
-    if not nodes or gang.reserved is None or gang.is_shadowed:
+    if nodes is None or not nodes.allocatable or gang.reserved is None or gang.is_shadowed:
         return
     outcome = "the gang would wait unless nodes are added"
     reachable: set[int] = set()
@@ -43,7 +43,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             yield Problem(gang.paths[0], text, "Ask for less, or add nodes")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="no-node-fits",
     severity="warning",
     summary="The present nodes cannot hold the gang, even when empty.",

@@ -61,7 +61,7 @@ def _over_maximum(gang: Gang, ask: Resources, landing: Landing, noun: str = "the
     yield Problem(gang.paths[0], text, mend, doubtful=bool(limit.doubt), overrun=overrun)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="queue-rejects-gang",
     severity="error",
     summary="The gang has no usable queue, its queue is not FIFO, or its ask is over the queue's maximum.",

@@ -21,7 +21,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     yield Problem(path, text, f"Write {meant}" if meant else "Name a leaf queue that the submitter may use", repair)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="unknown-queue",
     severity="warning",
     summary="The named queue is missing or unusable, and placement falls through to another.",

@@ -32,7 +32,7 @@ def _conflict(gang: Gang, other: str) -> Problem:
     return Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="conflicting-declarations",
     severity="warning",
     summary="Pods of one application declare different task groups.",

@@ -16,7 +16,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         seen.add(group.name)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="duplicate-task-group",
     severity="error",
     summary="Two task groups, or two tasks of a Volcano Job, share a name.",

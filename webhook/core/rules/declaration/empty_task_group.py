@@ -12,7 +12,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             yield Problem(count.path, f"{count.cite(owner)} is 0; {outcome}", "Write 1 or more, or remove the group")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="empty-task-group",
     severity="error",
     summary="minMember is 0.",

@@ -49,7 +49,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}", overrun=overrun)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="int64-overflow",
     severity="error",
     summary="A quantity, members x size, or the sum over groups does not fit the scheduler's integers.",

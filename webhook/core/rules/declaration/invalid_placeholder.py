@@ -106,7 +106,7 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
         yield Problem(pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL), text, "Name a queue that a label can hold")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="invalid-placeholder",
     severity="error",
     summary="The API server would refuse the placeholder pods.",

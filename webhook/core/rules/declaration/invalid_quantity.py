@@ -30,7 +30,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             yield Problem(count.path, text, "Write a whole number")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="invalid-quantity",
     severity="error",
     summary="An amount is not a Kubernetes quantity, or a PodGroup's count is not a whole number.",

@@ -32,7 +32,7 @@ def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
         yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {outcome}", mend, repair))
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="invalid-task-groups",
     severity="error",
     summary="task-groups is not JSON, has a wrong type or a repeated field, or lacks a required field.",

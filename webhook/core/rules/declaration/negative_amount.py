@@ -19,7 +19,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             yield Problem(count.path, text, "Write 1 or more")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="negative-amount",
     severity="error",
     summary="A member count or a resource is negative.",

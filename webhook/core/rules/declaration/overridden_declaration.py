@@ -14,7 +14,7 @@ def check(scene: Scene) -> Iterator[Problem]:
             yield Problem(path, text, f"Remove them, or remove {operator.switch} to keep them", on_key=True)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="overridden-declaration",
     severity="warning",
     summary="An operator overwrites the hand-written task groups.",

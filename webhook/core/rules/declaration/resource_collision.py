@@ -43,7 +43,7 @@ def _surplus_vcore(group: Group, outcome: str) -> Problem:
     return Problem(vcore.path, text, "Keep cpu only, with whichever of the two amounts you mean", on_key=True)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="resource-collision",
     severity="error",
     summary="minResource has cpu beside vcore, an explicit pods, or one resource twice.",

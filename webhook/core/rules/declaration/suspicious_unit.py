@@ -37,7 +37,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             )
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="suspicious-unit",
     severity="warning",
     summary="Memory or storage comes to under 1Mi, a quantity has no digits, or a Spark size has a wrong unit.",

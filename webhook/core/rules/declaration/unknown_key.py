@@ -110,7 +110,7 @@ def _annotation_meant(key: str, value: Any) -> str:
     return by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="unknown-key",
     severity="warning",
     summary="A field, a label, an annotation or a queue's resource is a near miss of one that the scheduler reads.",

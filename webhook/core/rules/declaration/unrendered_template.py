@@ -18,7 +18,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     yield Problem(gang.paths[0], text, "Render the file first, and lint the result")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="unrendered-template",
     severity="warning",
     summary="A file, or a value that the ask depends on, is a template and was not checked.",

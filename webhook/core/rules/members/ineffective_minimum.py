@@ -55,7 +55,7 @@ def _switches_roles_off(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iter
     yield gang.anchor(Problem(minimum.path, text, f"Raise it to {meant}, or remove the tasks' minimums", repair))
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="ineffective-minimum",
     severity="warning",
     summary="A PodGroup's minimum guards less than its author meant, or nothing.",

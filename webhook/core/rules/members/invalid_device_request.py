@@ -57,7 +57,7 @@ def _cores(request: DeviceRequest, cores: Field, title: str) -> Iterator[Problem
         yield Problem(cores.path, f"{cores.name} {quote(cores.text)}: {result}", f"Write 0 to {most} {unit}")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="invalid-device-request",
     severity="warning",
     summary="An Ascend vNPU request has memory or cores that Volcano misreads or cannot grant.",

@@ -52,7 +52,7 @@ def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> It
         yield gang.anchor(Problem(path, text, mend, fix("set", path, running)))
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="member-count",
     severity="warning",
     summary="The minimum is above the pods that the workload runs, or above 150,000.",

@@ -33,7 +33,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 yield gang.anchor(problem)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="oversized-placeholder",
     severity="warning",
     summary="A group reserves over twice what its real pods request.",

@@ -123,7 +123,7 @@ def _implies(selector: Json, declared: _Term, wanted: _Term) -> bool:
 
 _COMPARISONS = {"nodeSelector": _selector, "tolerations": _tolerations, "affinity": _affinity}
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="placement-mismatch",
     severity="warning",
     summary="The pod has a selector, toleration, required affinity or host port that its group does not mirror.",

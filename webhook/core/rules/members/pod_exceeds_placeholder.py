@@ -64,7 +64,7 @@ def _is_plainly_short(group: Group, resource: str) -> bool:
     return amount.nanos is not None and amount.nanos >= 0 and not is_suspicious(amount)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="pod-exceeds-placeholder",
     severity="warning",
     summary="The real pod requests more than its group reserves.",

@@ -46,7 +46,7 @@ def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Contex
     return next((limit for limit in limits if limit.overrun(both) and not limit.overrun(gang.ask or {})), None)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="rollout-deadlock",
     severity="warning",
     summary="A rolling update can never gather the minimum.",

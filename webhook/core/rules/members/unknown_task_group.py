@@ -55,7 +55,7 @@ def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
     return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="unknown-task-group",
     severity="warning",
     summary="A pod's task-group-name is missing, or names no declared group.",

@@ -156,7 +156,7 @@ def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[
             yield _hang(gang, count, text, Advice("Match its selector, keys and size to the pods' labels"))
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="unreachable-minimum",
     severity="error",
     summary="A PodGroup's minimum is above the pods that exist before any of them runs.",

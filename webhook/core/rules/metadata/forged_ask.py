@@ -28,7 +28,7 @@ def check(scene: Scene) -> Iterator[Problem]:
             yield Problem(path, text, "Remove it; gangcheck writes it", fix("remove", path, safe=True))
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="forged-ask",
     severity="error",
     summary="A pod's ask annotation differs from the ask that its task groups give.",

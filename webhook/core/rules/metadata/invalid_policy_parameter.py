@@ -101,7 +101,7 @@ def _timeout(value: str, path: Path) -> Iterator[Problem]:
     )
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="invalid-policy-parameter",
     severity="warning",
     summary="schedulingPolicyParameters has a parameter that YuniKorn ignores or misreads.",

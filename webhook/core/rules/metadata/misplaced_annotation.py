@@ -93,7 +93,7 @@ def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
             return
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="misplaced-annotation",
     severity="warning",
     summary="A gang annotation stands where the scheduler never reads it.",

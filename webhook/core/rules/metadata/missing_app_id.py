@@ -64,7 +64,7 @@ def check_roles(scene: Scene) -> Iterator[Problem]:
             yield Problem(path, text, "Give every role the same id")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="missing-app-id",
     severity="warning",
     summary="The pods have no application id, or the roles of one workload do not share theirs.",

@@ -64,7 +64,7 @@ def _at_id(gang: Gang, pod_set: PodSet, text: str) -> Problem:
     return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, mend, subject=pod_set.subject)
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="reused-app-id",
     severity="warning",
     summary="A run would join an application that is still live, and so reserve nothing.",

@@ -1,6 +1,6 @@
 from webhook.core.rules.rule import Rule
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="underivable-gang",
     severity="error",
     summary="`gangcheck.io/gang` is set where no gang can be derived, or has an unknown value.",

@@ -72,7 +72,7 @@ def _mixed(gang: Gang, scene: Scene) -> Iterator[Problem]:
         yield Problem(gang.paths[0], text, f"Give them all the same {_FIELD}")
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     name="wrong-scheduler",
     severity="warning",
     summary="The pods of a gang go to another scheduler than the one it is declared for.",

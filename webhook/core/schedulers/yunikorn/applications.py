@@ -73,7 +73,7 @@ def _drafts(pods: list[tuple[Workload, PodSet]], one_per_application: bool) -> l
             draft.declarers.append(pod_set)
     listed = list(drafts.values())
     if listed and silent:
-        first_by_subject = {draft.workload.subject: draft for draft in reversed(listed)}
+        first_by_subject = {draft.workload.subject: draft for draft in listed[::-1]}
         for pod_set in silent:
             first_by_subject.get(pod_set.subject, listed[0]).members.append(pod_set)
     return listed

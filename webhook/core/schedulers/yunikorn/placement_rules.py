@@ -61,6 +61,8 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
 
 def detour(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> Detour | None:
     """Set where the named queue is missing or unusable, and the application would be placed in another."""
+    if not any(rule.name == "provided" for rule in config.rules):
+        return None  # no name would be read
     asked, placed = (submission.queue or "").lower(), [each for each in results if isinstance(each, str)]
     is_absolute = asked.startswith("root.")
     if not asked or not placed or any(each == asked or each.endswith(f".{asked}") for each in placed):
@@ -75,7 +77,7 @@ def detour(config: QueueConfig, submission: Submission, results: list[str | Reje
     if (path := next((each for each in paths if each in config.queues), None)) is None:
         namesakes = [each for each in leaves if each.rpartition(".")[2] == asked.rpartition(".")[2]]
         meant = namesakes[0] if len(namesakes) == 1 else closest(paths[0], leaves[:_MOST_GUESSED], 0.88)
-        is_usable = meant and provided and _usable(meant, config, submission.user)[0] is not False
+        is_usable = meant and _usable(meant, config, submission.user)[0] is not False
         return Detour(f"queue {quote(submission.queue)} does not exist", meant if is_usable else None)
     usable, why = _usable(path, config, submission.user)
     return Detour(why) if usable is False else None

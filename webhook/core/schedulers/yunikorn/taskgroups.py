@@ -2,8 +2,7 @@
 
 import json
 import re
-from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, Final, NoReturn
 
 from webhook.core.base import bounds, jsontext, unrendered
 from webhook.core.base.cache import Cache
@@ -22,10 +21,11 @@ _BYTES_PER_CHARACTER = 100  # of a decoded declaration with its findings, at wor
 _cache: Cache[tuple[str, bool], Declaration] = Cache(8 * 1024 * 1024)
 
 
-class _Number(str):
+class _Number:
     """A JSON number as it was typed: Go tells 1 from 1.0, and no digit may be lost."""
 
-    __slots__ = ()
+    def __init__(self, text: str) -> None:
+        self.text: Final = text
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -111,14 +111,14 @@ def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
 
 
 def _outline(value: Any) -> Any:
-    if isinstance(value, str):
-        return str(value)
+    if type(value) is _Number:
+        return value.text
     return {} if type(value) is tuple else [] if type(value) is list else value
 
 
 def _describe(value: Any) -> str:
     if type(value) is _Number:
-        return f"the number {plain(value)}"
+        return f"the number {plain(value.text)}"
     if type(value) is str:
         return f"the string {quote(value)}"
     return "an object" if type(value) is tuple else "a list" if type(value) is list else json.dumps(value)
@@ -129,6 +129,7 @@ class _Reader:
         self._text = text
         self._templated = templated
         self._has_escapes = "\\" in text
+        self._spans: jsontext.Span | None = None
         self._faults: list[tuple[Path, str, str, Fix | None]] = []
         self._ignored: list[IgnoredField] = []
 
@@ -178,18 +179,18 @@ class _Reader:
 
     def _integer(self, value: Any, kind: Any, path: Path) -> Any:
         maximum = _INTEGER_MAXIMA.get(kind) if type(kind) is str else None
-        is_whole = type(value) is _Number and len(value) <= 20 and value.lstrip("-").isdigit()
-        if maximum and is_whole and -maximum - 1 <= (number := int(value)) <= maximum:
+        is_whole = type(value) is _Number and len(value.text) <= 20 and value.text.lstrip("-").isdigit()
+        if maximum and is_whole and -maximum - 1 <= (number := int(value.text)) <= maximum:
             return number
         return self._mistyped(value, kind, path, is_integer=maximum is not None)
 
     def _mistyped(self, value: Any, kind: Any, path: Path, is_integer: bool) -> Any:
         wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
-        mend, repair = f"Write {wanted}", None
+        mend, repair, typed = f"Write {wanted}", None, _outline(value)
         if kind is goschema.STRING and type(value) in (_Number, bool):
-            text = str(value).lower() if type(value) is bool else str(value)
+            text = str(value).lower() if type(value) is bool else typed
             mend, repair = f'Write "{plain(text)}" in quotes', fix("set", path, text)
-        elif is_integer and isinstance(value, str) and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", value)):
+        elif is_integer and type(typed) is str and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed)):
             mend, repair = (
                 f"Write {int(whole[1])}, without quotes or a point",
                 fix("set", path, int(whole[1])),
@@ -241,23 +242,19 @@ class _Reader:
                 amounts.append(Amount(name, "", where, None))
             elif value is None:
                 amounts.append(Amount(name, "null", where, 0))
-            elif not isinstance(value, str):
+            elif type(typed := _outline(value)) is not str:
                 amounts.append(Amount(name, _describe(value), where, None, "is not a Kubernetes quantity"))
             else:
-                text = self._as_typed(where, value) if self._has_escapes else str(value)
+                text = self._as_typed(where, typed) if self._has_escapes else typed
                 amounts.append(read_amount(name, text, where, not self._templated))
         return amounts
 
     def _as_typed(self, path: Path, value: str) -> str:
         """Go hands a quantity its raw characters, so an escape in one is not undone."""
-        span = self._spans
+        span = self._spans = self._spans or jsontext.scan(self._text)
         for key in path:
             span = span.child(key) if span else None
         return self._text[span.start : span.end].removeprefix('"').removesuffix('"') if span else value
-
-    @cached_property
-    def _spans(self) -> jsontext.Span | None:
-        return jsontext.scan(self._text)
 
 
 def _group(index: int, fields: Json) -> Group:
