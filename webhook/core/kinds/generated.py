@@ -71,9 +71,10 @@ def _without_limits(holder: Json) -> Json:
 
 def limits_left_out(operator: str, total: Resources | None, pod_sets: Iterable[PodSet]) -> list[Problem]:
     """The resources that the pods state only as limits, and that are missing from the operator's total."""
+    counted = {"pods", *(total or ())}
     for pod_set in pod_sets if total is not None else ():
         needed = (containers_request(pod_set.spec) or {}) if pod_set.replicas else {}
-        lost = [name for name in in_reading_order(needed) if needed[name] and name not in ("pods", *(total or ()))]
+        lost = [name for name in in_reading_order(needed) if needed[name] and name not in counted]
         if lost:
             names = listing(plain(kubernetes_name(name)) for name in lost)
             text = (

@@ -14,7 +14,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
-RUN = Run(
+RUN: Run = Run(
     ("jobset.sigs.k8s.io/restart-attempt",),
     is_several=lambda obj: bool(dig(obj, "spec", "failurePolicy", "maxRestarts")),
 )
