@@ -5,7 +5,13 @@ from pathlib import Path
 
 from setuptools import setup
 
-_COMPILED = ("webhook/core/**/*.py",)
+_COMPILED = (
+    "webhook/core/**/*.py",
+    "webhook/admission/joining.py",
+    "webhook/admission/reviewer.py",
+    "webhook/admission/verdict.py",
+    "webhook/yamltext/values.py",
+)
 
 
 def _extensions():

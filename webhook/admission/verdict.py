@@ -85,7 +85,7 @@ def judge(findings: list[Finding], enforce: bool) -> Verdict:
 
 def _sample(findings: list[Finding], most: int) -> list[Finding]:
     """The first few, but one of every rule before a second of any."""
-    first_of_rule = {finding.rule: index for index, finding in reversed(list(enumerate(findings)))}
+    first_of_rule = {finding.rule: index for index, finding in list(enumerate(findings))[::-1]}
     chosen = dict.fromkeys([*sorted(first_of_rule.values()), *range(min(most, len(findings)))])
     return [findings[index] for index in sorted(list(chosen)[:most])]
 

@@ -1,27 +1,30 @@
 """Runs the rules over workloads."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Final, NamedTuple
 
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.problem import Problem
 from webhook.core.base.subject import Subject
 from webhook.core.derivation.templates import with_automatic_gang
+from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.finding import Finding, Severity
+from webhook.core.model.finding import Finding
 from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.routing import other_scheduler
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
-from webhook.core.policy import Policy
+from webhook.core.policy import Policy, judge
+from webhook.core.rules import caveats
 from webhook.core.rules.registry import RULES
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Found, Problems, Rule, Scene
 from webhook.core.schedulers.registry import FORMS, SCHEDULERS
 
-_Problems = list[tuple[Rule, Problem]]
 _Checks = list[tuple[Rule, Callable[..., Iterable[Problem]]]]
 
 
@@ -40,15 +43,15 @@ def _checks_of(form: Form) -> _FormChecks:
     )
 
 
-_BY_FORM = {form.label: _checks_of(form) for form in FORMS}
-_BY_SCHEDULER: dict[str, _Checks] = {
+_BY_FORM: Final = {form.label: _checks_of(form) for form in FORMS}
+_BY_SCHEDULER: Final[dict[str, _Checks]] = {
     name: [
         (rule, rule.on_workload) for rule in RULES.values() if rule.on_workload and any(map(rule.covers, each.forms))
     ]
     for name, each in SCHEDULERS.items()
 }
-_NAMES = frozenset(each.scheduler_name for each in SCHEDULERS.values() if each.scheduler_name)
-_declaration_problems: Cache[Declaration, _Problems] = Cache(8 * 1024 * 1024)
+_NAMES: Final = frozenset(each.scheduler_name for each in SCHEDULERS.values() if each.scheduler_name)
+_declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 1024)
 
 
 class Report(NamedTuple):
@@ -61,29 +64,46 @@ def check(
     workloads: Sequence[Workload], context: Context, policy: Policy, *, one_per_application: bool = False
 ) -> Report:
     workloads = [with_automatic_gang(workload) for workload in workloads]
-    declared: dict[tuple[Subject, str], list[Gang]] = {}
-    found: list[tuple[Workload, _Problems]] = []
+    declared: dict[Subject, list[Gang]] = {}
+    found: Found = []
     peers: dict[str, list[Gang]] = {}
-    for scheduler in SCHEDULERS.values():
-        peers[scheduler.name] = scheduler.gather(workloads, one_per_application)
-        for gathered in peers[scheduler.name]:
+    for name, scheduler in SCHEDULERS.items():
+        peers[name] = scheduler.gather(workloads, one_per_application)
+        for gathered in peers[name]:
             gang, problems = _check_gang(gathered, scheduler, context)
-            declared.setdefault((gang.subject, scheduler.name), []).append(gang)
-            problems = _unless_older(gang, problems, scheduler, context)
-            if doubt := _doubt_of_limits(gang, context):
-                problems = [(rule, _unless(each, doubt) if rule.reads_cluster else each) for rule, each in problems]
-            found.append((gang.workload, problems))
+            declared.setdefault(gang.subject, []).append(gang)
+            if problems:
+                problems = _unless_older(gang, problems, scheduler, context)
+                problems = [(rule, caveats.unless_limits_differ(rule, each, gang, context)) for rule, each in problems]
+                found.append((gang.workload, problems))
     reported: list[Gang] = []
     for workload in workloads:
-        for name, scheduler in SCHEDULERS.items():
-            gangs = declared.get((workload.subject, name), [])
-            reported += filter(_is_reported, gangs)
-            if _BY_SCHEDULER[name]:
-                scene = Scene(workload, scheduler, gangs, context, _NAMES, peers[name])
-                found.append((workload, _run(_BY_SCHEDULER[name], scene)))
+        gangs = declared.get(workload.subject, [])
+        reported += [gang for gang in gangs if _is_reported(gang)]
+        for scheduler in _concerned(workload, gangs):
+            own = [gang for gang in gangs if gang.form.scheduler == scheduler.name]
+            scene = Scene(workload, scheduler, own, context, _NAMES, peers[scheduler.name])
+            if problems := _run(_BY_SCHEDULER[scheduler.name], scene):
+                found.append((workload, problems))
     # The scheduler's own configuration shows that it is in use.
-    found = [each for each in found if each[1] and (context.queues or not each[0].scheduler_is_assumed)]
-    return Report(reported, _judge(_referred(found), workloads, policy), context)
+    found = [each for each in found if context.queues or not each[0].scheduler_is_assumed]
+    return Report(reported, judge(caveats.referred(found), workloads, policy) if found else [], context)
+
+
+def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
+    """Of a lone pod, a scheduler has nothing to say unless the pod names it or has one of its keys."""
+    if not workload.subject.is_pod:
+        return list(SCHEDULERS.values())
+    pod_set = workload.pod_sets[0]
+    names = {gang.form.scheduler for gang in gangs}
+    for key in [*pod_set.annotations, *pod_set.labels]:
+        names.update(_schedulers_of(key[:LONGEST_KEY]))
+    return [each for name, each in SCHEDULERS.items() if name in names or each.is_named_by(pod_set)]
+
+
+@lru_cache(maxsize=4096)
+def _schedulers_of(key: str) -> tuple[str, ...]:
+    return tuple(name for name, each in SCHEDULERS.items() if key.startswith(OWN_PREFIX) or each.keys.includes(key))
 
 
 def gangs_of(workload: Workload, context: Context) -> list[Gang]:
@@ -108,30 +128,11 @@ def is_new_application(gang: Gang, context: Context) -> bool | None:
     return True if seems_new and (live.watch == "off" or not live.applications) else None
 
 
-def _doubt_of_limits(gang: Gang, context: Context) -> str:
-    if context.queues_are_stale and gang.form.has_placeholders:
-        return "the limits have changed since they were last read"
-    return "it joins a live application" if gang.is_new is None else ""
-
-
-def _unless(problem: Problem, doubt: str) -> Problem:
-    return problem if problem.doubtful else problem._replace(text=f"{problem.text}, unless {doubt}", doubtful=True)
-
-
-def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
+def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
     gang, problems = _settle(gathered, scheduler, context)
     problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
-    return gang, [(rule, _qualified(rule, gang.qualify(problem), gang, scheduler)) for rule, problem in problems]
-
-
-def _qualified(rule: Rule, problem: Problem, gang: Gang, scheduler: Scheduler) -> Problem:
-    """Says so where the outcome rests on which scheduler gets the pods, or on which pod comes first."""
-    if rule.reads_cluster and not problem.doubtful and _goes_elsewhere(gang, scheduler):
-        return problem._replace(text=f"{problem.text}, if {scheduler.title} gets the pods", doubtful=True)
-    is_later = gang.rival is not None or (gang.relation is not None and gang.subject.is_pod)
-    if rule.voids_ask and is_later and problem.text.endswith("gang"):
-        return problem._replace(text=f"{problem.text}, if this pod were its first")
-    return problem
+    elsewhere = bool(problems) and _goes_elsewhere(gang, scheduler)
+    return gang, [(rule, caveats.qualified(rule, problem, gang, elsewhere)) for rule, problem in problems]
 
 
 def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
@@ -141,7 +142,7 @@ def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
     )
 
 
-def _unless_older(gang: Gang, problems: _Problems, scheduler: Scheduler, context: Context) -> _Problems:
+def _unless_older(gang: Gang, problems: Problems, scheduler: Scheduler, context: Context) -> Problems:
     """A limit is surely passed only if the gang of every release of the operator passes it."""
     older = gang.workload.older_release
     if older is None or not gang.declarers or not any(problem.overrun for _, problem in problems):
@@ -154,14 +155,15 @@ def _unless_older(gang: Gang, problems: _Problems, scheduler: Scheduler, context
         if not problem.doubtful
     }
     return [
-        (rule, problem._replace(text=f"{problem.text}, except under {older.name}", doubtful=True))
-        if problem.overrun and not problem.doubtful and rule.name not in agreed
-        else (rule, problem)
-        for rule, problem in problems
+        (
+            rule,
+            caveats.doubted(each, f"except under {older.name}") if each.overrun and rule.name not in agreed else each,
+        )
+        for rule, each in problems
     ]
 
 
-def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _Problems]:
+def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
     """It gets an ask unless the scheduler would drop or miscount it. Policy has no say in that."""
     declaration = gang.declaration
     problems = [(rule, gang.anchor(problem)) for rule, problem in _check_declaration(declaration)]
@@ -180,7 +182,7 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, _
     return settled if is_new else settled._replace(is_new=is_new), problems
 
 
-def _check_declaration(declaration: Declaration) -> _Problems:
+def _check_declaration(declaration: Declaration) -> Problems:
     problems = _declaration_problems.get(declaration)
     if problems is None:
         problems = _run(_BY_FORM[declaration.form.label].on_declaration, declaration)
@@ -189,8 +191,8 @@ def _check_declaration(declaration: Declaration) -> _Problems:
     return problems
 
 
-def _run(checks: _Checks, *arguments: object) -> _Problems:
-    problems: _Problems = []
+def _run(checks: _Checks, *arguments: object) -> Problems:
+    problems: Problems = []
     most = bounds.FINDINGS_PER_RULE
     for rule, check_one in checks:
         for problem in check_one(*arguments):
@@ -198,47 +200,6 @@ def _run(checks: _Checks, *arguments: object) -> _Problems:
             if len(problems) >= most and problems[-most][0] is rule:
                 break
     return problems
-
-
-def _referred(found: list[tuple[Workload, _Problems]]) -> list[tuple[Workload, _Problems]]:
-    """What lies in a blueprint is reported on the reference to it, unless the blueprint has that finding itself."""
-    if not any(workload.blueprint for workload, _ in found):
-        return found
-    own = {(each.subject.kind, each.subject.name, _gist(*pair)) for each, problems in found for pair in problems}
-    referred = []
-    for workload, problems in found:
-        kept = problems
-        if blueprint := workload.blueprint:
-            kept = [
-                (rule, blueprint.refer(problem))
-                for rule, problem in problems
-                if not blueprint.holds(problem.path)
-                or (blueprint.kind, blueprint.name, _gist(rule, problem)) not in own
-            ]
-        referred.append((workload, kept))
-    return referred
-
-
-def _gist(rule: Rule, problem: Problem) -> tuple[str, str, bool]:
-    """One mistake has one mend, whatever the numbers in its text."""
-    return rule.name, problem.mend, problem.doubtful
-
-
-def _judge(found: list[tuple[Workload, _Problems]], workloads: Sequence[Workload], policy: Policy) -> list[Finding]:
-    ignored = {workload.subject: workload.ignored_rules for workload in workloads if found}
-    findings = []
-    for workload, problems in found:
-        leniency = workload.leniency
-        for rule, problem in problems:
-            name, subject = rule.name, problem.subject or workload.subject
-            level = policy.severities.get(name, rule.severity)
-            is_lenient = problem.doubtful or workload.scheduler_is_assumed or (leniency and name in leniency.rules)
-            if leniency and name in leniency.mends:
-                problem = problem._replace(mend=leniency.mends[name])
-            severity: Severity = "error" if level == "error" and not is_lenient else "warning"
-            if level != "off" and (severity == "error" or name not in ignored[subject]):
-                findings.append(Finding(name, severity, subject, problem))
-    return findings
 
 
 def _is_reported(gang: Gang) -> bool:

@@ -1,10 +1,13 @@
 """The settings in .gangcheck.yaml."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from webhook.core.base.text import closest, quote
+from webhook.core.model.finding import Finding, Severity
+from webhook.core.model.workload import Workload
 from webhook.core.rules.registry import RULES
+from webhook.core.rules.rule import Found
 
 _LEVELS = ("error", "warning", "off")
 
@@ -48,3 +51,20 @@ def read_policy(settings: Any) -> Policy:
         if pattern.startswith(("!", "../")) or not pattern.strip("/"):
             raise PolicyError(f"exclude {quote(pattern)}: a pattern names what to leave out below this file's folder")
     return Policy(severities, tuple(exclude))
+
+
+def judge(found: Found, workloads: Sequence[Workload], policy: Policy) -> list[Finding]:
+    ignored = {workload.subject: workload.ignored_rules for workload in workloads if found}
+    findings = []
+    for workload, problems in found:
+        leniency = workload.leniency
+        for rule, problem in problems:
+            name, subject = rule.name, problem.subject or workload.subject
+            level = policy.severities.get(name, rule.severity)
+            is_lenient = problem.doubtful or workload.scheduler_is_assumed or (leniency and name in leniency.rules)
+            if leniency and name in leniency.mends:
+                problem = problem._replace(mend=leniency.mends[name])
+            severity: Severity = "error" if level == "error" and not is_lenient else "warning"
+            if level != "off" and (severity == "error" or name not in ignored[subject]):
+                findings.append(Finding(name, severity, subject, problem))
+    return findings

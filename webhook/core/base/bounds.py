@@ -1,40 +1,40 @@
 """The bounds on input. docs/limits.md states each one."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-INT32_MAX = 2**31 - 1
-INT64_MAX = 2**63 - 1
+INT32_MAX: Final = 2**31 - 1
+INT64_MAX: Final = 2**63 - 1
 
-ANNOTATION_BYTES = 256 * 1024
-TASK_GROUPS = 10_000  # more than fit in an annotation, each with a name and a minMember
-NUMBER_CHARACTERS = 100
-EXPONENT = 100
-NESTING = 100
-FINDINGS_PER_RULE = 1000
+ANNOTATION_BYTES: Final = 256 * 1024
+TASK_GROUPS: Final = 10_000  # more than fit in an annotation, each with a name and a minMember
+NUMBER_CHARACTERS: Final = 100
+EXPONENT: Final = 100
+NESTING: Final = 100
+FINDINGS_PER_RULE: Final = 1000
 
-REQUEST_BYTES = 8 * 1024 * 1024
-REQUEST_COLLECTIONS = 500_000
+REQUEST_BYTES: Final = 8 * 1024 * 1024
+REQUEST_COLLECTIONS: Final = 500_000
 
-LIVE_DECLARATION_BYTES = 32 * 1024 * 1024  # of all live applications together
-LIVE_NAME_CHARACTERS = 253
-LIVE_GROUPS = 64  # for each application
-ANNOUNCED_IDS = 256
-ANNOUNCED_CHARACTERS = 8 * 1024  # of task groups, for each
+LIVE_DECLARATION_BYTES: Final = 32 * 1024 * 1024  # of all live applications together
+LIVE_NAME_CHARACTERS: Final = 253
+LIVE_GROUPS: Final = 64  # for each application
+ANNOUNCED_IDS: Final = 256
+ANNOUNCED_CHARACTERS: Final = 8 * 1024  # of task groups, for each
 
-OWNER_READ_SECONDS = 2  # well inside the 5 s for which the API server waits
-OWNER_READS_WAITING = 256
-OWNER_CACHE_BYTES = 16 * 1024 * 1024
+OWNER_READ_SECONDS: Final = 2  # well inside the 5 s for which the API server waits
+OWNER_READS_WAITING: Final = 256
+OWNER_CACHE_BYTES: Final = 16 * 1024 * 1024
 
-NOTICES_REMEMBERED = 10_000
-EVENTS_WAITING = 1000
-EVENTS_WAITING_PER_NAMESPACE = 200
-EVENTS_PER_SECOND = 10
+NOTICES_REMEMBERED: Final = 10_000
+EVENTS_WAITING: Final = 1000
+EVENTS_WAITING_PER_NAMESPACE: Final = 200
+EVENTS_PER_SECOND: Final = 10
 
-FILE_BYTES = 64 * 1024 * 1024
-DOCUMENT_NODES = 5_000_000
-QUEUE_CONFIG_BYTES = 8 * 1024 * 1024
-ALIAS_RATIO = 100
-ALIASED_NODES = 500_000
+FILE_BYTES: Final = 64 * 1024 * 1024
+DOCUMENT_NODES: Final = 5_000_000
+QUEUE_CONFIG_BYTES: Final = 8 * 1024 * 1024
+ALIAS_RATIO: Final = 100
+ALIASED_NODES: Final = 500_000
 
 
 class Budget(NamedTuple):
@@ -54,9 +54,9 @@ class SizeClass(NamedTuple):
 
 
 # With the worker and its caches, all of these together fit the chart's memory limit.
-ORDINARY = SizeClass(256 * 1024, 16 * 1024 * 1024, Budget(8 * 1024 * 1024, 0.05, at_once=8))
-LARGE = SizeClass(REQUEST_BYTES, 4 * REQUEST_BYTES, Budget(8 * 1024 * 1024, 0.05, at_once=2))
-COSTLY_REVIEW = Budget(64 * 1024 * 1024, 5, at_once=2)
+ORDINARY: Final = SizeClass(256 * 1024, 16 * 1024 * 1024, Budget(8 * 1024 * 1024, 0.05, at_once=8))
+LARGE: Final = SizeClass(REQUEST_BYTES, 4 * REQUEST_BYTES, Budget(8 * 1024 * 1024, 0.05, at_once=2))
+COSTLY_REVIEW: Final = Budget(64 * 1024 * 1024, 5, at_once=2)
 
 
 def size_class(body_bytes: int) -> SizeClass:

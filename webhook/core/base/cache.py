@@ -13,7 +13,9 @@ class Cache(Generic[K, V]):
         self._capacity = capacity
         self._used = 0
         self._entries: dict[K, V] = {}
-        self.get = self._entries.get
+
+    def get(self, key: K) -> V | None:
+        return self._entries.get(key)
 
     def put(self, key: K, value: V, size: int) -> None:
         if size > self._capacity:

@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
+from typing import Final
 
 from webhook.core.base.shapes import Json, string
 
-LONGEST_KEY = 253 + 1 + 63
+LONGEST_KEY: Final = 253 + 1 + 63
 
-_LABEL_VALUE = re.compile(r"(?:[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
-_SUBDOMAIN = re.compile(r"(?!-)[-a-z0-9]++(?<!-)(?:\.(?!-)[-a-z0-9]++(?<!-))*+")
+_LABEL_VALUE: Final = re.compile(r"(?:[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
+_SUBDOMAIN: Final = re.compile(r"(?!-)[-a-z0-9]++(?<!-)(?:\.(?!-)[-a-z0-9]++(?<!-))*+")
 
 
 def is_label_value(text: str) -> bool:

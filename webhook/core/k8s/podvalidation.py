@@ -1,7 +1,7 @@
 """What the API server refuses in the fields that a task group copies onto its placeholder pods."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, mapping, mappings, sequence
@@ -9,13 +9,13 @@ from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNREAD
 from webhook.core.k8s import names
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+REQUIRED: Final = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED: Final = "preferredDuringSchedulingIgnoredDuringExecution"
 
-_KEY_MEND = "Use up to 63 letters, digits, '-', '_' and '.', with at most one DNS prefix"
-_VALUE_MEND = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
-_EFFECTS = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
-_LABEL_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
+_KEY_MEND: Final = "Use up to 63 letters, digits, '-', '_' and '.', with at most one DNS prefix"
+_VALUE_MEND: Final = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+_EFFECTS: Final = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
+_LABEL_OPERATORS: Final = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
 def invalid_fields(fields: Json) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """Resource totals in the scheduler's units: `vcore` in millicores, the rest in whole units."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 from webhook.core.base.shapes import mapping, string
 from webhook.core.base.text import listing, plain
@@ -9,8 +9,8 @@ from webhook.core.k8s import quantity
 
 Resources = dict[str, int]
 
-MEBIBYTE = 2**20
-_SUFFIXES = sorted(
+MEBIBYTE: Final = 2**20
+_SUFFIXES: Final = sorted(
     [(2**exponent, suffix) for suffix, exponent in quantity.BINARY_EXPONENTS.items()]
     + [(10**exponent, suffix) for suffix, exponent in quantity.DECIMAL_EXPONENTS.items() if exponent > 3],
     reverse=True,

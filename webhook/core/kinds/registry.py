@@ -1,5 +1,7 @@
 """Every kind, and the way from an object to its Workload."""
 
+from typing import Final
+
 from webhook.core.base.shapes import Json, dig, mappings
 from webhook.core.base.subject import Arrival, Subject
 from webhook.core.k8s.names import group_and_kind
@@ -22,7 +24,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
 
-_FAMILIES = (
+_FAMILIES: Final = (
     builtin.KINDS,
     jobset.KINDS,
     spark.KINDS,
@@ -36,8 +38,8 @@ _FAMILIES = (
     volcano_queue.KINDS,
     podgroups.KINDS,
 )
-KINDS = {(kind.group, kind.name): kind for family in _FAMILIES for kind in family}
-_RECOGNIZERS = [kind.recognize for kind in KINDS.values() if kind.recognize]
+KINDS: Final = {(kind.group, kind.name): kind for family in _FAMILIES for kind in family}
+_RECOGNIZERS: Final = [kind.recognize for kind in KINDS.values() if kind.recognize]
 
 
 def kind_of(obj: Json) -> Kind | None:

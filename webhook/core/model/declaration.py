@@ -13,14 +13,15 @@ from webhook.core.k8s.resources import Resources, add, canonical
 from webhook.core.model.form import Form
 
 
-class Amount(NamedTuple):
+class Amount:
     """One quantity as written."""
 
-    name: str
-    text: str
-    path: Path
-    nanos: int | None
-    error: str | None = None
+    def __init__(self, name: str, text: str, path: Path, nanos: int | None, error: str | None = None) -> None:
+        self.name: Final = name
+        self.text: Final = text
+        self.path: Final = path
+        self.nanos: Final = nanos
+        self.error: Final = error
 
     @property
     def is_template(self) -> bool:

@@ -1,14 +1,14 @@
 """The Go types that YuniKorn decodes a task group into."""
 
-from typing import Any
+from typing import Any, Final
 
 from webhook.core.base.jsontext import fold
 
-STRING = "a string"
-INT32 = "a whole number within int32"
-INT64 = "a whole number within int64"
-STRING_MAP = "an object of strings"
-QUANTITIES = "an object of quantities"
+STRING: Final = "a string"
+INT32: Final = "a whole number within int32"
+INT64: Final = "a whole number within int64"
+STRING_MAP: Final = "an object of strings"
+QUANTITIES: Final = "an object of quantities"
 
 
 class Struct:
@@ -26,10 +26,10 @@ def json_type(kind: Any) -> type:
     return dict if type(kind) is Struct or kind in (STRING_MAP, QUANTITIES) else str
 
 
-_REQUIREMENT = Struct(key=STRING, operator=STRING, values=[STRING])
-_LABEL_SELECTOR = Struct(matchLabels=STRING_MAP, matchExpressions=[_REQUIREMENT])
-_NODE_TERM = Struct(matchExpressions=[_REQUIREMENT], matchFields=[_REQUIREMENT])
-_POD_TERM = Struct(
+_REQUIREMENT: Final = Struct(key=STRING, operator=STRING, values=[STRING])
+_LABEL_SELECTOR: Final = Struct(matchLabels=STRING_MAP, matchExpressions=[_REQUIREMENT])
+_NODE_TERM: Final = Struct(matchExpressions=[_REQUIREMENT], matchFields=[_REQUIREMENT])
+_POD_TERM: Final = Struct(
     labelSelector=_LABEL_SELECTOR,
     namespaces=[STRING],
     topologyKey=STRING,
@@ -37,15 +37,15 @@ _POD_TERM = Struct(
     matchLabelKeys=[STRING],
     mismatchLabelKeys=[STRING],
 )
-_POD_AFFINITY = Struct(
+_POD_AFFINITY: Final = Struct(
     requiredDuringSchedulingIgnoredDuringExecution=[_POD_TERM],
     preferredDuringSchedulingIgnoredDuringExecution=[Struct(weight=INT32, podAffinityTerm=_POD_TERM)],
 )
-_NODE_AFFINITY = Struct(
+_NODE_AFFINITY: Final = Struct(
     requiredDuringSchedulingIgnoredDuringExecution=Struct(nodeSelectorTerms=[_NODE_TERM]),
     preferredDuringSchedulingIgnoredDuringExecution=[Struct(weight=INT32, preference=_NODE_TERM)],
 )
-_SPREAD_CONSTRAINT = Struct(
+_SPREAD_CONSTRAINT: Final = Struct(
     maxSkew=INT32,
     topologyKey=STRING,
     whenUnsatisfiable=STRING,
@@ -56,7 +56,7 @@ _SPREAD_CONSTRAINT = Struct(
     matchLabelKeys=[STRING],
 )
 
-TASK_GROUP = Struct(
+TASK_GROUP: Final = Struct(
     name=STRING,
     minMember=INT32,
     minResource=QUANTITIES,

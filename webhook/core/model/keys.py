@@ -1,32 +1,34 @@
 """The labels and annotations that gangcheck reads or writes. Each scheduler lists those that are its own."""
 
-TASK_GROUPS = "yunikorn.apache.org/task-groups"
-TASK_GROUP_NAME = "yunikorn.apache.org/task-group-name"
-POLICY_PARAMETERS = "yunikorn.apache.org/schedulingPolicyParameters"
-GANG_ANNOTATIONS = (TASK_GROUPS, TASK_GROUP_NAME, POLICY_PARAMETERS)
+from typing import Final
 
-APP_ID = "yunikorn.apache.org/app-id"
-APP_ID_LABELS = ("applicationId", "spark-app-selector")
-SHARED_ID_SUFFIX = "-autogen"  # of the id that the pods of a namespace share if they have none
-UNIQUE_ID_SUFFIX = "-uniqueautogen"  # stands for each pod's own UID
-QUEUE = "yunikorn.apache.org/queue"
-QUEUE_LABEL = "queue"
-USER_INFO = "yunikorn.apache.org/user.info"
-PLACEHOLDER = "internal.yunikorn.apache.org/placeholder"
+TASK_GROUPS: Final = "yunikorn.apache.org/task-groups"
+TASK_GROUP_NAME: Final = "yunikorn.apache.org/task-group-name"
+POLICY_PARAMETERS: Final = "yunikorn.apache.org/schedulingPolicyParameters"
+GANG_ANNOTATIONS: Final = (TASK_GROUPS, TASK_GROUP_NAME, POLICY_PARAMETERS)
 
-OWN_PREFIX = "gangcheck.io/"
-PLACEHOLDER_ASK = "gangcheck.io/placeholder-ask"
-TASK_GROUP_ASKS = "gangcheck.io/task-group-asks"
-ASK_ANNOTATIONS = (PLACEHOLDER_ASK, TASK_GROUP_ASKS)
-IGNORE = "gangcheck.io/ignore"
-GANG = "gangcheck.io/gang"
-AUTO = "auto"  # its only value
-MIN_MEMBER = "gangcheck.io/min-member"
-DERIVED = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
-NOT_DERIVED = "gangcheck.io/not-derived"  # why it could write none
+APP_ID: Final = "yunikorn.apache.org/app-id"
+APP_ID_LABELS: Final = ("applicationId", "spark-app-selector")
+SHARED_ID_SUFFIX: Final = "-autogen"  # of the id that the pods of a namespace share if they have none
+UNIQUE_ID_SUFFIX: Final = "-uniqueautogen"  # stands for each pod's own UID
+QUEUE: Final = "yunikorn.apache.org/queue"
+QUEUE_LABEL: Final = "queue"
+USER_INFO: Final = "yunikorn.apache.org/user.info"
+PLACEHOLDER: Final = "internal.yunikorn.apache.org/placeholder"
 
-GROUP_MIN_MEMBER = "scheduling.volcano.sh/group-min-member"
-VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name"
-VOLCANO_GROUP = "scheduling.k8s.io/group-name"
-VNPU_MODE = "huawei.com/vnpu-mode"
-COSCHEDULING_LABELS = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")
+OWN_PREFIX: Final = "gangcheck.io/"
+PLACEHOLDER_ASK: Final = "gangcheck.io/placeholder-ask"
+TASK_GROUP_ASKS: Final = "gangcheck.io/task-group-asks"
+ASK_ANNOTATIONS: Final = (PLACEHOLDER_ASK, TASK_GROUP_ASKS)
+IGNORE: Final = "gangcheck.io/ignore"
+GANG: Final = "gangcheck.io/gang"
+AUTO: Final = "auto"  # its only value
+MIN_MEMBER: Final = "gangcheck.io/min-member"
+DERIVED: Final = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
+NOT_DERIVED: Final = "gangcheck.io/not-derived"  # why it could write none
+
+GROUP_MIN_MEMBER: Final = "scheduling.volcano.sh/group-min-member"
+VOLCANO_QUEUE: Final = "scheduling.volcano.sh/queue-name"
+VOLCANO_GROUP: Final = "scheduling.k8s.io/group-name"
+VNPU_MODE: Final = "huawei.com/vnpu-mode"
+COSCHEDULING_LABELS: Final = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")

@@ -91,6 +91,10 @@ class PodSet(NamedTuple):
     def is_unknown(self, value: Any) -> bool:
         return not self.subject.final and is_template(string(value))
 
+    def holds_unknown(self, value: Any) -> bool:
+        """At any depth."""
+        return not self.subject.final and is_template(repr(value))
+
     @property
     def group_name(self) -> str:
         return string(self.annotations.get(keys.TASK_GROUP_NAME))

@@ -27,6 +27,11 @@ class Keys(NamedTuple):
     def resembles(self, key: str) -> bool:
         return bool(self.near_miss) and matches(self.near_miss, key)
 
+    def includes(self, key: str) -> bool:
+        """Whether it is a gang key, however spelt."""
+        is_exact = key in self.declaring or key in self.on_pods or key in self.on_owners
+        return is_exact or self.resembles(key) or any(each.resembles(key) for each in self.spellings)
+
     def is_near_miss(self, key: str) -> bool:
         return key not in self.on_pods and self.resembles(key)
 

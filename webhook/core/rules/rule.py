@@ -43,3 +43,7 @@ class Rule(NamedTuple):
     # The paths of these two start at the object; Gang.anchor leads there from the declaration.
     on_gang: Callable[[Gang, Context], Iterable[Problem]] | None = None
     on_workload: Callable[[Scene], Iterable[Problem]] | None = None  # once for each scheduler that it covers
+
+
+Problems = list[tuple[Rule, Problem]]
+Found = list[tuple[Workload, Problems]]

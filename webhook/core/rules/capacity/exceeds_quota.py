@@ -12,7 +12,7 @@ from webhook.core.rules.rule import Rule, every_form
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    if (ask := gang.new_reservation) is None or not (context.quotas or gang.landings) or not _is_first(gang):
+    if not _has_limits(gang, context) or (ask := gang.new_reservation) is None or not _is_first(gang):
         return
     yield from _unstated(gang, context)
     loads = loads_of(gang, context)
@@ -20,6 +20,13 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     passed = [load for load in loads if load.is_over and not (load.limit.rejects and load.limit.overrun(ask))]
     if passed:
         yield _too_large(gang, passed, loads)
+
+
+def _has_limits(gang: Gang, context: Context) -> bool:
+    """Beside a queue's maximum on the ask as it is declared."""
+    if gang.subject.home in context.quotas or gang.subject.home in context.limit_ranges:
+        return True
+    return any(not limit.rejects for landing in gang.landings or () for limit in landing.limits)
 
 
 def _is_first(gang: Gang) -> bool:

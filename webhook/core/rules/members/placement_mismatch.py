@@ -35,7 +35,7 @@ def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     for field, compare in _COMPARISONS.items():
         written, declared = pod_set.spec.get(field), group.fields.get(field)
         # A template on the group's side may well render to what the pod has.
-        if written and written != declared and not pod_set.is_unknown(repr(declared)):
+        if written and written != declared and not pod_set.holds_unknown(declared):
             yield from compare(pod_set, group)
 
 
@@ -73,7 +73,7 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     declared = list(filter(None, entries))
     missing = []
     for toleration in sequence(pod_set.spec.get("tolerations"))[:_MOST_COMPARED]:
-        if toleration in declared or type(toleration) is not dict or pod_set.is_unknown(repr(toleration)):
+        if toleration in declared or type(toleration) is not dict or pod_set.holds_unknown(toleration):
             continue
         key = string(toleration.get("key"))
         if is_added_toleration(toleration, group.size) or toleration.get("effect") == "PreferNoSchedule":
@@ -93,7 +93,7 @@ def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     wanted = [expressions(term) for term in required_terms(pod_set.spec)]
     selector = mapping(group.fields.get("nodeSelector"))
     alternatives = [expressions(term) for term in required_terms(group.fields)] or [[]]
-    if not 0 < sum(map(len, wanted)) + len(wanted) <= _MOST_COMPARED or pod_set.is_unknown(repr(wanted)):
+    if not 0 < sum(map(len, wanted)) + len(wanted) <= _MOST_COMPARED or pod_set.holds_unknown(wanted):
         return
     if not all(any(_implies(selector, each, term) for term in wanted) for each in alternatives):
         path = (*group.path, "affinity")

@@ -34,7 +34,7 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     # A misspelt field leaves a term that says something else than its author means.
     if any(each.path[:1] == group.path for each in gang.declaration.ignored_fields):
         return
-    if pod_set.is_unknown(repr([group.fields.get("affinity"), group.fields.get("labels"), own])):
+    if pod_set.holds_unknown([group.fields.get("affinity"), group.fields.get("labels"), own]):
         return
     blocking = [term for term in declared if selects_pods(term, pod_set)]
     repelled = [term for term in own if _selects_placeholders(term, gang, group)]

@@ -1,10 +1,12 @@
 """The one way to declare a gang to YuniKorn."""
 
+from typing import Final
+
 from webhook.core.model.form import Form, Outcomes
 
-DROPPED = "YuniKorn would run the application without a gang"
+DROPPED: Final = "YuniKorn would run the application without a gang"
 
-TASK_GROUPS = Form(
+TASK_GROUPS: Final = Form(
     "yunikorn",
     "YuniKorn",
     "YuniKorn task groups",

@@ -14,11 +14,11 @@ from webhook.core.model import goschema
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, IgnoredField, read_amount
 from webhook.core.schedulers.yunikorn.forms import DROPPED, TASK_GROUPS
 
-_EXAMPLE = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
+_EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
 _TWICE, _LAST_COUNTS = "stands twice", "the gang would run, but the last value silently counts"
-_INTEGER_MAXIMA = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
-_BYTES_PER_CHARACTER = 100  # of a decoded declaration with its findings, at worst
-_cache: Cache[tuple[str, bool], Declaration] = Cache(8 * 1024 * 1024)
+_INTEGER_MAXIMA: Final = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
+_BYTES_PER_CHARACTER: Final = 100  # of a decoded declaration with its findings, at worst
+_cache: Final[Cache[tuple[str, bool], Declaration]] = Cache(8 * 1024 * 1024)
 
 
 class _Number:
