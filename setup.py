@@ -10,7 +10,6 @@ _COMPILED = (
     "webhook/admission/joining.py",
     "webhook/admission/reviewer.py",
     "webhook/admission/verdict.py",
-    "webhook/yamltext/values.py",
 )
 
 

@@ -26,7 +26,12 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         refused = unstated(group, gang, context) if context.quotas and gang.new_reservation else ()
         for resource, needed in demand.largest.items():
             reserved = size.get(resource, 0)
-            if needed > reserved and resource not in ("pods", *refused) and _is_plainly_short(group, resource):
+            if (
+                needed > reserved
+                and resource != "pods"
+                and resource not in refused
+                and _is_plainly_short(group, resource)
+            ):
                 name, enough = kubernetes_name(resource), spell_enough(resource, needed)
                 has = spell(resource, reserved) if resource in size else "none"
                 has += " by a LimitRange's default" if resource in size and resource not in group.size else ""
