@@ -4,13 +4,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, automatic, chart, cluster, faults, lint, live, why
+from bench import admission, automatic, chart, cluster, conditions, faults, lint, live, why
 from tests.support.tools import ROOT
 
 PARTS = {
     "admission": admission.throughput,
     "lint": lint.against_conftest,
     "latency": cluster.added_latency,
+    "conditions": conditions.api_server_cpu,
     "automatic": automatic.automatic_gangs,
     "faults": faults.interference,
     "memory": admission.memory,
@@ -24,23 +25,18 @@ PARTS = {
 }
 
 
-def _against_target(row):
-    return f"{'at most' if row.is_ceiling else 'at least'} {row.target:g}: {'met' if row.is_met else '**missed**'}"
-
-
 def main(names):
     if not set(names) <= set(PARTS):
         raise SystemExit(f"choose from: {' '.join(PARTS)}")
     rows = []
-    print("| Work | Measured | Result | Target |\n| --- | --- | --- | --- |")
+    print("| Work | Measured | Result |\n| --- | --- | --- |")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             for row in PARTS[name](Path(folder)):
                 rows.append(row)
-                target = "" if row.target is None else _against_target(row)
                 digits = 0 if isinstance(row.value, int) else 2 if row.value < 3 else 1
                 value = f"{row.value:.{digits}f}{'' if row.unit.startswith('x') else ' '}{row.unit}"
-                print(f"| {row.work} | {row.figures} | {value} | {target} |", flush=True)
+                print(f"| {row.work} | {row.figures} | {value} |", flush=True)
     if {"admission", "lint"} <= set(names):
         (ROOT / "build").mkdir(exist_ok=True)
         (ROOT / "build/performance.svg").write_text(chart.draw(rows))

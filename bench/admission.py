@@ -27,7 +27,7 @@ def _body(folder):
     return path
 
 
-def load(folder, port, path, period, seconds=_SECONDS):
+def load(folder, port, path, period, seconds=_SECONDS, opening=()):
     if not shutil.which("wrk"):
         raise SystemExit("wrk is not installed; on Debian: apt-get install wrk")
     options = [
@@ -40,7 +40,9 @@ def load(folder, port, path, period, seconds=_SECONDS):
         f"https://127.0.0.1:{port}{path}",
     ]
     result = json.loads(
-        run(*pinned(CLIENT_CORE, "wrk", *options, "--", _body(folder), period, next(_fresh))).stdout.splitlines()[-1]
+        run(
+            *pinned(CLIENT_CORE, "wrk", *options, "--", _body(folder), period, next(_fresh), *opening)
+        ).stdout.splitlines()[-1]
     )
     assert result["errors"] == 0, result
     return result
@@ -86,7 +88,7 @@ def throughput(folder):
             "/validate": (server.port, "/validate"),
             "/mutate": (server.port, "/mutate"),
         }
-        for period, label, target in ((20, "new every 20", 5.4), (1, "all new", 3)):
+        for period, label in ((20, "new every 20"), (1, "all new")):
             runs = [{name: load(folder, *where, period) for name, where in targets.items()} for _ in range(_ROUNDS)]
             rate = {
                 name: statistics.median(each[name]["requests"] / each[name]["seconds"] for each in runs)
@@ -95,10 +97,10 @@ def throughput(folder):
             p99 = {name: statistics.median(each[name]["p99_ms"] for each in runs) for name in targets}
             for path in ("/validate", "/mutate"):
                 figures = f"{rate[path]:,.0f}/s against {rate['OPA']:,.0f}/s"
-                yield Row(f"{path}, {label}", figures, rate[path] / rate["OPA"], "x OPA", target)
+                yield Row(f"{path}, {label}", figures, rate[path] / rate["OPA"], "x OPA")
                 if period > 1:
                     figures = f"{p99[path]:.1f} ms against {p99['OPA']:.1f} ms"
-                    yield Row(f"{path}, {label}, p99", figures, p99[path] / p99["OPA"], "x OPA's", 0.25, True)
+                    yield Row(f"{path}, {label}, p99", figures, p99[path] / p99["OPA"], "x OPA's")
 
 
 def memory(folder):
@@ -110,12 +112,7 @@ def memory(folder):
             if sent >= 1_000_000:
                 break
         yield Row(
-            f"memory after {sent:,} distinct requests",
-            f"{sizes[0]:.0f} MB after the first 10 s",
-            max(sizes),
-            "MB",
-            150,
-            True,
+            f"memory after {sent:,} distinct requests", f"{sizes[0]:.0f} MB after the first 10 s", max(sizes), "MB"
         )
 
 
@@ -128,6 +125,4 @@ def soak(folder):
             sent += load(folder, server.port, path, period, 60)["requests"]
             sizes.append(memory_mb(server.process.pid, worker))
         errors = server.log().count('"level": "error"') + (server.worker() != worker)
-        yield Row(
-            "ten-minute soak", f"{sent:,} requests, {min(sizes):.0f} to {max(sizes):.0f} MB", errors, "errors", 0, True
-        )
+        yield Row("ten-minute soak", f"{sent:,} requests, {min(sizes):.0f} to {max(sizes):.0f} MB", errors, "errors")

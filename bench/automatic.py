@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from functools import partial
 
 from bench.measure import Row
 from tests.support import automatic as auto
@@ -22,7 +23,10 @@ def automatic_gangs(folder):
         replicas.pop().kill()
         installation.point_at(replicas[0].port)
         installation.await_ready(*replicas)
-        yield _added_latency(plane)
+        yield _added_latency(plane, "Job", lambda **identity: auto.job(None, 20, **identity), "")
+        for roles in (2, 20):
+            jobs = [auto.replicated(f"r{n}", auto.template({"cpu": f"{n + 1}"}), 1, 20) for n in range(roles)]
+            yield _added_latency(plane, f"JobSet of {roles} roles", partial(auto.job_set, *jobs), "r0")
 
 
 def _owner_reads(plane, replicas):
@@ -36,22 +40,23 @@ def _owner_reads(plane, replicas):
     reads = [int(each.metric("gangcheck_owner_reads_total")) for each in replicas]
     reviews = [int(each.metric("gangcheck_decisions_total", mode="mutate")) for each in replicas]
     figures = "; ".join(f"{read} for {count:,} mutations" for read, count in zip(reads, reviews, strict=True))
-    return Row(f"owner reads for a {_PODS:,}-pod Job", figures, max(reads), "a replica", 2, True)
+    return Row(f"owner reads for a {_PODS:,}-pod Job", figures, max(reads), "a replica")
 
 
-def _added_latency(plane):
+def _added_latency(plane, label, owner, role):
     """In runs of 20 pods, so that the first pod of each waits for a read."""
-    namespaces = (plane.namespace("on"), plane.namespace("off", labels={"gangcheck.io/mode": "off"}))
+    name = label.lower().replace(" ", "-")
+    namespaces = (plane.namespace(name), plane.namespace(f"{name}-off", labels={"gangcheck.io/mode": "off"}))
     times = {namespace: [] for namespace in namespaces}
     for run in range(_PODS // 20):
-        jobs = [plane.create(auto.job(None, 20, name=f"j{run}", namespace=each, uid="")).body for each in namespaces]
+        jobs = [plane.create(owner(name=f"j{run}", namespace=each, uid="")).body for each in namespaces]
         for number in range(20):
             for namespace, job in zip(namespaces, jobs, strict=True):
-                obj = merged(auto.pod_of(job), {"metadata": {"name": f"p{run}-{number}"}})
+                obj = merged(auto.pod_of(job, role), {"metadata": {"name": f"p{run}-{number}"}})
                 started = time.perf_counter()
                 reply = plane.create(obj)
                 times[namespace].append((time.perf_counter() - started) * 1000)
-                assert (reply.body["spec"]["schedulerName"] == "yunikorn") == (namespace == "on")
+                assert (reply.body["spec"]["schedulerName"] == "yunikorn") == (namespace == name)
     on, off = (statistics.median(times[namespace]) for namespace in namespaces)
     figures = f"{on:.2f} ms against {off:.2f} ms with no webhook"
-    return Row("creating a pod with an automatic gang", figures, on - off, "ms added", 3, True)
+    return Row(f"creating a pod of an automatic {label}", figures, on - off, "ms added")

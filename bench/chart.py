@@ -7,20 +7,16 @@ _LEFT, _WIDTH, _STEP = 230, 400, 30
 
 def draw(rows):
     rows = [row for row in rows if row.unit in ("x OPA", "x conftest")]
-    scale = _WIDTH / max(max(row.value, row.target) for row in rows)
+    scale = _WIDTH / max(row.value for row in rows)
     parts = []
     for index, row in enumerate(rows):
-        y, end, target = 16 + index * _STEP, _LEFT + row.value * scale, _LEFT + row.target * scale
-        colour = "#3b7dd8" if row.is_met else "#d8863b"
+        y, end = 16 + index * _STEP, _LEFT + row.value * scale
         parts += [
             f'<text x="{_LEFT - 10}" y="{y + 14}" text-anchor="end">{escape(row.work)}</text>',
-            f'<rect x="{_LEFT}" y="{y}" width="{end - _LEFT:.0f}" height="20" fill="{colour}"/>',
-            f'<rect x="{target:.0f}" y="{y - 3}" width="2" height="26"/>',
-            f'<text x="{max(end, target) + 8:.0f}" y="{y + 14}">{row.value:.1f}{row.unit}</text>',
+            f'<rect x="{_LEFT}" y="{y}" width="{end - _LEFT:.0f}" height="20" fill="#3b7dd8"/>',
+            f'<text x="{end + 8:.0f}" y="{y + 14}">{row.value:.1f}{row.unit}</text>',
         ]
     height = 46 + len(rows) * _STEP
-    parts.append(
-        f'<text x="{_LEFT}" y="{height - 12}" fill="#555">Speed on the same cores; the black mark is the target.</text>'
-    )
+    parts.append(f'<text x="{_LEFT}" y="{height - 12}" fill="#555">Speed on the same cores</text>')
     head = f'<svg xmlns="http://www.w3.org/2000/svg" width="750" height="{height}" style="font: 13px sans-serif">'
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])

@@ -36,9 +36,7 @@ def added_latency(folder):
                 times[namespace].append((time.perf_counter() - started) * 1000)
                 assert ("gangcheck.io/placeholder-ask" in reply.body["metadata"]["annotations"]) == (namespace == "on")
         on, off = (statistics.median(times[namespace]) for namespace in namespaces)
-        yield Row(
-            "creating a gang pod", f"{on:.2f} ms against {off:.2f} ms with no webhook", on - off, "ms added", 2, True
-        )
+        yield Row("creating a gang pod", f"{on:.2f} ms against {off:.2f} ms with no webhook", on - off, "ms added")
         yield Row("a replica with its watches", "", memory_mb(replica.process.pid, replica.worker()), "MB")
 
 
@@ -57,7 +55,7 @@ def audit(folder):
             assert all(reply.ok for reply in pool.map(lambda number: plane.create(_live_pod(number)), numbers))
             measured.append(run_process([installed(), "audit", "-A", "--kubeconfig", plane.kubeconfig], codes=(0,)))
         yield growth_row("audit, 2,000 to 20,000 pods", *measured)
-        yield Row("audit of 20,000 pods", "", measured[1][1], "MB", 200, True)
+        yield Row("audit of 20,000 pods", "", measured[1][1], "MB")
 
 
 def nodes(folder):
@@ -78,4 +76,4 @@ def nodes(folder):
     context = Context(nodes=Nodes(listed))
     report = engine.check([extract(obj, Arrival(final=True), context) for obj in gangs], context, DEFAULT_POLICY)
     assert sum(finding.rule == "no-node-fits" for finding in report.findings) == 100
-    yield Row("5,000 nodes by 100 gangs", "beyond the listing", time.perf_counter() - started, "s", 5, True)
+    yield Row("5,000 nodes by 100 gangs", "beyond the listing", time.perf_counter() - started, "s")

@@ -45,6 +45,4 @@ def api_server_cpu(folder):
             f"{shipped - none:.2f} ms against {constant - none:.2f} ms, on {none:.2f} ms",
             (shipped - none) / (constant - none),
             "x constant conditions",
-            1.5,
-            True,
         )

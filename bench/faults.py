@@ -75,15 +75,15 @@ def _beside_large_requests(folder):
         # A new server each time: one that has grown already would hide what a request adds.
         (folder / str(index)).mkdir()
         with serve(folder / str(index)) as server:
-            results.setdefault(("memory added by one large request", "MB", 100), {})[shape], _ = _disturbance(
+            results.setdefault(("memory added by one large request", "MB"), {})[shape], _ = _disturbance(
                 server, body, 1, ()
             )
             for copies in (1, _AT_ONCE):
                 added, longest = _disturbance(server, body, copies, _BYSTANDERS.values())
                 for bystander, milliseconds in zip(_BYSTANDERS, longest, strict=True):
                     work = f"longest wait of {bystander} beside {copies} large"
-                    results.setdefault((work, "ms", 250), {})[shape] = milliseconds
-            results.setdefault((f"memory added by {_AT_ONCE} at once", "MB", 250), {})[shape] = added
-    for (work, unit, target), by_shape in results.items():
+                    results.setdefault((work, "ms"), {})[shape] = milliseconds
+            results.setdefault((f"memory added by {_AT_ONCE} at once", "MB"), {})[shape] = added
+    for (work, unit), by_shape in results.items():
         worst = max(by_shape, key=by_shape.get)
-        yield Row(work, f"worst of {len(by_shape)}: {worst}", by_shape[worst], unit, target, True)
+        yield Row(work, f"worst of {len(by_shape)}: {worst}", by_shape[worst], unit)

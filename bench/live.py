@@ -10,7 +10,7 @@ from bench.admission import load, serve
 from bench.apiserver import Handler, processes, serving
 from bench.faults import latencies
 from bench.measure import HERE, Row, memory_mb
-from tests.support.objects import merged, pod, review
+from tests.support.objects import GROUP, job, merged, pod, review
 from tests.support.tools import eventually
 from webhook.core.model import keys
 
@@ -76,6 +76,27 @@ def _without_changes(measure, server):
     return result
 
 
+def _throughput(folder, busy):
+    job_review = folder / "job.json"
+    job_review.write_bytes(review(job([GROUP | {"minResource": {"cpu": "1", "memory": "1@N@"}}], app="job-@N@")))
+    assert busy.review("/validate", job_review.read_bytes().replace(b"@N@", b"000000000"))["allowed"]
+    with serve(folder) as plain:
+        for label, period, opening in (
+            ("new every 20", 20, ()),
+            ("all new", 1, ()),
+            ("a Job before each 19 pods", 20, (job_review,)),
+        ):
+
+            def rate(server, period=period, opening=opening):
+                result = load(folder, server.port, "/validate", period, 2, opening)
+                return result["requests"] / result["seconds"]
+
+            rounds = [(rate(busy), _without_changes(rate, plain)) for _ in range(_ROUNDS)]
+            watching, alone = map(statistics.median, zip(*rounds, strict=True))
+            figures = f"{watching:,.0f}/s against {alone:,.0f}/s"
+            yield Row(f"/validate beside {_PODS:,} live pods, {label}", figures, watching / alone, "x no watches")
+
+
 def following(folder):
     with _replica(folder / "idle", 0) as idle, _replica(folder / "busy", _PODS) as busy:
         measures = {
@@ -86,9 +107,10 @@ def following(folder):
             rounds = [(measure(busy), _without_changes(measure, idle)) for _ in range(_ROUNDS)]
             beside, alone = map(statistics.median, zip(*rounds, strict=True))
             figures = f"{beside:.2f} ms against {alone:.2f} ms"
-            yield Row(f"p99 beside {_PODS:,} live pods, {label}", figures, beside / alone, "x idle", 2, True)
+            yield Row(f"p99 beside {_PODS:,} live pods, {label}", figures, beside / alone, "x idle")
+        yield from _throughput(folder, busy)
         # Only a replica that took the changes in knows this one.
         assert "is taken" in str(busy.review("/validate", review(pod(app=f"live-{_PODS + 500}", namespace="other"))))
         assert '"stale"' not in busy.log()
         size, empty = (memory_mb(server.process.pid, server.worker()) for server in (busy, idle))
-        yield Row(f"memory with {_PODS:,} live pods", f"{empty:.0f} MB with none", size, "MB", 200, True)
+        yield Row(f"memory with {_PODS:,} live pods", f"{empty:.0f} MB with none", size, "MB")

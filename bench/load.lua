@@ -1,22 +1,33 @@
 -- Posts one review over and over, with a new declaration every `period` requests.
--- Arguments: the body's file, the period, and a number to count from.
-local parts, period, sent, first, current = {}, 1, 0, 0, nil
+-- Arguments: the body's file, the period, a number to count from, and perhaps a body that opens each period.
+local parts, opening, period, sent, first, current = nil, nil, 1, 0, 0, nil
+
+local function read(path)
+  local pieces = {}
+  for piece in (assert(io.open(path)):read("*a") .. "@N@"):gmatch("(.-)@N@") do
+    pieces[#pieces + 1] = piece
+  end
+  return pieces
+end
+
+local function post(pieces)
+  local body = table.concat(pieces, string.format("%d", first + sent / period))
+  return wrk.format("POST", nil, { ["Content-Type"] = "application/json" }, body)
+end
 
 function init(args)
-  local body = assert(io.open(args[1])):read("*a")
-  for part in (body .. "@N@"):gmatch("(.-)@N@") do
-    parts[#parts + 1] = part
-  end
-  period, first = tonumber(args[2]), tonumber(args[3])
+  parts, period, first = read(args[1]), tonumber(args[2]), tonumber(args[3])
+  opening = args[4] and read(args[4])
 end
 
 function request()
-  if sent % period == 0 then
-    local body = table.concat(parts, string.format("%d", first + sent / period))
-    current = wrk.format("POST", nil, { ["Content-Type"] = "application/json" }, body)
+  local opens = sent % period == 0
+  if opens then
+    current = post(parts)
   end
+  local chosen = opens and opening and post(opening) or current
   sent = sent + 1
-  return current
+  return chosen
 end
 
 function done(summary, latency)

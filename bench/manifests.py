@@ -87,3 +87,13 @@ def tree(folder, count, gang_every=1, flawed_every=10, with_namespaces=False):
         text = dump(other(number) if number % gang_every else gang(number, is_flawed))
         path.write_text(f"{dump(namespace(number))}---\n{text}" if with_namespaces else text)
     return folder
+
+
+def jobs(folder, count, annotations):
+    """Jobs that declare no task groups."""
+    folder.mkdir()
+    for number in range(count):
+        job = gang(number)
+        job["spec"]["template"]["metadata"] = {"annotations": annotations}
+        (folder / f"{number}.yaml").write_text(dump(job))
+    return folder

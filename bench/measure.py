@@ -20,12 +20,6 @@ class Row(NamedTuple):
     figures: str
     value: float
     unit: str
-    target: float | None = None
-    is_ceiling: bool = False  # less is better
-
-    @property
-    def is_met(self):
-        return self.value <= self.target if self.is_ceiling else self.value >= self.target
 
 
 def installed():

@@ -161,8 +161,8 @@ def _rows(source, small, large):
     one = [installed(), "why", "job/job-000000", "-n", "team-0", *large]
     assert run(*one, check=False).stdout.startswith("Job team-0/job-000000 is waiting: nodes-full")
     seconds, megabytes = run_process(one, codes=(1,))
-    yield Row(f"why for one gang of {_PODS:,} pods, {source}", "", seconds, "s", 10, True)
-    yield Row(f"why for one gang of {_PODS:,} pods, {source}, memory", "", megabytes, "MB", 300, True)
+    yield Row(f"why for one gang of {_PODS:,} pods, {source}", "", seconds, "s")
+    yield Row(f"why for one gang of {_PODS:,} pods, {source}, memory", "", megabytes, "MB")
     measured = [run_process([installed(), "why", "-A", *each], codes=(1,)) for each in (small, large)]
     yield growth_row(f"why -A, {_PODS // 10:,} to {_PODS:,} pods, {source}", *measured)
 

@@ -14,7 +14,6 @@ from webhook.core.base.cache import Cache
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import Policy
-from webhook.core.schedulers.yunikorn import taskgroups
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 ASKS = {
@@ -200,14 +199,15 @@ def test_one_replica_may_be_where_an_autoscaler_starts():
 
 
 def test_one_annotation_on_many_pod_sets_is_decoded_once(monkeypatch):
-    calls, decode = [], taskgroups.decode
-    monkeypatch.setattr(taskgroups, "decode", lambda *arguments: calls.append(1) or decode(*arguments))
-    jobs = [{"template": {"spec": job()["spec"]}}] * 50
-    assert (
-        admit({"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "spec": {"replicatedJobs": jobs}})
-        == UNTOUCHED
+    too_long_to_cache = json.dumps([GROUP]) + " " * 250_000
+    texts, decode = [], json.JSONDecoder.raw_decode
+    monkeypatch.setattr(
+        json.JSONDecoder, "raw_decode", lambda self, text, idx: texts.append(text) or decode(self, text, idx)
     )
-    assert len(calls) == 1
+    jobs = [{"template": {"spec": job(too_long_to_cache)["spec"]}}] * 10
+    obj = {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "spec": {"replicatedJobs": jobs}}
+    assert admit(obj) == UNTOUCHED
+    assert texts.count(too_long_to_cache) == 1
 
 
 @pytest.mark.parametrize(

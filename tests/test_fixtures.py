@@ -82,7 +82,8 @@ def test_every_rule_has_a_failing_and_a_passing_case(rule):
 
 def test_every_extractor_has_a_case():
     def family(kind):
-        return getattr(kind.extract, "func", kind.extract).__code__
+        function = getattr(kind.extract, "func", kind.extract)
+        return function.__module__, function.__name__
 
     covered = [kind_of(obj) for case in CASES for obj in case.objects]
     assert {family(kind) for kind in covered if kind} == set(map(family, KINDS.values()))

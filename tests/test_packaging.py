@@ -25,7 +25,15 @@ GIT = ["git", "-c", "user.name=tests", "-c", "user.email=tests@example.invalid"]
 def repository(tmp_path_factory):
     """The working tree as a commit, so that changes not yet committed are tested too."""
     home = tmp_path_factory.mktemp("repository")
-    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml", "action.yml"):
+    for name in (
+        "setup.cfg",
+        "setup.py",
+        "pyproject.toml",
+        "README.md",
+        "LICENSE",
+        ".pre-commit-hooks.yaml",
+        "action.yml",
+    ):
         shutil.copy(ROOT / name, home)
     shutil.copytree(ROOT / "webhook", home / "webhook", ignore=shutil.ignore_patterns("__pycache__"))
     for arguments in (["init"], ["add", "."], ["commit", "-m", "test"]):
@@ -35,6 +43,10 @@ def repository(tmp_path_factory):
 
 def has_c_parser(environment):
     return any(environment.glob("lib/*/site-packages/gunicorn_h1c"))
+
+
+def has_compiled_engine(environment):
+    return any(environment.glob("lib/*/site-packages/webhook/core/engine.*.so"))
 
 
 def lints_and_serves(command, folder, **options):
@@ -57,6 +69,7 @@ def test_an_install_with_no_compiler_lints_and_serves(repository, folder, source
     run(folder / "venv/bin/pip", "install", "--no-compile", package, env=os.environ | {"CC": "false"})
     # pip's cache may hold a wheel that was compiled earlier.
     assert not has_c_parser(folder / "venv")
+    assert not has_compiled_engine(folder / "venv")
     lints_and_serves(folder / "venv/bin/gangcheck", folder)
 
 
@@ -104,9 +117,11 @@ def test_the_dockerfiles_steps_and_command_work_as_its_user():
                     "-c",
                     rest.replace("/opt/", f"{root}/opt/").replace("python ", f"{python_for_anyone(root)} ", 1),
                     cwd=root / "src",
+                    env=os.environ | {"MYPYC_OPT_LEVEL": "0"},  # a third of the time
                 )
         shutil.rmtree(root / "src")
         assert has_c_parser(root / "opt/gangcheck")
+        assert has_compiled_engine(root / "opt/gangcheck")
         environment = dict(each.replace("/opt/", f"{root}/opt/").split("=") for each in shlex.split(settings["ENV"]))
         identity = {"user": user, "group": user, "extra_groups": []} if os.geteuid() == 0 else {}
         before = set(root.rglob("*"))
