@@ -1,4 +1,4 @@
-"""What the chart's matchConditions cost the API server, for a pod that has no gang."""
+"""What the chart's matchConditions cost the API server, for a Deployment's pod that has no gang."""
 
 import copy
 import statistics
@@ -12,7 +12,9 @@ from webhook.core.model import keys
 _PODS = 400
 _ROUNDS = 15
 _LABELS = {f"app.kubernetes.io/{name}": "web" for name in ("name", "instance", "version", "managed-by")}
+_OWNER = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-5d4f8b7c9", "uid": "1", "controller": True}
 _METADATA = {
+    "ownerReferences": [_OWNER],
     "labels": _LABELS | {"pod-template-hash": "5d4f8b7c9", "queue": "root.web"},
     "annotations": {"prometheus.io/scrape": "true", "checksum/config": "0" * 64, keys.USER_INFO: '{"user": "ana"}'},
 }

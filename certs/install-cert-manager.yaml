@@ -252,7 +252,13 @@ webhooks:
     matchConditions:
       - name: gang
         expression: |-
-          has(object.metadata.annotations) && ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', ].exists(k, k in object.metadata.annotations) && (
+          has(object.metadata.annotations) && (
+            'yunikorn.apache.org/task-groups' in object.metadata.annotations ||
+            'gangcheck.io/gang' in object.metadata.annotations ||
+            'gangcheck.io/placeholder-ask' in object.metadata.annotations ||
+            'gangcheck.io/task-group-asks' in object.metadata.annotations ||
+            false
+          ) && (
             oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
@@ -337,66 +343,66 @@ webhooks:
           [[object, oldObject].map(o, o == null ? [] : (
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
           ).map(found, size(found) > 0, dyn(found)) + (
@@ -404,9 +410,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
@@ -492,9 +498,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
@@ -504,144 +510,144 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
               [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 167 ||
@@ -650,66 +656,66 @@ webhooks:
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
               (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
               (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
               (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
             ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
             ).map(found, size(found) > 0, dyn(found)) + (
@@ -717,9 +723,9 @@ webhooks:
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-                [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+                [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
               (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
                 [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
                 [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
@@ -806,9 +812,9 @@ webhooks:
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
@@ -818,144 +824,144 @@ webhooks:
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?labels.orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?runPolicy.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
               [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n.?annotations.orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
+              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
               [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driverSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executorSpec.orValue(0) : n).map(n, type(n) == map ? n.?podTemplateSpec.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?job.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?driver.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?executor.orValue(0) : n).map(n, type(n) == map ? n.?podOverrides.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?sparkConf.orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?rayClusterConfig.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?headGroupSpec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?rayClusterSpec.orValue(0) : n).map(n, type(n) == map ? n.?workerGroupSpecs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?submitterPodTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?pytorchReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tfReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mpiReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?xgbReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?paddleReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jaxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?mxReplicaSpecs.orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?podTemplateOverrides.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?replicatedJobs.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?leaderTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?leaderWorkerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?workerTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 167 ||
@@ -1008,9 +1014,9 @@ webhooks:
           [[object, oldObject].map(o, o == null ? [] : (
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
           ).map(found, size(found) > 0, dyn(found)) + (
@@ -1031,7 +1037,7 @@ webhooks:
           ) || oldObject != null && has(object.status) && object.?status != oldObject.?status) || [object].exists(o, size((
             [] +
             (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'minResources'].orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
           )) > 0))
   - name: podgroups.open.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1095,9 +1101,9 @@ webhooks:
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 198 ||
@@ -1106,9 +1112,9 @@ webhooks:
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
               (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
             ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
             ).map(found, size(found) > 0, dyn(found)) + (
@@ -1129,7 +1135,7 @@ webhooks:
             ) || oldObject != null && has(object.status) && object.?status != oldObject.?status) || [object].exists(o, size((
               [] +
               (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?minResources.orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'minResources'].orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
             )) > 0))
           )
   - name: podgroups.warn.gangcheck.io
@@ -1194,9 +1200,9 @@ webhooks:
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?tasks.orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 198 ||
@@ -1227,6 +1233,13 @@ webhooks:
       - name: gang
         expression: |-
           has(object.metadata.annotations) && (
+            'yunikorn.apache.org/task-groups' in object.metadata.annotations ||
+            'gangcheck.io/gang' in object.metadata.annotations ||
+            'gangcheck.io/placeholder-ask' in object.metadata.annotations ||
+            'gangcheck.io/task-group-asks' in object.metadata.annotations ||
+            'scheduling.volcano.sh/group-min-member' in object.metadata.annotations ||
+            false
+          ) && (
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].exists(k, k in object.metadata.annotations &&
               (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
             !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
@@ -1273,21 +1286,21 @@ webhooks:
           (
             has(object.metadata.ownerReferences) ? (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 444 ||
-                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+                size(object.metadata.annotations) * 2 > 224 ||
+                object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 444 ||
-                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+                size(object.metadata.labels) * 2 > 224 ||
+                object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               )
             ) : (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 198 ||
-                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+                size(object.metadata.annotations) * 2 > 99 ||
+                object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 198 ||
-                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+                size(object.metadata.labels) * 2 > 99 ||
+                object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               )
             )
           ) && (
@@ -1296,6 +1309,13 @@ webhooks:
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           ) && !(
             has(object.metadata.annotations) && (
+              'yunikorn.apache.org/task-groups' in object.metadata.annotations ||
+              'gangcheck.io/gang' in object.metadata.annotations ||
+              'gangcheck.io/placeholder-ask' in object.metadata.annotations ||
+              'gangcheck.io/task-group-asks' in object.metadata.annotations ||
+              'scheduling.volcano.sh/group-min-member' in object.metadata.annotations ||
+              false
+            ) && (
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].exists(k, k in object.metadata.annotations &&
                 (oldObject == null || object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])) &&
               !['internal.yunikorn.apache.org/placeholder', ].exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&
@@ -1343,21 +1363,21 @@ webhooks:
           (
             has(object.metadata.ownerReferences) ? (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 444 ||
-                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+                size(object.metadata.annotations) * 2 > 224 ||
+                object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 444 ||
-                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
+                size(object.metadata.labels) * 2 > 224 ||
+                object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               )
             ) : (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 198 ||
-                object.metadata.annotations.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+                size(object.metadata.annotations) * 2 > 99 ||
+                object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 198 ||
-                object.metadata.labels.exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
+                size(object.metadata.labels) * 2 > 99 ||
+                object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               )
             )
           ) && (
@@ -1397,12 +1417,12 @@ webhooks:
           [[object, oldObject].map(o, o == null ? [] : (
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
             ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
           ).map(found, size(found) > 0, dyn(found)) + (
@@ -1454,18 +1474,18 @@ webhooks:
           ) + (
             [] +
             (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 198 ||
@@ -1474,12 +1494,12 @@ webhooks:
             [[object, oldObject].map(o, o == null ? [] : (
               [o.metadata] +
               (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
               (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
             ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
               ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
             ).map(found, size(found) > 0, dyn(found)) + (
@@ -1532,18 +1552,18 @@ webhooks:
           ) + (
             [] +
             (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?scheduling.orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
           )) > 0 || [(
             [o.metadata] +
             (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : []) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
             (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?spec.orValue(0) : n).map(n, type(n) == map ? n.?template.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n.?jobTemplate.orValue(0) : n).map(n, type(n) == map ? n.?metadata.orValue(0) : n) : [])
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
+              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
           )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
           ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
             size(h[f]) * 2 * size(holders) > 198 ||

@@ -304,13 +304,13 @@ class TestInAnOutage:
             assert "failed calling webhook" in plane.patch(admitted[name], patch).message, name
 
     def test_a_pod_with_no_gang_passes_whatever_its_keys(self, plane, namespace):
-        for count in (1, 50, 100, 150, 200, 400, 1000, 3000):
-            for length in (3, 86, 190):
+        for count in (1, 25, 45, 50, 100, 110, 200, 400, 1000, 3000):
+            for length in (3, 86, 190, 253):
                 names = {
-                    f"{'a' * 60}.{'b' * 20}.{'c' * 60}.{'d' * 60}"[:length].strip(".") + f"/{n:x<63}": ""
+                    f"{'a' * 60}.{'b' * 20}.{'c' * 60}.{'d' * 60}.{'e' * 60}"[:length].strip(".") + f"/{n:x<63}": ""
                     for n in range(count)
                 }
-                metadata = {"labels": names, "annotations": dict(list(names.items())[:1000])}
+                metadata = {"labels": names, "annotations": dict(list(names.items())[:800])}
                 reply = plane.create(merged(without_gang(pod(namespace=namespace)), {"metadata": metadata}), dry=True)
                 assert reply.ok, (count, length, reply.message[:300])
         assert condition_errors(plane) == []

@@ -23,7 +23,9 @@ def reach(pattern: Pattern) -> str:
     found = f"[o.?{pattern[0]}.orValue(0)]" if pattern else "[o]"
     for key in pattern[1:]:
         found += (
-            f".map(n, {_ENTRIES[key]})[0]" if key in _ENTRIES else f".map(n, type(n) == map ? n.?{key}.orValue(0) : n)"
+            f".map(n, {_ENTRIES[key]})[0]"
+            if key in _ENTRIES
+            else f".map(n, type(n) == map ? n[?'{key}'].orValue(0) : n)"
         )
     return found
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from webhook.chart.cel import MOST_ENTRIES, TOO_MANY, block, literal, reach, when
 from webhook.core import interest
+from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
@@ -19,7 +20,7 @@ from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.live import shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
-_LONGEST_KEY = 150
+_LONGEST_MATCHED = 150
 # The API server allows one expression a cost of 1,000,000. This much may go to matching keys.
 _MATCHING_COST = 400_000
 
@@ -37,8 +38,21 @@ def _keys(of: Callable[[Scheduler], Iterable[str]], prefixes: Sequence[str] = ()
     return f"[{''.join(lists)}]"
 
 
+def _pod_has_annotation(of: Callable[[Scheduler], Iterable[str]]) -> str:
+    """Spelt out, since a loop would cost every pod three times as much."""
+    tests = [
+        when([each], "".join(f"'{key}' in object.metadata.annotations ||\n" for key in of(each)))
+        for each in SCHEDULERS.values()
+    ]
+    return f"has(object.metadata.annotations) && {block(''.join(tests) + 'false')}"
+
+
 def _declaring(scheduler: Scheduler) -> Iterable[str]:
     return scheduler.keys.declaring
+
+
+def _patched(scheduler: Scheduler) -> Iterable[str]:
+    return _declaring(scheduler) if any(form.has_placeholders for form in scheduler.forms) else ()
 
 
 def _pattern_of(scheduler: Scheduler) -> str:
@@ -53,16 +67,19 @@ def _look_alikes_of(scheduler: Scheduler) -> str:
     return "".join(f"|{each.look_alikes}" for each in scheduler.keys.spellings)
 
 
-def _has_telling_key(keyed: str, times: str, prefixes: Sequence[str] = (), look_alikes: bool = True) -> str:
-    """Of a mapping, where `times` such mappings share the cost."""
+def _has_telling_key(
+    keyed: str, times: str, prefixes: Sequence[str] = (), look_alikes: bool = True, are_valid: bool = False
+) -> str:
+    """Of a mapping, where `times` such mappings share the cost. Valid keys have a bounded length already."""
     patterns = [(each, _pattern_of(each) + _look_alikes_of(each) * look_alikes) for each in SCHEDULERS.values()]
     lead = f"(?i)^({'|'.join(map(literal, prefixes))})?(" if prefixes else "(?i)^("
     lead += literal(keys.OWN_PREFIX)
     length = len(lead) + sum(len(part) for _, part in patterns)
     # CEL's own price for a match, and some for the loop around it.
-    most = _MATCHING_COST // ((_LONGEST_KEY // 10 + 1) * (length // 4 + 1) + 20)
+    most = _MATCHING_COST // (((LONGEST_KEY if are_valid else _LONGEST_MATCHED) // 10 + 1) * (length // 4 + 1) + 20)
     pattern = lead + "".join(when([each], part) for each, part in patterns) + ")"
-    return f"size({keyed}) * {times} > {most} ||\n{keyed}.exists(k, size(k) > {_LONGEST_KEY} || k.matches('{pattern}'))"
+    is_long = "" if are_valid else f"size(k) > {_LONGEST_MATCHED} || "
+    return f"size({keyed}) * {times} > {most} ||\n{keyed}.exists(k, {is_long}k.matches('{pattern}'))"
 
 
 def _is_owned(by_any_controller: bool) -> str:
@@ -88,17 +105,13 @@ _STATUS_IS_WRITTEN = f"oldObject != null && has(object.status) && {_differs('.?s
 
 
 def for_mutation() -> str:
-    patched = _keys(lambda each: _declaring(each) if any(form.has_placeholders for form in each.forms) else ())
-    return (
-        f"has(object.metadata.annotations) && {patched}.exists(k, k in object.metadata.annotations) && {_POD_CHANGED}"
-    )
+    return f"{_pod_has_annotation(_patched)} && {_POD_CHANGED}"
 
 
 def _pod_keys(look_alikes: bool) -> str:
     fields = [f"object.metadata.{field}" for field in ("annotations", "labels")]
-    return block(
-        " ||\n".join(f"has({each}) && {block(_has_telling_key(each, '2', (), look_alikes))}" for each in fields)
-    )
+    tests = {each: _has_telling_key(each, "2", look_alikes=look_alikes, are_valid=True) for each in fields}
+    return block(" ||\n".join(f"has({each}) && {block(test)}" for each, test in tests.items()))
 
 
 def _or_lacks_automatic_gang() -> str:
@@ -133,7 +146,7 @@ def for_pods() -> Conditions:
         f"!{marks}.exists(k, object.metadata.annotations[?k].orValue('') == 'true') &&\n"
         f"!{block(_is_owned(by_any_controller=False))}"
     )
-    closed = "has(object.metadata.annotations) && " + block(declares + _or_lacks_automatic_gang())
+    closed = f"{_pod_has_annotation(_declaring)} && {block(declares + _or_lacks_automatic_gang())}"
     return Conditions(f"{block(telling)} && {_POD_CHANGED}", closed)
 
 
