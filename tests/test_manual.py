@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.fronts import cli
-from tests.support.tools import ROOT
+from tests.support.tools import GANGCHECK, ROOT, run
 from webhook import __version__
 
 DOCS = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))
@@ -42,3 +42,7 @@ def test_the_readme_shows_the_three_jobs_and_lists_every_page():
 def test_the_manual_names_this_version():
     assert {tag for text in PAGES.values() for tag in re.findall(r"/gangcheck:(\S+)", text)} == {__version__}
     assert f"\n## {__version__}\n" in PAGES["CHANGELOG.md"]
+
+
+def test_help_keeps_the_capitals_of_a_summary():
+    assert "Write a CA, certificate" in run(GANGCHECK, "certs", "--help").stdout
