@@ -30,7 +30,7 @@ def test_a_fix_changes_only_the_bytes_concerned(folder, form):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_insertions_and_removals_follow_the_layout(folder, line_end):
     flawed = GOOD.replace('"cpu": "500m",', '"cpu": "500m",\n              "pods": 1,') + "      nodeSelector: {a: b}\n"
     expected = (
@@ -74,7 +74,7 @@ def test_a_safe_fix_is_made_by_default(folder):
     )
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("style", ["|", "|-", "|+", ">", ">+"])
 @pytest.mark.parametrize(
     "below", ["      # why\n", "\n        # why\n      # more\n", "\n\n", "         \n", "# why\n"]

@@ -1,6 +1,7 @@
 """What suggest offers, and its --diff and --write."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -23,6 +24,8 @@ FORMS = {
     "flow": f"{HEAD}    metadata: {{labels: {{a: b}}, annotations: {{}}}}\n    {PODS}\n".encode(),
     "an anchor": f"{HEAD[:-1]} &pods\n    {PODS}\n".encode(),
     "crlf and a bom": BLOCK.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": BLOCK.replace("\n", "\r").encode(),
+    "cr and null metadata": f"{HEAD}    metadata:\n    {PODS}\n".replace("\n", "\r").encode(),
     "utf-16": BLOCK.encode("utf-16"),
     "json": json.dumps(yaml.safe_load(BLOCK), indent=2).encode(),
     "a list": yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(BLOCK)]}).encode(),
@@ -64,7 +67,7 @@ def test_writing_adds_a_clean_gang_and_loses_no_line(folder, form):
     assert all(
         line in remaining for line in before.splitlines(keepends=True) if "{}" not in line and "null" not in line
     )
-    assert ("\r\n" in before) == (after.count("\r\n") == after.count("\n"))
+    assert set(re.findall(r"\r\n?|\n", after)) == set(re.findall(r"\r\n?|\n", before))
     assert ("# ours" in before) == ("#oursteam" in "".join(after.split()))
     assert "nothing to suggest" in cli("suggest", "--write", path).err
 

@@ -11,7 +11,7 @@ from webhook.core.base.shapes import Path
 from webhook.yamltext.locate import Cursor, Layer
 from webhook.yamltext.values import resolve
 
-_BLANK_LINES_AND_COMMENT = re.compile(r"(?:[ \t]*(?:\r?\n|\Z))*(?P<indent>[ \t]*(?=#))?")
+_BLANK_LINES_AND_COMMENT = re.compile(r"(?:[ \t]*(?:\r\n?|\n|\Z))*(?P<indent>[ \t]*(?=#))?")
 
 
 class Replacement(NamedTuple):
@@ -25,6 +25,18 @@ def replaced(text: str, taken: Sequence[Replacement]) -> str:
     starts, ends = [*(each.start for each in taken), len(text)], [0, *(each.end for each in taken)]
     additions = [*(each.text for each in taken), ""]
     return "".join(text[end:start] + added for end, start, added in zip(ends, starts, additions, strict=True))
+
+
+def line_start(text: str, offset: int) -> int:
+    after_feed = text.rfind("\n", 0, offset) + 1
+    return text.rfind("\r", after_feed, offset) + 1 or after_feed
+
+
+def break_before(text: str, offset: int) -> str:
+    """A line break like the text's, and the indentation that leads to this character's column."""
+    start = line_start(text, offset)
+    line_break = "\r\n" if text.endswith("\r\n", 0, start) else text[start - 1 : start] or "\n"
+    return line_break + " " * (offset - start)
 
 
 def replacements(edit: Edit, find: Callable[[Path], Cursor], file_text: str) -> list[Replacement] | None:
@@ -79,7 +91,7 @@ def _replace(layer: Layer, start: int, end: int, escaped: str) -> Replacement | 
 
 def _yaml_scalar(old: str, value: Any) -> str | None:
     # An anchored value is used elsewhere too.
-    if not old or old[0] in "&!|>{[" or "\n" in old or type(value) not in (str, int):
+    if not old or old[0] in "&!|>{[" or "\n" in old or "\r" in old or type(value) not in (str, int):
         return None
     if old[0] == "'":
         return "'" + str(value).replace("'", "''") + "'"
@@ -117,7 +129,7 @@ def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
     last = max(holder.children.values(), key=lambda member: member.end)
     before = layer.nearest_in_file(_start_of(last), last.end).start
     # Where the last member has a line of its own, so does the new one.
-    line_break = re.search(r"(?<!\\)\r?\n[ \t]*\Z", file_text[max(before - 200, 0) : before])
+    line_break = re.search(r"(?<!\\)(?:\r\n?|\n)[ \t]*\Z", file_text[max(before - 200, 0) : before])
     return _replace(layer, last.end, last.end, f",{line_break[0] if line_break else ' '}{escaped}")
 
 
@@ -132,8 +144,7 @@ def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
     if text[start] == "{":
         entry = f"{': {'.join(map(str, keys))}: {written}{'}' * (len(keys) - 1)}"
         return Replacement(start + 1, start + 1, f"{entry}, " if place.value else entry)
-    line = text.rfind("\n", 0, start) + 1
-    indent = ("\r\n" if text[line - 2 : line] == "\r\n" else "\n") + " " * (start - line)
+    indent = break_before(text, start)
     nested = "".join(f"{indent}{'  ' * depth}{key}:" for depth, key in enumerate(keys))
     return Replacement(start, start, f"{nested.lstrip()} {written}{indent}")
 
@@ -176,8 +187,8 @@ def _remove_yaml(cursor: Cursor) -> Replacement | None:
     text, span = cursor.layer.text, cursor.span
     if span.key is None or cursor.layer.is_nested or text[span.start] == "&":
         return None
-    start = text.rfind("\n", 0, span.key.start) + 1
-    rest = re.compile(r"[ \t]*(?:\r?\n|\Z)").match(text, span.end)
+    start = line_start(text, span.key.start)
+    rest = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)").match(text, span.end)
     if text[start : span.key.start].strip() or rest is None or text[span.start] in "|>":
         return None
     siblings = cursor.holder.children if cursor.holder else None

@@ -9,7 +9,7 @@ from webhook.core.base.jsontext import Span
 from webhook.core.base.shapes import Path, mapping
 from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
-from webhook.yamltext.edits import Replacement, replaced
+from webhook.yamltext.edits import Replacement, break_before, line_start, replaced
 from webhook.yamltext.locate import Layer, Layers, find
 from webhook.yamltext.values import ParseError
 
@@ -120,17 +120,14 @@ class _Writer:
         line_break = self._break_before(first_key)
         start = self._layer.nearest_in_file(first_key, first_key + 1).start
         while self._file_text.endswith(line_break, 0, start):
-            above = self._file_text.rfind("\n", 0, start - len(line_break)) + 1 + line_break.count(" ")
+            above = line_start(self._file_text, start - len(line_break)) + line_break.count(" ")
             if not (self._file_text.startswith("#", above) and self._file_text.endswith(line_break, 0, above)):
                 break
             start = above
         return Replacement(start, start, self._layer.escape(line_break.join([*block_lines(entries), ""])))
 
     def _break_before(self, offset: int) -> str:
-        """A line break like the file's, and the indentation that leads to this character's column."""
-        in_file = self._layer.nearest_in_file(offset, offset + 1).start
-        newline = self._file_text.rfind("\n", 0, in_file)
-        return ("\r\n" if self._file_text[newline - 1 : newline] == "\r" else "\n") + " " * (in_file - newline - 1)
+        return break_before(self._file_text, self._layer.nearest_in_file(offset, offset + 1).start)
 
     def _replace(self, start: int, end: int, text: str) -> Replacement | None:
         stretch = self._layer.in_file(start, end)
