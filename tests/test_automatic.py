@@ -373,6 +373,37 @@ def test_a_change_of_parallelism_counts_once_the_application_may_have_ended():
     assert (id_of(later), replica.reads) == (id_of(first), 2)
 
 
+def _orphaned(child, **status):
+    return merged(child, {"metadata": {"ownerReferences": None}, "status": status})
+
+
+@pytest.mark.parametrize("successors", [[], [auto.job_set(uid="uid-2")]])
+@pytest.mark.parametrize(("active", "members"), [(0, 2), (1, 1), (2, 1)])
+def test_an_orphaned_jobs_pods_go_on_in_their_run(successors, active, members):
+    child = _orphaned(auto.child_job(auto.job_set(), "workers"), active=active)
+    replica = Replica(child, *successors)
+    result = replica.mutate(pod_of(child))
+    assert (outline(result), id_of(result)) == ({"workers": (members, SIZE)}, id_of(mutated(auto.job_set(), "driver")))
+    assert (findings_in(admit(result)), replica.mutate(result)) == ([], result)
+    answer = asyncio.run(Dispatcher(replica.service).admit("mutate", review(pod_of(child))))
+    assert auto.patched(pod_of(child), json.loads(answer)["response"]) == result
+
+
+@pytest.mark.parametrize(
+    ("child", "group"),
+    [
+        (auto.child_job(auto.training_job("MPIJob", "Launcher", "v2beta1"), "Launcher"), "launcher"),
+        (auto.child_set(auto.leader_worker_set(), "leader"), "leader"),
+        (auto.child_set(auto.leader_worker_set(), "worker"), "worker"),
+    ],
+)
+def test_an_orphan_that_knew_its_owner_by_name_is_a_run_of_its_own(child, group):
+    replica = Replica(_orphaned(child, replicas=1))
+    first, second = (replica.mutate(pod_of(child, name=f"train-{index}")) for index in range(2))
+    assert [(each["name"], each["minMember"]) for each in groups_of(first)] == [(group, 1)]
+    assert (id_of(first), findings_in(admit(first))) == (id_of(second), [])
+
+
 def _with_broken_role():
     return auto.job_set(replicated("driver"), replicated("workers", template({"cpu": "1GB"})))
 
@@ -380,8 +411,8 @@ def _with_broken_role():
 @pytest.mark.parametrize(
     ("owners", "cause"),
     [
-        ([], "its owner was not found"),
-        ([auto.job_set(uid="uid-2")], "another has taken the name"),
+        ([], "its Job 'train-driver-0' was not found"),
+        ([auto.job(name="train-driver-0")], "another has taken the name"),
         ([auto.job_set(replicated("a"), replicated("b"))], "has no role 'driver'"),
         ([_with_broken_role()], "a count or a size that cannot be read"),
         ([auto.job_set(replicated("driver"), *(replicated(f"r{n}") for n in range(700)))], "past the 256 KiB"),
@@ -471,6 +502,18 @@ def test_explain_shows_the_gang(folder):
     printed = cli("explain", save(folder / "a.yaml", auto.job_set())).out
     assert "workers  4 x cpu 500m, memory 1Gi" in printed
     assert "ask: cpu 3, memory 4Gi, pods 5" in printed
+
+
+def test_a_stateful_set_without_replicas_has_one(folder):
+    path = save(folder / "a.yaml", merged(auto.stateful_set(), {"spec": {"replicas": None}}))
+    assert "ask: cpu 500m, memory 1Gi, pods 1" in cli("explain", path).out
+
+
+def test_a_node_name_in_the_template_is_warned_of():
+    owner = auto.job(template(nodeName="n"))
+    assert findings_in(admit(owner)) == [("underivable-gang", "warning")]
+    assert "nodeName" in admit(owner)["warnings"][0]
+    assert admit(mutated(owner))["allowed"]
 
 
 _NAMES = st.text("aZ9-._ é", min_size=1, max_size=70)

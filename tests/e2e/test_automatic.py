@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -219,3 +220,20 @@ def test_a_pod_is_denied_when_only_mutation_fails_and_in_an_outage(plane, instal
     for replica in replicas:
         replica.kill()
     assert "failed calling webhook" in plane.create(pod_of(job)).message
+
+
+def test_a_job_that_outlives_its_job_set_gets_pods_in_the_same_run(plane, namespace):
+    job_set = created(plane, auto.job_set(namespace=namespace))
+    child = created(plane, auto.child_job(job_set, "workers"))
+    before = pods_in(plane, namespace, 2)
+    # As the garbage collector does for --cascade=orphan.
+    assert plane.patch(child, {"metadata": {"ownerReferences": None}}).ok
+    assert plane.send("DELETE", plane.path(job_set)).ok
+
+    def next_pod():
+        reply = plane.create(pod_of(child), dry=True)
+        assert reply.ok, reply.message
+        return reply.body
+
+    time.sleep(2.5)  # the JobSet had no pods by its status, so it is read again after this pause
+    assert (list(outline(next_pod())), id_of(next_pod())) == (["workers"], id_of(before[0]))

@@ -3,10 +3,13 @@
 import base64
 import copy
 import json
+from types import SimpleNamespace
 
 from tests.support.objects import SIZE, merged, review
-from webhook.admission.automatic import Reading
 from webhook.admission.reviewer import Reviewer
+from webhook.cluster.api import ApiError
+from webhook.cluster.owners import read_owner
+from webhook.core.k8s.names import is_subdomain
 from webhook.core.model import keys
 from webhook.server.owners import Owners
 from webhook.server.service import Service
@@ -188,7 +191,15 @@ class Replica:
         self.reads += 1
         wanted = (lookup.owner.kind, lookup.owner.name)
         found = [each for each in self.objects if (each["kind"], each["metadata"]["name"]) == wanted]
-        return Reading(json.dumps(found[-1]).encode()) if found else Reading(failure="its owner was not found")
+
+        def call(*_, **__):
+            if not found:
+                raise ApiError(404, "not found")
+            return copy.deepcopy(found[-1])
+
+        if not is_subdomain(lookup.owner.name):  # generated names are wilder than the API server allows
+            lookup = lookup._replace(owner=lookup.owner._replace(name="any"))
+        return read_owner(SimpleNamespace(call=call), lookup)._replace(has_pods=True)
 
     def answer(self, mode, obj, **request):
         return json.loads(self.service.admit(mode, review(obj, **request)))["response"]

@@ -9,7 +9,7 @@ from webhook.admission.request import Request
 from webhook.admission.verdict import Operation, changes
 from webhook.core.base.shapes import Json, mapping
 from webhook.core.derivation import pods
-from webhook.core.derivation.descent import trace
+from webhook.core.derivation.descent import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model import keys
 from webhook.core.model.context import Context
@@ -30,6 +30,8 @@ class Reading(NamedTuple):
     body: bytes = b""  # the owner, as JSON
     failure: str = ""
     has_pods: bool = True  # by its status
+    kind: str = ""  # of what was looked up
+    is_gone: bool = False
 
 
 class OwnerNeededError(Exception):
@@ -47,23 +49,30 @@ class Origin(NamedTuple):
     lookup: Lookup | None  # None where no gang can be derived from the owner
     has_labels: bool
     reading: Reading | None
+    former: Descent | None = None  # the run that an orphan was part of; `descent` then leads to its controller
 
     @property
     def weight(self) -> int:
         """About how many bytes it takes."""
-        return len(repr((self.descent, self.lookup))) + (len(self.reading.body) if self.reading else 0)
+        return len(repr((self.descent, self.lookup, self.former))) + (len(self.reading.body) if self.reading else 0)
 
 
 def origin_of(request: Request[Pod], reading: Reading | None) -> Origin:
     metadata = request.object.metadata
     controller, has_labels = metadata.controller, bool(metadata.labels)
-    descent = trace(msgspec.to_builtins(metadata))
+    written = msgspec.to_builtins(metadata)
+    descent = trace(written)
     if descent is None:
         # A pod has no uid yet, so the review's stands in.
         itself = Owner("v1", "Pod", metadata.name or metadata.generate_name, request.uid)
         return Origin(Descent(controller or itself), None, has_labels, None)
     # A name alone may have passed to another object. The controller in between is then another one too.
     between = controller.uid if controller and not descent.owner.uid else ""
+    is_orphan = reading is not None and (reading.is_gone or reading.kind not in ("", descent.owner.kind))
+    if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != descent.owner:
+        lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run))
+        own = reading if reading.kind == direct.owner.kind else None
+        return Origin(direct._replace(role=descent.role), lookup, has_labels, own, descent)
     lookup = Lookup(request.namespace, descent.owner, (between, *(value for _, value in descent.run)))
     return Origin(descent, lookup, has_labels, reading)
 
@@ -101,7 +110,8 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
     try:
         if origin.reading.failure:
             raise NoGangError(origin.reading.failure)
-        return pods.from_owner(pod, origin.descent, mapping(msgspec.json.decode(origin.reading.body)), context)
+        owner = mapping(msgspec.json.decode(origin.reading.body))
+        return pods.from_owner(pod, origin.descent, owner, context, origin.former)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):

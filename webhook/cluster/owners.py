@@ -13,6 +13,10 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def read_owner(api: Api, lookup: Lookup) -> Reading:
+    return _read(api, lookup)._replace(kind=lookup.owner.kind)
+
+
+def _read(api: Api, lookup: Lookup) -> Reading:
     namespace, owner, _ = lookup
     named = f"its {owner.kind} {quote(owner.name)}"
     # The pod's author chose these, and they become a path.
@@ -23,8 +27,12 @@ def read_owner(api: Api, lookup: Lookup) -> Reading:
     try:
         obj = api.call("GET", path, seconds=bounds.OWNER_READ_SECONDS)
     except ApiError as error:
-        return Reading(failure=f"{named} was not found" if error.status == 404 else f"{named} was not read: {error}")
+        if error.status == 404:
+            return Reading(failure=f"{named} was not found", is_gone=True)
+        return Reading(failure=f"{named} was not read: {error}")
     metadata = mapping(obj.get("metadata"))
+    if owner.uid not in ("", metadata.get("uid")):
+        return Reading(failure=f"{named} is gone, and another has taken the name", is_gone=True)
     metadata.pop("managedFields", None)
     mapping(metadata.get("annotations")).pop(_LAST_APPLIED, None)
     return Reading(msgspec.json.encode(obj), has_pods=_counts_pods(obj.get("status")))

@@ -24,10 +24,12 @@ class Dispatcher:
     async def admit(self, mode: Mode, body: bytes) -> bytes:
         """Raises BadRequestError."""
         started = perf_counter()
-        try:
-            ruling = await self._decide(mode, body)
-        except OwnerNeededError as error:
-            ruling = await self._decide(mode, body, await self._service.owners.reading(error.lookup))
+        ruling, owner = None, None
+        while ruling is None:  # an orphan takes a second read
+            try:
+                ruling = await self._decide(mode, body, owner)
+            except OwnerNeededError as error:
+                owner = await self._service.owners.reading(error.lookup)
         verdict = ruling.verdict
         if self._service.is_watching and verdict.decision == "denied" and _WATCHED_RULES.intersection(verdict.findings):
             # The watches may still lack a change that was applied together with the gang.

@@ -56,7 +56,7 @@ class Metrics:
         self.owner_reads = Counter(
             "gangcheck_owner_reads", "Owners read for automatic gangs, by outcome.", ["outcome"], registry=registry
         )
-        for outcome in ("read", "failed"):
+        for outcome in ("read", "gone", "failed"):
             self.owner_reads.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.
         self._decisions = {

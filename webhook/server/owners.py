@@ -89,8 +89,9 @@ class Owners:
                     self._known[lookup] = (reading, self._clock())
                     self._bytes += _weight(lookup, reading)
                     self._forget()
-        self._metrics.owner_reads.labels("failed" if reading.failure else "read").inc()
-        if reading.failure:
+        outcome = "gone" if reading.is_gone else "failed" if reading.failure else "read"
+        self._metrics.owner_reads.labels(outcome).inc()
+        if outcome == "failed":
             log.warning(
                 "no gang derived", extra={"fields": {"namespace": clip(lookup.namespace), "cause": reading.failure}}
             )

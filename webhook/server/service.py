@@ -53,10 +53,12 @@ class Service:
 
     def admit(self, mode: Mode, body: bytes) -> bytes:
         started = perf_counter()
-        try:
-            ruling = self.decide(mode, body)
-        except OwnerNeededError as error:
-            ruling = self.decide(mode, body, owner=self.owners.reading_blocking(error.lookup))
+        ruling, owner = None, None
+        while ruling is None:  # an orphan takes a second read
+            try:
+                ruling = self.decide(mode, body, owner=owner)
+            except OwnerNeededError as error:
+                owner = self.owners.reading_blocking(error.lookup)
         return self.conclude(mode, ruling, perf_counter() - started)
 
     def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False, owner: Reading | None = None) -> Ruling:

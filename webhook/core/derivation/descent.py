@@ -2,16 +2,27 @@
 
 from webhook.core.base.shapes import Json, mapping, string
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model.kind import Kind
 from webhook.core.model.lineage import Descent
 
 # The kinds that the webhook reads.
 OWNER_KINDS = [kind for kind in KINDS.values() if kind.lineage and kind.lineage.trace]
 _NEAREST_LAST = sorted(OWNER_KINDS, key=lambda kind: not (kind.lineage and kind.lineage.is_indirect))
+_DIRECT = [kind for kind in OWNER_KINDS if kind.lineage and not kind.lineage.is_indirect]
 
 
 def trace(metadata: Json) -> Descent | None:
+    return _trace(metadata, _NEAREST_LAST)
+
+
+def trace_controller(metadata: Json) -> Descent | None:
+    """To the workload that makes the pod itself, whatever its labels say of one above that."""
+    return _trace(metadata, _DIRECT)
+
+
+def _trace(metadata: Json, kinds: list[Kind]) -> Descent | None:
     labels = mapping(metadata.get("labels"))
-    for kind in _NEAREST_LAST:
+    for kind in kinds:
         if kind.lineage and kind.lineage.trace and (descent := kind.lineage.trace(metadata)):
             run = [(key, string(labels.get(key))) for key in kind.run.labels]
             return descent._replace(run=tuple((dict(run) | dict(descent.run)).items()))

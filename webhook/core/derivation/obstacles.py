@@ -63,6 +63,14 @@ def without_effect(pod_set: PodSet) -> Iterator[Problem]:
         yield Problem(path, text, f"Write at most {pods}", doubtful=True)
 
 
+def bypassing(pod_set: PodSet) -> Iterator[Problem]:
+    """Only of a template: every pod has a nodeName once it is bound."""
+    if asks(pod_set) and pod_set.spec.get("nodeName") and not pod_set.subject.is_pod:
+        text = f"nodeName takes {pod_set.label} past the scheduler; it would start without waiting for its gang"
+        mend = "Select the node with a nodeSelector on kubernetes.io/hostname"
+        yield Problem((*pod_set.path, "spec", "nodeName"), text, mend, on_key=True, doubtful=True)
+
+
 def misplaced(workload: Workload) -> Iterator[Problem]:
     for pod_set in workload.pod_sets:
         for key in SETTINGS:

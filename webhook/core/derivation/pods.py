@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, dig, string
+from webhook.core.base.shapes import Json, dig, integer, string
 from webhook.core.base.subject import Arrival
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
@@ -71,14 +71,14 @@ def has_outgrown_its_group(pod: PodSet) -> bool:
     return group is not None and any(request[name] > group.size.get(name, 0) for name in request if name != "pods")
 
 
-def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context) -> Mutation:
-    """Raises NoGangError."""
+def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context, former: Descent | None) -> Mutation:
+    """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
     named, uid = f"{descent.owner.kind} {quote(descent.owner.name)}", string(dig(owner, "metadata", "uid"))
-    if descent.owner.uid not in ("", uid):
-        raise NoGangError(f"its {named} is gone, and another has taken the name")
     kind = kind_of(owner)
     lineage = (kind.lineage if kind else None) or Lineage()
     roles = extract(lineage.narrow(owner, descent), Arrival(True, pod.subject.namespace), context).pod_sets
+    if former:
+        roles = [_without_present_pods(each, owner)._replace(name=former.role) for each in roles]
     matching = (index for index, each in enumerate(roles) if each.name.lower() == descent.role.lower())
     index = next(matching, 0 if len(roles) == 1 else None)  # a leader with no template of its own is as the workers
     if index is None:
@@ -91,6 +91,8 @@ def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context) -> 
     role = granted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
+    if former and former.owner.uid:  # it can still join the pods that run
+        descent, uid = former, former.owner.uid
     app_id = role.app_id or _run_id(descent, uid, role.stage)
     return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
 
@@ -99,6 +101,12 @@ def refusal(pod: PodSet, cause: str) -> Mutation:
     """Groups from an earlier invocation go too: the pod may have grown since."""
     earlier: dict[str, str | None] = {key: None for key in _GROUP_KEYS if _is_ours(pod, key, pod.annotation(key))}
     return Mutation({}, earlier | {keys.NOT_DERIVED: cause})
+
+
+def _without_present_pods(role: PodSet, owner: Json) -> PodSet:
+    """Those may run under another id, and would never take a placeholder's place."""
+    present = integer(dig(owner, "status", "active")) or integer(dig(owner, "status", "replicas")) or 0
+    return role._replace(initial_replicas=(role.initial_replicas or 0) - present)
 
 
 def _standing_for(role: PodSet, pod: PodSet) -> PodSet:

@@ -35,6 +35,7 @@ def with_automatic_gang(workload: Workload) -> Workload:
             workload = workload._replace(pod_sets=[with_scheduler(workload.pod_sets[0])._replace(has_own_app_id=True)])
     elif not faults and not _is_derived_with_owner(workload):
         notes += [problem for each in workload.pod_sets for problem in obstacles.without_effect(each)]
+        notes += [problem for each in workload.pod_sets for problem in obstacles.bypassing(each)]
         workload, faults = _derived(workload)
     # Two roles may share one template.
     return workload._replace(underivable=list({(each.path, each.text): each for each in faults + notes}.values()))

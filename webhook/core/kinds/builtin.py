@@ -126,6 +126,8 @@ def _controller(
         spec = mapping(dig(obj, *owner, "spec"))
         template = mapping(spec.get("template"))
         pod_set = pod_set_of(subject, (*owner, "spec", "template"), template, count(spec), start=start(spec))
+        if name == "StatefulSet" and spec.get("replicas") is None and keys.GANG in pod_set.annotations:
+            pod_set = pod_set._replace(initial_replicas=1)  # the API server's default, which sizes its gang
         strays = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.
