@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fronts import lint, rules_of, save
-from tests.support.objects import job, merged, queues
+from tests.support.objects import job, merged, pod, queues, template
 from webhook.lint import batches
 
 
@@ -35,3 +35,17 @@ def test_unique_ids_are_known_wherever_the_config_map_is(folder, arguments):
     save(folder / "job.yaml", merged(job(), {"spec": {"template": {"metadata": {"labels": None}}}}))
     (finding,) = lint(*arguments)["findings"]
     assert "every pod would reserve the whole gang" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"batchScheduler": "yunikorn"}, {"driver": template()["metadata"] | {"labels": {}}}]
+)
+def test_spark_gives_its_own_id_under_unique_ids_too(folder, chosen):
+    data = {"admissionController.filtering.generateUniqueAppId": "true"}
+    config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "yunikorn-configs"}, "data": data}
+    spec = {"driver": {"cores": 1}, "executor": {"cores": 1, "instances": 2}} | chosen
+    spark = job() | {"apiVersion": "sparkoperator.k8s.io/v1beta2", "kind": "SparkApplication", "spec": spec}
+    driver = pod(name="driver")
+    driver["metadata"]["labels"] = {"spark-app-selector": "spark-1", "spark-role": "driver"}
+    report = lint(save(folder / "a.yaml", config_map, spark, driver))
+    assert (len(report["gangs"]), "missing-app-id" in rules_of(report)) == (2, False)

@@ -5,11 +5,13 @@ import json
 import pytest
 import yaml
 
+from tests.support import automatic as auto
 from tests.support.fronts import admit, cli, findings_in, lint, rules_of, save
-from tests.support.objects import merged, sized
+from tests.support.objects import merged, sized, volcano_deployment
 from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.core.kinds.registry import kind_of
+from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.lint.checker import Checker
@@ -234,3 +236,30 @@ def test_a_queue_applies_where_it_is_deployed_with_the_gang(name, files, verdict
     findings = lint(".")["findings"]
     assert [each["severity"] for each in findings] == ([verdict[0]] if verdict else [])
     assert all(f"queue {name} in {verdict[1]} (" in each["message"] for each in findings)
+
+
+def _job_set(*minimums):
+    pods = merged(auto.template(schedulerName="volcano"), {"metadata": None})
+    jobs = [
+        merged(
+            auto.replicated(f"r{index}", pods, replicas=3, parallelism=2),
+            {"template": {"metadata": {"annotations": {keys.GROUP_MIN_MEMBER: minimum}}}},
+        )
+        for index, minimum in enumerate(minimums)
+    ]
+    return auto.job_set(*jobs)
+
+
+def test_each_job_of_a_job_set_has_its_own_minimum(folder):
+    report = lint(save(folder / "a.yaml", _job_set("2", "2")))
+    assert (report["findings"], [gang["ask"]["pods"] for gang in report["gangs"]]) == ([], [2, 2])
+    [finding] = lint(save(folder / "a.yaml", _job_set("2", "4")))["findings"]
+    assert "group-min-member: '4'" in (folder / "a.yaml").read_text().splitlines()[finding["line"] - 1]
+    assert findings_in(admit(_job_set("2", "4"))) == [(finding["rule"], "error")]
+
+
+def test_a_missing_queue_is_found_on_the_line_that_names_it(folder):
+    queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "q"}}
+    closed = queue | {"status": {"state": "Closed"}}
+    [finding] = lint(save(folder / "a.yaml", volcano_deployment("1", 1, "q"), closed))["findings"]
+    assert "queue-name: q" in (folder / "a.yaml").read_text().splitlines()[finding["line"] - 1]

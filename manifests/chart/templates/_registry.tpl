@@ -125,8 +125,8 @@ workloads:
       []
     )) > 0)){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
 operators:
-  rules:{{ if or $on.yunikorn false }}
-    "jobset.x-k8s.io": [{{ if or $on.yunikorn false }}jobsets, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
+  rules:{{ if or $on.yunikorn $on.volcano false }}
+    "jobset.x-k8s.io": [{{ if or $on.yunikorn $on.volcano false }}jobsets, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
     "sparkoperator.k8s.io": [{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}sparkapplications, {{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}scheduledsparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
     "spark.apache.org": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn false }}
     "spark.stackable.tech": [{{ if or $on.yunikorn false }}sparkapplications, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }}
@@ -234,7 +234,7 @@ operators:
       (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? []{{ if or $on.volcano false }} +
         [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')){{ end }} : []){{ end }}
     )) > 0 || [(
-      [o.metadata]{{ if or $on.yunikorn false }} +
+      [o.metadata]{{ if or $on.yunikorn $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +
@@ -303,7 +303,7 @@ operators:
     )))))
   closed: |-
     [[object, oldObject].map(o, o == null ? [] : (
-      [o.metadata]{{ if or $on.yunikorn false }} +
+      [o.metadata]{{ if or $on.yunikorn $on.volcano false }} +
       (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
         [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []){{ end }}{{ if or $on.yunikorn $on.volcano $on.coscheduling false }} +

@@ -5,11 +5,14 @@ from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at
+from webhook.core.kinds.podgroups import annotated_minimum
+from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
 from webhook.core.model.lineage import Descent, Lineage, Owner, label_of
-from webhook.core.model.podset import PodSet, Start, pod_set_of
-from webhook.core.model.workload import Workload
+from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
+from webhook.core.model.workload import Part, Workload
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
@@ -21,8 +24,21 @@ RUN: Run = Run(
 
 
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
-    pod_sets = [pod_set for _, pod_set in roles(subject, obj)]
-    return Workload(subject, pod_sets, strays=[metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))])
+    found = roles(subject, obj)
+    strays = [metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))]
+    parts = [part for job, pod_set in found if (part := _one_job(job, pod_set))]
+    return Workload(subject, [pod_set for _, pod_set in found], strays=strays, parts=parts)
+
+
+def _one_job(replicated: Json, role: PodSet) -> Part | None:
+    """Volcano reads its minimum from the pods' direct owner, so each Job is a gang by itself."""
+    annotations = mapping(dig(replicated, "template", "metadata", "annotations"))
+    if keys.GROUP_MIN_MEMBER not in annotations or VOLCANO.joined(role) or role.replicas == 0:
+        return None
+    count = job_pod_count(mapping(dig(replicated, "template", "spec")))
+    pod_set = role._replace(replicas=count, initial_replicas=count, start=AT_ONCE)
+    where = (*role.path[:-2], "metadata", "annotations")
+    return Part(pod_set, annotated_minimum(pod_set, annotations, where, is_scalable=False))
 
 
 def roles(subject: Subject, obj: Json, root: Path = ()) -> list[tuple[Json, PodSet]]:
@@ -61,7 +77,7 @@ KINDS: tuple[Kind, ...] = (
         _API_VERSION,
         "JobSet",
         _extract,
-        (YUNIKORN,),
+        (YUNIKORN, VOLCANO),
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         strays=((*_JOBS, "template", "metadata"),),
         run=RUN,

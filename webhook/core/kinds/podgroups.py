@@ -109,7 +109,8 @@ def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalabl
     counts = [] if pod_set.is_unknown(text) else [count]
     group = Group(form.noun, subject.name, (), members, (), counts, size=pod_set.request or {}, placement=pod_set.spec)
     declared = Declaration(form, [group], templated=not counts or pod_set.request is None)
-    return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), pod_set.annotation(keys.VOLCANO_QUEUE))
+    queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
+    return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), queue, queue_path=queue_path)
 
 
 def _pod_group(api_version: str, extract: Callable[[Json, Subject, Context], Workload], scheduler: Scheduler) -> Kind:

@@ -36,6 +36,13 @@ class PodGroup(NamedTuple):
         return sum([count.value or 0 for count in self.roles.values()])
 
 
+class Part(NamedTuple):
+    """One of the like objects that a workload makes for a role, each of which gets a PodGroup of its own."""
+
+    pod_set: PodSet
+    pod_group: PodGroup
+
+
 class Operator(NamedTuple):
     """What makes the pods of a custom kind."""
 
@@ -91,7 +98,11 @@ class Workload(NamedTuple):
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
     rollout: Rollout | None = None
+    parts: Sequence[Part] = ()
     unknown_keys: Mapping[str, Sequence[Problem]] = MappingProxyType({})  # by scheduler: outside any gang or metadata
+
+    def narrowed_to(self, part: Part) -> "Workload":
+        return self._replace(pod_sets=[part.pod_set], pod_group=part.pod_group, parts=())
 
     @property
     def leniency(self) -> Leniency | None:

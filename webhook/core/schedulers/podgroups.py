@@ -16,7 +16,8 @@ def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: Seq
     """One scheduler's PodGroups, each with its workload's pods or with those that name it."""
     declaring = [
         (workload, pod_group)
-        for workload in workloads
+        for whole in workloads
+        for workload in [whole, *map(whole.narrowed_to, whole.parts)]
         if (pod_group := workload.pod_group) and pod_group.declaration.form.scheduler == scheduler
     ]
     members: dict[tuple[str | None, str], list[PodSet]] = {}
