@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.fronts import cli
 from tests.support.objects import annotated, job, merged, pod_group, without_gang
-from tests.support.played import at, born, bystander, config, event, node, owned, pods, quota, reserving
+from tests.support.played import at, born, bystander, config, edited, event, node, owned, pods, quota, reserving
 from tests.support.stuck import LINES, dump, judged
 
 SUCCEEDED, FAILED = {"phase": "Succeeded"}, {"phase": "Failed"}
@@ -80,6 +80,57 @@ def test_a_start_that_was_not_seen_is_said_to_be(ask, tmp_path):
 def test_neighbours_left_no_quota_for_the_placeholders(ask, came, expected):
     others = [born(each, came) for each in bystander("etl", "n", "n")]
     assert ask(quota("3500m", "2500m"), *others, born(job(), 100), *pods(job(), *"nnn", start=100))[:2] == expected
+
+
+_LIMIT_RANGE = quota("1") | {"kind": "LimitRange", "spec": {"limits": [{"type": "Container", "max": {"cpu": "100m"}}]}}
+
+
+@pytest.mark.parametrize("limit", [quota("2", "1500m"), _LIMIT_RANGE])
+def test_a_limit_that_may_have_been_lowered_since_shows_no_loss(ask, limit):
+    items = [born(job(), 100), *pods(job(), *"nnn", start=100)]
+    assert ask(edited(limit, 50), *items)[0] == "lost"
+    for doubted in (edited(limit, 200), merged(limit, {"metadata": {"managedFields": None}})):
+        state, _, gang = ask(doubted, *items)
+        assert (state, "had its present limits" in gang["notes"][0]) == ("running", True)
+        assert "events" in gang["leftOpen"][-1]
+
+
+def _volcano_job(phase, existing):
+    template = without_gang(job()["spec"]["template"]) | {"metadata": {"annotations": {JOINS: "g"}}}
+    spec = {
+        "minAvailable": 2,
+        "schedulerName": "volcano",
+        "tasks": [{"name": "w", "replicas": 5, "template": template}],
+    }
+    owner = job() | {"apiVersion": "batch.volcano.sh/v1alpha1", "spec": spec, "status": {"state": {"phase": phase}}}
+    group = owned(merged(pod_group(), {"spec": {"minMember": 2}, "status": {"phase": "Running"}}), owner)
+    return [born(owner), born(group), *pods(owner, *"n" * existing, scheduler="volcano", template=template)]
+
+
+@pytest.mark.parametrize(
+    ("phase", "existing", "limit", "expected"),
+    [
+        ("Pending", 3, quota("1500m", "1500m"), ("failed", "exceeds-quota")),
+        ("Pending", 3, quota("4", "4"), ("failed", "exceeds-quota")),
+        ("Pending", 3, quota("4", "1500m"), ("running", None)),
+        ("Pending", 5, quota("1500m", "2500m"), ("running", None)),
+        ("Running", 3, quota("1500m", "1500m"), ("running", None)),
+    ],
+)
+def test_a_volcano_job_whose_minimum_runs_but_whose_replicas_are_refused(ask, phase, existing, limit, expected):
+    assert ask(limit, *_volcano_job(phase, existing), target="vcjob/train")[:2] == expected
+
+
+def test_a_volcano_job_is_asked_for_as_in_kubectl(tmp_path):
+    path = dump(tmp_path, _volcano_job("Running", 5))
+    assert cli("why", "vcjob", "train", "--from", path).out.startswith("Job ml/train is running")
+    assert cli("why", "vcjob", "train", "-o", "json", "--from", path).out.startswith('{\n  "gangs"')
+
+
+def test_a_missing_queue_is_pointed_at_where_it_is_named(tmp_path):
+    path = dump(tmp_path, LINES["volcano-deploy-missing-queue"]["items"])
+    field = cli("why", "deploy/web", "--from", path).out.partition("at: ")[2].partition("time: ")[0]
+    assert "spec.template.metadata.annotations[scheduling.volcano.sh/queue-name]" in field.replace('"', "")
 
 
 def test_between_a_placeholder_and_its_pod(ask):

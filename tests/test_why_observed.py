@@ -65,13 +65,25 @@ def test_with_other_names_sizes_times_and_order(line, tmp_path):
     assert holds(line, answer(tmp_path, line))
 
 
+def with_managed_fields(line):
+    """They were recorded without those, and no quota was ever edited."""
+
+    def dated(item):
+        writers = [{"time": item["metadata"]["creationTimestamp"], "fieldsV1": {"f:spec": {}}}]
+        return item | {"metadata": item["metadata"] | {"managedFields": writers}}
+
+    return line | {"items": [dated(each) if each["kind"] == "ResourceQuota" else each for each in line["items"]]}
+
+
 @each_line
 def test_the_objects_suffice_without_events(line, tmp_path):
+    line = with_managed_fields(line)
     assert holds(line, answer(tmp_path, line, without(line, "Event")))
 
 
 @each_line
 def test_less_to_go_by_gives_no_wrong_cause(line, tmp_path):
+    line = with_managed_fields(line)
     events = [item for item in line["items"] if item["kind"] == "Event"]
     variations = [without(line, "Event") + events[start::2] for start in (0, 1)]
     for kind in ("Node", "ConfigMap", "Queue", "Namespace", "ResourceQuota", "ReplicaSet"):

@@ -196,6 +196,23 @@ def test_without_the_right_pods_are_denied_until_it_is_back(plane, installation,
     assert "its Job 'gone' was not found" in plane.create(gone).message
 
 
+def test_a_job_that_outlives_its_job_set_gets_pods_in_the_same_run(plane, namespace):
+    job_set = created(plane, auto.job_set(namespace=namespace))
+    child = created(plane, auto.child_job(job_set, "workers"))
+    before = pods_in(plane, namespace, 2)
+    # As the garbage collector does for --cascade=orphan.
+    assert plane.patch(child, {"metadata": {"ownerReferences": None}}).ok
+    assert plane.send("DELETE", plane.path(job_set)).ok
+
+    def next_pod():
+        reply = plane.create(pod_of(child), dry=True)
+        assert reply.ok, reply.message
+        return reply.body
+
+    time.sleep(2.5)  # the JobSet had no pods by its status, so it is read again after this pause
+    assert (list(outline(next_pod())), id_of(next_pod())) == (["workers"], id_of(before[0]))
+
+
 def test_an_owner_of_the_same_name_is_not_the_owner(plane, namespace):
     created(plane, auto.job(parallelism=0, namespace=namespace))
     assert "another has taken the name" in plane.create(pod_of(auto.job(namespace=namespace))).message
@@ -220,20 +237,3 @@ def test_a_pod_is_denied_when_only_mutation_fails_and_in_an_outage(plane, instal
     for replica in replicas:
         replica.kill()
     assert "failed calling webhook" in plane.create(pod_of(job)).message
-
-
-def test_a_job_that_outlives_its_job_set_gets_pods_in_the_same_run(plane, namespace):
-    job_set = created(plane, auto.job_set(namespace=namespace))
-    child = created(plane, auto.child_job(job_set, "workers"))
-    before = pods_in(plane, namespace, 2)
-    # As the garbage collector does for --cascade=orphan.
-    assert plane.patch(child, {"metadata": {"ownerReferences": None}}).ok
-    assert plane.send("DELETE", plane.path(job_set)).ok
-
-    def next_pod():
-        reply = plane.create(pod_of(child), dry=True)
-        assert reply.ok, reply.message
-        return reply.body
-
-    time.sleep(2.5)  # the JobSet had no pods by its status, so it is read again after this pause
-    assert (list(outline(next_pod())), id_of(next_pod())) == (["workers"], id_of(before[0]))

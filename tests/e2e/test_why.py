@@ -7,11 +7,15 @@ import re
 import pytest
 
 from tests.support.fronts import cli
+from tests.support.objects import merged
+from tests.support.played import quota
 from tests.support.rights import reader_of_pods
 from tests.support.stuck import LINES, holds, why
 from tests.support.terminal import shown_on_a_terminal
 from tests.support.tools import GANGCHECK, ROOT, eventually, run, tool
 from webhook.cluster.api import Api
+from webhook.cluster.collector import Collector
+from webhook.core.model.context import Context
 
 pytestmark = pytest.mark.e2e
 
@@ -150,3 +154,14 @@ def test_when_it_cannot_do_the_job(plane):
         outcome = cli("why", "--kubeconfig", plane.kubeconfig, *arguments)
         assert outcome.code == 2
         assert cause in outcome.err
+
+
+def test_the_time_of_a_quotas_last_edit_is_read(plane):
+    plane.namespace("edited")
+    stored = plane.create(merged(quota("2"), {"metadata": {"namespace": "edited", "managedFields": None}})).body
+    collector = Collector("edited", "yunikorn")
+    collector.take(stored)
+    snapshot = collector.snapshot(Context(), 0, frozenset(), {})
+    assert list(snapshot.limits_changed["edited"].values()) == [
+        pytest.approx(snapshot.quotas["edited"][0].created, abs=1)
+    ]

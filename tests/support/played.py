@@ -66,6 +66,12 @@ def event(about, reason, message="", action="", seconds=5):
     return born({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "e", "namespace": "ml"}} | fields, seconds)
 
 
+def edited(obj, seconds):
+    """Its status is written all the time."""
+    writers = [{"time": at(time), "fieldsV1": {field: {}}} for field, time in (("f:spec", seconds), ("f:status", 150))]
+    return merged(obj, {"metadata": {"managedFields": writers}})
+
+
 def quota(cpu, used="0", seconds=0):
-    obj = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "ml"}}
+    obj = edited({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "ml"}}, seconds)
     return born(obj | {"spec": {"hard": {"cpu": cpu}}, "status": {"used": {"cpu": used}}}, seconds)

@@ -30,7 +30,7 @@ def _add_files(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_report(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="text")
+    parser.add_argument("-o", "--format", choices=FORMATS, default="text")
     parser.add_argument("--strict", action="store_true", help="exit 1 on warnings too")
 
 
@@ -85,11 +85,12 @@ def _audit(parser: argparse.ArgumentParser) -> None:
 
 def _why(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", metavar="KIND/NAME", help="as in kubectl (default: every gang)")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="after a KIND alone")
     _add_scope(parser)
     parser.add_argument(
         "--from", dest="source", metavar="FILE", help="read what kubectl get -o json or yaml wrote; - for stdin"
     )
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("-o", "--format", choices=("text", "json"), default="text")
     _add_queues(parser)
     _add_cluster(parser)
     parser.epilog = "Exit 0: every gang runs. 1: not every one does. 2: could not do the job."

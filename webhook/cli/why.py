@@ -20,8 +20,9 @@ from webhook.yamltext.source import STDIN, ReadError, label_of
 def run(options: Namespace) -> int:
     if options.source == STDIN == options.queues:
         raise UsageError("stdin can be read only once")
+    asked = options.target if options.name is None else f"{options.target}/{options.name}"
     try:
-        target = None if options.target is None else read_target(options.target)
+        target = None if asked is None else read_target(asked)
         base = load_queues(options.queues)
         snapshot, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
     except (SettingsError, TargetError) as error:
@@ -33,7 +34,7 @@ def run(options: Namespace) -> int:
     if options.format == "json":
         write(diagnoses.as_json(found, snapshot.unseen))
     elif target and not found:
-        write(diagnoses.nothing_to_say(options.target))
+        write(diagnoses.nothing_to_say(asked))
     else:
         write(diagnoses.as_text(found, target is not None, wants_colour(sys.stdout)))
     return int(any(each.verdict.state != "running" for each in found))

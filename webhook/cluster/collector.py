@@ -3,6 +3,7 @@
 import sys
 from datetime import datetime
 from functools import lru_cache
+from math import inf
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
-from webhook.core.model.context import QUOTAS, VOLCANO_QUEUES, ClusterKind, Context
+from webhook.core.model.context import LIMIT_RANGES, QUOTAS, VOLCANO_QUEUES, ClusterKind, Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.lineage import controller_of
 from webhook.core.schedulers.registry import CLUSTER_KINDS
@@ -91,6 +92,7 @@ class Collector:
         self._facts: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
         self._config_maps: dict[str, list[Json]] = {}
         self._quotas: dict[str, list[Quota]] = {}
+        self._limits_changed: dict[str, dict[Ref, float]] = {}
         self._allocated: dict[str, Resources] = {}
         self._templates: dict[bytes, Template] = {}
         self._owners: dict[Ref, Ref] = {}
@@ -194,7 +196,10 @@ class Collector:
 
     def _take_description(self, obj: Json, ref: Ref, created: float, kind: ClusterKind) -> None:
         self._facts.setdefault(kind, {})[ref.namespace, ref.name] = kind.facts(obj)
-        if kind is QUOTAS and not (dig(obj, "spec", "scopes") or dig(obj, "spec", "scopeSelector")):
+        is_quota = kind is QUOTAS and not (dig(obj, "spec", "scopes") or dig(obj, "spec", "scopeSelector"))
+        if is_quota or kind is LIMIT_RANGES:
+            self._limits_changed.setdefault(ref.namespace, {})[ref] = self._spec_changed(obj)
+        if is_quota:
             quota = Quota(ref.name, created, mapping(dig(obj, "spec", "hard")), mapping(dig(obj, "status", "used")))
             self._quotas.setdefault(ref.namespace, []).append(quota)
         elif kind is VOLCANO_QUEUES:
@@ -202,6 +207,12 @@ class Collector:
                 self._allocated[ref.name] = read_resources(dig(obj, "status", "allocated"))
             except QuantityError:
                 self._allocated[ref.name] = {}
+
+    def _spec_changed(self, obj: Json) -> float:
+        """The controller that counts a quota's use writes only its status."""
+        writers = [each for _, each in mappings(dig(obj, "metadata", "managedFields"))]
+        times = [self._time(each.get("time")) for each in writers if "f:spec" in mapping(each.get("fieldsV1"))]
+        return max((time or inf for time in times), default=inf)
 
     def _take_workload(self, obj: Json, ref: Ref, created: float, kind: Kind) -> None:
         self._conditions(obj)
@@ -236,6 +247,7 @@ class Collector:
             self._events,
             nodes,
             self._quotas,
+            self._limits_changed,
             self._allocated,
             listed,
             unseen,

@@ -143,6 +143,8 @@ class Snapshot(NamedTuple):
     events: Mapping[Ref, list[Event]]
     nodes: list[Json]
     quotas: Mapping[str, list[Quota]]  # by namespace
+    # By namespace: when each quota and LimitRange was last changed. Infinite where that is not told.
+    limits_changed: Mapping[str, Mapping[Ref, float]]
     allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself
     listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
     unseen: Mapping[str, str]  # what it lacks, and why

@@ -14,7 +14,7 @@ from webhook.core.base.patterns import find
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
 from webhook.core.k8s.resources import Resources, add
-from webhook.core.model.context import Context
+from webhook.core.model.context import QUOTAS, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.scheduler import Scheduler
@@ -116,11 +116,22 @@ class Index:
     def context_since(self, namespace: str, start: float) -> Context:
         """Without the quotas that came later, and so cannot have refused anything."""
         context = self.snapshot.context
-        later = {quota.name for quota in self.snapshot.quotas.get(namespace, ()) if quota.created > start}
+        later = self._later_quotas(namespace, start)
         if not later:
             return context
         kept = {name: facts for name, facts in context.quotas.get(namespace, {}).items() if name not in later}
         return context._replace(quotas={namespace: kept})
+
+    def has_same_limits_since(self, namespace: str, start: float) -> bool:
+        """Whether the quotas and LimitRanges of `context_since` are known to be as they were then."""
+        later = self._later_quotas(namespace, start)
+        return all(
+            time <= start or (ref.kind == QUOTAS.kind and ref.name in later)
+            for ref, time in self.snapshot.limits_changed.get(namespace, {}).items()
+        )
+
+    def _later_quotas(self, namespace: str, start: float) -> set[str]:
+        return {quota.name for quota in self.snapshot.quotas.get(namespace, ()) if quota.created > start}
 
     def review(self, *batches: Sequence[Workload], context: Context | None = None) -> Review:
         """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""

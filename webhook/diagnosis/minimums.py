@@ -88,6 +88,8 @@ class Minimum:
             # Pods that have succeeded count towards the minimum, but nothing runs.
             return Verdict("waiting", self._cause())
         if self._bound and (len(self._bound) >= self._needed or not self._pending):
+            if cause := self._never_complete():
+                return Verdict("failed", cause)
             if cause := self._unguarded_role():
                 return Verdict("lost", cause)
             below = len(self._bound) < self._needed
@@ -104,6 +106,19 @@ class Minimum:
         misspelt = next((each for each in unknown if "group" in str(each.problem.path[-1:]).lower()), None)
         finding = self._review.undeclaring(*misread) or misspelt or self._review.first(_INEFFECTIVE)
         return blame(finding) if finding else None
+
+    def _never_complete(self) -> Cause | None:
+        """Its minimum is bound, but its controller gives up on a job of which a quota refuses any pod."""
+        gang = self._planned
+        if gang is None or not gang.form.creates_all_pods:
+            return None
+        absent = sum(each.replicas or 0 for each in gang.members if not each.start.waits) - len(self._party.pods)
+        if absent <= 0 or dig(gang.subject.written, "status", "state", "phase") not in (None, "Pending"):
+            return None
+        finding = self._review.first("exceeds-quota")
+        cause = blame(finding) if finding else self._refused(absent)
+        outcome = f"{gang.form.title} terminates the job within minutes, for want of {plural(absent, 'pod')}"
+        return cause._replace(text=f"{cause.text}; {outcome}") if cause else None
 
     def _unguarded_role(self) -> Cause | None:
         """It has started, though a role is below the minimum that its author gave it."""
@@ -162,7 +177,7 @@ class Minimum:
         doubtful = [each for each in findings if each.rule == "queue-rejects-gang" and each.problem.doubtful]
         if sure := [each for each in findings if each not in doubtful]:
             return blame(sure[0])
-        if lacks_pods and (cause := self._outdated_minimum() or self._refused(present)):
+        if lacks_pods and (cause := self._outdated_minimum() or self._refused(self._needed - present)):
             return cause
         if (is_held or not lacks_pods) and (shortage := self._shortage()):
             return shortage
@@ -183,10 +198,10 @@ class Minimum:
         family = [ref for top in self._tops for ref in index.family(top) if ref.kind == "ReplicaSet"]
         return any(ref not in own and not index.snapshot.objects[ref].has_finished for ref in family)
 
-    def _refused(self, present: int) -> Cause | None:
+    def _refused(self, absent: int) -> Cause | None:
         reported = common.refused_by_quota(self._survey.index.refusal(self._tops))
-        absent = self._planned_needs(self._needed - present)
-        return reported or common.over_quota(self._survey.index, self._tops[0], absent, "its pods cannot be created")
+        needs = self._planned_needs(absent)
+        return reported or common.over_quota(self._survey.index, self._tops[0], needs, "its pods cannot be created")
 
     def _shortage(self) -> Cause | None:
         """What waiting cannot cure comes first, and then the queue, which admits a gang before nodes are tried."""
@@ -272,7 +287,16 @@ def _workloads_of(party: Party, index: Index) -> list[Workload]:
         workloads += index.as_made_for(ref, party.scheduler) if ref == maker else index.workloads([ref])
     for bare in index.as_workloads([pod for pod in party.pods if pod.is_live and index.top(pod.ref).is_pod]):
         workloads.append(bare._replace(pod_sets=[bare.pod_sets[0]._replace(has_hidden_metadata=is_hidden)]))
-    return workloads
+    owner = index.snapshot.objects[party.pod_group].owner if party.pod_group else None
+    return [_part_named(owner.name, each) for each in workloads] if owner else workloads
+
+
+def _part_named(name: str, workload: Workload) -> Workload:
+    """Its other parts have PodGroups of their own. A part is named after the whole, its role and its index."""
+    for part in workload.parts:
+        if name.rpartition("-")[0] == f"{workload.subject.name}-{part.pod_set.name}":
+            return workload.narrowed_to(part)
+    return workload._replace(parts=())
 
 
 def _minimum_of(gang: Gang | None) -> int:

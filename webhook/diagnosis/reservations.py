@@ -177,32 +177,33 @@ class Reservation:
         misfits = ("pod-exceeds-placeholder", *(["unknown-task-group"] * self._has_no_member))
         if finding := self._review.first(*misfits):
             return Verdict("lost", blame(finding))
-        if not was_whole and (refused := self._refused_placeholders()):
+        short = {each.group for each in self._progress if each.bound < each.needed}
+        is_short = any(pod.template.group_name in short for pod in self._pending)
+        # Limits that were lowered after its start have refused nothing.
+        is_sure = self._survey.index.has_same_limits_since(self._subject.namespace, self._start)
+        refused = None if was_whole else self._refused_placeholders()
+        if refused and (is_sure or refused.name == "invalid-placeholder"):
             return Verdict("lost", refused)
         if self._joined_unseen:
             earlier = f" of {self._run.follows.label}" if self._run.follows else ""
             text = f"no placeholder was made for it: application {quote(self._run.app_id)}{earlier} was still live"
             return Verdict("lost", self._reused(text))
-        if (
-            not was_whole
-            and self._are_first_pods
-            and (full := self._over_quota("its placeholders were refused", self._start))
-        ):
-            return Verdict("lost", full)
-        short = {each.group for each in self._progress if each.bound < each.needed}
-        is_short = any(pod.template.group_name in short for pod in self._pending)
+        if not was_whole and not refused and self._are_first_pods:
+            refused = self._over_quota("its placeholders were refused", self._start)
+        if refused and is_sure:
+            return Verdict("lost", refused)
         if is_short and self._is_replacing(was_whole):
             text = "its pods are only now being bound, in place of its placeholders"
             return Verdict("waiting", Cause(UNKNOWN, text, "Look again in a few seconds"))
         if is_short or (not was_whole and self._outlasted_timeout and self._straggled):
-            return Verdict("lost", self._partial(was_whole))
+            return Verdict("lost", self._partial(was_whole), self._doubts(refused) if refused else [])
         if self._pending and not any(pod.holds_room for pod in self._bound):
             # Those that made up its minimum have ended.
             shortage = self._shortage(common.needs_of(self._pending[:1], self._snapshot.context))
             return Verdict(
                 "waiting", shortage.cause if shortage else common.unexplained("its later pods are not bound")
             )
-        return Verdict("running", None, [] if was_whole else self._doubts(), was_whole)
+        return Verdict("running", None, [] if was_whole else self._doubts(refused), was_whole)
 
     def _is_replacing(self, was_whole: bool) -> bool:
         """A placeholder goes a moment before its pod is bound."""
@@ -257,7 +258,9 @@ class Reservation:
             return now._replace(name=now.name if was_whole else UNKNOWN, text=f"{text}; {now.text}")
         return Cause(UNKNOWN, text, "Submit it again, under a new application id")
 
-    def _doubts(self) -> list[str]:
+    def _doubts(self, refused: Cause | None) -> list[str]:
+        if refused:
+            return [f"if the namespace had its present limits at the start, the gang was lost then: {refused.text}"]
         if self._outlasted_timeout:
             return ["it started later than its timeout, and no event says whether it kept its gang"]
         return []
