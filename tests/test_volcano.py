@@ -253,7 +253,9 @@ def _job_set(*minimums):
 def test_each_job_of_a_job_set_has_its_own_minimum(folder):
     report = lint(save(folder / "a.yaml", _job_set("2", "2")))
     assert (report["findings"], [gang["ask"]["pods"] for gang in report["gangs"]]) == ([], [2, 2])
+    assert "nothing to suggest" in cli("suggest", "a.yaml").err
     [finding] = lint(save(folder / "a.yaml", _job_set("2", "4")))["findings"]
+    assert "'train-r1'" in finding["message"]
     assert "group-min-member: '4'" in (folder / "a.yaml").read_text().splitlines()[finding["line"] - 1]
     assert findings_in(admit(_job_set("2", "4"))) == [(finding["rule"], "error")]
 

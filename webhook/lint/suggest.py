@@ -72,8 +72,10 @@ def render(suggestion: Suggestion) -> Iterator[str]:
 
 
 def _needs_gang(workload: Workload) -> bool:
-    has_gang = workload.pod_group or any(
-        has_groups(each) or keys.GANG in each.annotations for each in workload.pod_sets
+    has_gang = (
+        workload.pod_group
+        or workload.parts
+        or any(has_groups(each) or keys.GANG in each.annotations for each in workload.pod_sets)
     )
     # A lone pod that names its group, as a Spark executor's template does, joins a gang declared elsewhere.
     is_member = workload.subject.is_pod and any(each.group_name for each in workload.pod_sets)
