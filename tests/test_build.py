@@ -1,9 +1,32 @@
 """The suite runs on two builds, and each run must test the one that it means to."""
 
+import gc
 import os
 
+from tests.support.fixtures import CASES, checker_of
+from tests.support.objects import review
+from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
 
 
 def test_the_engine_is_compiled_just_where_it_should_be():
     assert engine.__file__.endswith(".py") != bool(os.environ.get("GANGCHECK_COMPILED"))
+
+
+def test_no_review_leaves_a_cycle(folder):
+    """mypyc makes one of each call with a nested `def`, and it keeps the request until a collection."""
+    reviews = [
+        (Reviewer(context=checker_of(case, folder).described_context()), review(obj))
+        for case in CASES
+        for obj in case.objects
+    ]
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        for reviewer, body in reviews:
+            reviewer.review("enforce", body)
+        gc.collect()
+        assert {type(each).__name__ for each in gc.garbage} == set()
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

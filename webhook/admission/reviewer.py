@@ -1,6 +1,7 @@
 """Decides on admission requests."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -30,6 +31,7 @@ from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
 
 Mode = Literal["mutate", "enforce", "warn"]
+_Verdicts = Cache[Hashable, tuple[Verdict, Live | None]]
 
 LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 
@@ -70,7 +72,7 @@ class Reviewer:
 
     def set_context(self, context: Context) -> None:
         # One assignment, so that no thread sees the new context with the old verdicts.
-        self._state: tuple[Context, Cache[Hashable, tuple[Verdict, Live | None]]] = (context, Cache(_CACHE_BYTES))
+        self._state: tuple[Context, _Verdicts] = (context, Cache(_CACHE_BYTES))
 
     def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False, owner: Reading | None = None) -> Answer:
         """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`."""
@@ -102,11 +104,7 @@ class Reviewer:
             # Applications change too often to empty the cache for each, so a verdict is held against its own.
             if live is None or live == self._live_for_pod(live.applications, request):
                 return Answer(verdict, request, name, live)
-
-        def remember(decided: Verdict, basis: Live | None) -> None:
-            size = 1024 + len(request.namespace) + len(view) + decided.weight + (origin.weight if origin else 0)
-            cache.put(key, (decided, basis), size + (joining.declared_characters(basis) if basis else 0))
-
+        remember = partial(_remember, cache, key, len(request.namespace) + len(view) + (origin.weight if origin else 0))
         if only_if_quick and (len(view) > _QUICK_TO_CHECK or (owner and not requests.is_quick_workload(owner.body))):
             raise WouldBlockError(remember)
         workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
@@ -116,7 +114,7 @@ class Reviewer:
         if origin:
             verdict = _patch_gang(workload, origin, context, room or 0)
         else:
-            verdict = self._decide(mode, workload, context._replace(live=live), room)
+            verdict = self._decide(mode, workload, context._replace(live=live) if live else context, room)
         remember(verdict, live)
         return Answer(verdict, request, name, live)
 
@@ -171,6 +169,11 @@ class Reviewer:
             before = engine.check([old], context, self._policy).findings
             findings = findings_of_update(findings, before, scales_down(workload, old))
         return judge(findings, mode == "enforce")
+
+
+def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: Verdict, basis: Live | None) -> None:
+    size = 1024 + key_size + verdict.weight + (joining.declared_characters(basis) if basis else 0)
+    cache.put(key, (verdict, basis), size)
 
 
 def _arrival(request: Request[Any], is_accepted: bool) -> Arrival:

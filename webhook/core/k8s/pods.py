@@ -31,14 +31,14 @@ def pod_request(spec: Json, defaults: Resources | None = None) -> Resources | No
     return request
 
 
+def _limits_of(holder: object) -> Resources:
+    return read_resources(mapping(mapping(holder).get("resources")).get("limits"))
+
+
 def pod_limit(spec: Json, defaults: Resources) -> Resources:
     """The sum of the limits that are set, as quotas count it. Empty where a quantity cannot be read."""
-
-    def of(holder: object) -> Resources:
-        return read_resources(mapping(mapping(holder).get("resources")).get("limits"))
-
     try:
-        limit = _peak(spec, lambda container: defaults | of(container)) | of(spec)
+        limit = _peak(spec, lambda container: defaults | _limits_of(container)) | _limits_of(spec)
         add(limit, {name: amount for name, amount in read_resources(spec.get("overhead")).items() if name in limit})
     except QuantityError:
         return {}

@@ -70,16 +70,16 @@ def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
     return Workload(subject, pod_sets, _pod_group(runtime, _REFERENCE, pod_sets, obj), strays, blueprint=blueprint)
 
 
+def _targets(override: Json) -> list[str]:
+    return [string(each.get("name")) for _, each in mappings(override.get("targetJobs"))]
+
+
 def _patches(job: Json) -> Iterator[_Patch]:
     """Each release has a field of its own for them."""
-
-    def targets(override: Json) -> list[str]:
-        return [string(each.get("name")) for _, each in mappings(override.get("targetJobs"))]
-
     for path, override in find(job, ("spec", "podSpecOverrides", EACH_ITEM)):
-        yield _Patch(path, {"spec": override}, targets(override))
+        yield _Patch(path, {"spec": override}, _targets(override))
     for path, override in find(job, _TEMPLATE_OVERRIDES):
-        yield _Patch(path, override, targets(override))
+        yield _Patch(path, override, _targets(override))
     for path, patch in find(job, (*_PATCHED_SETS, "spec", "replicatedJobs", EACH_ITEM)):
         inner = ("template", "spec", "template")
         yield _Patch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])

@@ -1,6 +1,7 @@
 """The Queues that stand in linted files, and which of them is deployed with a gang."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json
@@ -22,14 +23,15 @@ def parts_of(folder: str) -> tuple[str, ...]:
     return tuple(part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))
 
 
+def _nearness(arrival: Arrival, folder: tuple[str, ...], queue: WrittenQueue) -> tuple[bool, int, bool]:
+    shared = sum(queue.folder[:depth] == folder[:depth] for depth in range(1, len(folder) + 1))
+    return queue.scope == arrival.scope, shared, queue.is_above(folder)
+
+
 def nearest(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> WrittenQueue | None:
     """In the same file, else the same folder, else the nearest one. None where those equally near disagree."""
     folder = parts_of(arrival.folder)
-
-    def nearness(queue: WrittenQueue) -> tuple[bool, int, bool]:
-        shared = sum(queue.folder[:depth] == folder[:depth] for depth in range(1, len(folder) + 1))
-        return queue.scope == arrival.scope, shared, queue.is_above(folder)
-
+    nearness = partial(_nearness, arrival, folder)
     eligible = [each for each in versions if not must_be_above or each.is_above(folder)]
     best = max(eligible, key=nearness, default=None)
     if best is None or any(each.facts != best.facts and nearness(each) == nearness(best) for each in eligible):

@@ -1,6 +1,7 @@
 """The part of placement-mismatch that is about pod anti-affinity and host ports."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from webhook.core.base.problem import Edit, Fix, Problem
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
@@ -68,19 +69,22 @@ def _targets(repulsion: Repulsion, gang: Gang, group: Group) -> list[Group]:
     return [each for each in groups if each is not group or each.members != 1]
 
 
+def _terms_as_wide(repulsion: Repulsion, holder: Group) -> list[Json]:
+    """Pods that share no zone or rack share no node either."""
+    terms = repelling_terms(holder.fields)[:MOST_COMPARED]
+    return [each for each in terms if repulsion.topology_key in (HOSTNAME, each.get("topologyKey"))]
+
+
+def _repels(repulsion: Repulsion, gang: Gang, holder: Group, other: Group) -> bool:
+    return any(_selects_placeholders(term, gang, other) for term in _terms_as_wide(repulsion, holder))
+
+
 def _is_mirrored(repulsion: Repulsion, gang: Gang, group: Group) -> bool:
-    def terms_of(holder: Group) -> list[Json]:
-        # Pods that share no zone or rack share no node either.
-        terms = repelling_terms(holder.fields)[:MOST_COMPARED]
-        return [each for each in terms if repulsion.topology_key in (HOSTNAME, each.get("topologyKey"))]
-
-    def repels(holder: Group, other: Group) -> bool:
-        return any(_selects_placeholders(term, gang, other) for term in terms_of(holder))
-
+    repels = partial(_repels, repulsion, gang)
     if not repulsion.targets:
         # It may select a role that is not in sight, whose placeholders the group then knows by another label.
         groups = gang.declaration.groups[:MOST_COMPARED]
-        return bool(terms_of(group)) or any(repels(other, group) for other in groups)
+        return bool(_terms_as_wide(repulsion, group)) or any(repels(other, group) for other in groups)
     return all(repels(group, other) or repels(other, group) for other in _targets(repulsion, gang, group))
 
 
