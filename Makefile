@@ -58,12 +58,13 @@ clean:
 	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[dev]'
 	touch $@
 
-# mypyc is pinned, since each release generates other code.
+# mypyc is pinned, since each release generates other code. Building from the sdist leaves nothing compiled here.
 dist/.built: $(SOURCES)
 	rm -rf dist
 	$(PYTHON) -m venv build/venv
-	build/venv/bin/pip install --quiet --disable-pip-version-check build 'mypy==2.5.*' 'setuptools>=71' types-PyYAML
-	GANGCHECK_COMPILE=1 build/venv/bin/python -m build --quiet --no-isolation
+	build/venv/bin/pip install --quiet --disable-pip-version-check build msgspec 'mypy==2.5.*' 'setuptools>=71' types-PyYAML
+	build/venv/bin/python -m build --quiet --no-isolation --sdist
+	GANGCHECK_COMPILE=1 build/venv/bin/pip wheel --quiet --no-cache-dir --no-build-isolation --no-deps -w dist dist/*.tar.gz
 	touch $@
 
 .tools/compiled/.installed: dist/.built

@@ -90,7 +90,7 @@ def updates():
                 )
 
 
-@pytest.mark.parametrize(("old", "new"), updates())
+@pytest.mark.parametrize(("old", "new"), list(updates()))
 def test_no_later_step_is_denied(old, new):
     assert new != old
     assert admit(new, old=old)["allowed"]

@@ -79,7 +79,7 @@ def test_a_near_miss_reaches_the_webhook(plane, namespace):
 
 def test_every_custom_resource_fixture_is_heard_at_apply_time(plane, namespace):
     plane.install_crds()
-    for name in ("default", "q"):
+    for name in ("default", "q", "team"):
         plane.apply({"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": name}})
     heard = set()
     for case in [case for case in CASES if not case.fields.keys() & {"cluster", "queues"}]:

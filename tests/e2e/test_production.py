@@ -46,7 +46,8 @@ def test_the_pods_meet_the_restricted_profile(plane, installation):
         "create secrets",
         "list secrets",
         "get configmap/other",
-        "list pods",
+        "get pods",
+        "delete pods",
         "patch validatingwebhookconfigurations/other",
     ],
 )
