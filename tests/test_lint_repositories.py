@@ -7,7 +7,7 @@ import pytest
 from tests.support import forms
 from tests.support.fronts import admit, cli, lint, rules_of, save
 from tests.support.objects import GROUP, annotated, job, merged, pod, queues, template, without_gang
-from tests.support.tools import GANGCHECK, run
+from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.core.model import keys
 
 TOKENS = [
@@ -224,3 +224,9 @@ def test_gitlabs_fingerprints_are_distinct_and_survive_a_move(folder, monkeypatc
         "lines": {"begin": before[1]["location"]["lines"]["begin"] + 1},
     }
     assert after[1]["description"].startswith(after[1]["check_name"])
+
+
+def test_a_request_that_is_no_quantity_is_not_called_missing(tmp_path):
+    path = tmp_path / "job.yaml"
+    path.write_text((ROOT / "examples/job-auto.yaml").read_text().replace("1Gi", "1GB"))
+    assert "or cannot be read" in cli("lint", str(path)).out

@@ -7,7 +7,7 @@ import yaml
 
 from tests.support.fronts import cli
 from tests.support.stuck import LINES, dump, holds, why
-from tests.support.tools import GANGCHECK, run
+from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.cluster import dump as dump_reader
 from webhook.yamltext import values
 from webhook.yamltext.picking import pick
@@ -144,3 +144,8 @@ def test_users_text_stays_text(tmp_path):
         screen = cli("why", *arguments, "--from", dump(tmp_path, items)).out
         assert "\x1b" not in screen
         assert "e\\x1b[2Jtl" in screen
+
+
+def test_a_manifest_does_not_show_that_no_pod_exists():
+    outcome = cli("why", "job/train", "--from", str(ROOT / "examples/job-auto.yaml"))
+    assert "why: the file holds no pods" in outcome.out

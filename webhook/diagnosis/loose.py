@@ -84,6 +84,9 @@ def _uncreated(top: Ref, review: Review, index: Index) -> Cause:
     if finding := review.first(*denied):
         return blame(finding)
     unknown = Cause(UNKNOWN, "none of its pods exists", "Find out why its controller creates none")
+    if "pods" in index.snapshot.unseen:
+        mend = "Write the file with its pods; if there are none, find out why its controller creates none"
+        unknown = Cause(UNKNOWN, "the file holds no pods", mend)
     return common.refused_by_quota(words) or unknown
 
 

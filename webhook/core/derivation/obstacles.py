@@ -76,9 +76,8 @@ def misplaced(workload: Workload) -> Iterator[Problem]:
         for key in SETTINGS:
             if key in pod_set.labels and key not in pod_set.annotations:
                 path = (*pod_set.metadata_path, "labels", key)
-                yield Problem(
-                    path, f"{key} is a label, and is read only as an annotation", "Move it there", on_key=True
-                )
+                text = f"{key} is a label, and is read only as an annotation"
+                yield Problem(path, text, "Move it to the annotations", on_key=True)
         for key in pod_set.annotations:
             if key.startswith(keys.OWN_PREFIX) and (meant := _setting_meant(key)):
                 path, text = pod_set.path_of(key), f"gangcheck ignores the annotation {quote(key)}"

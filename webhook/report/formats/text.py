@@ -41,7 +41,8 @@ def _spell_file(file: str) -> str:
 def _render_uncompared(gang: GangSummary, colour: bool) -> str:
     holder = f"{plain(gang.kind)} {quote(gang.name)}: " if gang.kind else ""
     groups = listing(quote(name) if name else "a group" for name in gang.uncompared)
-    text = f"{holder}sizes could not be compared for {groups}, as the pods' requests or the group's are not stated here"
+    cause = "the pods' requests or the group's are not stated here, or cannot be read"
+    text = f"{holder}sizes could not be compared for {groups}, as {cause}"
     return f"{paint(_spell_file(gang.file), 'bold', colour)}: note: {text}"
 
 
