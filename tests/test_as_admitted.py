@@ -79,7 +79,7 @@ def test_explain_counts_placeholders_and_pods_against_a_quota(folder):
     assert (
         """\
   ResourceQuota 'q', for placeholders and pods together
-    cpu  [####################]  3 of 1500m  200% over
+    cpu  [####################]  3 of 1500m  200% (over the limit)
   does not fit: cpu in ResourceQuota 'q' binds
   largest minMember that fits for group 'workers': 1
     if it runs no more pods than that

@@ -155,7 +155,7 @@ Job ml/train (a.yaml): yunikorn, queue root.ml
   workers  3 x cpu 500m, memory 1Gi  = cpu 1500m, memory 3Gi
   ask: cpu 1500m, memory 3Gi, pods 3
   queue root.ml
-    cpu     [####################]  1500m of 1  150% over
+    cpu     [####################]  1500m of 1  150% (over the limit)
     memory  [##########..........]  3Gi of 6Gi  50%
   does not fit: cpu in queue root.ml binds
   largest minMember that fits for group 'workers': 2
@@ -233,5 +233,5 @@ def test_explain_draws_a_limit_range_and_does_not_say_fits(folder):
         "spec": {"limits": limits},
     }
     printed = cli("explain", save(folder / "a.yaml", job(), limit), "--queues", save(folder / "q.yaml", queues())).out
-    assert "500m of 250m  200% over\n  does not fit: a LimitRange" in printed
+    assert "500m of 250m  200% (over the limit)\n  does not fit: a LimitRange" in printed
     assert "fits" not in printed

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fronts import cli, save
-from tests.support.objects import job, merged, queues, sized
+from tests.support.objects import job, merged, queues, sized, template
 
 CONTRADICTED = {
     "pod-exceeds-placeholder": sized(job(), cpu="2"),
@@ -22,3 +22,15 @@ def test_no_verdict_stands_above_a_finding_that_says_otherwise(folder, rule, lea
     printed = explained(CONTRADICTED[rule])
     assert rule in printed.partition("within the limits, but see below")[2]
     assert "fits" not in printed
+
+
+def test_a_finding_stands_under_the_gang_that_it_is_about(folder):
+    roles = [
+        {"name": name, "template": {"spec": {"parallelism": pods, "template": template(app=name)}}}
+        for name, pods in (("sound", 3), ("short", 2))
+    ]
+    jobset = job() | {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "spec": {"replicatedJobs": roles}}
+    printed = cli("explain", save(folder / "a.yaml", jobset), "--queues", save(folder / "q.yaml", queues())).out
+    sound, short, _ = printed.split("\n\n")
+    assert ("member-count" in sound, "fits: " in sound) == (False, True)
+    assert ("member-count" in short, "fits: " in short) == (True, False)

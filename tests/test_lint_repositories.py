@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import forms
 from tests.support.fronts import admit, cli, lint, rules_of, save
-from tests.support.objects import GROUP, annotated, job, merged, pod, queues, template, without_gang
+from tests.support.objects import GROUP, annotated, job, merged, pod, queues, sized, template, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run
 from webhook.core.model import keys
 
@@ -227,6 +227,70 @@ def test_gitlabs_fingerprints_are_distinct_and_survive_a_move(folder, monkeypatc
 
 
 def test_a_request_that_is_no_quantity_is_not_called_missing(tmp_path):
-    path = tmp_path / "job.yaml"
-    path.write_text((ROOT / "examples/job-auto.yaml").read_text().replace("1Gi", "1GB"))
+    path = save(tmp_path / "job.yaml", sized(job(), memory="1GB"))
     assert "or cannot be read" in cli("lint", str(path)).out
+
+
+@pytest.mark.parametrize("name", ["text", "json", "github", "gitlab", "sarif", "junit"])
+def test_config_maps_that_cancel_each_other_are_named(folder, name):
+    save(folder / "dev/map.yaml", config_map(SMALL))
+    save(folder / "prod/map.yaml", config_map(queues()))
+    save(folder / "job.yaml", job())
+    outcome = cli("lint", ".", "--format", name)
+    assert (outcome.code, "no findings" in outcome.out) == (0, False)
+    assert all(each in outcome.out for each in ("dev/map.yaml", "prod/map.yaml", "not compared", "--queues"))
+    assert "not compared" in cli("explain", ".").out
+    assert "notes" not in lint(".", "--queues", "prod/map.yaml")
+
+
+def test_a_refused_config_map_is_reported_beside_another_as_when_alone(folder):
+    save(folder / "dev/map.yaml", config_map(queues()))
+    save(folder / "prod/map.yaml", config_map(queues(submitACL="*")))
+    both = lint("dev", "prod")
+    assert (both["code"], both["unchecked"]) == (2, lint("prod")["unchecked"])
+
+
+@pytest.mark.parametrize(
+    ("version", "kind", "field"),
+    [("v1", "ResourceQuota", "hard"), ("scheduling.volcano.sh/v1beta1", "Queue", "capability")],
+)
+def test_other_objects_that_cancel_each_other_are_named(folder, version, kind, field):
+    head = {"apiVersion": version, "kind": kind, "metadata": {"name": "q", "namespace": "ml"}}
+    for cpu in "12":
+        save(folder / f"{cpu}/q.yaml", head | {"spec": {field: {"cpu": cpu}}})
+    (note,) = lint("1", "2", save(folder / "job.yaml", job()))["notes"]
+    assert f"{kind} 'q' has differing versions in 1/q.yaml, 2/q.yaml" in note["message"]
+
+
+def test_ci_reports_place_piped_helm_output_in_its_template(folder):
+    stream = "---\n# Source: c/templates/a.yaml\n" + save(folder / "a.yaml", job(minMember=-1)).read_text()
+    github, gitlab = (
+        run(GANGCHECK, "lint", "-", "-o", name, input=stream, check=False).stdout for name in ("github", "gitlab")
+    )
+    assert github.startswith("::error file=c/templates/a.yaml,title=")
+    assert json.loads(gitlab)[0]["location"] == {"path": "c/templates/a.yaml", "lines": {"begin": 1}}
+
+
+def test_an_automatic_gang_needs_requests_that_are_quantities_or_templates(folder):
+    def with_memory(value):
+        path = folder / "a.yaml"
+        path.write_text((ROOT / "examples/job-auto.yaml").read_text().replace("1Gi", value))
+        return path
+
+    (finding,) = lint(with_memory("1GB"))["findings"]
+    assert (finding["rule"], finding["severity"]) == ("underivable-gang", "error")
+    assert finding["path"].endswith("containers[0].resources.requests.memory")
+    assert finding["message"].endswith("Write 1Gi.")
+    assert rules_of(lint(with_memory('"${MEMORY}"'))) == ["unrendered-template"]
+    assert "workers  3 x ?  = ?" in cli("explain", "a.yaml").out
+
+
+@pytest.mark.parametrize(
+    ("fallback", "rule"), [([], "queue-rejects-gang"), ([{"name": "fixed", "value": "root.ml"}], "unknown-queue")]
+)
+def test_a_mistyped_queue_is_told_the_one_meant(folder, fallback, rule):
+    settings = queues()
+    settings["partitions"][0]["placementrules"] = [{"name": "provided"}, *fallback]
+    mistyped = merged(job(), {"spec": {"template": {"metadata": {"labels": {keys.QUEUE: "root.mll"}}}}})
+    (finding,) = lint(save(folder / "a.yaml", mistyped, config_map(settings)))["findings"]
+    assert (finding["rule"], finding["message"].endswith("Write root.ml.")) == (rule, True)

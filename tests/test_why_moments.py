@@ -121,9 +121,9 @@ def test_a_volcano_job_whose_minimum_runs_but_whose_replicas_are_refused(ask, ph
     assert ask(limit, *_volcano_job(phase, existing), target="vcjob/train")[:2] == expected
 
 
-def test_a_volcano_job_is_asked_for_as_in_kubectl(tmp_path):
+def test_a_volcano_job_is_called_so_and_asked_for_as_in_kubectl(tmp_path):
     path = dump(tmp_path, _volcano_job("Running", 5))
-    assert cli("why", "vcjob", "train", "--from", path).out.startswith("Job ml/train is running")
+    assert cli("why", "vcjob", "train", "--from", path).out.startswith("Volcano Job ml/train is running")
     assert cli("why", "vcjob", "train", "-o", "json", "--from", path).out.startswith('{\n  "gangs"')
 
 

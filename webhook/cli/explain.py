@@ -9,9 +9,10 @@ from webhook.core.base.subject import Subject
 from webhook.core.base.text import printable
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
-from webhook.report.explain import explain
+from webhook.core.model.gang import Gang
+from webhook.report.explain import concerned, explain
 from webhook.report.formats import explanation
-from webhook.report.formats.text import render_finding, summary
+from webhook.report.formats.text import render_finding, render_note, summary
 
 
 def run(options: Namespace) -> int:
@@ -24,11 +25,17 @@ def run(options: Namespace) -> int:
     findings: dict[Subject, list[Finding]] = {}
     for finding in report.findings:
         findings.setdefault(finding.subject, []).append(finding)
-    broken = {subject: [each.rule for each in found] for subject, found in findings.items()}
+    gangs: dict[Subject, list[Gang]] = {}
     for gang in report.gangs:
-        own = findings.pop(gang.subject, [])
-        subjects = {gang.subject, *(member.subject for member in gang.members)}
-        explained = explain(gang, report.context, [rule for each in subjects for rule in broken.get(each, ())])
+        gangs.setdefault(gang.subject, []).append(gang)
+    about = {subject: [concerned(each, own) for each in findings.get(subject, ())] for subject, own in gangs.items()}
+    for gang in report.gangs:
+        placed = list(zip(findings.get(gang.subject, ()), about[gang.subject], strict=True))
+        own = [finding for finding, nearest in placed if nearest[0] is gang]
+        broken = [finding.rule for finding, nearest in placed if any(each is gang for each in nearest)]
+        for subject in {member.subject for member in gang.members} - {gang.subject}:
+            broken += [finding.rule for finding in findings.get(subject, ())]
+        explained = explain(gang, report.context, broken)
         lines = list(explanation.render(explained, printable(gang.subject.origin.manifest.source.label)))
         lines += [f"  {each.severity} {each.message}" for each in own]
         write("\n".join(lines) + "\n\n")
@@ -36,6 +43,8 @@ def run(options: Namespace) -> int:
     for reported in results.findings:
         if (reported.file, reported.kind, reported.name) not in shown:
             write(render_finding(reported, wants_colour(sys.stdout)) + "\n\n")
+    for note in results.notes:
+        write(render_note(note, wants_colour(sys.stdout)) + "\n\n")
     common.report_unchecked(results.unchecked)
     if options.cluster and report.gangs:
         write("What is in use at present is not counted. For a gang that waits, run gangcheck why.\n")

@@ -36,7 +36,8 @@ class Ref(NamedTuple):
 
     @property
     def label(self) -> str:
-        return printable(f"{self.kind} {self.namespace}/{self.name}")
+        maker = "Volcano " if self.group == "batch.volcano.sh" else ""  # its kinds have the names of Kubernetes' own
+        return printable(f"{maker}{self.kind} {self.namespace}/{self.name}")
 
     @property
     def registered(self) -> Kind | None:

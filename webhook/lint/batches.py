@@ -39,12 +39,12 @@ def lint(checker: Checker) -> Linted:
     entries = checker.sources
     if len(entries) <= _FILES_PER_BATCH:
         whole = checker.part(entries, Context())
-        context, unusable = checker.describe(whole.manifests)
+        context, unusable, notes = checker.describe(whole.manifests)
         reports = whole.file_reports(context)
     else:
         # One at a time, so that only their facts stay.
         describing = (Manifest(each.source, "context") for each in entries if each.may_describe_cluster)
-        context, unusable = checker.describe(describing)
+        context, unusable, notes = checker.describe(describing)
         entries = [each for each in entries if each.concern != "context"]
         reports = in_batches(entries, _FILES_PER_BATCH, partial(_check_each, checker.part([], context), context))
     results = checker.outline()
@@ -53,6 +53,7 @@ def lint(checker: Checker) -> Linted:
         results.findings += report.findings
         results.unchecked += report.unchecked
     results.unchecked += unusable
+    results.notes = list(notes) if results.gangs else []
     return Linted(results, checker, context, entries, reports)
 
 

@@ -161,7 +161,9 @@ class Checker:
 
     def results(self, report: engine.Report) -> Results:
         results = self.outline()
-        results.unchecked = self.unchecked + self.describe(self.manifests).unchecked
+        described = self.describe(self.manifests)
+        results.unchecked = self.unchecked + described.unchecked
+        results.notes = list(described.notes) if report.gangs else []
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)
         results.findings = [each for file in self.manifests for each in self._reported(file, by_file.get(file, []))]

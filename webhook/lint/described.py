@@ -1,28 +1,32 @@
 """What the linted files say of the cluster: Namespaces, LimitRanges, queues and the like."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from webhook.config import configmaps
 from webhook.core.base.shapes import dig
 from webhook.core.base.subject import Subject
+from webhook.core.base.text import listing, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model import keys
 from webhook.core.model.context import VOLCANO_QUEUES, ClusterKind, Context
 from webhook.core.model.queue_files import WrittenQueue, parts_of
+from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.lint.manifests import Manifest, Placed
 from webhook.lint.pointer import Pointer
-from webhook.report.results import Unchecked
+from webhook.report.results import Note, Unchecked
 
 _CLUSTER_KINDS = {group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind for kind in CLUSTER_KINDS}
+_MOST_NAMED = 10
 _DISPUTED = object()  # two versions of one object, as in a dev and a prod overlay, leave it unknown
 
 
 class Description(NamedTuple):
     context: Context
     unchecked: list[Unchecked]
+    notes: Sequence[Note] = ()
 
 
 def describe(
@@ -30,6 +34,7 @@ def describe(
 ) -> Description:
     """The given context, with what the files add to it. `folder_has` tells whether a word is in a folder's files."""
     known: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
+    files: dict[tuple[ClusterKind, tuple[str, str]], list[str]] = {}
     config_maps: list[Placed] = []
     queue_files: dict[str, list[WrittenQueue]] = {}
     for manifest in manifests:
@@ -40,6 +45,7 @@ def describe(
                 objects, facts = known.setdefault(kind, {}), kind.facts(found.obj)
                 key = (subject.home if kind.namespaced else "", subject.name)
                 objects[key] = facts if objects.get(key, facts) == facts else _DISPUTED
+                files.setdefault((kind, key), []).append(manifest.source.label)
                 if kind is VOLCANO_QUEUES:
                     scope, folder = subject.arrival.scope, subject.arrival.folder
                     queue = WrittenQueue(
@@ -52,29 +58,74 @@ def describe(
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
+    notes = [_cancelled(kind, key[1], held) for (kind, key), held in files.items() if known[kind][key] is _DISPUTED]
     if given.queues is not None:
         # A bare queues.yaml cannot say how ids are made.
         among_files = configmaps.with_switches(context, configmaps.among([each.found.obj for each in config_maps]))
-        return Description(context._replace(unique_app_ids=given.unique_app_ids or among_files.unique_app_ids), [])
+        context = context._replace(unique_app_ids=given.unique_app_ids or among_files.unique_app_ids)
+        return Description(context, [], notes)
     # A folder with gangs of its own may be a whole, such as an example.
     folders = {each.arrival(namespace).folder for each in config_maps}
     if all(folder_has(folder, keys.TASK_GROUPS) for folder in folders):
         context = context._replace(queue_folders=tuple(map(parts_of, folders)))
-    return _with_queues(context, config_maps)
+    described = _with_queues(context, config_maps)
+    return described._replace(notes=[*described.notes, *notes])
+
+
+def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:
+    named = listing(map(printable, dict.fromkeys(files)), _MOST_NAMED)
+    return Note(files[0], f"{kind} {quote(name)} has differing versions in {named}, so {outcome}")
+
+
+def _cancelled(kind: ClusterKind, name: str, files: list[str]) -> Note:
+    which = "a gang that is no nearer to one was" if kind is VOLCANO_QUEUES else "gangs were"
+    return _differing(kind.kind, name, files, f"{which} compared with none of them. Lint each overlay by itself")
+
+
+def _name(config_map: Placed) -> str:
+    return str(config_map.found.obj["metadata"]["name"])
 
 
 def _with_queues(context: Context, config_maps: list[Placed]) -> Description:
+    versions: dict[str, set[str]] = {}
+    for each in config_maps:
+        obj = each.found.obj
+        versions.setdefault(_name(each), set()).add(repr((obj.get("data"), obj.get("binaryData"))))
+    if disputed := [name for name, found in versions.items() if len(found) > 1]:
+        return _without_queues(context, config_maps, disputed)
+    queues = _queues(config_maps)
+    if isinstance(queues, Unchecked):
+        return Description(context, [queues])
     objects = configmaps.among([each.found.obj for each in config_maps])
-    versions = {(each["metadata"]["name"], repr((each.get("data"), each.get("binaryData")))) for each in objects}
-    if len(versions) != len(dict(versions)):
-        return Description(context, [])
+    return Description(configmaps.with_switches(context._replace(queues=queues), objects) if objects else context, [])
+
+
+def _without_queues(context: Context, config_maps: list[Placed], disputed: list[str]) -> Description:
+    """Each version is still read, with the other ConfigMap that would be deployed beside it."""
+    outcome = "gangs were not compared with YuniKorn's queues. Choose one with --queues, or lint each overlay by itself"
+    agreed = {_name(each): each for each in config_maps if _name(each) not in disputed}
+    by_folder: dict[str, dict[str, Placed]] = {}
+    for each in config_maps:
+        by_folder.setdefault(each.arrival(None).folder, {})[_name(each)] = each
+    notes, refused = [], []
+    for name in disputed:
+        versions = [each for each in config_maps if _name(each) == name]
+        notes.append(_differing("ConfigMap", name, [each.manifest.source.label for each in versions], outcome))
+        for each in versions:
+            together = agreed | by_folder[each.arrival(None).folder] | {name: each}
+            if isinstance(queues := _queues(list(together.values())), Unchecked):
+                refused.append(queues)
+    return Description(context, list(dict.fromkeys(refused)), notes)
+
+
+def _queues(config_maps: list[Placed]) -> QueueConfig | Unchecked | None:
+    objects = configmaps.among([each.found.obj for each in config_maps])
     try:
         # Without queues of its own it may be a patch, or one half of the settings.
         stated = configmaps.queue_text(objects)
-        queues = configmaps.queues(objects) if stated and not is_template(stated) else None
+        return configmaps.queues(objects) if stated and not is_template(stated) else None
     except configmaps.ConfigMapError as error:
         manifest, document, found = next(each for each in config_maps if each.found.obj is error.config_map)
         line = Pointer(manifest.source).position(document, found.path, error.path).line
         cause = f"YuniKorn would refuse this configuration, so no gang was checked against its queues: {error}"
-        return Description(context, [Unchecked(manifest.source.label, cause, line)])
-    return Description(configmaps.with_switches(context._replace(queues=queues), objects) if objects else context, [])
+        return Unchecked(manifest.source.label, cause, line)

@@ -9,6 +9,7 @@ from webhook.core.model.admitted import placeholder_limit
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.devices import device_requests
+from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import Fit, largest_fitting
 from webhook.core.model.landing import Limit
@@ -96,6 +97,19 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
         [(group, fit) for group in adjustable if (fit := largest_fitting(group, loads)) is not None],
         not _CONTRARY.isdisjoint(broken_rules),
     )
+
+
+def concerned(finding: Finding, gangs: list[Gang]) -> list[Gang]:
+    """Of one object's gangs, those whose declaration or pods are written nearest to the finding."""
+    path = finding.problem.path
+
+    def nearness(gang: Gang) -> int:
+        homes = [*gang.paths, *(member.path for member in gang.members if member.subject is gang.subject)]
+        return max((sum(home[:end] == path[:end] for end in range(1, len(home) + 1)) for home in homes), default=0)
+
+    depths = list(map(nearness, gangs))
+    deepest = max(depths)
+    return [gang for gang, depth in zip(gangs, depths, strict=True) if depth == deepest]
 
 
 def _counted(gang: Gang, load: Load) -> str:

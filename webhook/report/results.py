@@ -7,7 +7,7 @@ from webhook.core.base.text import printable
 from webhook.core.k8s.resources import Resources
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
-from webhook.yamltext.source import Position
+from webhook.yamltext.source import STDIN_LABEL, Position
 
 
 class Unchecked(NamedTuple):
@@ -16,6 +16,13 @@ class Unchecked(NamedTuple):
     file: str
     message: str
     line: int | None = None
+
+
+class Note(NamedTuple):
+    """Why gangs were compared with less than the files describe. It fails no run."""
+
+    file: str
+    message: str
 
 
 class ReportedFinding(NamedTuple):
@@ -35,6 +42,11 @@ class ReportedFinding(NamedTuple):
     @property
     def message(self) -> str:
         return spell_message(self.rule, self.text + spell_source(self.source), self.mend)
+
+    @property
+    def piped_template(self) -> str | None:
+        """The only file that a CI report can name for Helm's piped output. The position is not one in it."""
+        return self.source if self.file == STDIN_LABEL else None
 
 
 class GangSummary(NamedTuple):
@@ -59,6 +71,7 @@ class Results:
         self.gangs: list[GangSummary] = []
         self.findings: list[ReportedFinding] = []
         self.unchecked: list[Unchecked] = []
+        self.notes: list[Note] = []
         self.queues: dict[str, tuple[int, Resources]] | None = None  # audit only: each queue's gangs, and their asks
 
     def count(self, severity: str) -> int:

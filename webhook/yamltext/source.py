@@ -13,6 +13,7 @@ from typing import NamedTuple
 from webhook.core.base import bounds
 
 STDIN = "-"
+STDIN_LABEL = "<stdin>"
 _EXCERPT_CHARACTERS = 160
 _PIECE_BYTES = 64 * 1024
 
@@ -30,7 +31,7 @@ class Position(NamedTuple):
 
 
 def label_of(name: str) -> str:
-    return "<stdin>" if name == STDIN else name
+    return STDIN_LABEL if name == STDIN else name
 
 
 class Source:

@@ -8,6 +8,9 @@ from webhook.core.base.shapes import mapping, string
 from webhook.core.base.text import closest, plain, plural, quote
 from webhook.core.derivation.grants import asks, has_groups
 from webhook.core.derivation.groups import stated_minimum
+from webhook.core.k8s.pods import resource_lists
+from webhook.core.k8s.quantity import QuantityError
+from webhook.core.k8s.resources import quantity_mend, read_resources, respelled
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
 from webhook.core.model.podset import PodSet
@@ -110,6 +113,21 @@ def of_kind(workload: Workload, pod_set: PodSet) -> Problem:
     if is_unknown_kind:
         text += ", unless it runs its pods as a Job or a StatefulSet"
     return Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True, doubtful=is_unknown_kind)
+
+
+def unreadable(pod_set: PodSet) -> Iterator[Problem]:
+    """Amounts that leave its placeholders without a size. A template may yet become one."""
+    if pod_set.request is not None or not asks(pod_set) or has_groups(pod_set):
+        return
+    for path, amounts in resource_lists(pod_set.spec):
+        for name, value in amounts.items():
+            try:
+                read_resources({name: value})
+            except QuantityError as error:
+                if not (pod_set.is_unknown(value) or pod_set.holds_unknown(value)):
+                    text = f"{plain(name)} {quote(value)} {error}, so no gang can be derived"
+                    mend = quantity_mend(respelled(name, string(value)))
+                    yield Problem((*pod_set.path, "spec", *path, name), text, mend)
 
 
 def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:

@@ -78,6 +78,8 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
         for pod_set in filter(asks, workload.pod_sets):
             if pod_set.generated or not has_groups(pod_set):
                 return workload, [obstacles.of_kind(workload, pod_set)]
+    if unreadable := [problem for each in workload.pod_sets for problem in obstacles.unreadable(each)]:
+        return workload, unreadable
     pod_sets = granted(workload.pod_sets)
     faults = list(obstacles.too_large(pod_sets))
     return workload if faults else workload._replace(pod_sets=pod_sets), faults

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from webhook.core.base.shapes import Json, mapping, sequence
+from webhook.core.base.shapes import Json, Path, mapping, mappings, sequence
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, add, raise_to, read_resources
 
@@ -70,6 +70,18 @@ def _pod_level_request(resources: Json, of_containers: Resources) -> Resources:
     request = {name: limits[name] for name in limits if name not in of_containers or name.startswith("hugepages-")}
     request |= read_resources(resources.get("requests"))
     return {name: request[name] for name in request if name in ("vcore", "memory") or name.startswith("hugepages-")}
+
+
+def resource_lists(spec: Json) -> list[tuple[Path, Json]]:
+    """Every place where a pod states amounts."""
+    holders: list[tuple[Path, Json]] = [((), spec)]
+    for field in ("initContainers", "containers"):
+        holders += [((field, index), container) for index, container in mappings(spec.get(field))]
+    lists: list[tuple[Path, Json]] = [(("overhead",), mapping(spec.get("overhead")))]
+    for path, holder in holders:
+        for field in ("requests", "limits"):
+            lists.append(((*path, "resources", field), mapping(mapping(holder.get("resources")).get(field))))
+    return lists
 
 
 def is_sized(spec: Json) -> bool:

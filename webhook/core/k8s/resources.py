@@ -1,5 +1,6 @@
 """Resource totals in the scheduler's units: `vcore` in millicores, the rest in whole units."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, Final
 
@@ -54,6 +55,16 @@ def exceeded(ask: Resources, maxima: Resources) -> list[str]:
 
 def is_bytes(name: str) -> bool:
     return name in ("memory", "ephemeral-storage") or name.startswith("hugepages-")
+
+
+def respelled(name: str, text: str) -> str | None:
+    """What `4g`, `4GB` or `4 GiB` most likely meant."""
+    found = re.fullmatch(r"\s*([0-9.]{1,20})\s*([kmgtp])i?b?\s*", text, re.IGNORECASE | re.ASCII)
+    return f"{found[1]}{found[2].upper()}i" if found and is_bytes(name) and found[1].count(".") < 2 else None
+
+
+def quantity_mend(better: str | None) -> str:
+    return f"Write {better}" if better else "Write a quantity such as 500m, 2 or 4Gi"
 
 
 def spell(name: str, amount: int) -> str:

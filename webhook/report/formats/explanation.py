@@ -47,8 +47,11 @@ def _without_pods(resources: Resources) -> str:
 def _group_rows(gang: Gang) -> Iterator[list[str]]:
     for group in gang.declaration.groups:
         members = "?" if group.members is None else plain(group.members)
-        total = "= " + (_without_pods(group.ask()) if group.times is not None else "?")
-        size = ("pod" if group.members == 1 else "pods") if gang.form.is_object else f"x {_without_pods(group.size)}"
+        is_hidden = gang.declaration.templated and not group.amounts
+        is_known = not (is_hidden or any(amount.is_template or amount.error for amount in group.amounts))
+        total = "= " + (_without_pods(group.ask()) if is_known and group.times is not None else "?")
+        each = _without_pods(group.size) if is_known else "?"
+        size = ("pod" if group.members == 1 else "pods") if gang.form.is_object else f"x {each}"
         yield [plain(group.name or "?"), f"{members} {size}", total]
 
 
@@ -60,7 +63,7 @@ def _gauge(gauge: Gauge) -> Iterator[str]:
     rows = []
     for usage in gauge.usages:
         name, share = usage.resource, usage.share
-        verdict = "forbidden" if share == float("inf") else f"{share:.0%}{' over' if share > 1 else ''}"
+        verdict = "forbidden" if share == float("inf") else f"{share:.0%}{' (over the limit)' if share > 1 else ''}"
         amounts = f"{spell(name, usage.amount)} of {spell(name, usage.most)}"
         rows.append([plain(kubernetes_name(name)), bar(share), amounts, verdict])
     yield from table(rows, "    ")

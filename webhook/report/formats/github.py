@@ -22,8 +22,11 @@ def render(results: Results, colour: bool) -> str:
     lines = [
         _command("error", each.message, file=each.file, line=each.line, title="gangcheck") for each in results.unchecked
     ]
+    lines += [_command("notice", each.message, file=each.file, title="gangcheck") for each in results.notes]
     for finding in results.findings:
-        if position := finding.position:
+        if template := finding.piped_template:
+            lines.append(_command(finding.severity, finding.message, file=template, title=finding.rule))
+        elif position := finding.position:
             where = {
                 "file": finding.file,
                 "line": position.line,

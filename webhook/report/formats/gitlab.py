@@ -30,8 +30,10 @@ def render(results: Results, colour: bool) -> str:
         }
 
     issues = [issue("unchecked", "critical", each.message, each.file, each.line) for each in results.unchecked]
+    issues += [issue("note", "info", each.message, each.file, None) for each in results.notes]
     for each in results.findings:
-        line = each.position.line if each.position else None
+        file = each.piped_template or each.file
+        line = each.position.line if each.position and not each.piped_template else None
         place = (each.kind, each.namespace, each.name, each.path)
-        issues.append(issue(each.rule, _SEVERITIES[each.severity], each.message, each.file, line, *place))
+        issues.append(issue(each.rule, _SEVERITIES[each.severity], each.message, file, line, *place))
     return json.dumps(issues) + "\n"

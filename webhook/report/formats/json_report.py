@@ -20,6 +20,8 @@ def render(results: Results, colour: bool) -> str:
             "fixed": results.fixed,
         },
     }
+    if results.notes:
+        report["notes"] = [note._asdict() for note in results.notes]
     if results.queues is not None:
         report["queues"] = {
             name: {"gangs": gangs, "ask": _sorted(ask)} for name, (gangs, ask) in sorted(results.queues.items())

@@ -18,6 +18,8 @@ def render(results: Results, colour: bool) -> str:
             "error",
             message=printable(entry.message),
         )
+    for note in results.notes:
+        SubElement(case(note.file, "note"), "skipped", message=printable(note.message))
     failures = 0
     for finding in results.findings:
         position = f"{finding.position.line}:{finding.position.column}" if finding.position else finding.path

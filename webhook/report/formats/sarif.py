@@ -8,7 +8,7 @@ from urllib.parse import quote
 from webhook import __version__
 from webhook.core.base.shapes import Json
 from webhook.core.rules.registry import RULES
-from webhook.report.results import ReportedFinding, Results, Unchecked
+from webhook.report.results import Note, ReportedFinding, Results, Unchecked
 
 
 def render(results: Results, colour: bool) -> str:
@@ -28,7 +28,7 @@ def render(results: Results, colour: bool) -> str:
         "invocations": [
             {
                 "executionSuccessful": not results.unchecked,
-                "toolExecutionNotifications": list(map(_notification, results.unchecked)),
+                "toolExecutionNotifications": [*map(_notification, results.unchecked), *map(_note, results.notes)],
             }
         ],
         "results": list(map(_result, results.findings)),
@@ -52,6 +52,10 @@ def _message(text: str) -> Json:
 def _notification(entry: Unchecked) -> Json:
     location = _location(entry.file, {"startLine": entry.line} if entry.line else None)
     return {"level": "error", "message": _message(entry.message), "locations": [location]}
+
+
+def _note(note: Note) -> Json:
+    return {"level": "note", "message": _message(note.message), "locations": [_location(note.file, None)]}
 
 
 def _result(finding: ReportedFinding) -> Json:

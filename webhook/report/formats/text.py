@@ -3,7 +3,7 @@
 from webhook.core.base.text import listing, plain, plural, printable, quote
 from webhook.core.k8s.resources import describe
 from webhook.report.formats.layout import paint
-from webhook.report.results import GangSummary, ReportedFinding, Results, spell_source
+from webhook.report.results import GangSummary, Note, ReportedFinding, Results, spell_source
 from webhook.yamltext.source import Position
 
 _FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes does this)", None: ""}
@@ -11,7 +11,8 @@ _FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes do
 
 def render(results: Results, colour: bool) -> str:
     blocks = [render_finding(finding, colour) + "\n" for finding in results.findings]
-    if notes := [_render_uncompared(gang, colour) for gang in results.gangs if gang.uncompared]:
+    uncompared = [_uncompared(gang) for gang in results.gangs if gang.uncompared]
+    if notes := [render_note(note, colour) for note in uncompared + results.notes]:
         blocks.append("\n".join([*notes, ""]))
     if results.queues:
         rows = (
@@ -28,6 +29,8 @@ def summary(results: Results) -> str:
         counts.append(f"{len(results.unchecked):,} could not be checked")
     if uncompared := sum(bool(gang.uncompared) for gang in results.gangs):
         counts.append(f"sizes could not be compared in {plural(uncompared, 'gang')}")
+    if results.notes:
+        counts.append(f"{plural(len(results.notes), 'cluster object')} with differing versions")
     fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
     checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
     return f"Checked {checked}: {', '.join(counts) or 'no findings'}.{fixed}"
@@ -38,12 +41,15 @@ def _spell_file(file: str) -> str:
     return printable(f"./{file}" if file.lstrip().startswith("::") else file)
 
 
-def _render_uncompared(gang: GangSummary, colour: bool) -> str:
+def _uncompared(gang: GangSummary) -> Note:
     holder = f"{plain(gang.kind)} {quote(gang.name)}: " if gang.kind else ""
     groups = listing(quote(name) if name else "a group" for name in gang.uncompared)
     cause = "the pods' requests or the group's are not stated here, or cannot be read"
-    text = f"{holder}sizes could not be compared for {groups}, as {cause}"
-    return f"{paint(_spell_file(gang.file), 'bold', colour)}: note: {text}"
+    return Note(gang.file, f"{holder}sizes could not be compared for {groups}, as {cause}")
+
+
+def render_note(note: Note, colour: bool) -> str:
+    return f"{paint(_spell_file(note.file), 'bold', colour)}: note: {note.message}"
 
 
 def render_finding(finding: ReportedFinding, colour: bool) -> str:

@@ -1,17 +1,10 @@
-import re
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
-from webhook.core.k8s.resources import is_bytes
-from webhook.core.model.declaration import Amount, Declaration
+from webhook.core.k8s.resources import quantity_mend, respelled
+from webhook.core.model.declaration import Declaration
 from webhook.core.rules.rule import Rule, every_form
-
-
-def _respelled(amount: Amount) -> str | None:
-    """What `4g`, `4GB` or `4 GiB` most likely meant."""
-    found = re.fullmatch(r"\s*([0-9.]{1,20})\s*([kmgtp])i?b?\s*", amount.text, re.IGNORECASE | re.ASCII)
-    return f"{found[1]}{found[2].upper()}i" if found and is_bytes(amount.name) and found[1].count(".") < 2 else None
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
@@ -19,8 +12,8 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.error:
-                better = _respelled(amount)
-                mend = f"Write {better}" if better else "Write a quantity such as 500m, 2 or 4Gi"
+                better = respelled(amount.name, amount.text)
+                mend = quantity_mend(better)
                 repair = fix("set", amount.path, better) if better else None
                 yield Problem(amount.path, f"{group.cite(amount)} {amount.error}; {outcomes.unreadable}", mend, repair)
     for owner, count in declaration.counts:

@@ -14,7 +14,14 @@ from webhook.core.model.landing import Landing, Limit, Rejection
 from webhook.core.model.queue_files import parts_of
 from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
-from webhook.core.schedulers.yunikorn.placement_rules import Rejected, Submission, detour, nearest_configured, place
+from webhook.core.schedulers.yunikorn.placement_rules import (
+    Rejected,
+    Submission,
+    detour,
+    meant_instead,
+    nearest_configured,
+    place,
+)
 from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
@@ -64,8 +71,9 @@ def _landings(
     )
     results = place(config, submission) or []
     missed = detour(config, submission, results)
+    meant = meant_instead(config, submission) if all(isinstance(each, Rejected) for each in results) else None
     return [
-        Landing(None, Rejection(result.reason, _NO_QUEUE_MEND))
+        Landing(None, Rejection(result.reason, f"Write {meant}" if meant else _NO_QUEUE_MEND))
         if isinstance(result, Rejected)
         else _landing(result, config, annotations, submission.user)._replace(detour=missed)
         for result in results

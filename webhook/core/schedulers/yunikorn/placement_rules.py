@@ -73,14 +73,26 @@ def detour(config: QueueConfig, submission: Submission, results: list[str | Reje
     ]
     if not set(paths).isdisjoint(placed):
         return None
-    leaves = [path for path, queue in config.queues.items() if queue.is_leaf and path not in placed]
     if (path := next((each for each in paths if each in config.queues), None)) is None:
-        namesakes = [each for each in leaves if each.rpartition(".")[2] == asked.rpartition(".")[2]]
-        meant = namesakes[0] if len(namesakes) == 1 else closest(paths[0], leaves[:_MOST_GUESSED], 0.88)
-        is_usable = meant and _usable(meant, config, submission.user)[0] is not False
-        return Detour(f"queue {quote(submission.queue)} does not exist", meant if is_usable else None)
+        return Detour(f"queue {quote(submission.queue)} does not exist", _meant(paths[0], config, submission, placed))
     usable, why = _usable(path, config, submission.user)
     return Detour(why) if usable is False else None
+
+
+def meant_instead(config: QueueConfig, submission: Submission) -> str | None:
+    """For an application that is rejected: the queue that it most likely meant, if it names a missing one."""
+    asked = (submission.queue or "").lower()
+    path = asked if asked.partition(".")[0] == "root" else f"root.{asked}"
+    is_read = asked and any(rule.name == "provided" for rule in config.rules)
+    return _meant(path, config, submission, []) if is_read and path not in config.queues else None
+
+
+def _meant(missing: str, config: QueueConfig, submission: Submission, placed: list[str]) -> str | None:
+    leaves = [path for path, queue in config.queues.items() if queue.is_leaf]
+    name = missing.rpartition(".")[2]
+    namesakes = [each for each in leaves if each.rpartition(".")[2] == name and each not in placed]
+    meant = namesakes[0] if len(namesakes) == 1 else closest(missing, leaves[:_MOST_GUESSED], 0.88)
+    return meant if meant and _usable(meant, config, submission.user)[0] is not False else None
 
 
 def nearest_configured(path: str, config: QueueConfig) -> Queue:
