@@ -9,8 +9,8 @@ from tests.support.installation import Installation
 from tests.support.objects import merged, pod, without_gang
 from webhook.core.model import keys
 
-_PODS = 400
-_ROUNDS = 15
+_PODS = 50
+_ROUNDS = 120
 _LABELS = {f"app.kubernetes.io/{name}": "web" for name in ("name", "instance", "version", "managed-by")}
 _OWNER = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-5d4f8b7c9", "uid": "1", "controller": True}
 _METADATA = {
