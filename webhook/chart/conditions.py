@@ -14,10 +14,10 @@ from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
+from webhook.core.model.keys import shared_id
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
-from webhook.core.schedulers.yunikorn.live import shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _LONGEST_MATCHED = 150

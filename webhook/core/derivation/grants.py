@@ -7,9 +7,9 @@ from webhook.core.base.shapes import Json
 from webhook.core.derivation.groups import by_stage, derive, slug, staged
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model import keys
+from webhook.core.model.keys import shared_id
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
-from webhook.core.schedulers.yunikorn.live import shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 # Sorted, since a pod and a custom kind's template list the same fields in different orders.

@@ -9,7 +9,6 @@ GANG_ANNOTATIONS: Final = (TASK_GROUPS, TASK_GROUP_NAME, POLICY_PARAMETERS)
 
 APP_ID: Final = "yunikorn.apache.org/app-id"
 APP_ID_LABELS: Final = ("applicationId", "spark-app-selector")
-SHARED_ID_SUFFIX: Final = "-autogen"  # of the id that the pods of a namespace share if they have none
 UNIQUE_ID_SUFFIX: Final = "-uniqueautogen"  # stands for each pod's own UID
 QUEUE: Final = "yunikorn.apache.org/queue"
 QUEUE_LABEL: Final = "queue"
@@ -32,3 +31,13 @@ VOLCANO_QUEUE: Final = "scheduling.volcano.sh/queue-name"
 VOLCANO_GROUP: Final = "scheduling.k8s.io/group-name"
 VNPU_MODE: Final = "huawei.com/vnpu-mode"
 COSCHEDULING_LABELS: Final = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")
+
+
+def shared_id(namespace: str) -> str:
+    """The id that YuniKorn gives the pods that have none."""
+    return f"yunikorn-{namespace}-autogen"[:63]
+
+
+def is_shared_id(app_id: str, namespace: str | None) -> bool:
+    """A file may name no namespace, and a long one cuts the suffix off."""
+    return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))

@@ -13,7 +13,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
     app_id = pod_set.app_id
     # The scheduler's own webhook may have filled in the shared id already.
-    is_shared = app_id.startswith(f"{gang.form.scheduler}-") and app_id.endswith(keys.SHARED_ID_SUFFIX)
+    is_shared = keys.is_shared_id(app_id, gang.subject.namespace)
     is_unique = app_id.endswith(keys.UNIQUE_ID_SUFFIX) or (context.unique_app_ids and not app_id)
     if (
         (app_id and not (is_shared or is_unique))

@@ -3,6 +3,7 @@
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
+from webhook.core.model.keys import shared_id
 from webhook.core.model.live import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
@@ -12,11 +13,6 @@ from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
 LINGER_SECONDS = 30  # for which an id stays live after its last pod
 # The `status.reason` of the pods of an application that YuniKorn has given up. Its id is fresh at once.
 FAILURE_REASONS = ("ApplicationRejected", "ResourceReservationTimeout")
-
-
-def shared_id(namespace: str) -> str:
-    """The id of the pods that have none."""
-    return f"yunikorn-{namespace}-autogen"[:63]
 
 
 def application_id(pod_set: PodSet, context: Context) -> str:
