@@ -84,11 +84,13 @@ def test_every_custom_resource_fixture_is_heard_at_apply_time(plane, namespace):
     heard = set()
     for case in [case for case in CASES if not case.fields.keys() & {"cluster", "queues"}]:
         for obj in [each for each in case.objects if each["kind"] in CRD_KINDS.get(each["apiVersion"], ())]:
+            # The other tests' pods are live under the usual id.
+            obj = json.loads(json.dumps(obj).replace('"app-1"', '"unused"'))
             obj = merged(obj, {"metadata": {"namespace": namespace}})
             expected, reply = admit(obj), plane.create(obj, dry=True)
             assert (reply.ok, len(reply.warnings)) == (expected["allowed"], len(expected.get("warnings", ()))), (
                 case.id,
-                reply.message,
+                reply.message or reply.warnings,
             )
             heard |= {obj["apiVersion"]} if reply.warnings or not reply.ok else set()
     assert len(heard) > 7
