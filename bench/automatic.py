@@ -16,6 +16,7 @@ _PODS = 1000
 
 def automatic_gangs(folder):
     with ControlPlane(folder) as plane, Installation(plane) as installation:
+        plane.install_crds()
         replicas = [installation.replica(), installation.replica()]
         installation.await_ready(*replicas)
         yield _owner_reads(plane, replicas)

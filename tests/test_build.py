@@ -2,11 +2,14 @@
 
 import gc
 import os
+import pickle
 
 from tests.support.fixtures import CASES, checker_of
 from tests.support.objects import review
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
+from webhook.lint import batches
+from webhook.server.service import Service
 
 
 def test_the_engine_is_compiled_just_where_it_should_be():
@@ -30,3 +33,16 @@ def test_no_review_leaves_a_cycle(folder):
     finally:
         gc.set_debug(0)
         gc.garbage.clear()
+
+
+def test_what_passes_between_processes_can_be_pickled(folder):
+    """A compiled class cannot by default. lint's workers get a context and send reports; a forked review, a ruling."""
+    service = Service(Reviewer())
+    for case in CASES:
+        linted = batches.lint(checker_of(case, folder))
+        context, reports = pickle.loads(pickle.dumps((linted.context, linted.reports)))
+        assert [len(each.findings) for each in reports] == [len(each.findings) for each in linted.reports]
+        service.reviewer.set_context(context)
+        for obj in case.objects:
+            ruling = service.decide("enforce", review(obj))
+            assert pickle.loads(pickle.dumps(ruling)) == ruling

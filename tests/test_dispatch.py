@@ -72,11 +72,12 @@ def test_the_pods_of_a_large_gang_share_the_verdict_of_one_fork(monkeypatch):
     assert not asyncio.run(is_allowed(application, review(pod(groups(500), name="second"))))
 
 
-class Endless(Reviewer):
+class Endless:
     """On a padded body, outgrows its first try and then never ends."""
 
     def __init__(self):
-        super().__init__()
+        self._reviewer = Reviewer()
+        self.applications = self._reviewer.applications
         self.begun, self._begin = os.pipe()
 
     def review(self, mode, body, *, only_if_quick=False, **options):
@@ -84,7 +85,7 @@ class Endless(Reviewer):
             bytes(bounds.COSTLY_REVIEW.memory_bytes * 7 // 8)
             os.write(self._begin, b".")
             threading.Event().wait()
-        return super().review(mode, body, only_if_quick=only_if_quick, **options)
+        return self._reviewer.review(mode, body, only_if_quick=only_if_quick, **options)
 
 
 @pytest.mark.parametrize("size", [bounds.ORDINARY.body_bytes, bounds.REQUEST_BYTES // 2])

@@ -1,5 +1,7 @@
 """Every fixture, through both fronts."""
 
+import inspect
+
 import pytest
 
 from tests.support.fixtures import CASES, checker_of, saved
@@ -83,7 +85,8 @@ def test_every_rule_has_a_failing_and_a_passing_case(rule):
 def test_every_extractor_has_a_case():
     def family(kind):
         function = getattr(kind.extract, "func", kind.extract)
-        return function.__module__, function.__name__
+        # The closures of one function share their code or, once compiled, their type.
+        return function if inspect.isbuiltin(function) else getattr(function, "__code__", type(function))
 
     covered = [kind_of(obj) for case in CASES for obj in case.objects]
     assert {family(kind) for kind in covered if kind} == set(map(family, KINDS.values()))

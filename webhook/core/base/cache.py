@@ -1,6 +1,6 @@
 """A memo that is bounded in bytes."""
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -13,6 +13,10 @@ class Cache(Generic[K, V]):
         self._capacity = capacity
         self._used = 0
         self._entries: dict[K, V] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets an empty one. Compiled, it could not be unpickled without this."""
+        return Cache, (self._capacity,)
 
     def get(self, key: K) -> V | None:
         return self._entries.get(key)
