@@ -12,7 +12,8 @@ _NAME = "metadata.name"
 
 
 class Nodes:
-    def __init__(self, nodes: Iterable[Json]) -> None:
+    def __init__(self, nodes: Iterable[Json] = ()) -> None:
+        """Unpickling a compiled class calls this with no arguments."""
         self.allocatable: list[Resources] = []
         self._by_label: dict[str, dict[str, set[int]]] = {}
         self._by_field: dict[str, dict[str, set[int]]] = {_NAME: {}}
