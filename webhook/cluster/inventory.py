@@ -15,9 +15,9 @@ from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
+from webhook.core.model.keys import is_own_application
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
-from webhook.core.schedulers.yunikorn.applications import is_own_application
 
 
 class _Metadata(msgspec.Struct, rename="camel"):

@@ -11,9 +11,8 @@ from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
 from webhook.core.model import keys
-from webhook.core.model.keys import shared_id
+from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.podset import app_id_of
-from webhook.core.schedulers.yunikorn.applications import is_own_application
 from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 

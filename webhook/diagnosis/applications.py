@@ -7,9 +7,8 @@ from typing import Final, NamedTuple
 
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.keys import shared_id
+from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.landing import Landing
-from webhook.core.schedulers.yunikorn.applications import is_own_application
 from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, LINGER_SECONDS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN

@@ -41,3 +41,8 @@ def shared_id(namespace: str) -> str:
 def is_shared_id(app_id: str, namespace: str | None) -> bool:
     """A file may name no namespace, and a long one cuts the suffix off."""
     return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))
+
+
+def is_own_application(app_id: str) -> bool:
+    """YuniKorn replaces this suffix with each pod's UID."""
+    return app_id.endswith(UNIQUE_ID_SUFFIX)

@@ -107,7 +107,7 @@ class PodSet(NamedTuple):
     def has_fixed_app_id(self) -> bool:
         """Whether its author chose the id, which is then the same wherever these pods are made."""
         app_id = self.app_id
-        is_automatic = app_id.endswith(keys.UNIQUE_ID_SUFFIX) or keys.is_shared_id(app_id, self.subject.namespace)
+        is_automatic = keys.is_own_application(app_id) or keys.is_shared_id(app_id, self.subject.namespace)
         return bool(app_id) and not is_automatic and not self.is_unknown(app_id)
 
     @property

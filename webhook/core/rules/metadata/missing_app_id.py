@@ -14,7 +14,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     app_id = pod_set.app_id
     # The scheduler's own webhook may have filled in the shared id already.
     is_shared = keys.is_shared_id(app_id, gang.subject.namespace)
-    is_unique = app_id.endswith(keys.UNIQUE_ID_SUFFIX) or (context.unique_app_ids and not app_id)
+    is_unique = keys.is_own_application(app_id) or (context.unique_app_ids and not app_id)
     if (
         (app_id and not (is_shared or is_unique))
         or pod_set.has_own_app_id

@@ -24,11 +24,6 @@ class _Draft(NamedTuple):
     declarers: list[PodSet]
 
 
-def is_own_application(app_id: str) -> bool:
-    """YuniKorn replaces this suffix with each pod's UID."""
-    return app_id.endswith(keys.UNIQUE_ID_SUFFIX)
-
-
 def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gang]:
     applications: dict[Hashable, list[tuple[Workload, PodSet]]] = {}
     for workload in workloads:
@@ -44,7 +39,7 @@ def _application_of(pod_set: PodSet) -> Hashable:
         return subject.arrival.pair
     # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
     is_shared = bool(app_id) or (subject.final and subject.is_pod)
-    if is_shared and not is_own_application(app_id) and not pod_set.is_unknown(app_id):
+    if is_shared and not keys.is_own_application(app_id) and not pod_set.is_unknown(app_id):
         return subject.arrival.scope, subject.namespace, app_id
     return subject, app_id, pod_set.has_own_app_id, pod_set.stage
 

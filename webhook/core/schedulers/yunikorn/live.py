@@ -3,11 +3,10 @@
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.keys import shared_id
+from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.live import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
-from webhook.core.schedulers.yunikorn.applications import is_own_application
 from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
 
 LINGER_SECONDS = 30  # for which an id stays live after its last pod
