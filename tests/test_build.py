@@ -3,6 +3,8 @@
 import gc
 import os
 import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from tests.support.fixtures import CASES, checker_of
 from tests.support.objects import review
@@ -16,8 +18,7 @@ def test_the_engine_is_compiled_just_where_it_should_be():
     assert engine.__file__.endswith(".py") != bool(os.environ.get("GANGCHECK_COMPILED"))
 
 
-def test_no_review_leaves_a_cycle(folder):
-    """mypyc makes one of each call with a nested `def`, and it keeps the request until a collection."""
+def garbage_of_reviews(folder):
     reviews = [
         (Reviewer(context=checker_of(case, folder).described_context()), review(obj))
         for case in CASES
@@ -25,14 +26,16 @@ def test_no_review_leaves_a_cycle(folder):
     ]
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
-    try:
-        for reviewer, body in reviews:
-            reviewer.review("enforce", body)
-        gc.collect()
-        assert {type(each).__name__ for each in gc.garbage} == set()
-    finally:
-        gc.set_debug(0)
-        gc.garbage.clear()
+    for reviewer, body in reviews:
+        reviewer.review("enforce", body)
+    gc.collect()
+    return {type(each).__name__ for each in gc.garbage}
+
+
+def test_no_review_leaves_a_cycle(folder):
+    """mypyc makes one of each call with a nested `def`, and it keeps the request until a collection."""
+    with ProcessPoolExecutor(1, get_context("fork")) as fork:  # which has no other thread to leave garbage
+        assert fork.submit(garbage_of_reviews, folder).result(120) == set()
 
 
 def test_what_passes_between_processes_can_be_pickled(folder):

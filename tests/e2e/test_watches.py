@@ -1,6 +1,7 @@
 """Queues and limits, followed in a live cluster."""
 
 import json
+import threading
 
 import pytest
 import yaml
@@ -113,7 +114,7 @@ def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):
         assert "no longer waiting" not in server.log()
 
 
-def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch):
+def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch, request):
     client, statuses = api.Api(str(plane.kubeconfig)), []
     watch = client.watch
 
@@ -126,6 +127,8 @@ def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch):
 
     monkeypatch.setattr(client, "watch", first_from_the_start)
     mirror = Mirror(client, ["volcano"], "yunikorn", Context())
+    # Its threads never end. Parked, they do not go on dialling a port that a later test may get.
+    request.addfinalizer(lambda: setattr(client, "list", lambda *_: threading.Event().wait()))
     mirror.follow(lambda _: None)
     assert eventually(lambda: statuses) == [410]
     plane.namespace("after-the-gap")
