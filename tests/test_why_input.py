@@ -1,5 +1,6 @@
 """What `gangcheck why` is given: files as people save them, and names as they type them."""
 
+import io
 import json
 
 import pytest
@@ -34,6 +35,14 @@ def with_aliases():
     return yaml.safe_dump(LISTED | {"items": items})
 
 
+def indented_json(value):
+    return json.dumps(value, indent=4) + "\n"
+
+
+def joined(*writers, between=""):
+    return between.join(write(LISTED | {"items": ITEMS[at :: len(writers)]}) for at, write in enumerate(writers))
+
+
 LAYOUTS = {
     "kubectl's JSON": lambda: json.dumps(LISTED, indent=4),
     "an array": lambda: json.dumps(ITEMS),
@@ -50,6 +59,9 @@ LAYOUTS = {
     "wide indents": lambda: yaml.safe_dump(LISTED, indent=4),
     "some flow style": lambda: yaml.safe_dump(LISTED, default_flow_style=None),
     "aliases": with_aliases,
+    "JSON, YAML, JSON": lambda: joined(indented_json, yaml.safe_dump, indented_json),
+    "YAML, JSON, YAML": lambda: joined(yaml.safe_dump, indented_json, yaml.safe_dump),
+    "both, with markers": lambda: joined(indented_json, indented_json, yaml.safe_dump, between="---\n"),
 }
 
 
@@ -61,6 +73,18 @@ def test_every_layout_gives_the_same(layout, tmp_path, monkeypatch):
     for data in (text.encode(), text.replace("\n", "\r\n").encode("utf-16"), text.encode("utf-8-sig")):
         path.write_bytes(data)
         assert why("--from", path) == expected
+
+
+def test_a_change_of_format_is_found_wherever_a_chunk_ends(monkeypatch):
+    text = 'kind: A\n{\n "kind": "B"\n}\nkind: C\n[{"kind": "D"}]\n---\nkind: E\n'
+    for size in range(1, len(text) + 1):
+        monkeypatch.setattr(dump_reader, "_CHUNK", size)
+        assert [each["kind"] for each in dump_reader._objects(io.StringIO(text))] == list("ABCDE")
+
+
+def test_a_flag_may_stand_between_kind_and_name(tmp_path):
+    path = dump(tmp_path, ITEMS)
+    assert cli("why", "job", "--from", path, "train") == cli("why", "job/train", "--from", path)
 
 
 def test_picking_agrees_with_parsing():

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, TextIO
 
 from webhook.cluster.collector import FIELDS, Collector
@@ -18,6 +18,9 @@ from webhook.yamltext.source import STDIN, ReadError
 _CHUNK = 1 << 20
 _TOO_LARGE = f"it holds an object, or a list that is not laid out as kubectl's, of over {bounds.FILE_BYTES >> 20} MiB"
 _next_token = re.compile(r"[^\s,:]").search
+_JSON_START = r'\[|\{\s*["}]'
+_is_json = re.compile(rf"\s*(?:{_JSON_START})").match
+_json_at_margin = re.compile(rf"\n(?={_JSON_START})").search
 _decode = json.JSONDecoder().raw_decode
 _split_at_margin = re.compile(r"\n(?=[^ \n#])").split
 _kind_in = re.compile(r"\n  kind: (\w+)").search
@@ -67,9 +70,15 @@ def _snapshot(collector: Collector, base: Context) -> Snapshot:
 
 
 def _objects(file: TextIO) -> Iterator[Json]:
-    start = file.read(_CHUNK)
-    is_json = re.match(r'\s*(\[|\{\s*["}])', start)
-    return _JsonStream(file, start).objects() if is_json else _yaml_objects(_blocks(file, start))
+    """Dumps of both formats may be joined. Each reader stops at the other format, and leaves what it read too far."""
+    text = file.read(_CHUNK)
+    while text:
+        if _is_json(text):
+            text = yield from _JsonStream(file, text).objects()
+        else:
+            blocks = _Blocks(file, text)
+            yield from _yaml_objects(iter(blocks))
+            text = blocks.rest
 
 
 def _within(value: Any, holder: Json | None = None) -> Iterator[Json]:
@@ -91,9 +100,10 @@ class _JsonStream:
         self._text = start
         self._at = 0
 
-    def objects(self) -> Iterator[Json]:
-        while token := self._peek():
+    def objects(self) -> Generator[Json, None, str]:
+        while (token := self._peek()) in ("[", "{"):
             yield from self._items({}) if token == "[" else self._fields()
+        return self._text[self._at :]
 
     def _fields(self) -> Iterator[Json]:
         fields: Json = {}
@@ -149,15 +159,26 @@ class _JsonStream:
         return bool(more)
 
 
-def _blocks(file: TextIO, text: str) -> Iterator[str]:
+class _Blocks:
     """Each starts at the left margin, and holds the lines below it that do not."""
-    while more := file.read(max(_CHUNK, len(text))):
-        *whole, last = _split_at_margin(text)
-        yield from whole
-        if len(last) > bounds.FILE_BYTES:
-            raise ReadError(_TOO_LARGE)
-        text = last + more
-    yield from _split_at_margin(text.removesuffix("\n"))
+
+    def __init__(self, file: TextIO, start: str) -> None:
+        self._file = file
+        self._start = start
+        self.rest = ""  # from where JSON begins
+
+    def __iter__(self) -> Iterator[str]:
+        text = self._start
+        # A block's own newline is split off, and the end of a chunk may have hidden that it is JSON.
+        while not (end := _json_at_margin("\n" + text)) and (more := self._file.read(max(_CHUNK, len(text)))):
+            *whole, last = _split_at_margin(text)
+            yield from whole
+            if len(last) > bounds.FILE_BYTES:
+                raise ReadError(_TOO_LARGE)
+            text = last + more
+        if end:
+            text, self.rest = text[: end.start()], text[end.start() :]
+        yield from _split_at_margin(text.removesuffix("\n"))
 
 
 def _yaml_objects(blocks: Iterator[str]) -> Iterator[Json]:
