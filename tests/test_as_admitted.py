@@ -80,7 +80,7 @@ def test_explain_counts_placeholders_and_pods_against_a_quota(folder):
         """\
   ResourceQuota 'q', for placeholders and pods together
     cpu  [####################]  3 of 1500m  200% (over the limit)
-  does not fit: cpu in ResourceQuota 'q' binds
+  does not fit: it asks for too much cpu in ResourceQuota 'q'
   largest minMember that fits for group 'workers': 1
     if it runs no more pods than that
 """

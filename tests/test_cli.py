@@ -18,6 +18,24 @@ BAD, WARNED = job(minMember=-1), job(maxMember=1)
 SMALL = queues(resources={"max": {"vcore": 1, "memory": "6Gi"}})
 
 
+@pytest.mark.parametrize(("command", "flags"), [("lint", ["--format", "json"]), ("explain", ["-n", "ml"])])
+def test_flags_may_stand_between_paths(command, flags, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    for name in ("a.yaml", "b.yaml", "-c.yaml"):
+        save(folder / name, merged(BAD, {"metadata": {"name": name[-6]}}))
+    expected = cli(command, *flags, "--", "a.yaml", "b.yaml", "-c.yaml")
+    assert "-c.yaml" in expected.out
+    assert cli(command, "a.yaml", *flags, "b.yaml", "--", "-c.yaml") == expected
+
+
+@pytest.mark.parametrize(
+    "arguments", [["lint", "a", "--nope", "b"], ["--nope", "lint", "a"], ["why", "a", "-A", "b", "c"]]
+)
+def test_what_is_left_over_is_refused(arguments):
+    done = run(GANGCHECK, *arguments, check=False)
+    assert (done.returncode, "unrecognized arguments" in done.stderr) == (2, True)
+
+
 def test_exit_codes(folder):
     codes = [
         [cli("lint", save(folder / "a.yaml", obj), *flag).code for flag in ([], ["--strict"])]
@@ -157,7 +175,7 @@ Job ml/train (a.yaml): yunikorn, queue root.ml
   queue root.ml
     cpu     [####################]  1500m of 1  150% (over the limit)
     memory  [##########..........]  3Gi of 6Gi  50%
-  does not fit: cpu in queue root.ml binds
+  does not fit: it asks for too much cpu in queue root.ml
   largest minMember that fits for group 'workers': 2
   error queue-rejects-gang: """)
 

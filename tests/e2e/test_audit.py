@@ -137,7 +137,7 @@ def test_queues_and_nodes(plane, namespace, folder):
     plane.apply(pod(namespace=namespace))
     assert rules_of(audit(plane, "-n", namespace)) == ["no-node-fits", "queue-rejects-gang"]
     explained = cli("explain", save(folder / "a.yaml", job()), "--cluster", "--kubeconfig", plane.kubeconfig).out
-    assert "does not fit: cpu in queue root.ml binds" in explained
+    assert "does not fit: it asks for too much cpu in queue root.ml" in explained
     assert "would hold 2 of 3 members" in explained
 
 

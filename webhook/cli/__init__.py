@@ -152,7 +152,7 @@ _COMMANDS = {
 }
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="gangcheck",
         description="Checks gang-scheduled workloads for YuniKorn and Volcano.",
@@ -161,7 +161,14 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (configure, summary) in _COMMANDS.items():
         configure(commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."))
-    return parser
+    options, left_over = parser.parse_known_args(arguments)
+    if not left_over:
+        return options
+    if arguments[0] != options.command:
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+    # A flag may stand between a command's words, as in kubectl. Only the command's own parser can take that.
+    command: argparse.ArgumentParser = commands.choices[options.command]
+    return command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=options.command))
 
 
 def _command(name: str) -> Callable[[argparse.Namespace], int]:
@@ -200,7 +207,7 @@ def start() -> int:
 def main(arguments: list[str]) -> int:
     try:
         try:
-            options = _parser().parse_args(arguments)
+            options = _parse(arguments)
             code = _command(options.command)(options)
         finally:
             sys.stdout.flush()  # after --help too: argparse hides a failed write

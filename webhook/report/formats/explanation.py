@@ -77,7 +77,8 @@ def _verdict(explanation: Explanation) -> Iterator[str]:
     elif explanation.binding:
         limit, usage = explanation.binding
         verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else fits
-        yield f"  {verdict}: {plain(kubernetes_name(usage.resource))} in {limit.name} binds"
+        lead = "it asks for too much" if usage.share > 1 else "the tightest limit is"
+        yield f"  {verdict}: {lead} {plain(kubernetes_name(usage.resource))} in {limit.name}"
         for group, fit in explanation.largest if usage.share > 1 or not explanation.is_contradicted else ():
             yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
             if fit.cuts_pods:
