@@ -118,6 +118,29 @@ def test_a_stateful_set_keeps_its_id_as_it_scales(plane, namespace):
     assert len(set(map(id_of, pods_in(plane, namespace, 5)))) == 1
 
 
+@pytest.mark.parametrize(("build", "counted"), [(auto.job, "ready"), (auto.stateful_set, "readyReplicas")])
+def test_a_replacement_in_a_run_that_started_without_gangcheck_reserves_for_itself(plane, build, counted):
+    name = f"unchecked-{counted.lower()}"
+    namespace = plane.namespace(name, labels={"gangcheck.io/mode": "off"})
+    owner = created(plane, build(namespace=namespace))
+    pods = [each | {"apiVersion": "v1", "kind": "Pod"} for each in pods_in(plane, namespace, 3)]
+    running = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    for each in pods:
+        assert plane.send("PUT", plane.path(each) + "/status", merged(each, {"status": running})).ok
+    eventually(lambda: plane.get(owner)["status"].get(counted) == 3)
+    stored = plane.send("GET", f"/api/v1/namespaces/{namespace}").body
+    assert plane.patch(stored, {"metadata": {"labels": {"gangcheck.io/mode": None}}}).ok
+    eventually(lambda: keys.DERIVED in plane.create(pod_of(owner), dry=True).body["metadata"]["annotations"])
+    assert plane.send("DELETE", plane.path(pods[0])).ok
+
+    def replacements():
+        listed = plane.send("GET", f"/api/v1/namespaces/{namespace}/pods").body["items"]
+        return [outline(each) for each in listed if keys.DERIVED in each["metadata"]["annotations"]]
+
+    eventually(replacements, 60)
+    assert replacements() == [{"workers": (1, SIZE)}]
+
+
 def test_a_job_sets_jobs_are_one_gang_until_it_restarts(plane, namespace):
     job_set = created(plane, auto.job_set(namespace=namespace))
     for attempt in (0, 1):

@@ -177,28 +177,35 @@ def id_of(pod):
     return pod["metadata"]["labels"][keys.APP_ID]
 
 
+def _tamed(owner):
+    """Generated names are wilder than the API server allows."""
+    return owner if is_subdomain(owner.name) else owner._replace(name="any")
+
+
 class Replica:
     """A service in this process, whose cluster holds these objects."""
 
     def __init__(self, *objects, reviewer=None):
         self.objects = list(objects)
         self.reads = 0
+        self.gets = 0
         self.now = 0
         self.service = Service(reviewer or Reviewer())
         self.service.owners = Owners(self.read, self.service.metrics, lambda: self.now)
 
     def read(self, lookup):
         self.reads += 1
-        wanted = (lookup.owner.kind, lookup.owner.name)
-        found = [each for each in self.objects if (each["kind"], each["metadata"]["name"]) == wanted]
+        in_order = iter([lookup.owner, lookup.controller])
 
         def call(*_, **__):
+            self.gets += 1
+            wanted = next(in_order)
+            found = [each for each in self.objects if (each["kind"], each["metadata"]["name"]) == wanted[1:3]]
             if not found:
                 raise ApiError(404, "not found")
             return copy.deepcopy(found[-1])
 
-        if not is_subdomain(lookup.owner.name):  # generated names are wilder than the API server allows
-            lookup = lookup._replace(owner=lookup.owner._replace(name="any"))
+        lookup = lookup._replace(owner=_tamed(lookup.owner), controller=lookup.controller and _tamed(lookup.controller))
         return read_owner(SimpleNamespace(call=call), lookup)._replace(has_pods=True)
 
     def answer(self, mode, obj, **request):

@@ -7,7 +7,7 @@ import msgspec
 from webhook.admission.podview import Pod
 from webhook.admission.request import Request
 from webhook.admission.verdict import Operation, changes
-from webhook.core.base.shapes import Json, mapping
+from webhook.core.base.shapes import Json
 from webhook.core.derivation import pods
 from webhook.core.derivation.descent import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
@@ -24,14 +24,17 @@ class Lookup(NamedTuple):
     namespace: str
     owner: Owner
     run: tuple[str, ...]
+    is_dry_run: bool = False
+    controller: Owner | None = None  # what stands between the owner and the pod that asks
 
 
 class Reading(NamedTuple):
-    body: bytes = b""  # the owner, as JSON
+    body: bytes = b""  # a JSON list of the owner and the controller in between, which is empty unless it was needed
     failure: str = ""
     has_pods: bool = True  # by its status
     kind: str = ""  # of what was looked up
     is_gone: bool = False
+    is_suspended: bool = False
 
 
 class OwnerNeededError(Exception):
@@ -69,11 +72,15 @@ def origin_of(request: Request[Pod], reading: Reading | None) -> Origin:
     # A name alone may have passed to another object. The controller in between is then another one too.
     between = controller.uid if controller and not descent.owner.uid else ""
     is_orphan = reading is not None and (reading.is_gone or reading.kind not in ("", descent.owner.kind))
+    is_dry_run = bool(request.dry_run)
     if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != descent.owner:
-        lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run))
+        lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run), is_dry_run)
         own = reading if reading.kind == direct.owner.kind else None
         return Origin(direct._replace(role=descent.role), lookup, has_labels, own, descent)
-    lookup = Lookup(request.namespace, descent.owner, (between, *(value for _, value in descent.run)))
+    lookup = Lookup(request.namespace, descent.owner, (between, *(value for _, value in descent.run)), is_dry_run)
+    # Only for the read: with the reading, the pods of a JobSet's many Jobs share one cached verdict.
+    if reading is None and controller != descent.owner and (direct := trace_controller(written)):
+        lookup = lookup._replace(controller=direct.owner)
     return Origin(descent, lookup, has_labels, reading)
 
 
@@ -82,12 +89,13 @@ def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -
     pod = workload.pod_sets[0]
     try:
         mutation = _mutation(pod, origin, context)
-        if _growth(pod, mutation) > room:
+        if (growth := _growth(pod, mutation)) > room:
             raise NoGangError("its task groups would take its annotations past the 256 KiB that Kubernetes allows")
     except NoGangError as error:
         mutation = pods.refusal(pod, str(error))
-        if _growth(pod, mutation) > room:
+        if (growth := _growth(pod, mutation)) > room:
             mutation = mutation._replace(annotations=mutation.annotations | {keys.NOT_DERIVED: None})
+            growth = _growth(pod, mutation)
     operations = changes("/metadata/annotations", pod.annotations, mutation.annotations)
     if origin.has_labels or not mutation.labels:
         operations += changes("/metadata/labels", pod.labels, mutation.labels)
@@ -97,7 +105,7 @@ def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -
     operations += changes("/spec", pod.spec, scheduler)
     annotations = _changed(pod.annotations, mutation.annotations)
     mutated = pod._replace(labels=pod.labels | mutation.labels, annotations=annotations, spec=pod.spec | scheduler)
-    return workload._replace(pod_sets=[mutated]), operations, room - _growth(pod, mutation)
+    return workload._replace(pod_sets=[mutated]), operations, room - growth
 
 
 def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
@@ -110,8 +118,8 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
     try:
         if origin.reading.failure:
             raise NoGangError(origin.reading.failure)
-        owner = mapping(msgspec.json.decode(origin.reading.body))
-        return pods.from_owner(pod, origin.descent, owner, context, origin.former)
+        owner, controller = msgspec.json.decode(origin.reading.body)
+        return pods.from_owner(pod, origin.descent, owner, controller, context, origin.former)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):

@@ -1,13 +1,18 @@
 """Reads the workload that a pod's automatic gang is derived from."""
 
+from datetime import UTC, datetime, timedelta
+
 import msgspec
 
 from webhook.admission.automatic import Lookup, Reading
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.base import bounds
-from webhook.core.base.shapes import mapping, mappings
+from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import quote
+from webhook.core.derivation.descent import lineage_of
 from webhook.core.k8s.names import is_namespace, is_subdomain
+from webhook.core.model.lineage import Owner
+from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -17,7 +22,23 @@ def read_owner(api: Api, lookup: Lookup) -> Reading:
 
 
 def _read(api: Api, lookup: Lookup) -> Reading:
-    namespace, owner, _ = lookup
+    obj = _get(api, lookup.namespace, lookup.owner)
+    if isinstance(obj, Reading):
+        return obj
+    controller: Json = {}
+    if lookup.controller and lineage_of(obj).needs_controller(obj) and not _has_just_started(obj):
+        found = _get(api, lookup.namespace, lookup.controller)
+        if not isinstance(found, Reading):
+            controller = found
+        elif not found.is_gone:
+            return found
+    is_suspended = bool(dig(obj, "spec", "suspend") or dig(obj, "spec", "runPolicy", "suspend"))
+    body = msgspec.json.encode([obj, controller])
+    return Reading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
+
+
+def _get(api: Api, namespace: str, owner: Owner) -> Json | Reading:
+    """The object, or the failure."""
     named = f"its {owner.kind} {quote(owner.name)}"
     # The pod's author chose these, and they become a path.
     version = owner.api_version.rpartition("/")[2]
@@ -35,7 +56,13 @@ def _read(api: Api, lookup: Lookup) -> Reading:
         return Reading(failure=f"{named} is gone, and another has taken the name", is_gone=True)
     metadata.pop("managedFields", None)
     mapping(metadata.get("annotations")).pop(_LAST_APPLIED, None)
-    return Reading(msgspec.json.encode(obj), has_pods=_counts_pods(obj.get("status")))
+    return obj
+
+
+def _has_just_started(obj: Json) -> bool:
+    """Then its application cannot have ended yet, and a second read would be wasted."""
+    created = string(dig(obj, "metadata", "creationTimestamp"))
+    return created > f"{datetime.now(UTC) - timedelta(seconds=LINGER_SECONDS):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _counts_pods(written: object) -> bool:

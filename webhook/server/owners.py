@@ -35,6 +35,7 @@ class Owners:
 
     After a longer pause it may reserve the gang anew, so the owner is read again. So it is after a short one where
     it had no pods: those that came may all have been refused, and its author may have changed its size since.
+    A dry run makes no pod and a suspended owner keeps none, so what is read for those is not kept at all.
     """
 
     def __init__(self, read: Read, metrics: Metrics, clock: Callable[[], float] = time.monotonic) -> None:
@@ -63,31 +64,32 @@ class Owners:
             return _TOO_SLOW
 
     def _find(self, lookup: Lookup) -> Reading | Future[Reading]:
+        key = lookup._replace(controller=None)  # the first pod's stands for the run
         with self._lock:
             self._forget()
-            if known := self._known.pop(lookup, None):
+            if known := self._known.pop(key, None):
                 reading, used = known
                 if reading.has_pods or self._clock() - used < _BURST_SECONDS:
-                    self._known[lookup] = (reading, self._clock())
+                    self._known[key] = (reading, self._clock())
                     return reading
-                self._bytes -= _weight(lookup, reading)
-            if lookup not in self._under_way:
+                self._bytes -= _weight(key, reading)
+            if key not in self._under_way:
                 if len(self._under_way) >= bounds.OWNER_READS_WAITING:
                     return _TOO_MANY
-                self._under_way[lookup] = self._pool.submit(self._fetch, lookup)
-            return self._under_way[lookup]
+                self._under_way[key] = self._pool.submit(self._fetch, key, lookup)
+            return self._under_way[key]
 
-    def _fetch(self, lookup: Lookup) -> Reading:
+    def _fetch(self, key: Lookup, lookup: Lookup) -> Reading:
         """A failure is not kept: the controller's next try may succeed."""
         reading = Reading(failure="its owner could not be read")
         try:
             reading = self._read(lookup)
         finally:
             with self._lock:
-                del self._under_way[lookup]
-                if not reading.failure:
-                    self._known[lookup] = (reading, self._clock())
-                    self._bytes += _weight(lookup, reading)
+                del self._under_way[key]
+                if not (reading.failure or reading.is_suspended or key.is_dry_run):
+                    self._known[key] = (reading, self._clock())
+                    self._bytes += _weight(key, reading)
                     self._forget()
         outcome = "gone" if reading.is_gone else "failed" if reading.failure else "read"
         self._metrics.owner_reads.labels(outcome).inc()

@@ -1,14 +1,19 @@
 """From a pod's metadata to the workload and the run that it belongs to."""
 
 from webhook.core.base.shapes import Json, mapping, string
-from webhook.core.kinds.registry import KINDS
+from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model.kind import Kind
-from webhook.core.model.lineage import Descent
+from webhook.core.model.lineage import Descent, Lineage
 
 # The kinds that the webhook reads.
 OWNER_KINDS = [kind for kind in KINDS.values() if kind.lineage and kind.lineage.trace]
 _NEAREST_LAST = sorted(OWNER_KINDS, key=lambda kind: not (kind.lineage and kind.lineage.is_indirect))
 _DIRECT = [kind for kind in OWNER_KINDS if kind.lineage and not kind.lineage.is_indirect]
+
+
+def lineage_of(owner: Json) -> Lineage:
+    kind = kind_of(owner)
+    return (kind.lineage if kind else None) or Lineage()
 
 
 def trace(metadata: Json) -> Descent | None:

@@ -1,5 +1,6 @@
 """What mutation writes on a pod that asks for an automatic gang."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -8,13 +9,14 @@ from webhook.core.base.subject import Arrival
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
+from webhook.core.derivation.descent import lineage_of
 from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id
-from webhook.core.derivation.groups import slug
+from webhook.core.derivation.groups import slug, staged
 from webhook.core.derivation.injection import as_injected
-from webhook.core.kinds.registry import extract, kind_of
+from webhook.core.kinds.registry import extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Descent, Lineage
+from webhook.core.model.lineage import Descent, Headcount
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
 
@@ -71,12 +73,14 @@ def has_outgrown_its_group(pod: PodSet) -> bool:
     return group is not None and any(request[name] > group.size.get(name, 0) for name in request if name != "pods")
 
 
-def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context, former: Descent | None) -> Mutation:
+def from_owner(
+    pod: PodSet, descent: Descent, owner: Json, controller: Json, context: Context, former: Descent | None
+) -> Mutation:
     """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
     named, uid = f"{descent.owner.kind} {quote(descent.owner.name)}", string(dig(owner, "metadata", "uid"))
-    kind = kind_of(owner)
-    lineage = (kind.lineage if kind else None) or Lineage()
-    roles = extract(lineage.narrow(owner, descent), Arrival(True, pod.subject.namespace), context).pod_sets
+    lineage = lineage_of(owner)
+    narrowed = lineage.narrow(owner, descent)
+    roles = extract(narrowed, Arrival(True, pod.subject.namespace), context).pod_sets
     if former:
         roles = [_without_present_pods(each, owner)._replace(name=former.role) for each in roles]
     matching = (index for index, each in enumerate(roles) if each.name.lower() == descent.role.lower())
@@ -85,6 +89,8 @@ def from_owner(pod: PodSet, descent: Descent, owner: Json, context: Context, for
         raise NoGangError(f"its {named} has no role {quote(descent.role)}")
     if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
+    if not former:
+        roles = _still_to_come(roles, index, lineage.headcounts(narrowed, controller, descent))
     authored = _as_authored(pod)
     roles = as_injected(roles, roles[index], authored, lineage.unshared_selectors, context)
     roles[index] = _standing_for(roles[index], authored)
@@ -101,6 +107,23 @@ def refusal(pod: PodSet, cause: str) -> Mutation:
     """Groups from an earlier invocation go too: the pod may have grown since."""
     earlier: dict[str, str | None] = {key: None for key in _GROUP_KEYS if _is_ours(pod, key, pod.annotation(key))}
     return Mutation({}, earlier | {keys.NOT_DERIVED: cause})
+
+
+def _still_to_come(roles: Sequence[PodSet], own: int, counts: dict[str, Headcount]) -> list[PodSet]:
+    """A replacement may be its application's first pod, and no others would come for the rest of a whole gang.
+
+    Pods that are merely present may be the first of a normal start, or those of a gang that has just timed out.
+    """
+    stages = [each.stage for each in staged(roles)]
+    heads = [counts.get(each.name.lower(), Headcount()) for each in roles]
+    has_started = any(
+        heads[at].is_running and stages[at] == stages[own] and asks(each) for at, each in enumerate(roles)
+    )
+    result: list[PodSet] = []
+    for role, count in zip(roles, heads, strict=True):
+        pods, taken = role.initial_replicas, count.ended + (count.present if has_started else 0)
+        result.append(role._replace(initial_replicas=max(pods - taken, 0)) if pods and taken > 0 else role)
+    return result
 
 
 def _without_present_pods(role: PodSet, owner: Json) -> PodSet:

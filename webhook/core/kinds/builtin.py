@@ -14,7 +14,7 @@ from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
-from webhook.core.model.lineage import Descent, Lineage, from_controller
+from webhook.core.model.lineage import Descent, Headcount, Lineage, count_at, from_controller
 from webhook.core.model.minimums import Rollout
 from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
@@ -94,7 +94,21 @@ def _without_older_pods(stateful_set: Json, descent: Descent) -> Json:
     return stateful_set | {"spec": spec | {"replicas": free}}
 
 
-def _without_finished_pods(job: Json, descent: Descent) -> Json:
+def _revision_headcount(stateful_set: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
+    """Without the pods that `_without_older_pods` has taken off. A revision's count leaves out those that terminate."""
+    state, revision = mapping(stateful_set.get("status")), dict(descent.run)[_REVISION]
+    current, updated = count_at(state, "currentReplicas"), count_at(state, "updatedReplicas")
+    ready = count_at(state, "readyReplicas")
+    if state.get("currentRevision") != revision:
+        return {"": Headcount(0, updated if state.get("updateRevision") == revision else 0, ready > current)}
+    return {"": Headcount(0, current + (0 if state.get("updateRevision") == revision else updated), ready > 0)}
+
+
+def _job_headcount(job: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
+    return {"": Headcount(0, count_at(job, "status", "active"), count_at(job, "status", "ready") > 0)}
+
+
+def without_finished_pods(job: Json, descent: Descent) -> Json:
     """A late replacement may start the application anew, and no pods would come for the rest of a whole gang."""
     spec, state = mapping(job.get("spec")), mapping(job.get("status"))
     completions = integer(spec.get("completions"))
@@ -162,11 +176,15 @@ KINDS: tuple[Kind, ...] = (
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
         run=Run((_REVISION,)),
-        lineage=Lineage(partial(from_controller, "apps", "StatefulSet"), narrow=_without_older_pods),
+        lineage=Lineage(
+            partial(from_controller, "apps", "StatefulSet"), narrow=_without_older_pods, headcounts=_revision_headcount
+        ),
     ),
     _controller("apps/v1", "DaemonSet"),
     with_scheduling(_controller("batch/v1", "Job", job_pod_count), ("spec",))._replace(
-        lineage=Lineage(partial(from_controller, "batch", "Job"), narrow=_without_finished_pods),
+        lineage=Lineage(
+            partial(from_controller, "batch", "Job"), narrow=without_finished_pods, headcounts=_job_headcount
+        ),
         has_finished=status.by_conditions,
     ),
     with_scheduling(

@@ -4,12 +4,12 @@ from webhook.core.base.patterns import EACH_ITEM, find
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
-from webhook.core.kinds.builtin import job_pod_count, metadata_at
+from webhook.core.kinds.builtin import job_pod_count, metadata_at, without_finished_pods
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, Run
-from webhook.core.model.lineage import Descent, Lineage, Owner, label_of
+from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, label_of
 from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
 from webhook.core.model.workload import Part, Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -17,8 +17,9 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
+_ATTEMPT = "jobset.sigs.k8s.io/restart-attempt"
 RUN: Run = Run(
-    ("jobset.sigs.k8s.io/restart-attempt",),
+    (_ATTEMPT,),
     is_several=lambda obj: bool(dig(obj, "spec", "failurePolicy", "maxRestarts")),
 )
 
@@ -72,6 +73,30 @@ def _trace(metadata: Json) -> Descent | None:
     return Descent(Owner(_API_VERSION, "JobSet", name, uid), role) if name and role else None
 
 
+def _headcounts(obj: Json, job: Json, descent: Descent) -> dict[str, Headcount]:
+    """Its status counts whole Jobs, so only `job`, which is one of them, shows single pods."""
+    states = {string(each.get("name")): each for _, each in mappings(dig(obj, "status", "replicatedJobsStatus"))}
+    restarts = count_at(obj, "status", "restarts")
+    # A restart is recorded together with the counts of the attempt that failed.
+    is_outdated = restarts > 0 and any(count_at(each, "failed") for each in states.values())
+    if is_outdated or dict(descent.run)[_ATTEMPT] != str(restarts):
+        return {}
+    of_job = _trace(metadata_at(job, ("spec", "template"))[1])
+    counts: dict[str, Headcount] = {}
+    for _, replicated in find(obj, _JOBS):
+        name = string(replicated.get("name"))
+        state, each = states.get(name, {}), job_pod_count(mapping(dig(replicated, "template", "spec"))) or 0
+        ended, present = count_at(state, "succeeded") * each, count_at(state, "active") * each
+        is_running = count_at(state, "ready") * each > 0  # a Job of no pods is ready from the outset
+        if of_job and of_job.role == name:
+            ended += each - max(job_pod_count(mapping(without_finished_pods(job, descent).get("spec"))) or 0, 0)
+            if active := count_at(job, "status", "active"):
+                present = max(present - each, 0) + active
+            is_running = is_running or count_at(job, "status", "ready") > 0
+        counts[name.lower()] = Headcount(ended, present, is_running)
+    return counts
+
+
 KINDS: tuple[Kind, ...] = (
     Kind(
         _API_VERSION,
@@ -81,7 +106,13 @@ KINDS: tuple[Kind, ...] = (
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         strays=((*_JOBS, "template", "metadata"),),
         run=RUN,
-        lineage=Lineage(_trace, is_indirect=True, unshared_selectors=("alpha.jobset.sigs.k8s.io/namespaced-job",)),
+        lineage=Lineage(
+            _trace,
+            is_indirect=True,
+            headcounts=_headcounts,
+            needs_controller=lambda obj: True,
+            unshared_selectors=("alpha.jobset.sigs.k8s.io/namespaced-job",),
+        ),
         has_finished=status.by_conditions,
     ),
 )

@@ -3,7 +3,7 @@
 from functools import partial
 
 from webhook.core.base.patterns import EACH_VALUE, find
-from webhook.core.base.shapes import Json, Path, dig, integer, mapping
+from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
@@ -12,7 +12,7 @@ from webhook.core.kinds.kubeflow_podgroup import POLICY, with_pod_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, hint
-from webhook.core.model.lineage import Descent, Lineage, Owner, from_controller, label_of
+from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, from_controller, label_of
 from webhook.core.model.podset import PodSet, Start, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
@@ -44,6 +44,19 @@ def _trace(kind: str, metadata: Json) -> Descent | None:
     return descent
 
 
+def _headcounts(obj: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
+    """Both operators count a pod as active only while it is Running."""
+    conditions = mappings(dig(obj, "status", "conditions"))
+    # Resuming makes every pod anew, also those that had succeeded, before it writes the status.
+    if any(each.get("type") == "Suspended" and each.get("status") == "True" for _, each in conditions):
+        return {}
+    counts: dict[str, Headcount] = {}
+    for path, state in find(obj, ("status", "replicaStatuses", EACH_VALUE)):
+        active = count_at(state, "active")
+        counts[str(path[-1]).lower()] = Headcount(count_at(state, "succeeded"), active, active > 0)
+    return counts
+
+
 def _training_job(name: str, framework: str) -> Kind:
     roles = ("spec", f"{framework}ReplicaSpecs", EACH_VALUE)
 
@@ -66,7 +79,7 @@ def _training_job(name: str, framework: str) -> Kind:
             hint(COSCHEDULING, pods, "schedulerName", COSCHEDULER_NAME),
             *([hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE)] if name == "MPIJob" else []),
         ),
-        lineage=Lineage(partial(_trace, name), is_indirect=name == "MPIJob"),
+        lineage=Lineage(partial(_trace, name), is_indirect=name == "MPIJob", headcounts=_headcounts),
         has_finished=status.by_conditions,
     )
 

@@ -9,7 +9,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, Run, hint
-from webhook.core.model.lineage import Descent, Lineage, Owner, label_of
+from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, label_of
 from webhook.core.model.podset import PodSet, Start, app_id_of, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano.forms import POD_GROUP
@@ -97,6 +97,22 @@ def _as_one_group(obj: Json, descent: Descent) -> Json:
     return obj | {"spec": spec if has_id else spec | {"replicas": 1}}
 
 
+def _replaces_single_pods(obj: Json) -> bool:
+    """Otherwise a group restarts as a whole."""
+    return dig(obj, *_GROUP, "restartPolicy") in ("None", "Default")
+
+
+def _headcounts(obj: Json, stateful_set: Json, descent: Descent) -> dict[str, Headcount]:
+    """Its status counts whole groups. A group's workers have a StatefulSet, which goes when their leader does."""
+    leaders = max(min(count_at(obj, "status", "readyReplicas"), count_at(obj, "spec", "replicas") - 1), 0)
+    workers = leaders * (count_at(obj, *_GROUP, "size") - 1)
+    if descent.role == "worker" and count_at(stateful_set, "status", "readyReplicas"):
+        leaders, workers = leaders + 1, workers + count_at(stateful_set, "status", "currentReplicas")
+    if dig(obj, *_LEADER) is None:
+        return {"worker": Headcount(0, leaders + workers, leaders > 0)}
+    return {"leader": Headcount(0, leaders, leaders > 0), "worker": Headcount(0, workers, leaders > 0)}
+
+
 KINDS: tuple[Kind, ...] = (
     Kind(
         _API_VERSION,
@@ -109,6 +125,12 @@ KINDS: tuple[Kind, ...] = (
             hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
         ),
         run=Run((_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True),
-        lineage=Lineage(_trace, is_indirect=True, narrow=_as_one_group),
+        lineage=Lineage(
+            _trace,
+            is_indirect=True,
+            narrow=_as_one_group,
+            headcounts=_headcounts,
+            needs_controller=_replaces_single_pods,
+        ),
     ),
 )

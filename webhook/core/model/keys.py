@@ -43,6 +43,11 @@ def is_shared_id(app_id: str, namespace: str | None) -> bool:
     return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))
 
 
+def is_derived(marks: str, key: str) -> bool:
+    """Whether gangcheck wrote this value, by a pod's DERIVED annotation."""
+    return f"{key.rpartition('/')[2]}=" in marks
+
+
 def is_own_application(app_id: str) -> bool:
     """YuniKorn replaces this suffix with each pod's UID."""
     return app_id.endswith(UNIQUE_ID_SUFFIX)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, dig, mappings, string
+from webhook.core.base.shapes import Json, dig, integer, mappings, string
 
 
 class Owner(NamedTuple):
@@ -23,11 +23,22 @@ class Descent(NamedTuple):
     run: tuple[tuple[str, str], ...] = ()  # the labels, and the like, that tell one owner's runs apart
 
 
+class Headcount(NamedTuple):
+    """The pods of one role that are not still to come."""
+
+    ended: int = 0  # for good
+    present: int = 0
+    is_running: bool = False  # some pod is, which none can be while its gang is being reserved
+
+
 class Lineage(NamedTuple):
     # From a pod's metadata. A kind whose pods lead to an object that it makes, as a CronJob's do, has none.
     trace: Callable[[Json], Descent | None] | None = None
     is_indirect: bool = False  # a Job or a StatefulSet may stand between, and must not be taken for the owner
     narrow: Callable[[Json, Descent], Json] = lambda owner, descent: owner  # the owner as it is for one run
+    # By role in lower case, from the narrowed owner and the controller in between, which is empty unless it was read.
+    headcounts: Callable[[Json, Json, Descent], dict[str, Headcount]] = lambda owner, controller, descent: {}
+    needs_controller: Callable[[Json], bool] = lambda owner: False  # the owner's own status tells too little
     unshared_selectors: tuple[str, ...] = ()  # nodeSelector keys that differ between the pods of one role
 
 
@@ -41,6 +52,11 @@ def from_controller(group: str, kind: str, metadata: Json, role: str = "") -> De
     """For pods that their workload owns directly."""
     owner = controller_of(metadata)
     return Descent(owner, role) if owner and (owner.group, owner.kind) == (group, kind) else None
+
+
+def count_at(holder: Json, *path: str) -> int:
+    """A status leaves a count of 0 out."""
+    return integer(dig(holder, *path)) or 0
 
 
 def label_of(metadata: Json, key: str) -> str:

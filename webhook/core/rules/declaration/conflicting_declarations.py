@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain, quote
+from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.gang import Gang
+from webhook.core.model.gang import Gang, Rival
 from webhook.core.rules.rule import Rule
 
 
@@ -17,11 +18,20 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     ours, theirs = gang.declaration, rival.declaration
     if ours.templated or theirs.templated or ours.malformed or theirs.malformed:
         return
-    if set(ours.outline()) == set(theirs.outline()):
+    if set(ours.outline()) == set(theirs.outline()) or _are_parts_of_one(gang, rival):
         return
     first = rival.declarer
     other = first.label if gang.is_shadowed else f"{plain(first.subject.kind)} {quote(first.subject.name)}"
     yield _conflict(gang, other)
+
+
+def _are_parts_of_one(gang: Gang, rival: Rival) -> bool:
+    """A replacement's derived groups count only the pods that were still to come."""
+    marks = [each.annotation(keys.DERIVED) for each in (gang.declarers[0], rival.declarer)]
+    ours, theirs = gang.declaration.by_name, rival.declaration.by_name
+    return all(keys.is_derived(each, keys.TASK_GROUPS) for each in marks) and all(
+        ours[name].size == theirs[name].size for name in ours if name in theirs
+    )
 
 
 def _conflict(gang: Gang, other: str) -> Problem:

@@ -1,5 +1,6 @@
 """Which live application a gang would join, and as what."""
 
+from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
@@ -61,7 +62,8 @@ def _of_pod(gang: Gang, application: Application) -> Relation:
     is_driver = pod_set.starts_others and not pod_set.start.waits
     if is_driver and pod_set.group_name in application.started_groups:
         return "rerun"
-    if application.is_own:
+    # A derived id is that of one run, whose pods may each declare only what was still to come.
+    if application.is_own or keys.is_derived(pod_set.annotation(keys.DERIVED), keys.APP_ID):
         return "member"
     if not pod_set.start.waits:
         if gang.subject.joins_owner:
