@@ -20,9 +20,14 @@ MEMORY_FIELDS = ("memory", "memoryOverhead")
 SIZE_SETTINGS = tuple(f"spark.{role}.{name}" for role in ROLES for name in MEMORY_FIELDS)
 
 Release = tuple[int, int]
-# The first release that reads each of these on Kubernetes.
+# The first release that reads each of these on Kubernetes. A node selector stands for all its labels.
 _SINCE: dict[str, Release] = {
+    "spark.kubernetes.driver.request.cores": (3, 0),
+    "spark.kubernetes.executor.scheduler.name": (3, 0),
     "spark.memory.offHeap.size": (3, 1),
+    "spark.kubernetes.scheduler.name": (3, 3),
+    "spark.kubernetes.driver.scheduler.name": (3, 3),
+    **{f"spark.kubernetes.{role}.node.selector.": (3, 3) for role in ROLES},
     **{f"spark.{role}.memoryOverheadFactor": (3, 3) for role in ROLES},
     **{f"spark.{role}.minMemoryOverhead": (4, 0) for role in ROLES},
 }
@@ -47,7 +52,7 @@ def as_read_by(release: Release | None, settings: Json) -> Json:
         if release >= _BINARY_UNITS_SINCE and type(value) is str and key.endswith((*MEMORY_FIELDS, "Overhead", ".size"))
         else value
         for key, value in settings.items()
-        if release >= _SINCE.get(key, release)
+        if release >= _SINCE.get("".join(key.partition(".node.selector.")[:2]), release)
     }
 
 

@@ -1,5 +1,6 @@
 """Stackable's SparkApplication."""
 
+from array import array
 from typing import Any
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
@@ -31,7 +32,7 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
 
 
 def _pod_set(subject: Subject, spec: Json, role: str) -> PodSet:
-    fields, conf = mapping(spec.get(role)), mapping(spec.get("sparkConf"))
+    fields, conf = mapping(spec.get(role)), _conf(spec)
     overrides = mapping(fields.get("podOverrides"))
     requests = _requests(spec, conf, role)
     stated = {name: value for name, value in requests.items() if value is not None}
@@ -48,9 +49,14 @@ def _pod_set(subject: Subject, spec: Json, role: str) -> PodSet:
     pod_set = pod_set._replace(sized=sized, is_outsider=role not in ROLES)
     if pod_set.is_outsider:
         return pod_set
-    return with_spark_conf(
-        pod_set, {"spark.executor.instances": fields.get("replicas", 1)} | conf, ("spec", "sparkConf")
-    )
+    # Without replicas, Spark's own default holds.
+    counted = {} if fields.get("replicas") is None else {"spark.executor.instances": fields["replicas"]}
+    return with_spark_conf(pod_set, counted | conf, ("spec", "sparkConf"))
+
+
+def _conf(spec: Json) -> Json:
+    release = spark_sizes.release_of(dig(spec, "sparkImage", "productVersion"))
+    return spark_sizes.as_read_by(release, mapping(spec.get("sparkConf")))
 
 
 def _requests(spec: Json, conf: Json, role: str) -> Json:
@@ -64,7 +70,6 @@ def _requests(spec: Json, conf: Json, role: str) -> Json:
     # Builds of the main branch are numbered 0.0.0.
     if platform and (0, 0) < platform < _EXACT_CPU_SINCE and (nanos := spark_sizes.nanos_of(cpu)):
         cpu = quantity.whole_units(nanos)
-    conf = spark_sizes.as_read_by(spark_sizes.release_of(image.get("productVersion")), conf)
     return {
         "cpu": conf.get(f"spark.kubernetes.{role}.request.cores") or cpu,
         "memory": _memory(spec, conf, role, limit),
@@ -72,18 +77,28 @@ def _requests(spec: Json, conf: Json, role: str) -> Json:
 
 
 def _memory(spec: Json, conf: Json, role: str, limit: Any) -> Any:
-    """The operator takes an overhead off the limit to get the heap. What sparkConf sets comes on top of that heap."""
+    """The operator takes an overhead off the limit to get the heap. Spark adds back only its least one, as the
+    operator sets the factor to 0.
+    """
     is_java, nanos = bool(spec.get("mainClass")), spark_sizes.nanos_of(limit)
     language = "Java" if is_java else "Python"
     derived: Json = {"spark.kubernetes.memoryOverheadFactor": 0}
     if nanos:
         whole = quantity.whole_units(nanos) // MEBIBYTE
-        overhead = max(_LEAST_OVERHEAD, whole - int(whole / (1.1 if is_java else 1.4)))
+        overhead = max(_LEAST_OVERHEAD, whole - _without_overhead(whole, 0.1 if is_java else 0.4))
         derived[f"spark.{role}.memory"] = whole if whole < _LEAST_OVERHEAD else whole - overhead
     elif f"spark.{role}.memory" not in conf:
         return limit
-    memory = spark_sizes.requests(derived | conf, role, language)["memory"]
-    return limit if nanos and memory == spark_sizes.requests(derived, role, language)["memory"] else memory
+    return spark_sizes.requests(derived | conf, role, language)["memory"]
+
+
+def _without_overhead(mebibytes: int, factor: float) -> int:
+    return int(_single(mebibytes * _single(1 / _single(1 + _single(factor)))))
+
+
+def _single(number: float) -> float:
+    """The operator reckons in single precision."""
+    return array("f", [number])[0]
 
 
 KINDS: tuple[Kind, ...] = (
