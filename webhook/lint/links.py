@@ -29,16 +29,17 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     """No rule may compare two workloads that share none of these. Sharing one needlessly costs only time."""
     subject = workload.subject
     links: list[Hashable] = []
+    pod_groups: list[str] = []
     for pod_set in workload.pod_sets:
         if pod_set.app_id:
             links += id_scopes(pod_set)
-        links += [
-            ("PodGroup", subject.namespace, name) for each in SCHEDULERS.values() for name in each.joined(pod_set)
-        ]
+        pod_groups += [name for each in SCHEDULERS.values() for name in each.joined(pod_set)]
     for spelling in _FORMER_SPELLINGS:
-        links += [("PodGroup", subject.namespace, each.value) for each in look_alikes(workload, spelling)]
+        pod_groups += [each.value for each in look_alikes(workload, spelling)]
     if workload.pod_group:
-        links.append(("PodGroup", subject.namespace, subject.name))
+        pod_groups.append(subject.name)
+    for name in pod_groups:
+        links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.arrival.folder, name)]
     if workload.blueprint:
         links.append(("blueprint", workload.blueprint.kind, workload.blueprint.name))
     if subject.kind in _CLUSTER_KINDS:

@@ -44,6 +44,12 @@ class Subject:
         """The namespace, or a stand-in that no real namespace can equal."""
         return self.namespace or f"/{self.arrival.folder}"
 
+    def may_share_namespace(self, other: "Subject") -> bool:
+        """One that names none may be given that of its folder's other objects, as by kustomize."""
+        if self.namespace == other.namespace:
+            return True
+        return not (self.namespace and other.namespace) and self.arrival.folder == other.arrival.folder
+
     @property
     def is_controlled(self) -> bool:
         return any(owner.get("controller") for _, owner in mappings(dig(self.written, "metadata", "ownerReferences")))

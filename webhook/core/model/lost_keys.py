@@ -96,6 +96,7 @@ def _is_read_anyway(found: LookAlike, pod_set: PodSet, peers: Sequence[Gang]) ->
     spelling = found.spelling
     if pod_set.spec.get("schedulerName") in spelling.also_read_by:
         return True
-    former = (spelling.former_group, pod_set.subject.namespace, found.value)
+    former = (spelling.former_group, found.value)
     subjects = [gang.subject for gang in peers] if spelling.former_group else []
-    return any((group_and_kind(each.written)[0], each.namespace, each.name) == former for each in subjects)
+    subjects = list(filter(pod_set.subject.may_share_namespace, subjects))
+    return any((group_and_kind(each.written)[0], each.name) == former for each in subjects)

@@ -2,10 +2,34 @@
 
 from collections.abc import Callable, Sequence
 
+from webhook.core.base.subject import Subject
 from webhook.core.model.form import Outcomes
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
+
+_Key = tuple[str, str]  # a PodGroup's home and name
+
+
+class _Joinable:
+    """The PodGroups that pods join by name."""
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        self._keys = {(subject.home, subject.name) for subject in subjects}
+        self._by_folder: dict[tuple[str, str], list[Subject]] = {}
+        self._homeless: dict[str, list[Subject]] = {}
+        for subject in subjects:
+            self._by_folder.setdefault((subject.arrival.folder, subject.name), []).append(subject)
+            if not subject.namespace:
+                self._homeless.setdefault(subject.name, []).append(subject)
+
+    def meant_by(self, member: Subject, name: str) -> list[_Key]:
+        """The one in its own home, else those in its folder, else any that may get its namespace."""
+        if (member.home, name) in self._keys:
+            return [(member.home, name)]
+        near = list(filter(member.may_share_namespace, self._by_folder.get((member.arrival.folder, name), [])))
+        possible = near if near or member.namespace else self._homeless.get(name, [])
+        return list(dict.fromkeys([(each.home, name) for each in possible]))
 
 
 def outcomes(title: str) -> Outcomes:
@@ -20,20 +44,25 @@ def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: Seq
         for workload in [whole, *map(whole.narrowed_to, whole.parts)]
         if (pod_group := workload.pod_group) and pod_group.declaration.form.scheduler == scheduler
     ]
-    members: dict[tuple[str | None, str], list[PodSet]] = {}
-    bystanders: dict[tuple[str | None, str], list[PodSet]] = {}
-    for workload in workloads if declaring else ():
+    if not declaring:
+        return []
+    joinable = _Joinable([workload.subject for workload, _ in declaring if not workload.pod_sets])
+    members: dict[_Key, list[PodSet]] = {}
+    bystanders: dict[_Key, list[PodSet]] = {}
+    for workload in workloads:
         for pod_set in workload.pod_sets:
             for name in dict.fromkeys(joined(pod_set)):
-                members.setdefault((workload.subject.namespace, name), []).append(pod_set)
+                for key in joinable.meant_by(workload.subject, name):
+                    members.setdefault(key, []).append(pod_set)
         for name in {name for pod_set in workload.pod_sets if pod_set.start.waits for name in joined(pod_set)}:
             others = [pod_set for pod_set in workload.pod_sets if name not in joined(pod_set)]
-            bystanders.setdefault((workload.subject.namespace, name), []).extend(others)
+            for key in joinable.meant_by(workload.subject, name):
+                bystanders.setdefault(key, []).extend(others)
     gangs = []
     for workload, pod_group in declaring:
         gang = Gang(workload, pod_group.declaration, [pod_group.path], workload.pod_sets, {}, pod_group=pod_group)
         if not workload.pod_sets:
-            key = (workload.subject.namespace, workload.subject.name)
+            key = (workload.subject.home, workload.subject.name)
             gang = gang._replace(members=members.get(key, []), bystanders=bystanders.get(key, []))
         gangs.append(gang)
     return gangs
