@@ -93,7 +93,8 @@ def test_explain_counts_placeholders_and_pods_against_a_quota(folder):
 
 @given(st.integers(1, 12), st.integers(0, 8), st.integers(1, 30), st.integers(1, 30))
 def test_following_the_advice_keeps_the_gang(members, spare, cores, most_pods):
-    context = Context(quotas={"ml": {"q": {"limits.cpu": f"{cores * 500}m"}, "r": {"pods": most_pods}}})
+    maxima = {"q": {"limits.cpu": f"{cores * 500}m"}, "r": {"pods": most_pods}}
+    context = Context(quotas={"ml": {name: {"hard": hard, "scopes": []} for name, hard in maxima.items()}})
 
     def mends(members, pods):
         workload = extract(job([GROUP | {"minMember": members}], parallelism=pods), Arrival(final=False), context)

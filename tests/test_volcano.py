@@ -196,7 +196,7 @@ def test_a_chain_of_ten_thousand_tasks(is_cycle):
         del tasks[0]["dependsOn"]
     response = admit(merged(ordered_job(1, None), {"spec": {"tasks": tasks}}))
     assert findings_in(response) == [("unreachable-minimum", "error")]
-    assert ("no pod exists" if is_cycle else "only 10 pods exist") in response["status"]["message"]
+    assert ("forms a cycle" if is_cycle else "only 10 pods exist") in response["status"]["message"]
 
 
 def test_two_billion_members_are_counted_and_not_listed(folder):

@@ -96,7 +96,7 @@ def test_a_quota_is_exceeded_exactly_when_a_placeholder_is_refused(plane, reques
     pods += [merged(placeholder(group, namespace), {"metadata": {"name": f"tg-{n}"}}) for n in range(3)]
     refusals = [reply.message for reply in map(plane.create, pods) if not reply.ok]
     assert all("quota" in message for message in refusals)
-    context = Context(quotas={namespace: {"x": hard}})
+    context = Context(quotas={namespace: {"x": {"hard": hard, "scopes": []}}})
     report = engine.check([extract(workload, Arrival(final=True), context)], context, DEFAULT_POLICY)
     assert ("exceeds-quota" in {finding.rule for finding in report.findings}) == bool(refusals)
 

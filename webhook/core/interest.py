@@ -22,6 +22,8 @@ POD_FIELDS = (
     "schedulingGroup",
     "hostNetwork",
     "topologySpreadConstraints",
+    "priorityClassName",
+    "activeDeadlineSeconds",
 )
 CONTAINER_FIELDS = ("name", "resources", "restartPolicy", "ports")
 

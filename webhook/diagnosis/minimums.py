@@ -155,6 +155,8 @@ class Minimum:
             rules += [_UNREACHABLE, *["rollout-deadlock"] * (lacks_pods and self._is_rolling)]
             rules += ["member-count", "exceeds-quota"] * lacks_pods
         findings = [finding for rule in rules if (finding := self._review.first(rule))]
+        # A rollout that only could hang does so by losing its PodGroup, and this one is there.
+        findings = [each for each in findings if not (each.rule == "rollout-deadlock" and each.problem.doubtful)]
         # A rejection that rests on the scheduler's plugins explains nothing while there is another cause.
         doubtful = [each for each in findings if each.rule == "queue-rejects-gang" and each.problem.doubtful]
         if sure := [each for each in findings if each not in doubtful]:

@@ -52,8 +52,9 @@ def lint(checker: Checker) -> Linted:
         results.gangs += report.gangs
         results.findings += report.findings
         results.unchecked += report.unchecked
+        results.notes += report.notes
     results.unchecked += unusable
-    results.notes = list(notes) if results.gangs else []
+    results.notes += notes if results.gangs else []
     return Linted(results, checker, context, entries, reports)
 
 

@@ -20,7 +20,7 @@ from webhook.lint.manifests import Concern, Manifest, Placed
 from webhook.lint.siblings import paired
 from webhook.lint.slips import with_slips
 from webhook.lint.sources import discover
-from webhook.report.results import GangSummary, ReportedFinding, Results, Unchecked, summarize
+from webhook.report.results import GangSummary, Note, ReportedFinding, Results, Unchecked, notes_on, summarize
 from webhook.yamltext.source import STDIN, ReadError, Source, read
 
 _OBJECTS_PER_BATCH = 500  # what the engine builds is many times the size of an object
@@ -47,6 +47,7 @@ class FileReport(NamedTuple):
     findings: Sequence[ReportedFinding]
     unchecked: Sequence[Unchecked]
     links: Sequence[Hashable]
+    notes: Sequence[Note]
 
 
 class _ObjectReport(NamedTuple):
@@ -54,6 +55,11 @@ class _ObjectReport(NamedTuple):
     gangs: list[GangSummary]
     findings: list[Finding]
     links: Sequence[Hashable]
+    notes: Sequence[Note]
+
+
+def _notes(workload: Workload) -> Sequence[Note]:
+    return notes_on(workload, workload.subject.origin.manifest.source.label) if workload.missing_blueprint else ()
 
 
 def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
@@ -164,6 +170,7 @@ class Checker:
         described = self.describe(self.manifests)
         results.unchecked = self.unchecked + described.unchecked
         results.notes = list(described.notes) if report.gangs else []
+        results.notes += [note for each in self.workloads(report.context) for note in _notes(each)]
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)
         results.findings = [each for file in self.manifests for each in self._reported(file, by_file.get(file, []))]
@@ -184,6 +191,7 @@ class Checker:
                 tuple(self._reported(manifest, [finding for each in reports for finding in each.findings])),
                 tuple(dict.fromkeys(manifest.unchecked)),
                 tuple([link for each in reports for link in each.links]),
+                tuple([note for each in reports for note in each.notes]),
             )
             for manifest, reports in by_file.items()
         ]
@@ -191,7 +199,8 @@ class Checker:
     def _object_reports(self, objects: list[Placed], context: Context) -> list[_ObjectReport]:
         workloads = self._workloads(objects, context)
         reports = {
-            each.subject: _ObjectReport(each.subject.origin.manifest, [], [], links_of(each)) for each in workloads
+            each.subject: _ObjectReport(each.subject.origin.manifest, [], [], links_of(each), _notes(each))
+            for each in workloads
         }
         checked = engine.check(workloads, context, self._policy)
         for gang in checked.gangs:

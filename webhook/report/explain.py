@@ -115,6 +115,8 @@ def concerned(finding: Finding, gangs: list[Gang]) -> list[Gang]:
 def _counted(gang: Gang, load: Load) -> str:
     if load.at_outset is None:
         return ""
+    if load.only:
+        return f"{load.only} only"
     return (
         "placeholders and pods together"
         if gang.form.has_placeholders

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from webhook.core.base.shapes import spell_path
-from webhook.core.base.text import printable
+from webhook.core.base.text import plain, printable, quote
 from webhook.core.k8s.resources import Resources
+from webhook.core.model import keys
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
+from webhook.core.model.workload import Workload
 from webhook.yamltext.source import STDIN_LABEL, Position
 
 
@@ -19,10 +21,11 @@ class Unchecked(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Why gangs were compared with less than the files describe. It fails no run."""
+    """Why less was compared than the files describe. It fails no run."""
 
     file: str
     message: str
+    is_on_workload: bool = False  # otherwise it is on an object that describes the cluster
 
 
 class ReportedFinding(NamedTuple):
@@ -126,6 +129,15 @@ def summarize(gang: Gang, file: str) -> GangSummary:
         gang.app_id or None,
         _uncompared(gang),
     )
+
+
+def notes_on(workload: Workload, file: str) -> list[Note]:
+    """Task groups that it has by itself are reported as uncompared gangs instead."""
+    missing, subject = workload.missing_blueprint, workload.subject
+    if missing is None or any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
+        return []
+    cause = f"{plain(missing.kind)} {quote(missing.name)}, which has its pods, is not known"
+    return [Note(file, f"{plain(subject.kind)} {quote(subject.name)}: sizes could not be compared, as {cause}", True)]
 
 
 def _uncompared(gang: Gang) -> tuple[str, ...]:

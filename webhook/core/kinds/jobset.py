@@ -27,18 +27,25 @@ RUN: Run = Run(
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     found = roles(subject, obj)
     strays = [metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))]
-    parts = [part for job, pod_set in found if (part := _one_job(job, pod_set))]
+    parts = [
+        part
+        for job, pod_set in found
+        if (part := one_job(pod_set, job_pod_count(mapping(dig(job, "template", "spec"))), job_metadata(job, pod_set)))
+    ]
     return Workload(subject, [pod_set for _, pod_set in found], strays=strays, parts=parts)
 
 
-def _one_job(replicated: Json, role: PodSet) -> Part | None:
+def job_metadata(replicated: Json, role: PodSet) -> tuple[Path, Json]:
+    return (*role.path[:-2], "metadata"), mapping(dig(replicated, "template", "metadata"))
+
+
+def one_job(role: PodSet, count: int | None, metadata: tuple[Path, Json]) -> Part | None:
     """Volcano reads its minimum from the pods' direct owner, so each Job is a gang by itself."""
-    annotations = mapping(dig(replicated, "template", "metadata", "annotations"))
+    annotations = mapping(metadata[1].get("annotations"))
     if keys.GROUP_MIN_MEMBER not in annotations or VOLCANO.joined(role) or role.replicas == 0:
         return None
-    count = job_pod_count(mapping(dig(replicated, "template", "spec")))
     pod_set = role._replace(replicas=count, initial_replicas=count, start=AT_ONCE)
-    where = (*role.path[:-2], "metadata", "annotations")
+    where = (*metadata[0], "annotations")
     return Part(pod_set, annotated_minimum(pod_set, annotations, where, is_scalable=False))
 
 

@@ -1,6 +1,6 @@
 """KubeRay's kinds, with the task groups that it generates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
@@ -17,6 +17,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.form import Form
 from webhook.core.model.groupjson import generated_group
 from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.minimums import Upgrade
 from webhook.core.model.podset import Generated, Leniency, PodSet, Start, pod_set_of
 from webhook.core.model.workload import OlderRelease, Operator, Workload
 from webhook.core.schedulers import coscheduling
@@ -41,6 +42,14 @@ _LENIENCY = Leniency(
 
 def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
     return _workload(path, obj, subject, mapping(dig(obj, *_LABELS)))
+
+
+def _service(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
+    workload = _extract(path, obj, subject, context)
+    if dig(obj, "spec", "upgradeStrategy", "type") not in (None, "NewCluster", "NewClusterWithIncrementalUpgrade"):
+        return workload
+    is_fixed = dig(obj, *path, "enableInTreeAutoscaling") in (None, False)
+    return workload._replace(rollout=Upgrade("set upgradeStrategy.type: None and replace it yourself", is_fixed))
 
 
 def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
@@ -153,13 +162,15 @@ def _recognize(pod_set: PodSet) -> PodSet:
     return pod_set._replace(leniency=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
 
 
-def _kind(name: str, cluster: Pattern) -> Kind:
+def _kind(
+    name: str, cluster: Pattern, extract: Callable[[Pattern, Json, Subject, Context], Workload] = _extract
+) -> Kind:
     templates = [(*cluster, "headGroupSpec", "template"), (*cluster, "workerGroupSpecs", EACH_ITEM, "template")]
     submitters = [(*cluster[:-1], "submitterPodTemplate")] if cluster[-1] == "rayClusterSpec" else []
     return Kind(
         "ray.io/v1",
         name,
-        partial(_extract, cluster),
+        partial(extract, cluster),
         (YUNIKORN, VOLCANO, coscheduling.COSCHEDULING),
         templates=tuple((*each, "metadata") for each in (*templates, *submitters)),
         switches=(
@@ -174,10 +185,9 @@ def _kind(name: str, cluster: Pattern) -> Kind:
 
 
 def _cron_kind(cluster: Pattern) -> Kind:
-    kind = _kind("RayCronJob", cluster)
+    kind = _kind("RayCronJob", cluster, _cron_job)
     lost = (hint(YUNIKORN, _LABELS, key) for key in (keys.APP_ID, keys.QUEUE))
     return kind._replace(
-        extract=partial(_cron_job, cluster),
         switches=(*(each._replace(is_hint=True) for each in kind.switches), *lost),
         run=Run(repeats=True),
         shows_pods=False,
@@ -187,6 +197,6 @@ def _cron_kind(cluster: Pattern) -> Kind:
 KINDS: tuple[Kind, ...] = (
     _kind("RayCluster", ("spec",))._replace(recognize=_recognize, recognized_by=(_RAY_NODE,)),
     _kind("RayJob", ("spec", "rayClusterSpec"))._replace(has_finished=status.by_state("jobDeploymentStatus")),
-    _kind("RayService", ("spec", "rayClusterConfig")),
+    _kind("RayService", ("spec", "rayClusterConfig"), _service),
     _cron_kind(("spec", "jobTemplate", "rayClusterSpec")),
 )

@@ -113,6 +113,7 @@ def _pod_spec(spec: Json, conf: Json, role: str) -> Json:
         "nodeSelector": mapping(base.get("nodeSelector")) | placement["nodeSelector"],
         "tolerations": sequence(base.get("tolerations")) + placement["tolerations"],
         "affinity": base.get("affinity") or placement["affinity"],
+        "priorityClassName": fields.get("priorityClassName") or base.get("priorityClassName"),
     }
 
 

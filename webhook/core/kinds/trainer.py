@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, find
-from webhook.core.base.problem import Advice
+from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string, total
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated, jobset, status
@@ -12,10 +12,11 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
+from webhook.core.model.form import Form
 from webhook.core.model.kind import Kind, Run, Switch, hint
 from webhook.core.model.lineage import Lineage
 from webhook.core.model.podset import PodSet, pod_set_of
-from webhook.core.model.workload import Blueprint, PodGroup, Workload
+from webhook.core.model.workload import Blueprint, Part, PodGroup, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import forms
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -28,6 +29,7 @@ _REFERENCE = ("spec", "runtimeRef")
 _PER_NODE = ("spec", "trainer", "resourcesPerNode")
 _JOBS = ("spec", "template", "spec", "replicatedJobs", EACH_ITEM)
 _PATCHED_SETS = ("spec", "runtimePatches", EACH_ITEM, "trainingRuntimeSpec", "template")
+_PATCHED_JOBS = (*_PATCHED_SETS, "spec", "replicatedJobs", EACH_ITEM)
 _TEMPLATE_OVERRIDES = ("spec", "podTemplateOverrides", EACH_ITEM)
 
 
@@ -50,7 +52,9 @@ def _runtime(obj: Json, subject: Subject, context: Context) -> Workload:
         metadata_at(obj, ("spec", "template")),
         *find(obj, (*_JOBS, "template", "metadata")),
     ]
-    return Workload(subject, pod_sets, _pod_group(spec, ("spec",), pod_sets, {}), strays)
+    return Workload(
+        subject, pod_sets, _pod_group(spec, ("spec",), pod_sets, {}), strays, parts=_parts(spec, pod_sets, {})
+    )
 
 
 def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
@@ -59,15 +63,51 @@ def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
         string(reference.get("kind")) or CLUSTER_RUNTIMES.kind, string(reference.get("name")), _REFERENCE
     )
     known = context.runtimes.get(subject.home, {}) if blueprint.kind == RUNTIMES.kind else context.cluster_runtimes
-    runtime, strays = known.get(blueprint.name), [metadata_at(obj, ())]
+    runtime = known.get(blueprint.name)
+    strays = [metadata_at(obj, ()), *find(obj, (*_PATCHED_JOBS, "template", "metadata"))]
     if runtime is None:
         alone = [
             pod_set_of(subject, each.path, each.template, None, "".join(each.targets[:1])) for each in _patches(obj)
         ]
         pod_sets = [each._replace(has_own_app_id=True, has_hidden_metadata=True) for each in alone if each.annotations]
-        return Workload(subject, pod_sets, strays=strays)
+        return Workload(subject, pod_sets, strays=strays, missing_blueprint=blueprint)
     pod_sets = _pod_sets(subject, runtime, _REFERENCE, obj)
-    return Workload(subject, pod_sets, _pod_group(runtime, _REFERENCE, pod_sets, obj), strays, blueprint=blueprint)
+    pod_group, parts = _pod_group(runtime, _REFERENCE, pod_sets, obj), _parts(runtime, pod_sets, obj)
+    stranded = {} if pod_group or parts else _stranded_minimum(obj)
+    return Workload(subject, pod_sets, pod_group, strays, blueprint=blueprint, parts=parts, stranded=stranded)
+
+
+def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
+    """The Jobs that have Volcano's group-min-member. Under its podGroupPolicy, their pods name a PodGroup instead."""
+    if dig(runtime, "podGroupPolicy", VOLCANO.name) is not None:
+        return []
+    patched = {
+        string(patch.get("name")): ((*path, "template", "metadata"), mapping(dig(patch, "template", "metadata")))
+        for path, patch in find(job, _PATCHED_JOBS)
+        if dig(patch, "template", "metadata", "annotations", keys.GROUP_MIN_MEMBER) is not None
+    }
+    policy, parts = mapping(runtime.get("mlPolicy")), []
+    for (_, replicated), role in zip(find(runtime, _JOBS[1:]), pod_sets, strict=True):
+        count = None if not job and _takes_nodes(replicated, policy) else _count(replicated, policy, job)
+        if part := jobset.one_job(role, count, patched.get(role.name) or jobset.job_metadata(replicated, role)):
+            condition = _condition(forms.POD_GROUP, [role])
+            parts.append(Part(part.pod_set, part.pod_group._replace(condition=condition)))
+    return parts
+
+
+def _stranded_minimum(job: Json) -> dict[str, Problem]:
+    key = keys.GROUP_MIN_MEMBER
+    for path, holder in [metadata_at(job, ()), *_job_set_metadata(job)]:
+        if key in mapping(holder.get("annotations")):
+            text = f"{key} never reaches a Job; {VOLCANO.title} reads it from the pod's direct owner, and takes 1"
+            mend = "Give the runtime a podGroupPolicy instead"
+            return {VOLCANO.name: Problem((*path, "annotations", key), text, mend, on_key=True)}
+    return {}
+
+
+def _job_set_metadata(job: Json) -> list[tuple[Path, Json]]:
+    """Where a TrainJob annotates its JobSet."""
+    return [*find(job, ("spec",)), *find(job, (*_PATCHED_SETS, "metadata"))]
 
 
 def _targets(override: Json) -> list[str]:
@@ -80,7 +120,7 @@ def _patches(job: Json) -> Iterator[_Patch]:
         yield _Patch(path, {"spec": override}, _targets(override))
     for path, override in find(job, _TEMPLATE_OVERRIDES):
         yield _Patch(path, override, _targets(override))
-    for path, patch in find(job, (*_PATCHED_SETS, "spec", "replicatedJobs", EACH_ITEM)):
+    for path, patch in find(job, _PATCHED_JOBS):
         inner = ("template", "spec", "template")
         yield _Patch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])
 
@@ -107,11 +147,15 @@ def _is_trainer(replicated: Json) -> bool:
     return bool(dig(replicated, "template", "metadata", "labels", _STEP) == "trainer")
 
 
+def _takes_nodes(replicated: Json, policy: Json) -> bool:
+    """Whether a TrainJob's numNodes sizes it."""
+    return _is_trainer(replicated) if policy.get("mpi") is None else string(replicated.get("name")) == _NODE
+
+
 def _count(replicated: Json, policy: Json, job: Json) -> int | None:
     """The pods of one Job, which is all that Trainer's sums count of a replicated job."""
     asked = dig(job, "spec", "trainer", "numNodes")
-    has_mpi = policy.get("mpi") is not None
-    if asked is not None and (replicated.get("name") == _NODE if has_mpi else _is_trainer(replicated)):
+    if asked is not None and _takes_nodes(replicated, policy):
         nodes = integer(asked)
         return max(nodes - 1, 1) if nodes is not None and dig(policy, "mpi", "runLauncherAsNode") is True else nodes
     if policy and _is_trainer(replicated):
@@ -162,18 +206,23 @@ def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> 
     gaps = generated.limits_left_out("Trainer", resources, pod_sets)
     if dig(job, *_PER_NODE, "limits"):
         gaps = [each._replace(path=(*_PER_NODE, "limits")) for each in gaps]
-    # Trainer never sets schedulerName, and the PodGroup holds back only the pods of its own scheduler.
-    name = generated.scheduler_name_for(chosen[0])
-    is_sure = all(each.spec.get("schedulerName") == name for each in pod_sets)
     queue, queue_path = _queue(runtime, root, job) if chosen[0].has_queues else ("", ())
     return generated.pod_group_of(
         pod_sets[0].subject.name, chosen[0], minimum, resources, (*root, "podGroupPolicy")
     )._replace(
         queue=queue,
         queue_path=queue_path,
-        condition="" if is_sure else f"{chosen[0].title} schedules the pods",
+        condition=_condition(chosen[0], pod_sets),
         gaps=gaps,
         lower=lambda most: Advice("Remove podGroupPolicy from the runtime, or let its jobs start together"),
+    )
+
+
+def _condition(form: Form, pod_sets: list[PodSet]) -> str:
+    """Trainer never sets schedulerName, and a PodGroup holds back only the pods of its own scheduler."""
+    name = generated.scheduler_name_for(form)
+    return (
+        "" if all(each.spec.get("schedulerName") == name for each in pod_sets) else f"{form.title} schedules the pods"
     )
 
 
@@ -181,8 +230,7 @@ def _queue(runtime: Json, root: Path, job: Json) -> tuple[str, Path]:
     """From the JobSet's annotations, where the last to name one wins."""
     holders: list[tuple[Path, Json]] = [
         ((*root, "template", "metadata"), mapping(dig(runtime, "template", "metadata"))),
-        *find(job, ("spec",)),
-        *find(job, (*_PATCHED_SETS, "metadata")),
+        *_job_set_metadata(job),
     ]
     for path, holder in reversed(holders):
         if queue := string(dig(holder, "annotations", keys.VOLCANO_QUEUE)):

@@ -1,5 +1,6 @@
 """Volcano's Job and CronJob, with the minimum that their controller works out."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -9,7 +10,7 @@ from webhook.core.base.patterns import EACH_ITEM, Pattern
 from webhook.core.base.problem import Advice, Edit, Fix, Problem
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string, total
 from webhook.core.base.subject import Subject
-from webhook.core.base.text import quote
+from webhook.core.base.text import closest, quote
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
@@ -63,8 +64,8 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     roles = {task.pod_set.name: task.role for task in tasks}
     # A task's minimum is also what its dependents wait for: they do not wait for 0 pods, nor surely for a template.
     unawaited = {task.pod_set.name for task in tasks if not task.minimum}
-    pod_sets = [_as_created(task.pod_set, unawaited) for task in tasks]
-    pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain)
+    pod_sets = [_as_created(task.pod_set, unawaited, string(spec.get("priorityClassName"))) for task in tasks]
+    pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain, refusal=_refused_order(root, tasks))
     if is_known and len(roles) == len(tasks):
         field = "minAvailable" if spec.get("minAvailable") else "the default minAvailable"
         is_enforced_late = any(each.start.waits and roles[each.name].value for each in pod_sets)
@@ -73,7 +74,7 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
             minimum=Count(field, minimum, ("minAvailable",)),
             roles=roles,
             subgroups=[task.partitions for task in tasks if task.partitions],
-            lower=partial(_lower, root, tasks, most, None if spec.get("minSuccess") else replicas),
+            lower=partial(_lower, root, most, None if spec.get("minSuccess") else replicas),
             gaps=list(_broken_order(root, tasks)),
         )
     # The controller gives the job's scheduler to each task that names none.
@@ -85,22 +86,47 @@ def _has_excess(tasks: list[_Task]) -> bool:
     return any((task.minimum or 0) > (task.pod_set.replicas or 0) for task in tasks)
 
 
-def _as_created(pod_set: PodSet, unawaited: set[str]) -> PodSet:
+def _as_created(pod_set: PodSet, unawaited: set[str], priority_class: str) -> PodSet:
+    if priority_class and not pod_set.spec.get("priorityClassName"):
+        pod_set = pod_set._replace(spec=pod_set.spec | {"priorityClassName": priority_class})
     start = pod_set.start
     after = tuple(name for name in start.after if name not in unawaited)
     is_met = start.after_any and len(after) < len(start.after)
     return pod_set._replace(start=start._replace(after=() if is_met else after))
 
 
-def _lower(root: Path, tasks: list[_Task], most: int, successes: int | None, first_wave: int) -> Advice:
+def _refused_order(root: Path, tasks: list[_Task]) -> Problem | None:
+    """Volcano's webhook sorts the tasks by dependsOn, and takes no Job for which that fails."""
+    awaited = {task.pod_set.name: task.pod_set.start.after for task in tasks}
+    if not any(awaited.values()) or len(awaited) < len(tasks):
+        return None
+    paths = {task.pod_set.name: (*root, *task.path, "dependsOn", "name") for task in tasks}
+    is_unknown, outcome = tasks[0].pod_set.is_unknown, JOB.outcomes.duplicate
+    are_all_named = not any(map(is_unknown, awaited))
+    for name, others in awaited.items():
+        times = Counter(others)
+        for index, other in enumerate(others):
+            path, said = (*paths[name], index), f"task {quote(name)} depends on {quote(other)}"
+            if other not in awaited and are_all_named and not is_unknown(other):
+                meant = closest(other, [each for each in awaited if each != name][:100])
+                mend = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
+                return Problem(path, f"{said}, which is no task; {outcome}", mend)
+            if times[other] > 1:
+                return Problem(path, f"{said} more than once; {outcome}", "Name it once")
+    try:
+        TopologicalSorter(awaited).prepare()
+    except CycleError as error:
+        name = error.args[1][0]
+        text = f"task {quote(name)} waits for itself, as dependsOn forms a cycle; {outcome}"
+        return Problem(paths[name], text, "Remove a dependency")
+    return None
+
+
+def _lower(root: Path, most: int, successes: int | None, first_wave: int) -> Advice:
     """A Job succeeds once minAvailable pods have, so a lower one needs minSuccess.
 
     That is every pod, since the Job ends as soon as so many have succeeded.
     """
-    try:
-        TopologicalSorter({task.pod_set.name: task.pod_set.start.after for task in tasks}).prepare()
-    except CycleError:
-        return Advice("Remove a dependency: the tasks wait for each other in a cycle")
     minimum = min(most, first_wave)
     edits = [Edit("set", (*root, "minAvailable"), minimum)]
     mend = f"Set the Job's minAvailable: {minimum}"

@@ -61,9 +61,16 @@ def _scheduler_annotations(namespace: Json) -> Json:
     }
 
 
-def _unscoped_maxima(quota: Json) -> Json:
+def _quota(quota: Json) -> Json:
+    """A pod counts if it meets all the scopes, in whichever field they are written."""
     spec = mapping(quota.get("spec"))
-    return {} if spec.get("scopes") or spec.get("scopeSelector") else mapping(spec.get("hard"))
+    scopes: list[Json] = [{"scopeName": name, "operator": "Exists"} for name in sequence(spec.get("scopes"))]
+    scopes += map(mapping, sequence(dig(spec, "scopeSelector", "matchExpressions")))
+    # Scopes that cannot be read, such as a template, may leave any pod out.
+    is_unread = any(type(spec.get(field)) is str for field in ("scopes", "scopeSelector")) or (
+        bool(dig(spec, "scopeSelector", "matchExpressions")) and not scopes
+    )
+    return {"hard": {} if is_unread else mapping(spec.get("hard")), "scopes": scopes}
 
 
 def _volcano_queue(queue: Json) -> Json:
@@ -80,7 +87,7 @@ def _spec(obj: Json) -> Json:
 
 NAMESPACES = ClusterKind("namespaces", "v1", "Namespace", False, _scheduler_annotations)
 LIMIT_RANGES = ClusterKind("limit_ranges", "v1", "LimitRange", True, lambda obj: sequence(dig(obj, "spec", "limits")))
-QUOTAS = ClusterKind("quotas", "v1", "ResourceQuota", True, _unscoped_maxima)
+QUOTAS = ClusterKind("quotas", "v1", "ResourceQuota", True, _quota)
 RUNTIME_CLASSES = ClusterKind("runtime_classes", "node.k8s.io/v1", "RuntimeClass", False, runtime_class_facts)
 PRIORITIES = ClusterKind(
     "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))

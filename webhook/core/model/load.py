@@ -11,6 +11,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
 from webhook.core.model.namespace_limits import MUST_BE_STATED, Quota, resource_quotas
 from webhook.core.model.podset import PodSet
+from webhook.core.model.quota_scopes import Traits, placeholder_traits
 
 _ONE_POD = {"pods": 1}
 
@@ -29,6 +30,7 @@ class Load(NamedTuple):
     shares: Mapping[str, Share]  # by group name
     # Set for a ResourceQuota: what must fit before any member runs.
     at_outset: Resources | None = None
+    only: str = ""  # "placeholders" or "pods", where a quota's scopes leave the others out
 
     @property
     def is_over(self) -> bool:
@@ -45,7 +47,26 @@ def loads_of(gang: Gang, context: Context) -> list[Load]:
     loads = [_on_queue(gang, limit, context) for limit in (landing.limits if landing else ())]
     for quota in resource_quotas(gang, context):
         meter = _Meter(quota, context)
-        loads.append(_with_placeholders(gang, meter) if gang.form.has_placeholders else _of_pods(gang, meter))
+        load = _with_placeholders(gang, meter) if gang.form.has_placeholders else _of_pods(gang, meter)
+        if not quota.scopes or any(load.amounts.values()):
+            loads.append(load)
+    return loads
+
+
+def loads_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list[Load]:
+    """A new gang's minimum, beside the pods of the old one. Those are its replicas, or at least its minimum."""
+    landing = gang.landing
+    on_queue = [Quota(limit, False, ()) for limit in (landing.limits if landing else ()) if not limit.doubt]
+    loads = []
+    for quota in on_queue + resource_quotas(gang, context):
+        meter = _Meter(quota, context)
+        minimum = meter.least(gang.ask or {}) if meter.counts_all(gang) else {}
+        amounts: Resources = {}
+        for member in gang.members if keeps_replicas else ():
+            add(amounts, meter.pod(member), _count(member))
+        raise_to(amounts, minimum)
+        add(amounts, minimum)
+        loads.append(Load(quota.limit, amounts, {}))
     return loads
 
 
@@ -62,16 +83,32 @@ def _on_queue(gang: Gang, limit: Limit, context: Context) -> Load:
 
 
 class _Meter(NamedTuple):
-    """Sizes as one quota counts them."""
+    """Sizes as one quota counts them. A pod outside its scopes has none."""
 
     quota: Quota
     context: Context
 
     def placeholder(self, group: Group, gang: Gang) -> Resources:
+        return self.member(group, gang) if self.quota.counts_placeholder(group, gang, self.context) else {}
+
+    def unseen_pod(self, group: Group, gang: Gang) -> Resources:
+        """All that is known of it is the size that its group declares."""
+        scopes = self.quota.scopes
+        if scopes and not Traits(placeholder_traits(group, gang, self.context).is_best_effort).meet(scopes):
+            return {}
+        return self.member(group, gang)
+
+    def member(self, group: Group, gang: Gang) -> Resources:
         size_of = placeholder_limit if self.quota.counts_limits else placeholder_request
         return size_of(group, gang.subject, self.context) | _ONE_POD
 
+    def counts_all(self, gang: Gang) -> bool:
+        quota, members = self.quota, gang.members
+        return not quota.scopes or (bool(members) and all(quota.counts_pod(each, self.context) for each in members))
+
     def pod(self, pod_set: PodSet) -> Resources:
+        if not self.quota.counts_pod(pod_set, self.context):
+            return {}
         size = self.least(pod_set.request or {}) | _ONE_POD
         if self.quota.counts_limits:
             raise_to(size, admitted_limit(pod_set, self.context))
@@ -105,10 +142,12 @@ def _with_placeholders(gang: Gang, meter: _Meter) -> Load:
         add(at_outset, placeholder, members)
         demand = gang.demands.get(group.name)
         pod_sets = demand.pod_sets if demand else ()
-        largest: Resources = {} if pod_sets else placeholder
+        largest: Resources = {} if pod_sets else meter.unseen_pod(group, gang)
         pods = 0
         for pod_set in pod_sets:
-            size = meter.pod(pod_set) if pod_set.sized else _at_least(meter.pod(pod_set), placeholder)
+            size = meter.pod(pod_set)
+            if size and not pod_set.sized:
+                raise_to(size, meter.member(group, gang))
             count = _beside_placeholders(pod_set, members)
             add(amounts, size, count)
             add(at_outset, size, 0 if pod_set.start.waits else count)
@@ -122,12 +161,15 @@ def _with_placeholders(gang: Gang, meter: _Meter) -> Load:
                 add(at_outset, largest, members - pods)
             pods = members
         shares[group.name] = Share(placeholder) if is_gradual else Share(placeholder, largest, pods)
-    return Load(meter.quota.limit, amounts, shares, at_outset)
+    load = Load(meter.quota.limit, amounts, shares, at_outset)
+    return _in_scope(load, gang) if meter.quota.scopes else load
 
 
-def _at_least(size: Resources, other: Resources) -> Resources:
-    raise_to(size, other)
-    return size
+def _in_scope(load: Load, gang: Gang) -> Load:
+    placeholders = sum(group.members or 0 for group in gang.declaration.groups if load.shares[group.name].per_member)
+    if not placeholders:
+        return load._replace(at_outset={}, only="pods")
+    return load._replace(only="placeholders") if placeholders == load.amounts.get("pods") else load
 
 
 def _beside_placeholders(pod_set: PodSet, members: int) -> int:
@@ -143,7 +185,7 @@ def _of_pods(gang: Gang, meter: _Meter) -> Load:
     """The pods that the gang cannot do without."""
     ask, groups = gang.ask or {}, gang.declaration.groups
     sizes = [(meter.pod(each), _count(each)) for each in gang.members]
-    amounts = meter.least(ask)
+    amounts = meter.least(ask) if meter.counts_all(gang) else {}
     shares = {}
     if gang.form.creates_all_pods:
         amounts = {}

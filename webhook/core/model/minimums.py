@@ -23,3 +23,10 @@ class Rollout(NamedTuple):
     path: Path
     surge: int
     unavailable: int
+
+
+class Upgrade(NamedTuple):
+    """An update that starts a whole new gang, and ends the old one only once that runs."""
+
+    otherwise: str  # how to do without it, as advice in lower case
+    keeps_replicas: bool  # no autoscaler may shrink the old one to its minimum

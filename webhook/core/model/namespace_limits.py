@@ -1,5 +1,6 @@
 """ResourceQuotas and LimitRanges, as limits on a gang."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, mappings
@@ -12,6 +13,8 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
+from webhook.core.model.podset import PodSet
+from webhook.core.model.quota_scopes import placeholder_traits, pod_traits
 
 # Where a quota names one of these, every container must state it.
 MUST_BE_STATED = ("vcore", "memory")
@@ -22,23 +25,32 @@ class Quota(NamedTuple):
 
     limit: Limit
     counts_limits: bool
+    scopes: Sequence[Json]
+
+    def counts_pod(self, pod_set: PodSet, context: Context) -> bool:
+        return not self.scopes or pod_traits(pod_set, context).meet(self.scopes)
+
+    def counts_placeholder(self, group: Group, gang: Gang, context: Context) -> bool:
+        return not self.scopes or placeholder_traits(group, gang, context).meet(self.scopes)
 
 
 def resource_quotas(gang: Gang, context: Context) -> list[Quota]:
     quotas = []
-    for name, hard in context.quotas.get(gang.subject.home, {}).items():
+    for name, facts in context.quotas.get(gang.subject.home, {}).items():
         for counts_limits, title in ((False, "ResourceQuota"), (True, "the limits.* of ResourceQuota")):
-            if maxima := _maxima(hard, counts_limits):
-                quotas.append(Quota(Limit(f"{title} {quote(name)}", maxima, rejects=False), counts_limits))
+            if maxima := _maxima(facts["hard"], counts_limits):
+                limit = Limit(f"{title} {quote(name)}", maxima, rejects=False)
+                quotas.append(Quota(limit, counts_limits, facts["scopes"]))
     return quotas
 
 
 def unstated(group: Group, gang: Gang, context: Context) -> dict[str, Limit]:
     """The resources for whose absence a quota refuses the group's placeholders, each with that quota."""
     lacking: dict[str, Limit] = {}
-    for limit, counts_limits in resource_quotas(gang, context) if gang.form.has_placeholders else ():
-        size = (placeholder_limit if counts_limits else placeholder_request)(group, gang.subject, context)
-        lacking |= {name: limit for name in MUST_BE_STATED if name in limit.maxima and name not in size}
+    for quota in resource_quotas(gang, context) if gang.form.has_placeholders else ():
+        if quota.counts_placeholder(group, gang, context):
+            size = (placeholder_limit if quota.counts_limits else placeholder_request)(group, gang.subject, context)
+            lacking |= {name: quota.limit for name in MUST_BE_STATED if name in quota.limit.maxima and name not in size}
     return lacking
 
 

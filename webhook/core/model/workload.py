@@ -10,7 +10,7 @@ from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.declaration import Count, Declaration
-from webhook.core.model.minimums import Rollout, Subgroups
+from webhook.core.model.minimums import Rollout, Subgroups, Upgrade
 from webhook.core.model.podset import Leniency, PodSet
 
 
@@ -25,6 +25,7 @@ class PodGroup(NamedTuple):
     roles: Mapping[str, Count] = MappingProxyType({})  # each role's own minimum; one with no `text` is a default
     subgroups: Sequence[Subgroups] = ()
     lower: Callable[[int], Advice] | None = None  # how to bring the minimum down to so many pods
+    refusal: Problem | None = None  # a start order that the scheduler turns away, with a path from the object's root
     # The rest is for one that an operator makes.
     queue_path: Path = ()  # from the object's root, where that is not `queue` beside the minimum
     condition: str = ""  # the unseen setting without which there is no gang, so that nothing about it is an error
@@ -92,12 +93,13 @@ class Workload(NamedTuple):
     stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that never reach it
     unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render
     blueprint: Blueprint | None = None
+    missing_blueprint: Blueprint | None = None  # it names this one, which is not known
     older_release: OlderRelease | None = None
     repeats: bool = False  # it only starts runs, one after another
     is_blueprint: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
-    rollout: Rollout | None = None
+    rollout: Rollout | Upgrade | None = None
     parts: Sequence[Part] = ()
     unknown_keys: Mapping[str, Sequence[Problem]] = MappingProxyType({})  # by scheduler: outside any gang or metadata
 

@@ -21,7 +21,7 @@ def render(results: Results, colour: bool) -> str:
         },
     }
     if results.notes:
-        report["notes"] = [note._asdict() for note in results.notes]
+        report["notes"] = [{"file": note.file, "message": note.message} for note in results.notes]
     if results.queues is not None:
         report["queues"] = {
             name: {"gangs": gangs, "ask": _sorted(ask)} for name, (gangs, ask) in sorted(results.queues.items())

@@ -29,8 +29,10 @@ def summary(results: Results) -> str:
         counts.append(f"{len(results.unchecked):,} could not be checked")
     if uncompared := sum(bool(gang.uncompared) for gang in results.gangs):
         counts.append(f"sizes could not be compared in {plural(uncompared, 'gang')}")
-    if results.notes:
-        counts.append(f"{plural(len(results.notes), 'cluster object')} with differing versions")
+    if unsized := sum(note.is_on_workload for note in results.notes):
+        counts.append(f"sizes could not be compared in {plural(unsized, 'workload')}")
+    if disputed := len(results.notes) - unsized:
+        counts.append(f"{plural(disputed, 'cluster object')} with differing versions")
     fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
     checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
     return f"Checked {checked}: {', '.join(counts) or 'no findings'}.{fixed}"

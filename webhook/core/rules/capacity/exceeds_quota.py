@@ -79,9 +79,11 @@ def _words(gang: Gang, load: Load) -> tuple[str, str]:
         return counted, "the gang could never be complete"
     if not form.has_placeholders:
         return "all the replicas together are" if form.creates_all_pods else "the minimum is", form.outcomes.over_quota
+    if load.only == "pods":
+        return "the pods are", "some of them would be refused"
     is_lost = load.limit.overrun(load.at_outset)
     outcome = form.outcomes.over_quota if is_lost else "later pods would be refused while placeholders hold the quota"
-    return "placeholders and pods together are", outcome
+    return "the placeholders are" if load.only else "placeholders and pods together are", outcome
 
 
 RULE: Rule = Rule(
@@ -92,7 +94,8 @@ RULE: Rule = Rule(
     about twice its ask. It also refuses a placeholder that omits the cpu or memory which it names. One
     refused placeholder drops the gang at once, even if Hard. A Volcano Job creates all its replicas,
     whatever its minimum, and is terminated if it cannot. Under a user or group limit the gang gets part
-    of its members and times out. Present usage is not counted, and quotas with scopes are skipped.""",
+    of its members and times out. Present usage is not counted. A quota with scopes counts only the
+    pods and placeholders that are sure to meet them.""",
     example='# the quota has pods: 10, and the Job parallelism: 8\n{"name": "workers", "minMember": 8, ...}',
     instead='# the Job has parallelism: 5\n{"name": "workers", "minMember": 5, ...}',
     covers=every_form,

@@ -6,6 +6,7 @@ from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
 from webhook.core.base.text import listing, plain, quote
 from webhook.core.k8s.placement import expressions, is_added_toleration, required_terms, satisfies, tolerates
 from webhook.core.k8s.podvalidation import REQUIRED
+from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
@@ -23,12 +24,27 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         group = gang.declaration.by_name.get(pod_set.group_name)
         if group is None or gang.declaration.malformed:
             continue
+        if "nodeName" in pod_set.spec and _is_pinned(pod_set):
+            yield _pinned(pod_set)
         for problem in (*_node_selection(pod_set, group), *repulsion_mismatch.compare(gang, pod_set, group)):
             if problem.text not in said:
                 said.add(problem.text)
                 by_hand = "with it" if problem.mend == _COPY else f"and {problem.mend[0].lower()}{problem.mend[1:]}"
                 mend = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.mend
                 yield gang.anchor(problem._replace(mend=mend, member=pod_set.subject))
+
+
+def _is_pinned(pod_set: PodSet) -> bool:
+    """Every pod has a nodeName once it is bound. underivable-gang has the word on an automatic gang."""
+    subject = pod_set.subject
+    is_live = subject.final or subject.written.get("status") or dig(subject.written, "metadata", "uid")
+    return bool(pod_set.spec["nodeName"]) and not (subject.is_pod and is_live) and keys.GANG not in pod_set.annotations
+
+
+def _pinned(pod_set: PodSet) -> Problem:
+    text = f"nodeName takes {pod_set.label} past the scheduler; it would not wait for its gang, nor use a placeholder"
+    mend = "Select the node with a nodeSelector on kubernetes.io/hostname, in the pod and in its group"
+    return Problem((*pod_set.path, "spec", "nodeName"), text, mend, on_key=True, subject=pod_set.subject)
 
 
 def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -131,7 +147,8 @@ RULE: Rule = Rule(
     cannot use, or cannot reach the nodes that the real pods need. A required pod anti-affinity or a
     hostPort is broken when two placeholders share a node. Give the placeholders a label of their own,
     and the group an anti-affinity to it; `--fix --unsafe-fixes` writes that. Do not copy the pods' own
-    labels and anti-affinity, since the placeholders then block the real pods.""",
+    labels and anti-affinity, since the placeholders then block the real pods. A pod with a nodeName
+    starts at once, and replaces no placeholder.""",
     example='# the pod has nodeSelector: {pool: gpu}\n{"name": "workers", ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_gang=check,

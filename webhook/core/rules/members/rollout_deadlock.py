@@ -1,21 +1,40 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.landing import Limit
-from webhook.core.model.minimums import Rollout
+from webhook.core.model.load import loads_in_upgrade, loads_of
+from webhook.core.model.minimums import Rollout, Upgrade
 from webhook.core.model.namespace_limits import resource_quotas
 from webhook.core.model.routing import is_bypassed
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, every_form
 
 _RECREATE = "strategy.type: Recreate"
 
 
-def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    rollout, minimum = gang.workload.rollout, gang.minimum
-    if rollout is None or minimum is None or is_bypassed(gang):
+def check(gang: Gang, context: Context) -> Iterable[Problem]:
+    rollout = gang.workload.rollout
+    if rollout is None:
+        return ()
+    return _upgrade(gang, rollout, context) if isinstance(rollout, Upgrade) else _rolling(gang, rollout, context)
+
+
+def _upgrade(gang: Gang, upgrade: Upgrade, context: Context) -> Iterator[Problem]:
+    # A gang that does not fit once has a finding of its own.
+    if gang.reserved is None or gang.is_shadowed or any(load.is_over for load in loads_of(gang, context)):
+        return
+    for load in [each for each in loads_in_upgrade(gang, context, upgrade.keeps_replicas) if each.is_over][:1]:
+        limit = load.limit
+        text = f"an upgrade runs a second gang beside the first, over {limit.name} ({limit.excess(load.amounts)})"
+        mend = f"Raise that limit, or {upgrade.otherwise}"
+        yield Problem(gang.paths[0], f"{text}; it would hang", mend, doubtful=True)
+
+
+def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem]:
+    minimum = gang.minimum
+    if minimum is None or is_bypassed(gang):
         return
     needed = minimum.value or 0
     if needed < 2 or gang.members[0].replicas == 0:
@@ -24,16 +43,20 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     outcome = "the next update would hang"
     full = _limit_in_the_way(gang, rollout, needed, context)
     created = rollout.surge + rollout.unavailable
+    surging = f"Set maxSurge: 100%, or use {_RECREATE}"
+    repair = fix("set", (*rollout.path, "maxSurge"), "100%")
     if created < needed:
         text = f"{said}, but a rolling update creates only {plural(created, 'new pod')} before any runs; {outcome}"
         if full:
             yield Problem(gang.paths[0], text, f"Use {_RECREATE}")
         else:
-            repair = fix("set", (*rollout.path, "maxSurge"), "100%")
-            yield Problem(gang.paths[0], text, f"Set maxSurge: 100%, or use {_RECREATE}", repair)
+            yield Problem(gang.paths[0], text, surging, repair)
     elif full:
         text = f"{said}, but {full.name} cannot hold that many new pods beside the old ones; {outcome}"
         yield Problem(gang.paths[0], text, f"Use {_RECREATE}, or raise that limit")
+    elif not rollout.surge:
+        text = f"with no surge the new ReplicaSet starts empty, and {gang.form.title} may delete its PodGroup"
+        yield Problem((*rollout.path, "maxSurge"), f"{text}; an update could hang", surging, repair, doubtful=True)
 
 
 def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Context) -> Limit | None:
@@ -42,19 +65,22 @@ def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Contex
     pods = max((pod_set.replicas or 0) - rollout.unavailable, 0) + needed
     both = {name: amount * pods for name, amount in (pod_set.request or {}).items()}
     limits = [limit for limit in landing.limits if not limit.doubt] if landing else []
-    limits += [quota.limit for quota in resource_quotas(gang, context) if not quota.counts_limits]
+    quotas = resource_quotas(gang, context)
+    limits += [each.limit for each in quotas if not each.counts_limits and each.counts_pod(pod_set, context)]
     return next((limit for limit in limits if limit.overrun(both) and not limit.overrun(gang.ask or {})), None)
 
 
 RULE: Rule = Rule(
     name="rollout-deadlock",
     severity="warning",
-    summary="A rolling update can never gather the minimum.",
+    summary="A rolling update or an upgrade may never gather the minimum.",
     why="""Each ReplicaSet of a Deployment is a gang of its own. An update creates maxSurge (rounded up) plus
     maxUnavailable (rounded down) new pods, and no more until those run. The first rollout works, and the
-    next one hangs. So does one whose queue or ResourceQuota cannot hold the new gang beside the old pods.""",
+    next one hangs. So does one whose queue or ResourceQuota cannot hold the new gang beside the old pods.
+    With maxSurge: 0, Volcano at times deletes the new PodGroup. A RayService's upgrade needs room for
+    two clusters.""",
     example='# group-min-member is "4"\nreplicas: 4',
     instead="replicas: 4\nstrategy: {rollingUpdate: {maxSurge: 100%}}",
-    covers=lambda form: form.is_annotation and not form.has_placeholders,
+    covers=every_form,
     on_gang=check,
 )

@@ -35,7 +35,11 @@ def _overrun(count: Count) -> Overrun:
 def check_start(scene: Scene) -> Iterator[Problem]:
     for gang in scene.gangs:
         pod_group, minimum = gang.pod_group, gang.minimum
-        if pod_group is None or minimum is None or gang.subject.joins_owner or is_bypassed(gang):
+        if pod_group is None or gang.subject.joins_owner:
+            continue
+        if pod_group.refusal:
+            yield pod_group.refusal._replace(at_start=True)
+        if pod_group.refusal or minimum is None or is_bypassed(gang):
             continue
         wave = first_wave(gang)
         problems = (
@@ -163,7 +167,8 @@ RULE: Rule = Rule(
     why="""No pod is bound until the minimum exists, so the gang hangs for good. The minimum may be above the
     replicas, or count pods that wait for others: behind dependsOn, in an OrderedReady StatefulSet, or after
     a launcher's workers, a leader or a Spark driver. It may also name roles or subgroups that no pod
-    carries. Where other objects' pods join the PodGroup this is a warning, since more may join.""",
+    carries. Where other objects' pods join the PodGroup this is a warning, since more may join.
+    Volcano rejects a Job whose dependsOn names a missing task, repeats one, or forms a cycle.""",
     example="tasks:\n- {name: worker, replicas: 2}\n- {name: leader, replicas: 1, dependsOn: {name: [worker]}}",
     instead="minAvailable: 2\nminSuccess: 3\ntasks: ...",
     covers=lambda form: not form.has_placeholders,

@@ -40,18 +40,21 @@ def _out_of_place(scene: Scene) -> Iterator[Problem]:
 
 
 def _above_the_owner(scene: Scene) -> Iterator[Problem]:
-    """The pods of a CronJob are owned by its Jobs, which get none of its annotations."""
+    """The pods of a CronJob or a JobSet are owned by its Jobs, which get none of its annotations."""
     workload = scene.workload
     if len(workload.strays) < 2 or workload.operator or workload.pod_group:
         return
-    (path, own), *owners = workload.strays
+    direct = {(*each.path[:-2], "metadata") for each in workload.pod_sets}
+    owners = [stray for stray in workload.strays if stray[0] in direct]
     for key in scene.scheduler.keys.on_owners:
         is_elsewhere = any(key in mapping(each.get("annotations")) for _, each in owners) or any(
             key in each.annotations or scene.scheduler.joined(each) for each in workload.pod_sets
         )
-        if key in mapping(own.get("annotations")) and not is_elsewhere:
-            kind, title = plain(workload.subject.kind), scene.scheduler.title
-            text = f"{key} is on the {kind}; {title} reads it from the pod's direct owner, and takes 1"
+        above = [path for path, each in workload.strays if key in mapping(each.get("annotations"))]
+        if above and owners and not is_elsewhere:
+            path, kind, title = above[0], plain(workload.subject.kind), scene.scheduler.title
+            where = f"on the {kind}" if path == ("metadata",) else f"in {spell_path(path)}"
+            text = f"{key} is {where}; {title} reads it from the pod's direct owner, and takes 1"
             mend = f"Move it to {spell_path((*owners[0][0], 'annotations'))}"
             yield Problem((*path, "annotations", key), text, mend, on_key=True)
 
