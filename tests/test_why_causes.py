@@ -128,6 +128,12 @@ def test_a_quota_that_came_later_refused_nothing(ask):
     assert ask(born(job()), *pods(job(), *"nnn"), quota("2", "1500m", 30))[0] == "running"
 
 
+def test_nor_did_one_with_scopes(ask):
+    scoped = {"spec": {"scopes": ["NotTerminating"]}}
+    assert ask(born(job()), *pods(job(), *"nnn"), merged(quota("2", "1500m"), scoped))[:2] == ("lost", "exceeds-quota")
+    assert ask(born(job()), *pods(job(), *"nnn"), merged(quota("2", "1500m", 30), scoped))[0] == "running"
+
+
 def test_a_sidecar_that_only_the_pods_show(ask):
     containers = [{"name": name, "resources": {"requests": {"cpu": "500m"}}} for name in ("main", "proxy")]
     assert ask(born(job()), *pods(job(), *"nnn", spec={"containers": containers}))[:2] == (

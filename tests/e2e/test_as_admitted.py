@@ -12,7 +12,7 @@ from webhook.core.k8s.pods import pod_limit, pod_request
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
 from webhook.core.model.admitted import admitted_limit
-from webhook.core.model.context import LIMIT_RANGES, RUNTIME_CLASSES, Context
+from webhook.core.model.context import LIMIT_RANGES, QUOTAS, RUNTIME_CLASSES, Context
 from webhook.core.model.repulsion import mirror
 from webhook.core.policy import DEFAULT_POLICY
 
@@ -84,19 +84,54 @@ def test_a_template_is_sized_as_its_pod_is_admitted(plane):
     ],
 )
 def test_a_quota_is_exceeded_exactly_when_a_placeholder_is_refused(plane, request, hard, size):
-    namespace, group = plane.namespace(f"quota-{request.node.callspec.indices['hard']}"), GROUP | {"minResource": size}
-    quota = core_object("ResourceQuota", namespace, hard=hard)
+    namespace = plane.namespace(f"quota-{request.node.callspec.indices['hard']}")
+    assert_quota_agrees(plane, namespace, {"hard": hard}, GROUP | {"minResource": size}, {})
+
+
+def by_class(operator, *values):
+    return {
+        "scopeSelector": {
+            "matchExpressions": [{"scopeName": "PriorityClass", "operator": operator, "values": list(values)}]
+        }
+    }
+
+
+@pytest.mark.parametrize("most", ["2", "3"])
+@pytest.mark.parametrize(
+    "scope",
+    [
+        *({"scopes": [name]} for name in ("Terminating", "NotTerminating", "BestEffort", "NotBestEffort")),
+        *({"scopes": [name]} for name in ("PriorityClass", "CrossNamespacePodAffinity")),
+        *(by_class(operator, name) for operator in ("In", "NotIn") for name in ("urgent", "other")),
+        by_class("DoesNotExist"),
+        by_class("In", "urgent") | {"scopes": ["Terminating"]},
+    ],
+)
+def test_so_is_a_quota_with_scopes(plane, request, scope, most):
+    namespace = plane.namespace(f"scoped-{request.node.callspec.indices['scope']}-{most}")
+    plane.apply(
+        {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 9}
+    )
+    fields = {"priorityClassName": "urgent", "activeDeadlineSeconds": 60}
+    assert_quota_agrees(plane, namespace, {"hard": {"pods": most}} | scope, GROUP, fields)
+
+
+def assert_quota_agrees(plane, namespace, spec, group, pod_fields):
+    quota, hard = core_object("ResourceQuota", namespace, **spec), spec["hard"]
     plane.apply(quota)
     # No quota controller runs here, and the API server goes by the status.
     status = {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}
     assert plane.send("PATCH", f"{plane.path(quota)}/status", status, "application/merge-patch+json").ok
-    workload = job([group], namespace=namespace)
+    workload = merged(job([group], namespace=namespace), {"spec": {"template": {"spec": pod_fields}}})
+    inherited = {"priorityClassName": pod_fields.get("priorityClassName")}
     workload["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "1", "memory": "1Gi"}
     pods = [pod_of(workload, f"real-{n}") for n in range(3)]
-    pods += [merged(placeholder(group, namespace), {"metadata": {"name": f"tg-{n}"}}) for n in range(3)]
+    pods += [
+        merged(placeholder(group, namespace), {"metadata": {"name": f"tg-{n}"}, "spec": inherited}) for n in range(3)
+    ]
     refusals = [reply.message for reply in map(plane.create, pods) if not reply.ok]
     assert all("quota" in message for message in refusals)
-    context = Context(quotas={namespace: {"x": {"hard": hard, "scopes": []}}})
+    context = Context(quotas={namespace: {"x": QUOTAS.facts(quota)}})
     report = engine.check([extract(workload, Arrival(final=True), context)], context, DEFAULT_POLICY)
     assert ("exceeds-quota" in {finding.rule for finding in report.findings}) == bool(refusals)
 

@@ -46,7 +46,7 @@ FIELDS = {
     "Pod": _only(
         *_TYPE,
         metadata=_only(*_IDENTITY, "deletionTimestamp", "ownerReferences", labels=_is_read, annotations=_is_read),
-        spec=_only(*POD_FIELDS, "nodeName", containers=_CONTAINER, initContainers=_CONTAINER),
+        spec=_only(*POD_FIELDS, containers=_CONTAINER, initContainers=_CONTAINER),
         status=_only("phase", "reason", "message", "conditions", containerStatuses=_only("state")),
     ),
     "Node": _only(*_TYPE, "spec", metadata=_only(*_IDENTITY, "labels"), status=_only("allocatable", "conditions")),

@@ -15,6 +15,7 @@ from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 POD_FIELDS = (
     "resources",
     "overhead",
+    "nodeName",
     "nodeSelector",
     "tolerations",
     "affinity",

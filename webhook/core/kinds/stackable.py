@@ -83,8 +83,8 @@ def _memory(spec: Json, conf: Json, role: str, limit: Any) -> Any:
     is_java, nanos = bool(spec.get("mainClass")), spark_sizes.nanos_of(limit)
     language = "Java" if is_java else "Python"
     derived: Json = {"spark.kubernetes.memoryOverheadFactor": 0}
-    if nanos:
-        whole = quantity.whole_units(nanos) // MEBIBYTE
+    whole = quantity.whole_units(nanos or 0) // MEBIBYTE
+    if 0 < whole < 2**32:  # the operator holds it in 32 bits
         overhead = max(_LEAST_OVERHEAD, whole - _without_overhead(whole, 0.1 if is_java else 0.4))
         derived[f"spark.{role}.memory"] = whole if whole < _LEAST_OVERHEAD else whole - overhead
     elif f"spark.{role}.memory" not in conf:

@@ -65,11 +65,10 @@ def _quota(quota: Json) -> Json:
     """A pod counts if it meets all the scopes, in whichever field they are written."""
     spec = mapping(quota.get("spec"))
     scopes: list[Json] = [{"scopeName": name, "operator": "Exists"} for name in sequence(spec.get("scopes"))]
-    scopes += map(mapping, sequence(dig(spec, "scopeSelector", "matchExpressions")))
+    expressions = dig(spec, "scopeSelector", "matchExpressions")
+    scopes += [mapping(each) for each in sequence(expressions)]
     # Scopes that cannot be read, such as a template, may leave any pod out.
-    is_unread = any(type(spec.get(field)) is str for field in ("scopes", "scopeSelector")) or (
-        bool(dig(spec, "scopeSelector", "matchExpressions")) and not scopes
-    )
+    is_unread = any(type(each) is str for each in (spec.get("scopes"), spec.get("scopeSelector"), expressions))
     return {"hard": {} if is_unread else mapping(spec.get("hard")), "scopes": scopes}
 
 

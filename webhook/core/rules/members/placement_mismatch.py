@@ -37,7 +37,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 def _is_pinned(pod_set: PodSet) -> bool:
     """Every pod has a nodeName once it is bound. underivable-gang has the word on an automatic gang."""
     subject = pod_set.subject
-    is_live = subject.final or subject.written.get("status") or dig(subject.written, "metadata", "uid")
+    is_saved = subject.written.get("status") or dig(subject.written, "metadata", "uid")
+    is_live = is_saved or subject.arrival.application != "unknown"
     return bool(pod_set.spec["nodeName"]) and not (subject.is_pod and is_live) and keys.GANG not in pod_set.annotations
 
 
