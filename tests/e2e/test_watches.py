@@ -115,6 +115,8 @@ def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):
 
 
 def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch, request):
+    plane.stop("kube-apiserver")  # a restart forgets the older versions
+    plane.start_apiserver()
     client, statuses = api.Api(str(plane.kubeconfig)), []
     watch = client.watch
 
