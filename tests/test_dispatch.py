@@ -20,6 +20,7 @@ from webhook.cluster.mirror import Mirror
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
 from webhook.server import watching
+from webhook.server.app import create_app
 from webhook.server.fastpath import FastPath
 from webhook.server.lanes import Lane, OverBudgetError
 from webhook.server.service import Service
@@ -33,12 +34,18 @@ def in_lane(work, seconds=5):
 
 
 async def is_allowed(application, body):
-    sent = asyncio.Queue()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    scope = {"type": "http", "method": "POST", "path": "/validate", "headers": headers}
-    await application(scope, lambda: asyncio.sleep(0, {"body": body}), sent.put)
-    assert sent.get_nowait()["status"] == 200
-    return json.loads(sent.get_nowait()["body"])["response"]["allowed"]
+    response = await application.answer("enforce", len(body), lambda: asyncio.sleep(0, {"body": body}))
+    assert response.status == 200
+    return json.loads(response.body)["response"]["allowed"]
+
+
+def test_a_fault_in_a_review_is_logged_and_answered_as_flask_answers_it(monkeypatch, caplog):
+    service, body = Service(Reviewer()), review(pod())
+    monkeypatch.setattr(service, "decide", lambda *_, **__: 1 / 0)
+    response = asyncio.run(FastPath(service).answer("enforce", len(body), lambda: asyncio.sleep(0, {"body": body})))
+    assert [record.exc_info[0] for record in caplog.records] == [ZeroDivisionError]
+    plain = create_app(service).test_client().post("/validate", data=body, content_type="application/json")
+    assert (response.status, response.body) == (500, plain.data)
 
 
 def test_a_lane_stops_work_at_its_memory():

@@ -118,10 +118,35 @@ def test_a_chunked_body_is_read_and_limited(server):
     assert server.post("/validate", iter([b" " * 2**20] * 9))[0] == 413
 
 
-def test_a_stated_length_over_the_limit_is_refused_before_the_body(server):
+@pytest.mark.parametrize(("path", "status"), [(b"/validate", b" 413 "), (b"/nowhere", b" 404 ")])
+def test_a_stated_length_over_the_limit_is_refused_before_the_body(server, path, status):
     with server.socket() as connection:
-        connection.sendall(HEAD % 10**12)
-        assert b" 413 " in connection.recv(100)
+        connection.sendall(HEAD.replace(b"/validate", path) % 10**12)
+        answer = connection.recv(4096)
+    assert status in answer
+    assert b"connection: close" in answer.lower()
+
+
+def test_a_client_that_expects_100_gets_it_only_where_its_body_is_wanted(server):
+    head = HEAD.replace(b"Host", b"Expect: 100-continue\r\nHost")
+    with server.socket() as connection:
+        connection.sendall(head % len(GOOD))
+        assert b" 100 " in connection.recv(4096)
+        connection.sendall(GOOD)
+        assert b'"allowed":true' in connection.recv(4096)
+        connection.sendall(head % 10**12)
+        assert connection.recv(4096).endswith(b"the body is over 8 MiB\n")
+        connection.settimeout(0.3)
+        with pytest.raises(TimeoutError):
+            connection.recv(4096)
+
+
+def test_reviews_sent_in_one_piece_are_answered_in_order_until_one_asks_to_close(server):
+    last = HEAD.replace(b"Host", b"Connection: close\r\nHost") % len(BAD) + BAD
+    with server.socket() as connection:
+        connection.sendall(HEAD % len(GOOD) + GOOD + last)
+        answers = b"".join(iter(lambda: connection.recv(4096), b""))
+    assert re.findall(rb'"allowed":(\w+)', answers) == [b"true", b"false"]
 
 
 def test_a_websocket_is_turned_away_without_an_error(server):

@@ -9,10 +9,12 @@ from webhook.admission.reviewer import Mode, Reviewer
 from webhook.core.base import bounds
 from webhook.server.service import ROUTES, Service
 
+TOO_LONG = f"the body is over {bounds.REQUEST_BYTES >> 20} MiB"
+INTERNAL_ERROR = "internal error; see the server's log"
 _CAUSES = {
     404: f"no such path; POST to {', '.join(ROUTES)}",
     405: "this path does not take that method",
-    500: "internal error; see the server's log",
+    500: INTERNAL_ERROR,
 }
 
 
@@ -30,7 +32,7 @@ def _read_review() -> bytes:
     if (request.content_length or 0) > bounds.REQUEST_BYTES or len(
         body := request.stream.read()
     ) > bounds.REQUEST_BYTES:
-        raise RequestEntityTooLarge(f"the body is over {bounds.REQUEST_BYTES >> 20} MiB")
+        raise RequestEntityTooLarge(TOO_LONG)
     return body
 
 

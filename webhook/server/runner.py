@@ -12,6 +12,7 @@ from gunicorn.glogging import Logger
 
 from webhook.server import logs
 from webhook.server.fastpath import FastPath
+from webhook.server.other_routes import OtherRoutes
 from webhook.server.service import Service
 from webhook.server.tls import Tls
 from webhook.server.worker import REQUEST_SECONDS, Worker
@@ -64,10 +65,10 @@ class Server(BaseApplication):  # type: ignore[misc]  # gunicorn has no types
         for name, value in settings.items():
             self.cfg.set(name, value)
 
-    def load(self) -> FastPath:
+    def load(self) -> OtherRoutes:
         """Runs in the worker: threads do not survive a fork."""
         self._tls.restore()
-        application = FastPath(self.service)
+        self.fast_path, application = FastPath(self.service), OtherRoutes(self.service)
         for start in self._jobs:
             start()
         # The event loop gets the interpreter back sooner from a thread that is busy with a long list.

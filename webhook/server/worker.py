@@ -1,4 +1,4 @@
-"""gunicorn's asgi worker, with the two things that it lacks: deadlines for slow clients, and a drain."""
+"""gunicorn's asgi worker, with what it lacks: deadlines for slow clients, a drain, and a short way for reviews."""
 
 import asyncio
 from time import monotonic
@@ -7,6 +7,9 @@ from typing import Any
 import uvloop
 from gunicorn.asgi.protocol import ASGIProtocol
 from gunicorn.workers.gasgi import ASGIWorker
+
+from webhook.server.bodies import discard
+from webhook.server.fastpath import mode_of
 
 REQUEST_SECONDS = 15  # for the handshake, and again for each whole request; the API server waits 30 s at most
 _SWEEP_SECONDS = 0.5
@@ -30,12 +33,27 @@ class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
         # gunicorn's cycles would hold the TLS buffers, about 100 kB, until a full garbage collection.
         self._task.add_done_callback(lambda _: self.__dict__.clear())
 
-    def _serve_http_request(self, request: Any, sockname: Any, peername: Any) -> Any:
-        """In the connection's own task, so that the parser is reset in the step that answers.
+    async def _serve_http_request(self, request: Any, sockname: Any, peername: Any) -> bool:
+        """Whether the connection stays open.
 
-        gunicorn starts a second task, and cuts off a large request that arrives before the first one wakes.
+        This runs in the connection's own task, so that the parser is reset in the step that answers. gunicorn starts
+        a second task, and cuts off a large request that arrives before the first one wakes.
         """
-        return self._handle_http_request(request, sockname, peername)
+        mode = mode_of(request.method, request.path, request.headers_bytes)
+        if mode is None:
+            return bool(await self._handle_http_request(request, sockname, peername))
+        server, receive = self.worker.app, self._body_receiver.receive
+        response = await server.fast_path.answer(mode, None if request.chunked else request.content_length, receive)
+        # In a drain, closing sends the API server to another replica while this one still answers.
+        closes = response.is_early or server.service.is_draining or self._will_close(request, False)
+        self._send_response_start(response.status, response.headers, request, closes)
+        self._send_body(response.body)
+        if response.is_early:
+            self._body_receiver.expect_continue = False
+            await discard(receive)
+        elif self._flow_control.write_paused:
+            await self._flow_control.drain()
+        return not closes
 
     def _arm_keepalive_timer(self) -> None:
         """The sweep closes idle connections, without a timer for every request."""
