@@ -239,11 +239,12 @@ def test_a_large_review_is_kept_off_the_event_loop(obj):
         Reviewer().review("enforce", review(obj), only_if_quick=True)
 
 
-def test_the_cache_holds_no_more_than_its_capacity():
-    cache = Cache(100)
+@pytest.mark.parametrize(("capacity", "most_entries"), [(100, 1000), (10_000, 3)])
+def test_the_cache_holds_no_more_than_its_capacity(capacity, most_entries):
+    cache = Cache(capacity, most_entries)
     for key in range(50):
         cache.put(key, key, 30)
-    cache.put("huge", 1, 101)
+    cache.put("huge", 1, capacity + 1)
     assert [key for key in [*range(50), "huge"] if cache.get(key)] == [48, 49]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal
 
 import msgspec
 
@@ -18,6 +18,7 @@ from webhook.admission.verdict import ADMITTED, Verdict, ask_changes, judge, pat
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
+from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.builtin import POD
@@ -36,6 +37,7 @@ _Verdicts = Cache[Hashable, tuple[Verdict, Live | None]]
 LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 
 _CACHE_BYTES = 8 * 1024 * 1024
+_CACHED_VERDICTS = 256
 _QUICK_TO_DECODE = 256 * 1024
 _QUICK_TO_CHECK = 8 * 1024
 # Below this, a pod's annotations and the asks that they give stay under the limit whatever they hold.
@@ -49,12 +51,20 @@ class WouldBlockError(Exception):
         self.remember = remember  # caches the verdict, once another process has reached it
 
 
-class Answer(NamedTuple):
-    verdict: Verdict
-    request: Request[Any]
-    name: str
-    live: Live | None = None  # what the verdict rests on, beside the object and the context
-    announcements: Sequence[Announcement] = ()
+class Answer:
+    def __init__(
+        self,
+        verdict: Verdict,
+        request: Request[Any],
+        name: str,
+        live: Live | None = None,
+        announcements: Sequence[Announcement] = (),
+    ) -> None:
+        self.verdict: Final = verdict
+        self.request: Final = request
+        self.name: Final = name
+        self.live: Final = live  # what the verdict rests on, beside the object and the context
+        self.announcements: Final = announcements
 
 
 class Reviewer:
@@ -72,7 +82,7 @@ class Reviewer:
 
     def set_context(self, context: Context) -> None:
         # One assignment, so that no thread sees the new context with the old verdicts.
-        self._state: tuple[Context, _Verdicts] = (context, Cache(_CACHE_BYTES))
+        self._state: tuple[Context, _Verdicts] = (context, Cache(_CACHE_BYTES, _CACHED_VERDICTS))
 
     def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False, owner: Reading | None = None) -> Answer:
         """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`."""
@@ -114,7 +124,7 @@ class Reviewer:
         if origin:
             verdict = _patch_gang(workload, origin, context, room or 0)
         else:
-            verdict = self._decide(mode, workload, context._replace(live=live) if live else context, room)
+            verdict = self._decide(mode, workload, changed(context, live=live) if live else context, room)
         remember(verdict, live)
         return Answer(verdict, request, name, live)
 
@@ -145,7 +155,7 @@ class Reviewer:
                 live = self.applications.announcements.added_to(live, announcements)
             if only_if_quick and joining.declared_characters(live) > _QUICK_TO_CHECK:
                 raise WouldBlockError
-        verdict = self._decide(mode, workload, context._replace(live=live), room, old)
+        verdict = self._decide(mode, workload, changed(context, live=live), room, old)
         will_run = not request.dry_run and verdict.decision != "denied"
         return Answer(verdict, request, workload.subject.name, live, announcements if will_run else ())
 

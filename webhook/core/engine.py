@@ -1,12 +1,13 @@
 """Runs the rules over workloads."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Final, NamedTuple
 
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.problem import Problem
+from webhook.core.base.records import changed
 from webhook.core.base.subject import Subject
 from webhook.core.derivation.templates import with_automatic_gang
 from webhook.core.k8s.names import LONGEST_KEY
@@ -51,18 +52,17 @@ _BY_SCHEDULER: Final[dict[str, _Checks]] = {
     for name, each in SCHEDULERS.items()
 }
 _NAMES: Final = frozenset(each.scheduler_name for each in SCHEDULERS.values() if each.scheduler_name)
-_declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 1024)
+_declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 1024, 32)
 
 
-class Report(NamedTuple):
-    gangs: list[Gang]
-    findings: list[Finding]
-    context: Context
+class Report:
+    def __init__(self, gangs: list[Gang], findings: list[Finding], context: Context) -> None:
+        self.gangs: Final = gangs
+        self.findings: Final = findings
+        self.context: Final = context
 
 
-def check(
-    workloads: Sequence[Workload], context: Context, policy: Policy, *, one_per_application: bool = False
-) -> Report:
+def check(workloads: list[Workload], context: Context, policy: Policy, *, one_per_application: bool = False) -> Report:
     workloads = [with_automatic_gang(workload) for workload in workloads]
     declared: dict[Subject, list[Gang]] = {}
     found: Found = []
@@ -96,8 +96,10 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
         return list(SCHEDULERS.values())
     pod_set = workload.pod_sets[0]
     names = {gang.form.scheduler for gang in gangs}
-    for key in [*pod_set.annotations, *pod_set.labels]:
-        names.update(_schedulers_of(key[:LONGEST_KEY]))
+    for entries in (pod_set.annotations, pod_set.labels):
+        for key in entries:
+            for name in _schedulers_of(key[:LONGEST_KEY]):
+                names.add(name)
     return [each for name, each in SCHEDULERS.items() if name in names or each.is_named_by(pod_set)]
 
 
@@ -170,16 +172,17 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, P
     problems += _run(_BY_FORM[gang.form.label].before_ask, gang, context)
     is_void = declaration.templated or any(rule.voids_ask for rule, _ in problems)
     ask = None if is_void else declaration.ask or None
-    settled = gang._replace(
+    settled = changed(
+        gang,
         ask=ask,
         reserved=ask if scheduler.reserves(context) else None,
         is_unseen=gang.subject.is_pod and gang.subject.final and _goes_elsewhere(gang, scheduler),
         landings=scheduler.land(gang, context),
     )
     if relation := scheduler.relate(settled, context):
-        settled = settled._replace(relation=relation)
+        settled = changed(settled, relation=relation)
     is_new = is_new_application(settled, context)
-    return settled if is_new else settled._replace(is_new=is_new), problems
+    return settled if is_new else changed(settled, is_new=is_new), problems
 
 
 def _check_declaration(declaration: Declaration) -> Problems:

@@ -133,7 +133,7 @@ class Index:
     def _later_quotas(self, namespace: str, start: float) -> set[str]:
         return {quota.name for quota in self.snapshot.quotas.get(namespace, ()) if quota.created > start}
 
-    def review(self, *batches: Sequence[Workload], context: Context | None = None) -> Review:
+    def review(self, *batches: list[Workload], context: Context | None = None) -> Review:
         """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""
         known = context or self.snapshot.context
         reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]

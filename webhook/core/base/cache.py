@@ -1,4 +1,4 @@
-"""A memo that is bounded in bytes."""
+"""A memo that is bounded in bytes and in entries."""
 
 from typing import Any, Generic, TypeVar
 
@@ -7,16 +7,20 @@ V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """Starts afresh when full: a gang's pods arrive together, so old entries are worth little."""
+    """Starts afresh when full: a gang's pods arrive together, so old entries are worth little.
 
-    def __init__(self, capacity: int) -> None:
+    They also cost: memory that is reused soon is still in the processor's cache.
+    """
+
+    def __init__(self, capacity: int, most_entries: int) -> None:
         self._capacity = capacity
+        self._most_entries = most_entries
         self._used = 0
         self._entries: dict[K, V] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets an empty one. Compiled, it could not be unpickled without this."""
-        return Cache, (self._capacity,)
+        return Cache, (self._capacity, self._most_entries)
 
     def get(self, key: K) -> V | None:
         return self._entries.get(key)
@@ -24,7 +28,7 @@ class Cache(Generic[K, V]):
     def put(self, key: K, value: V, size: int) -> None:
         if size > self._capacity:
             return
-        if self._used + size > self._capacity:
+        if self._used + size > self._capacity or len(self._entries) >= self._most_entries:
             self._entries.clear()
             self._used = 0
         self._used += size

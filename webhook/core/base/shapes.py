@@ -59,5 +59,9 @@ def spell_path(path: Path) -> str:
 
 def total(counts: Iterable[int | None]) -> int | None:
     """The sum, unless a part is unknown."""
-    known = list(counts)
-    return None if None in known else sum(filter(None, known))
+    result = 0
+    for count in counts:
+        if count is None:
+            return None
+        result += count
+    return result

@@ -1,6 +1,7 @@
 """A workload as its pods will be once they have their automatic gang, so that every rule sees that gang."""
 
 from webhook.core.base.problem import Problem
+from webhook.core.base.records import changed
 from webhook.core.base.shapes import mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
@@ -24,7 +25,7 @@ _WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, keys.IGNORE, keys.DERI
 
 def with_automatic_gang(workload: Workload) -> Workload:
     if _has_lineage(workload):
-        workload = workload._replace(is_derivable=True)
+        workload = changed(workload, is_derivable=True)
     if not _may_ask(workload):
         return workload
     faults = [problem for each in workload.pod_sets for problem in obstacles.in_settings(each)]

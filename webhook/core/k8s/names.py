@@ -8,7 +8,7 @@ from webhook.core.base.shapes import Json, string
 
 LONGEST_KEY: Final = 253 + 1 + 63
 
-_LABEL_VALUE: Final = re.compile(r"(?:[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
+_LABEL_VALUE: Final = re.compile(r"(?![-_.])[-A-Za-z0-9_.]{0,63}+(?<![-_.])")
 _SUBDOMAIN: Final = re.compile(r"(?!-)[-a-z0-9]++(?<!-)(?:\.(?!-)[-a-z0-9]++(?<!-))*+")
 
 

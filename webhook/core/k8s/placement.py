@@ -48,8 +48,9 @@ def tolerates(toleration: Json, key: Any, value: Any, effect: Any) -> bool:
 def is_added_toleration(toleration: Json, resources: Container[str]) -> bool:
     """Kubernetes adds these itself: those of its own taints, and by ExtendedResourceToleration those of devices."""
     key = string(toleration.get("key"))
-    is_for_device = (toleration.get("operator"), toleration.get("effect")) == ("Exists", "NoSchedule")
-    return key.startswith("node.kubernetes.io/") or (is_for_device and key in resources)
+    return key.startswith("node.kubernetes.io/") or (
+        key in resources and (toleration.get("operator"), toleration.get("effect")) == ("Exists", "NoSchedule")
+    )
 
 
 def repelling_terms(holder: Json) -> list[Json]:

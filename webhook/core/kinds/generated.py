@@ -25,9 +25,9 @@ def pod_group_of(
     name: str, form: Form, minimum: Count, total: Resources | None, path: Path = SPEC, amounts: Sequence[Amount] = ()
 ) -> PodGroup:
     """Written `amounts` take the place of the operator's `total`. Their paths and the minimum's start at `path`."""
-    size = size_of(amounts) if amounts else total
+    size = size_of(list(amounts)) if amounts else total
     counts = [] if minimum.value is None else [minimum._replace(must_be_positive=form.needs_members)]
-    group = Group(form.noun, name, (), minimum.value, amounts, counts, size=size or {}, is_total=True)
+    group = Group(form.noun, name, (), minimum.value, list(amounts), counts, size=size or {}, is_total=True)
     templated = size is None or not counts or any(each.is_template for each in amounts)
     return PodGroup(Declaration(form, [group], templated=templated), path)
 

@@ -108,7 +108,7 @@ def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalabl
     count = Count("group-min-member", members, (), text, available=available, may_grow=may_grow)
     counts = [] if pod_set.is_unknown(text) else [count]
     name = f"{subject.name}-{pod_set.name}" if pod_set.name else subject.name  # as a JobSet names its Jobs
-    group = Group(form.noun, name, (), members, (), counts, size=pod_set.request or {}, placement=pod_set.spec)
+    group = Group(form.noun, name, (), members, [], counts, size=pod_set.request or {}, placement=pod_set.spec)
     declared = Declaration(form, [group], templated=not counts or pod_set.request is None)
     queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
     return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), queue, queue_path=queue_path)

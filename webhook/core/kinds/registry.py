@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mappings
 from webhook.core.base.subject import Arrival, Subject
 from webhook.core.k8s.names import group_and_kind
@@ -57,7 +58,7 @@ def extract(obj: Json, arrival: Arrival, context: Context) -> Workload:
     pod_sets = [admitted(pod_set, context) for pod_set in workload.pod_sets]
     for recognize in _RECOGNIZERS:
         pod_sets = [recognize(pod_set) for pod_set in pod_sets]
-    return workload if pod_sets == workload.pod_sets else workload._replace(pod_sets=pod_sets)
+    return workload if pod_sets == workload.pod_sets else changed(workload, pod_sets=pod_sets)
 
 
 def _joins_owner(obj: Json, kind: Kind) -> bool:

@@ -1,5 +1,6 @@
 """What Spark itself puts on its pods, whichever operator submits them."""
 
+from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
 from webhook.core.kinds import spark_sizes
 from webhook.core.kinds.spark_sizes import ROLES
@@ -89,4 +90,4 @@ def recognize(pod_set: PodSet) -> PodSet:
     role = pod_set.labels.get(ROLE_LABEL)
     if role is None:
         return pod_set
-    return pod_set._replace(starts_others=True, start=_AFTER_DRIVER if role == "executor" else pod_set.start)
+    return changed(pod_set, starts_others=True, start=_AFTER_DRIVER if role == "executor" else pod_set.start)

@@ -35,8 +35,13 @@ def read_amount(name: str, text: str, path: Path, final: bool) -> Amount:
         return Amount(name, text, path, None, str(error) if final or not is_template(text) else None)
 
 
-def size_of(amounts: Sequence[Amount]) -> Resources:
-    return dict([canonical(amount.name, amount.nanos) for amount in amounts if amount.nanos is not None])
+def size_of(amounts: list[Amount]) -> Resources:
+    size: Resources = {}
+    for amount in amounts:
+        if amount.nanos is not None:
+            name, units = canonical(amount.name, amount.nanos)
+            size[name] = units
+    return size
 
 
 class Count(NamedTuple):
@@ -74,8 +79,8 @@ class Group:
         name: str,
         path: Path,
         members: int | None,
-        amounts: Sequence[Amount] = (),
-        counts: Sequence[Count] = (),
+        amounts: list[Amount],
+        counts: list[Count],
         *,
         size: Resources | None = None,
         is_total: bool = False,
@@ -121,7 +126,7 @@ class Declaration:
     def __init__(
         self,
         form: Form,
-        groups: Sequence[Group],
+        groups: list[Group],
         counts: Sequence[Count] = (),
         *,
         whole: bool = True,
@@ -140,10 +145,10 @@ class Declaration:
         self.weight: Final = weight  # the most bytes that it and its problems take; 0 where no other pod shares it
         self.by_name: Final = {group.name: group for group in groups if group.name}
         self.ask: Final = _ask_of(groups)
-        self.counts: Final[list[tuple[Group | None, Count]]] = [
-            *[(None, count) for count in counts],
-            *[(group, count) for group in groups for count in group.counts],
-        ]
+        self.counts: Final[list[tuple[Group | None, Count]]] = [(None, count) for count in counts]
+        for group in groups:
+            for count in group.counts:
+                self.counts.append((group, count))
 
     def outline(self) -> tuple[Hashable, ...]:
         """Equal for two declarations that reserve the same, however they are typed."""
@@ -153,12 +158,12 @@ class Declaration:
         )
 
 
-def _ask_of(groups: Sequence[Group]) -> Resources:
+def _ask_of(groups: list[Group]) -> Resources:
     ask: Resources = {}
     for group in groups:
         add(ask, group.size, group.times or 0)
     if groups:
-        ask["pods"] = sum([group.members or 0 for group in groups])
+        ask["pods"] = sum(group.members or 0 for group in groups)
     return ask
 
 

@@ -1,8 +1,8 @@
 """One declaration, with the pods that it is for."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 from webhook.core.base.problem import Fix, Problem
 from webhook.core.base.shapes import Path, total
@@ -16,26 +16,21 @@ from webhook.core.model.podset import Generated, PodSet
 from webhook.core.model.workload import PodGroup, Workload
 
 
-class Demand(NamedTuple):
+class Demand:
     """The real pods that name one task group."""
 
-    pod_sets: Sequence[PodSet]
-    largest: Resources
-    sized: bool
-    replicas: int | None
+    def __init__(self, pod_sets: list[PodSet]) -> None:
+        self.pod_sets: Final = pod_sets
+        self.largest: Final[Resources] = {}
+        for pod_set in pod_sets:
+            raise_to(self.largest, pod_set.request or {})
+        self.sized: Final = all(each.sized and each.request is not None for each in pod_sets)
+        # A lone pod, or one replica set of several, does not say how many its application runs.
+        counts = [None if each.subject.is_pod or each.subject.joins_owner else each.replicas for each in pod_sets]
+        self.replicas: Final = total(counts)
 
     def largest_in(self, resource: str) -> PodSet:
         return next(each for each in self.pod_sets if (each.request or {}).get(resource) == self.largest[resource])
-
-
-def demand_of(pod_sets: Sequence[PodSet]) -> Demand:
-    largest: Resources = {}
-    for pod_set in pod_sets:
-        raise_to(largest, pod_set.request or {})
-    sized = all(each.sized and each.request is not None for each in pod_sets)
-    # A lone pod, or one replica set of several, does not say how many its application runs.
-    replicas = total([None if each.subject.is_pod or each.subject.joins_owner else each.replicas for each in pod_sets])
-    return Demand(pod_sets, largest, sized, replicas)
 
 
 class Rival(NamedTuple):
@@ -58,8 +53,8 @@ class Gang(NamedTuple):
     workload: Workload
     declaration: Declaration
     paths: Sequence[Path]  # every copy in this object
-    members: Sequence[PodSet]
-    demands: Mapping[str, Demand]  # by group name, across the application
+    members: list[PodSet]
+    demands: dict[str, Demand]  # by group name, across the application
     declarers: Sequence[PodSet] = ()
     pod_group: PodGroup | None = None
     rival: Rival | None = None

@@ -42,7 +42,7 @@ class Scheduler(NamedTuple):
     forms: tuple[Form, ...]
     keys: Keys
     # The gangs among some workloads. With the flag, one for each application and not for each object.
-    gather: Callable[[Sequence[Workload], bool], list[Gang]]
+    gather: Callable[[list[Workload], bool], list[Gang]]
     scheduler_name: str = ""  # in a pod's spec, where it is always the same
     adopts_pods: bool = False  # its own webhook may write that name on pods that have another
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name

@@ -77,12 +77,12 @@ class OlderRelease(NamedTuple):
     """The pods as an older, supported release of the operator would declare them."""
 
     name: str
-    pod_sets: Sequence[PodSet]
+    pod_sets: list[PodSet]
 
 
 class Workload(NamedTuple):
     subject: Subject
-    pod_sets: Sequence[PodSet]
+    pod_sets: list[PodSet]
     pod_group: PodGroup | None = None
     strays: Sequence[tuple[Path, Json]] = ()  # metadata that never reaches a pod
     operator: Operator | None = None

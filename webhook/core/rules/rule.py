@@ -1,7 +1,7 @@
 """What a rule is made of."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from typing import Final, NamedTuple
 
 from webhook.core.base.problem import Problem
 from webhook.core.model.context import Context
@@ -13,15 +13,24 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 
 
-class Scene(NamedTuple):
+class Scene:
     """One workload, as one scheduler would see it."""
 
-    workload: Workload
-    scheduler: Scheduler
-    gangs: Sequence[Gang]  # those that it declares to this scheduler
-    context: Context
-    gang_schedulers: Collection[str] = ()  # every name in a pod's spec that is known to be one's
-    peers: Sequence[Gang] = ()  # all of this scheduler's that are checked together
+    def __init__(
+        self,
+        workload: Workload,
+        scheduler: Scheduler,
+        gangs: list[Gang],
+        context: Context,
+        gang_schedulers: Collection[str],
+        peers: list[Gang],
+    ) -> None:
+        self.workload: Final = workload
+        self.scheduler: Final = scheduler
+        self.gangs: Final = gangs  # those that it declares to this scheduler
+        self.context: Final = context
+        self.gang_schedulers: Final = gang_schedulers  # every name in a pod's spec that is known to be one's
+        self.peers: Final = peers  # all of this scheduler's that are checked together
 
 
 def every_form(form: Form) -> bool:

@@ -1,6 +1,6 @@
 """What the schedulers that use PodGroups have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from webhook.core.base.subject import Subject
 from webhook.core.model.form import Outcomes
@@ -36,8 +36,10 @@ def outcomes(title: str) -> Outcomes:
     return Outcomes(unreadable=f"{title} cannot read the gang", negative=f"{title} would not hold the gang to it")
 
 
-def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: Sequence[Workload]) -> list[Gang]:
+def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: list[Workload]) -> list[Gang]:
     """One scheduler's PodGroups, each with its workload's pods or with those that name it."""
+    if not any(each.pod_group or each.parts for each in workloads):
+        return []
     declaring = [
         (workload, pod_group)
         for whole in workloads

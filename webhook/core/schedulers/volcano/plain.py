@@ -27,7 +27,7 @@ def _is_plain(pod_set: PodSet) -> bool:
 
 
 def _gang(workload: Workload, pod_set: PodSet) -> Gang:
-    declared = Declaration(_FORM, [Group(_FORM.noun, pod_set.name, (), 1, size=pod_set.request or {})])
+    declared = Declaration(_FORM, [Group(_FORM.noun, pod_set.name, (), 1, [], [], size=pod_set.request or {})])
     queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
     pod_group = PodGroup(declared, queue_path if queue else (*pod_set.path, "spec"), queue, queue_path=queue_path)
     return Gang(

@@ -1,30 +1,31 @@
 """Pod sets, gathered into YuniKorn's applications and their gangs."""
 
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import Final
 
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.model import keys
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.gang import Demand, Gang, Rival, demand_of
+from webhook.core.model.gang import Demand, Gang, Rival
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import taskgroups
 from webhook.core.schedulers.yunikorn.reruns import with_reruns
 
 
-class _Draft(NamedTuple):
+class _Draft:
     """A gang whose members are still being found."""
 
-    workload: Workload
-    declaration: Declaration
-    identity: Hashable  # equal for the gangs of an application that declare the same
-    members: list[PodSet]
-    declarers: list[PodSet]
+    def __init__(self, workload: Workload, declaration: Declaration, identity: Hashable) -> None:
+        self.workload: Final = workload
+        self.declaration: Final = declaration
+        self.identity: Final = identity  # equal for the gangs of an application that declare the same
+        self.members: Final[list[PodSet]] = []
+        self.declarers: Final[list[PodSet]] = []
 
 
-def gather(workloads: Sequence[Workload], one_per_application: bool) -> list[Gang]:
+def gather(workloads: list[Workload], one_per_application: bool) -> list[Gang]:
     applications: dict[Hashable, list[tuple[Workload, PodSet]]] = {}
     for workload in workloads:
         for pod_set in workload.pod_sets:
@@ -62,7 +63,7 @@ def _drafts(pods: list[tuple[Workload, PodSet]], one_per_application: bool) -> l
             decoded[text] = (declaration, _identity(declaration, text) if len(pods) > 1 else None)
         declaration, identity = decoded[text]
         key = (identity, None if one_per_application else pod_set.subject)
-        draft = drafts.get(key) or drafts.setdefault(key, _Draft(workload, declaration, identity, [], []))
+        draft = drafts.get(key) or drafts.setdefault(key, _Draft(workload, declaration, identity))
         draft.members.append(pod_set)
         if pod_set.subject is draft.workload.subject:
             draft.declarers.append(pod_set)
@@ -89,8 +90,7 @@ def _gangs(drafts: list[_Draft]) -> list[Gang]:
         for pod_set in draft.members:
             named.setdefault(pod_set.group_name, []).append(pod_set)
     demands: dict[Hashable, dict[str, Demand]] = {
-        identity: {name: demand_of(pod_sets) for name, pod_sets in named.items()}
-        for identity, named in by_group.items()
+        identity: {name: Demand(pod_sets) for name, pod_sets in named.items()} for identity, named in by_group.items()
     }
     return [
         Gang(

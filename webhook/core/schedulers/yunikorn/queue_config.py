@@ -43,7 +43,7 @@ def read_queue_config(settings: Any) -> QueueConfig:
     queues: dict[str, Queue] = {}
     _add_queue(queues, chosen.root, None)
     rules = [_placement_rule(rule) for rule in chosen.rules] or [_IMPLICIT_RULE]
-    return QueueConfig(queues, rules, Cache(2 * 1024 * 1024))
+    return QueueConfig(queues, rules, Cache(2 * 1024 * 1024, 1024))
 
 
 def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) -> None:

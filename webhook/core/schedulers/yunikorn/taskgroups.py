@@ -18,7 +18,7 @@ _EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "
 _TWICE, _LAST_COUNTS = "stands twice", "the gang would run, but the last value silently counts"
 _INTEGER_MAXIMA: Final = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
 _BYTES_PER_CHARACTER: Final = 100  # of a decoded declaration with its findings, at worst
-_cache: Final[Cache[tuple[str, bool], Declaration]] = Cache(8 * 1024 * 1024)
+_cache: Final[Cache[tuple[str, bool], Declaration]] = Cache(8 * 1024 * 1024, 32)
 
 
 class _Number:
@@ -132,11 +132,12 @@ class _Reader:
         self._spans: jsontext.Span | None = None
         self._faults: list[tuple[Path, str, str, Fix | None]] = []
         self._ignored: list[IgnoredField] = []
+        self._path: list[str | int] = []  # of the value being read
 
     def declaration(self, written: list[Any]) -> Declaration:
         groups = {}
         for index, item in enumerate(written):
-            fields = self._value(item, goschema.TASK_GROUP, (index,))
+            fields = self._child(index, item, goschema.TASK_GROUP)
             if fields is not UNREAD:
                 groups[index] = _group(index, fields)
         malformed = []
@@ -157,7 +158,13 @@ class _Reader:
             weight=_weight(self._text),
         )
 
-    def _value(self, value: Any, kind: Any, path: Path) -> Any:
+    def _child(self, key: str | int, value: Any, kind: Any) -> Any:
+        self._path.append(key)
+        read = self._value(value, kind)
+        self._path.pop()
+        return read
+
+    def _value(self, value: Any, kind: Any) -> Any:
         written = type(value)
         if written is str:
             if self._templated and "$_" in value:
@@ -166,25 +173,26 @@ class _Reader:
                 return value
         elif written is tuple:
             if type(kind) is goschema.Struct:
-                return self._struct(value, kind, path)
+                return self._struct(value, kind)
             if kind is goschema.QUANTITIES:
-                return self._amounts(value, path)
+                return self._amounts(value)
             if kind is goschema.STRING_MAP:
-                return self._string_map(value, path)
+                return self._string_map(value)
         elif written is list and type(kind) is list:
-            return [self._value(item, kind[0], (*path, index)) for index, item in enumerate(value)]
+            return [self._child(index, item, kind[0]) for index, item in enumerate(value)]
         elif value is None:
             return "" if kind is goschema.STRING else {}
-        return self._integer(value, kind, path)
+        return self._integer(value, kind)
 
-    def _integer(self, value: Any, kind: Any, path: Path) -> Any:
+    def _integer(self, value: Any, kind: Any) -> Any:
         maximum = _INTEGER_MAXIMA.get(kind) if type(kind) is str else None
         is_whole = type(value) is _Number and len(value.text) <= 20 and value.text.lstrip("-").isdigit()
         if maximum and is_whole and -maximum - 1 <= (number := int(value.text)) <= maximum:
             return number
-        return self._mistyped(value, kind, path, is_integer=maximum is not None)
+        return self._mistyped(value, kind, is_integer=maximum is not None)
 
-    def _mistyped(self, value: Any, kind: Any, path: Path, is_integer: bool) -> Any:
+    def _mistyped(self, value: Any, kind: Any, is_integer: bool) -> Any:
+        path = tuple(self._path)
         wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
         mend, repair, typed = f"Write {wanted}", None, _outline(value)
         if kind is goschema.STRING and type(value) in (_Number, bool):
@@ -198,46 +206,47 @@ class _Reader:
         self._note(path, f"is {_describe(value)}, not {wanted}", mend, repair)
         return UNREAD
 
-    def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct, path: Path) -> Json:
+    def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct) -> Json:
         fields: Json = {}
-        seen = set()
+        seen: list[str] = []
         for key, value in pairs:
             known = struct.fields.get(key) or struct.fields.get(jsontext.fold(key))
             if known is None:
-                self._ignored.append(IgnoredField((*path, key), _outline(value)))
+                self._ignored.append(IgnoredField((*self._path, key), _outline(value)))
                 continue
             name, kind = known
             if name in seen:
-                self._repeated((*path, key))
-            seen.add(name)
+                self._repeated(key)
+            else:
+                seen.append(name)
             if kind is goschema.STRING and type(value) is str and not self._templated:
                 fields[name] = value  # most fields, so spare the call
             elif value is not None:
-                fields[name] = self._value(value, kind, (*path, key))
+                fields[name] = self._child(key, value, kind)
         return fields
 
-    def _string_map(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> Any:
+    def _string_map(self, pairs: tuple[tuple[str, Any], ...]) -> Any:
         strings: Json = {}
         for key, value in pairs:
             if key in strings:
-                self._repeated((*path, key))
+                self._repeated(key)
             if self._templated and "$_" in key:
                 return UNREAD
             is_plain = type(value) is str and not self._templated
-            strings[key] = value if is_plain else self._value(value, goschema.STRING, (*path, key))
+            strings[key] = value if is_plain else self._child(key, value, goschema.STRING)
         return strings
 
-    def _repeated(self, path: Path) -> None:
-        self._note(path, _TWICE, "Keep one")
+    def _repeated(self, key: str) -> None:
+        self._note((*self._path, key), _TWICE, "Keep one")
 
     def _note(self, path: Path, fault: str, mend: str, repair: Fix | None = None) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
             self._faults.append((path, fault, mend, repair))
 
-    def _amounts(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> list[Amount]:
+    def _amounts(self, pairs: tuple[tuple[str, Any], ...]) -> list[Amount]:
         amounts = []
         for name, value in pairs:
-            where = (*path, name)
+            where = (*self._path, name)
             if self._templated and "$_" in name:
                 amounts.append(Amount(name, "", where, None))
             elif value is None:
