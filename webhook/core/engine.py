@@ -91,16 +91,19 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
 
 
 def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
-    """Of a lone pod, a scheduler has nothing to say unless the pod names it or has one of its keys."""
-    if not workload.subject.is_pod:
+    """Of plain pods, a scheduler has nothing to say unless they or their owner name it or have one of its keys."""
+    if workload.operator or workload.chosen_scheduler or workload.unfilled or workload.unknown_keys:
         return list(SCHEDULERS.values())
-    pod_set = workload.pod_sets[0]
     names = {gang.form.scheduler for gang in gangs}
-    for entries in (pod_set.annotations, pod_set.labels):
+    for entries in workload.labels_and_annotations():
         for key in entries:
             for name in _schedulers_of(key[:LONGEST_KEY]):
                 names.add(name)
-    return [each for name, each in SCHEDULERS.items() if name in names or each.is_named_by(pod_set)]
+    return [
+        each
+        for name, each in SCHEDULERS.items()
+        if name in names or name in workload.stranded or any(each.is_named_by(pods) for pods in workload.pod_sets)
+    ]
 
 
 @lru_cache(maxsize=4096)

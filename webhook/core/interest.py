@@ -101,6 +101,8 @@ _DECLARING = "|".join(
     ]
 )
 _IDLE_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.idle_words)
+_UNSURE_WORDS = [word for word in _GANG_WORDS if any(word in idle for idle in _IDLE_WORDS)]
+_SURE_WORDS = [word for word in _GANG_WORDS if word not in _UNSURE_WORDS]
 _CLUSTER_WORDS = (
     *(each.kind for each in CLUSTER_KINDS),
     *(name for each in SCHEDULERS.values() for name in each.config_maps),
@@ -113,10 +115,12 @@ _HIDING = r"\\(?:(?:x|u00|U000000)[2-7]|[\r\n\x85\u2028\u2029]|/)"
 
 def mentions_gang(text: str) -> bool:
     lowered = text.lower()
+    if any(word in lowered for word in _SURE_WORDS):
+        return True
     if "{{" not in text:  # or a template may add the gang
         for word in _IDLE_WORDS:
             lowered = lowered.replace(word, " ")
-    return any(map(lowered.__contains__, _GANG_WORDS))
+    return any(word in lowered for word in _UNSURE_WORDS)
 
 
 def may_render_gang(template: str) -> bool:
@@ -130,7 +134,7 @@ def may_hold_gang(text: str) -> bool:
 
 
 def may_describe_cluster(text: str) -> bool:
-    is_named = any(map(text.__contains__, _CLUSTER_WORDS)) and re.search(_CLUSTER_VALUE, text) is not None
+    is_named = any(word in text for word in _CLUSTER_WORDS) and re.search(_CLUSTER_VALUE, text) is not None
     return is_named or _may_hide_words(text)
 
 

@@ -1,7 +1,7 @@
 """Values that a person or a tool fills in later. In a file they are unknown; at admission there are none."""
 
 import re
-from typing import Any
+from typing import Any, Final
 
 # Of Go, Jinja, Terraform, ERB, make and the shell.
 _TEMPLATES = (
@@ -16,7 +16,7 @@ _TOKENS = (
     r'|(?<![^"])[\w.-]{0,60}[A-Z]_(?:NAME|ID)\b[\w.-]{0,60}(?![^"])'
 )
 _PATTERN = f"{_TEMPLATES}|{_TOKENS}"
-_SIGNS = ("$", "{{", "%", "<", "@", "_", "PLACEHOLDER", "CHANGEME")  # every match holds one
+_SIGNS: Final = ("$", "{{", "%", "<", "@", "_", "PLACEHOLDER", "CHANGEME")  # every match holds one
 
 _SHIELDED = {code: 0x10F000 + code for code in range(128)}
 _UNSHIELDED = {shielded: code for code, shielded in _SHIELDED.items()}
@@ -40,7 +40,7 @@ UNREAD: Any = _Unread()
 
 
 def is_template(text: str) -> bool:
-    return any(map(text.__contains__, _SIGNS)) and re.search(_PATTERN, text) is not None
+    return any(sign in text for sign in _SIGNS) and re.search(_PATTERN, text) is not None
 
 
 def mask(text: str) -> str:

@@ -56,10 +56,7 @@ def _has_lineage(workload: Workload) -> bool:
 
 
 def _may_ask(workload: Workload) -> bool:
-    holders = [each.annotations for each in workload.pod_sets] + [each.labels for each in workload.pod_sets]
-    for _, metadata in workload.strays:
-        holders += [mapping(metadata.get("annotations")), mapping(metadata.get("labels"))]
-    for holder in holders:
+    for holder in workload.labels_and_annotations():
         for key in holder:
             if key.startswith(keys.OWN_PREFIX) and key not in _WRITTEN_BY_GANGCHECK:
                 return True

@@ -70,11 +70,7 @@ def lost_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence
 
 def _has_any(workload: Workload, pattern: str) -> bool:
     """Most objects have none, and one pass tells."""
-    for pod_set in workload.pod_sets:
-        for key in (*pod_set.annotations, *pod_set.labels):
-            if matches(pattern, key):
-                return True
-    return any(matches(pattern, key) for _, each in workload.strays for f in _FIELDS for key in mapping(each.get(f)))
+    return any(matches(pattern, key) for entries in workload.labels_and_annotations() for key in entries)
 
 
 def _is_settled(workload: Workload, spelling: Spelling) -> bool:

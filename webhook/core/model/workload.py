@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from webhook.core.base.problem import Advice, Problem
-from webhook.core.base.shapes import Json, Path, dig, string
+from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
@@ -105,6 +105,15 @@ class Workload(NamedTuple):
 
     def narrowed_to(self, part: Part) -> "Workload":
         return self._replace(pod_sets=[part.pod_set], pod_group=part.pod_group, parts=())
+
+    def labels_and_annotations(self) -> list[Json]:
+        """Of its pods, and of what holds them."""
+        found = []
+        for pod_set in self.pod_sets:
+            found += [pod_set.annotations, pod_set.labels]
+        for _, metadata in self.strays:
+            found += [mapping(metadata.get("annotations")), mapping(metadata.get("labels"))]
+        return found
 
     @property
     def leniency(self) -> Leniency | None:
