@@ -1,6 +1,6 @@
 """What the schedulers that use PodGroups have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from webhook.core.base.subject import Subject
 from webhook.core.model.form import Outcomes
