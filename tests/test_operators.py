@@ -37,6 +37,17 @@ def test_spark_pods_are_sized_as_spark_sizes_them(line):
         assert [each.request for each in workload_of(obj).pod_sets] == made
 
 
+def test_spark_settings_go_over_a_templates_node_selector_and_the_roles_own_over_both():
+    template = {"spec": {"nodeSelector": dict.fromkeys("abc", "template")}}
+    conf = {f"spark.kubernetes.driver.node.selector.{key}": "conf" for key in "bc"}
+    for api_version, driver, last in (
+        ("sparkoperator.k8s.io/v1beta2", {"driver": {"template": template, "nodeSelector": {"c": "role"}}}, "role"),
+        ("spark.apache.org/v1", {"driverSpec": {"podTemplateSpec": template}}, "conf"),
+    ):
+        obj = {"apiVersion": api_version, "kind": "SparkApplication", "spec": driver | {"sparkConf": conf}}
+        assert workload_of(obj).pod_sets[0].spec["nodeSelector"] == {"a": "template", "b": "conf", "c": last}
+
+
 # The operators ran with Volcano. Where an object does not say so, this names the queue that its gang had anyway.
 _NAMING_VOLCANO = {
     "MPIJob": {"spec": {"runPolicy": {"schedulingPolicy": {"queue": "default"}}}},

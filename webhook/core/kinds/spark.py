@@ -110,7 +110,7 @@ def _pod_spec(spec: Json, conf: Json, role: str) -> Json:
     return base | {
         "containers": base["containers"] + sequence(fields.get("sidecars")),
         "initContainers": sequence(base.get("initContainers")) + sequence(fields.get("initContainers")),
-        "nodeSelector": mapping(base.get("nodeSelector")) | placement["nodeSelector"],
+        "nodeSelector": mapping(base.get("nodeSelector")) | mapping(spec.get("nodeSelector")),
         "tolerations": sequence(base.get("tolerations")) + placement["tolerations"],
         "affinity": base.get("affinity") or placement["affinity"],
         "priorityClassName": fields.get("priorityClassName") or base.get("priorityClassName"),
@@ -122,6 +122,9 @@ def _pod_set(subject: Subject, path: Path, spec: Json, conf: Json, role: str, la
     pod_set = pod_set_of(subject, where, {"metadata": fields, "spec": _pod_spec(spec, conf, role)}, 1, role)
     pod_set = pod_set._replace(metadata_path=where, labels=labels | pod_set.labels)
     pod_set = spark_conf.with_spark_conf(pod_set, conf, (*path, "sparkConf"))
+    # The operator's webhook sets the role's own last, over Spark's settings, which go over the template.
+    selector = pod_set.spec["nodeSelector"] | mapping(fields.get("nodeSelector"))
+    pod_set = pod_set._replace(spec=pod_set.spec | {"nodeSelector": selector})
     if scheduler := string(spec.get("batchScheduler") or fields.get("schedulerName")):
         pod_set = generated.scheduled_by(scheduler, pod_set)
     if spec.get("mode") == "client":

@@ -26,7 +26,7 @@ def with_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> PodSet:
     pod_set = with_defaults(pod_set, _with_prefix(conf, prefix + "annotation."), conf_path, prefix + "annotation.")
     selector = _with_prefix(conf, "spark.kubernetes.node.selector.") | _with_prefix(conf, prefix + "node.selector.")
     scheduler = conf.get(prefix + "scheduler.name") or conf.get("spark.kubernetes.scheduler.name")
-    placed = {"nodeSelector": selector | mapping(pod_set.spec.get("nodeSelector"))}
+    placed = {"nodeSelector": mapping(pod_set.spec.get("nodeSelector")) | selector}
     pod_set = pod_set._replace(
         labels=_with_ids(_with_prefix(conf, prefix + "label.") | pod_set.labels),
         annotations=_with_ids(pod_set.annotations),
