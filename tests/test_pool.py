@@ -18,7 +18,7 @@ ARGUMENTS = ["lint", "jobs", "--queues=q.yaml", "--format=json"]
 SCRIPT = """
 import multiprocessing, os, sys, time
 from webhook.cli import start
-from webhook.lint import batches
+from webhook.lint import batches, pool
 
 def wait(*part):
     if multiprocessing.parent_process():
@@ -28,7 +28,7 @@ def wait(*part):
 
 check = batches._check
 if __name__ == "__main__":
-    multiprocessing.set_start_method(sys.argv.pop(1))
+    pool._START_METHOD = sys.argv.pop(1)
     batches._FILES_PER_BATCH, batches._cores, batches._check = 2, lambda: 2, wait
     sys.exit(start())
 """

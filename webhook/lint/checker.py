@@ -122,13 +122,17 @@ class Checker:
     def describe(self, manifests: Iterable[Manifest]) -> Description:
         if self._is_part:
             return Description(self._context, [])
-        by_folder: dict[str, list[Entry]] = {}
-        for entry in self.sources:
-            by_folder.setdefault(os.path.dirname(entry.name), []).append(entry)
+
+        @cache
+        def by_folder() -> dict[str, list[Entry]]:
+            entries: dict[str, list[Entry]] = {}
+            for entry in self.sources:
+                entries.setdefault(os.path.dirname(entry.name), []).append(entry)
+            return entries
 
         @cache
         def folder_has(folder: str, word: str) -> bool:
-            return any(word in each.source.text for each in by_folder[folder])
+            return any(word in each.source.text for each in by_folder()[folder])
 
         return describe(manifests, self._context, self._namespace, folder_has)
 

@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -12,15 +13,24 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_work: Callable[[Any], Any]  # sent to each worker once: what it holds may be far larger than an item
+_START_METHOD = "fork" if sys.platform == "linux" else None  # a fork has the work and the items without a copy
+
+_work: Callable[[Any], Any]
+_items: list[Any]
 
 
 def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[R] | None:
     """None where the system allows no pool, as without /dev/shm, or has killed a worker."""
+    context = multiprocessing.get_context(_START_METHOD)
     try:
-        pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=(work,))
+        pool = ProcessPoolExecutor(
+            processes,
+            mp_context=context,
+            initializer=_start_worker,
+            initargs=(work, items),
+        )
         try:
-            return list(pool.map(_do, items))
+            return list(pool.map(_do, range(len(items))))
         finally:
             pool.shutdown(cancel_futures=True)
     except (OSError, NotImplementedError, BrokenExecutor):
@@ -30,13 +40,13 @@ def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[
         return None
 
 
-def _do(item: Any) -> Any:
-    return _work(item)
+def _do(index: int) -> Any:
+    return _work(_items[index])
 
 
-def _start_worker(work: Callable[[Any], Any]) -> None:
-    global _work
-    _work = work
+def _start_worker(work: Callable[[Any], Any], items: list[Any]) -> None:
+    global _work, _items
+    _work, _items = work, items
     gc.disable()  # as in the command, whose setting only a fork inherits
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
