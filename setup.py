@@ -10,6 +10,16 @@ _COMPILED = (
     "webhook/admission/joining.py",
     "webhook/admission/reviewer.py",
     "webhook/admission/verdict.py",
+    "webhook/lint/links.py",
+    "webhook/lint/objects.py",
+    "webhook/lint/siblings.py",
+    "webhook/lint/slips.py",
+    "webhook/lint/sources.py",
+    "webhook/report/results.py",
+    "webhook/yamltext/documents.py",
+    "webhook/yamltext/events.py",
+    "webhook/yamltext/nodes.py",
+    "webhook/yamltext/values.py",
 )
 
 

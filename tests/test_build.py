@@ -3,19 +3,52 @@
 import gc
 import os
 import pickle
+import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import pytest
+import yaml
+
 from tests.support.fixtures import CASES, checker_of
 from tests.support.objects import review
+from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
+from webhook.core.base.records import changed
+from webhook.core.model.context import Context
 from webhook.lint import batches
 from webhook.server.service import Service
+from webhook.yamltext.events import Event, events_in
 
 
 def test_the_engine_is_compiled_just_where_it_should_be():
     assert engine.__file__.endswith(".py") != bool(os.environ.get("GANGCHECK_COMPILED"))
+
+
+def test_no_compiled_module_has_a_cached_property():
+    """mypyc would silently work it out anew each time."""
+    patterns = re.findall(r'"(webhook/.*py)"', (ROOT / "setup.py").read_text())
+    sources = [path for pattern in patterns for path in ROOT.glob(pattern)]
+    assert ROOT / "webhook/core/engine.py" in sources
+    assert [path for path in sources if "cached_property" in path.read_text()] == []
+
+
+def test_pyyaml_makes_our_events_and_still_loads_and_dumps_for_others():
+    text = "a: &x [1, b]\nc: *x\n"
+    made = [type(each).__name__ for each in events_in(text) if isinstance(each, Event)]
+    assert made == ["MappingStart", "Scalar", "Start", "Scalar", "Scalar", "End", "Scalar", "Alias", "End"]
+    loaded = yaml.load(text, yaml.CSafeLoader)
+    assert loaded == {"a": [1, "b"], "c": [1, "b"]}
+    assert yaml.dump(loaded, Dumper=yaml.CSafeDumper) == yaml.safe_dump(loaded)
+
+
+def test_a_changed_record_is_as_a_replaced_one():
+    context = Context(unique_app_ids=True)
+    copy = changed(context, gangs_disabled=True, queue_folders=(("a",),))
+    assert (type(copy), copy) == (Context, context._replace(gangs_disabled=True, queue_folders=(("a",),)))
+    with pytest.raises(KeyError):
+        changed(context, no_such_field=1)
 
 
 def garbage_of_reviews(folder):

@@ -58,6 +58,18 @@ def test_admission_finds_the_same(case, folder):
 
 
 @each_case
+def test_the_schedulers_that_are_skipped_would_have_said_nothing(case, folder):
+    checker = checker_of(case, folder)
+    context = checker.described_context()
+    workloads = checker.workloads(context)
+    # Any entry here concerns every scheduler.
+    for_all = [each._replace(unknown_keys={"nobody": (), **each.unknown_keys}) for each in workloads]
+    assert engine.check(for_all, context, DEFAULT_POLICY).findings == (
+        engine.check(workloads, context, DEFAULT_POLICY).findings
+    )
+
+
+@each_case
 def test_fixes_converge_and_safe_ones_change_no_ask(case, folder):
     arguments = saved(case, folder)
     before = lint(*arguments)

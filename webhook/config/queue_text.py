@@ -10,7 +10,7 @@ from webhook.core.schedulers.yunikorn.queue_fields import QueueConfigError, Unqu
 from webhook.yamltext import locate, values
 from webhook.yamltext.causes import unseen_cause
 from webhook.yamltext.documents import Document
-from webhook.yamltext.spans import Node, yaml_nodes
+from webhook.yamltext.nodes import Node, yaml_nodes
 from webhook.yamltext.values import ParseError
 
 

@@ -1,13 +1,12 @@
 """One declaration, with the pods that it is for."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from webhook.core.base.problem import Fix, Problem
 from webhook.core.base.shapes import Path, total
 from webhook.core.base.subject import Subject
-from webhook.core.k8s.resources import Resources, raise_to
+from webhook.core.k8s.resources import Resources, add, raise_to
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.form import Form
 from webhook.core.model.landing import Landing
@@ -136,9 +135,9 @@ class Gang(NamedTuple):
 
     def filled_by(self, pod_sets: Sequence[PodSet]) -> frozenset[str]:
         """The groups whose minimum these pods meet by themselves."""
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = {}
         for pod_set in pod_sets:
-            counts[pod_set.group_name] += 1 if pod_set.replicas is None else pod_set.replicas
+            add(counts, {pod_set.group_name: 1 if pod_set.replicas is None else pod_set.replicas})
         groups = self.declaration.by_name
         return frozenset(
             name for name, count in counts.items() if name in groups and 0 < (groups[name].members or 0) <= count

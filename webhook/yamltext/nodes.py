@@ -1,0 +1,84 @@
+"""A YAML text as a tree that knows where each node stands. The items of a large List may be only skimmed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Final
+
+from webhook.yamltext.events import Alias, End, Event, MappingStart, Scalar, Start, events_in
+
+
+class Node:
+    def __init__(
+        self, opening: Event, start: int, end: int, items: "list[Node]", read: "Callable[[], Node] | None" = None
+    ) -> None:
+        scalar = opening if isinstance(opening, Scalar) else None
+        self.start: Final = start
+        self.end: Final = end
+        self.text: Final = scalar.value if scalar else None
+        self.is_merge_key: Final = scalar is not None and scalar.value == "<<" and not scalar.style
+        self.is_quoted: Final = scalar is not None and _is_marked_as_string(scalar)
+        self.items: Final = items  # in a mapping, keys and values take turns
+        self.is_mapping: Final = isinstance(opening, MappingStart)
+        self.read: Final = read  # set, in place of the items, where it was only skimmed
+
+
+def _is_marked_as_string(scalar: Scalar) -> bool:
+    return scalar.tag.endswith(":str") if scalar.tag else bool(scalar.style)
+
+
+class _Composer:
+    """PyYAML's composer refuses an anchor that is defined twice, which kubectl allows."""
+
+    def __init__(self, text: str, offset: int, anchors: dict[str, Node], skims: bool) -> None:
+        self._text = text
+        self._offset = offset
+        self._anchors = anchors
+        self._skims = skims
+        self._events = events_in(text)
+
+    def roots(self) -> list[Node]:
+        return [self._compose(each, 0) for each in self._events if isinstance(each, Event)]
+
+    def _next(self) -> Event:
+        event = next(self._events)
+        assert isinstance(event, Event)
+        return event
+
+    def _compose(self, event: Event, depth: int) -> Node:
+        if isinstance(event, Alias):
+            return self._anchors[event.anchor or ""]
+        if isinstance(event, MappingStart) and self._skims and depth == 2:
+            return self._skim(event)
+        items, last = [], event
+        while isinstance(event, Start) and not isinstance(last := self._next(), End):
+            items.append(self._compose(last, depth + 1))
+        node = Node(event, self._offset + event.start_mark.index, self._offset + last.end_mark.index, items)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _skim(self, opening: Event) -> Node:
+        depth, names, last = 1, {opening.anchor}, opening
+        while depth:
+            last = self._next()
+            depth += int(isinstance(last, Start)) - int(isinstance(last, End))
+            names.add(last.anchor)
+        start, end = opening.start_mark.index, last.end_mark.index
+        item = partial(_compose_item, self._text, start, end, opening.start_mark.column, self._offset)
+        known = {name: self._anchors[name] for name in names if name and name in self._anchors}
+        if any(names):
+            item(self._anchors)  # later items may use the anchors that it defines
+        return Node(opening, self._offset + start, self._offset + end, [], partial(_with_copy, item, known))
+
+
+def _with_copy(item: Callable[[dict[str, Node]], Node], anchors: dict[str, Node]) -> Node:
+    return item(dict(anchors))
+
+
+def _compose_item(text: str, start: int, end: int, column: int, offset: int, anchors: dict[str, Node]) -> Node:
+    return _Composer(" " * column + text[start:end], offset + start - column, anchors, False).roots()[0]
+
+
+def yaml_nodes(text: str, offset: int = 0, skims: bool = False) -> list[Node]:
+    """Each document's root. The text has passed values.load, so it parses and its depth is bounded."""
+    return _Composer(text, offset, {}, skims).roots()
