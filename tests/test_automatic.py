@@ -365,9 +365,9 @@ def test_a_change_of_parallelism_counts_once_the_application_may_have_ended():
     replica = Replica(owner)
     first = replica.mutate(pod_of(owner))
     replica.objects = [merged(owner, {"spec": {"parallelism": 0}})]
-    for replica.now in (20, 40, 60):
+    for replica.now in (10, 20, 29):
         assert replica.mutate(pod_of(owner)) == first
-    replica.now = 91
+    replica.now = 30
     later = replica.mutate(pod_of(owner))
     assert (outline(first), outline(later)) == ({"workers": (2, SIZE)}, {"workers": (1, SIZE)})
     assert (id_of(later), replica.reads) == (id_of(first), 2)

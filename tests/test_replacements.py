@@ -2,6 +2,8 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,13 +62,21 @@ def test_a_job(status, members):
         ("ab", 2, 2, 4, "a", 1),  # held at a partition
         ("ab", 2, 2, 4, "b", 1),
         ("ab", 2, 2, 2, "b", 3),  # only the older pods run
-        ("ab", 0, 4, 4, "c", 5),
+        ("ab", 0, 4, 4, "c", 1),  # the status does not know the newest revision yet
+        ("aa", 4, 4, 4, "b", 1),
+        ("ab", 0, 2, 0, "a", 3),
     ],
 )
 def test_a_stateful_set(revisions, current, updated, ready, own, members):
     status = dict(zip(("currentRevision", "updateRevision"), revisions, strict=True))
     status |= {"currentReplicas": current, "updatedReplicas": updated, "readyReplicas": ready}
     assert reserved(auto.stateful_set(5), status, revision=own) == {"workers": members}
+
+
+@pytest.mark.parametrize(("update", "own", "members"), [("b", "a", 3), ("b", "b", 2), ("a", "a", 5)])
+def test_a_partition_shares_the_pods_out_when_all_come_anew(update, own, members):
+    owner = merged(auto.stateful_set(5), {"spec": {"updateStrategy": {"rollingUpdate": {"partition": 3}}}})
+    assert reserved(owner, {"currentRevision": "a", "updateRevision": update}, revision=own) == {"workers": members}
 
 
 @pytest.mark.parametrize(
@@ -116,6 +126,11 @@ def test_a_restart_takes_no_counts_from_the_attempt_before(restarts, workers, me
 def test_a_job_of_no_pods_does_not_show_that_the_gang_has_started():
     owner = auto.job_set(replicated("idle", parallelism=0), replicated("workers", replicas=3))
     assert reserved(owner, jobs(idle={"ready": 1}, workers={"active": 1}), "workers") == {"workers": 3}
+
+
+def test_nor_does_one_that_is_ready_by_its_earlier_completions():
+    waves = merged(replicated("workers", replicas=3, parallelism=2), {"template": {"spec": {"completions": 10}}})
+    assert reserved(auto.job_set(waves), jobs(workers={"ready": 3, "active": 2}), "workers") == {"workers": 6}
 
 
 def test_pods_outside_the_gang_do_not_show_that_it_has_started():
@@ -193,3 +208,17 @@ def test_a_reading_that_no_pod_follows_is_not_kept(suspend, is_dry_run):
     replica.objects = [auto.job(parallelism=2)]
     assert [outline(replica.mutate(arriving))["workers"][0] for _ in range(3)] == [2, 2, 2]
     assert replica.reads == 2
+
+
+@pytest.mark.parametrize("status", [{}, {"active": 7, "ready": 7}])
+def test_a_controller_that_keeps_trying_does_not_keep_a_reading_alive(status):
+    owner = auto.job(parallelism=8) | {"status": status}
+    replica = Replica()
+    api = SimpleNamespace(call=lambda *_, **__: owner)
+    replica.service.owners = Owners(partial(read_owner, api), replica.service.metrics, lambda: replica.now)
+    first = replica.mutate(pod_of(owner))
+    owner = auto.job(parallelism=4)
+    for replica.now in range(30):
+        assert replica.mutate(pod_of(owner)) == first
+    replica.now = 30
+    assert outline(replica.mutate(pod_of(owner)))["workers"][0] == 4

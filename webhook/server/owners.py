@@ -1,4 +1,4 @@
-"""Has each run's owner read once, off the event loop, and lets no review wait long for it."""
+"""Has a run's owner read once for many pods, off the event loop, and lets no review wait long for it."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from webhook.admission.automatic import Lookup, Reading
 from webhook.core.base import bounds
@@ -30,11 +31,21 @@ def without_cluster(lookup: Lookup) -> Reading:
     )
 
 
-class Owners:
-    """While a run's pods keep coming, its application is live, and the scheduler would ignore new groups.
+class _Kept(NamedTuple):
+    reading: Reading
+    read_at: float
+    used_at: float
 
-    After a longer pause it may reserve the gang anew, so the owner is read again. So it is after a short one where
-    it had no pods: those that came may all have been refused, and its author may have changed its size since.
+    def holds_at(self, now: float) -> bool:
+        """Use does not lengthen its life, since the pods that use it may all be refused."""
+        return now - self.read_at < LINGER_SECONDS and (self.reading.has_pods or now - self.used_at < _BURST_SECONDS)
+
+
+class Owners:
+    """An application outlives its pods for a while, and until then the scheduler would ignore new groups.
+
+    Later it may reserve the gang anew, so the owner is read again. So it is after a short pause where it had no
+    pods: those that came may all have been refused, and its author may have changed its size since.
     A dry run makes no pod and a suspended owner keeps none, so what is read for those is not kept at all.
     """
 
@@ -45,7 +56,7 @@ class Owners:
         self._pool = ThreadPoolExecutor(_READERS, "owners")  # starts its threads at the first read, after any fork
         self._lock = threading.Lock()
         self._under_way: dict[Lookup, Future[Reading]] = {}
-        self._known: OrderedDict[Lookup, tuple[Reading, float]] = OrderedDict()  # by last use
+        self._known: OrderedDict[Lookup, _Kept] = OrderedDict()  # by last use
         self._bytes = 0
 
     async def reading(self, lookup: Lookup) -> Reading:
@@ -67,12 +78,11 @@ class Owners:
         key = lookup._replace(controller=None)  # the first pod's stands for the run
         with self._lock:
             self._forget()
-            if known := self._known.pop(key, None):
-                reading, used = known
-                if reading.has_pods or self._clock() - used < _BURST_SECONDS:
-                    self._known[key] = (reading, self._clock())
-                    return reading
-                self._bytes -= _weight(key, reading)
+            if kept := self._known.pop(key, None):
+                if kept.holds_at(now := self._clock()):
+                    self._known[key] = kept._replace(used_at=now)
+                    return kept.reading
+                self._bytes -= _weight(key, kept.reading)
             if key not in self._under_way:
                 if len(self._under_way) >= bounds.OWNER_READS_WAITING:
                     return _TOO_MANY
@@ -88,7 +98,8 @@ class Owners:
             with self._lock:
                 del self._under_way[key]
                 if not (reading.failure or reading.is_suspended or key.is_dry_run):
-                    self._known[key] = (reading, self._clock())
+                    now = self._clock()
+                    self._known[key] = _Kept(reading, now, now)
                     self._bytes += _weight(key, reading)
                     self._forget()
         outcome = "gone" if reading.is_gone else "failed" if reading.failure else "read"
@@ -101,11 +112,11 @@ class Owners:
 
     def _forget(self) -> None:
         while self._known:
-            lookup, (reading, used) = next(iter(self._known.items()))
-            if self._bytes <= bounds.OWNER_CACHE_BYTES and self._clock() - used < LINGER_SECONDS:
+            lookup, kept = next(iter(self._known.items()))
+            if self._bytes <= bounds.OWNER_CACHE_BYTES and self._clock() - kept.used_at < LINGER_SECONDS:
                 return
             del self._known[lookup]
-            self._bytes -= _weight(lookup, reading)
+            self._bytes -= _weight(lookup, kept.reading)
 
 
 def _weight(lookup: Lookup, reading: Reading) -> int:

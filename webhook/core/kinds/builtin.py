@@ -85,23 +85,34 @@ def _pods_of(written: object, replicas: int | None, rounding: int) -> int | None
     return None if replicas is None else (int(percent[1]) * replicas + rounding) // 100
 
 
-def _without_older_pods(stateful_set: Json, descent: Descent) -> Json:
-    """In a rollout the older revision's pods keep their room, so a whole new gang might never fit beside them."""
+def _pods_by_revision(stateful_set: Json, descent: Descent) -> tuple[int, int]:
+    """Those of the pod's own revision, and those of others. The status leaves out the ones that terminate."""
+    state = mapping(stateful_set.get("status"))
+    counts = {
+        string(state.get(f"{which}Revision")): count_at(state, field)
+        for which, field in (("update", "updatedReplicas"), ("current", "currentReplicas"))
+    }
+    own = counts.pop(dict(descent.run)[_REVISION], 0)
+    return own, sum(counts.values())
+
+
+def _as_one_revision(stateful_set: Json, descent: Descent) -> Json:
+    """In a rollout the pods of other revisions keep their places, so no pods would come for a whole new gang."""
     spec, state = mapping(stateful_set.get("spec")), mapping(stateful_set.get("status"))
-    if state.get("currentRevision") in (None, dict(descent.run)[_REVISION]):
+    current, revision = state.get("currentRevision"), dict(descent.run)[_REVISION]
+    if current is None or current == state.get("updateRevision") == revision:
         return stateful_set
-    free = (integer(spec.get("replicas")) or 0) - (integer(state.get("currentReplicas")) or 0)
-    return stateful_set | {"spec": spec | {"replicas": free}}
+    replicas = count_at(spec, "replicas")
+    places = replicas - _pods_by_revision(stateful_set, descent)[1]
+    # Pods below the partition are made at the current revision, and the rest at the new one.
+    if partition := count_at(spec, "updateStrategy", "rollingUpdate", "partition"):
+        places = min(places, partition if revision == current else replicas - partition)
+    return stateful_set | {"spec": spec | {"replicas": places}}
 
 
 def _revision_headcount(stateful_set: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
-    """Without the pods that `_without_older_pods` has taken off. A revision's count leaves out those that terminate."""
-    state, revision = mapping(stateful_set.get("status")), dict(descent.run)[_REVISION]
-    current, updated = count_at(state, "currentReplicas"), count_at(state, "updatedReplicas")
-    ready = count_at(state, "readyReplicas")
-    if state.get("currentRevision") != revision:
-        return {"": Headcount(0, updated if state.get("updateRevision") == revision else 0, ready > current)}
-    return {"": Headcount(0, current + (0 if state.get("updateRevision") == revision else updated), ready > 0)}
+    own, others = _pods_by_revision(stateful_set, descent)
+    return {"": Headcount(0, own, count_at(stateful_set, "status", "readyReplicas") > others)}
 
 
 def _job_headcount(job: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
@@ -177,7 +188,7 @@ KINDS: tuple[Kind, ...] = (
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
         run=Run((_REVISION,)),
         lineage=Lineage(
-            partial(from_controller, "apps", "StatefulSet"), narrow=_without_older_pods, headcounts=_revision_headcount
+            partial(from_controller, "apps", "StatefulSet"), narrow=_as_one_revision, headcounts=_revision_headcount
         ),
     ),
     _controller("apps/v1", "DaemonSet"),

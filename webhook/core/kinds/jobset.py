@@ -92,9 +92,11 @@ def _headcounts(obj: Json, job: Json, descent: Descent) -> dict[str, Headcount]:
     counts: dict[str, Headcount] = {}
     for _, replicated in find(obj, _JOBS):
         name = string(replicated.get("name"))
-        state, each = states.get(name, {}), job_pod_count(mapping(dig(replicated, "template", "spec"))) or 0
+        state, spec = states.get(name, {}), mapping(dig(replicated, "template", "spec"))
+        each = job_pod_count(spec) or 0
         ended, present = count_at(state, "succeeded") * each, count_at(state, "active") * each
-        is_running = count_at(state, "ready") * each > 0  # a Job of no pods is ready from the outset
+        # A Job is ready once `each` pods are ready or have succeeded. One of several waves then stays so with no pod.
+        is_running = count_at(state, "ready") * each > 0 and count_at(spec, "completions") <= each
         if of_job and of_job.role == name:
             ended += each - max(job_pod_count(mapping(without_finished_pods(job, descent).get("spec"))) or 0, 0)
             if active := count_at(job, "status", "active"):
