@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from webhook.admission import podview
+from webhook.cluster import live_pods
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
 from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
@@ -138,7 +139,7 @@ class Collector:
 
     def _take_pod(self, obj: Json, ref: Ref, created: float) -> None:
         metadata, spec, status = (mapping(obj.get(field)) for field in ("metadata", "spec", "status"))
-        body = podview.project(_decode_pod(_encode({"metadata": metadata, "spec": spec})))
+        body = live_pods.project(_decode_pod(_encode({"metadata": metadata, "spec": spec})))
         if body not in self._templates:
             self._templates[body] = Template(body)
         conditions, phase = self._conditions(obj), string(status.get("phase"))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from webhook.admission import podview
+from webhook.cluster import live_pods
 from webhook.cluster.api import Api, ApiError
 from webhook.cluster.served import Served
 from webhook.core.base.subject import Arrival
@@ -94,7 +95,7 @@ class Inventory:
         if kind.has_finished({"metadata": {"ownerReferences": metadata.owner_references}, "status": obj.status}):
             return
         if kind is POD:
-            body = podview.project(msgspec.json.decode(raw, type=podview.Pod))
+            body = live_pods.project(msgspec.json.decode(raw, type=podview.Pod))
             is_relevant = concerns_pod([*(metadata.labels or ()), *(metadata.annotations or ())], body.decode())
         else:
             read = {
