@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.support.fronts import cli
+from tests.support.objects import merged
 from tests.support.stuck import LINES, dump, holds, why
 from tests.support.tools import ROOT
 
@@ -123,3 +124,12 @@ def test_the_screen(tmp_path):
     screen = cli("why", "job/train", "--from", path).out.partition("\n  last said")[0]
     assert screen in (ROOT / "docs/why.md").read_text()
     assert "2 of 3 bound" in screen
+
+
+def test_a_rollout_that_only_could_hang_is_not_blamed_while_its_pod_group_is_there(tmp_path):
+    line = LINES["volcano-deploy-update-default"]
+    strategy = {"spec": {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "100%"}}}}
+    items = [merged(each, strategy) if each["kind"] == "Deployment" else each for each in line["items"]]
+    gang = answer(tmp_path, line, items)
+    assert (gang["state"], gang["cause"]) == ("waiting", "unknown")
+    assert "with no surge" in json.dumps(gang)

@@ -9,7 +9,7 @@ from webhook.core.model.load import loads_in_upgrade, loads_of
 from webhook.core.model.minimums import Rollout, Upgrade
 from webhook.core.model.namespace_limits import resource_quotas
 from webhook.core.model.routing import is_bypassed
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule
 
 _RECREATE = "strategy.type: Recreate"
 
@@ -81,6 +81,6 @@ RULE: Rule = Rule(
     two clusters.""",
     example='# group-min-member is "4"\nreplicas: 4',
     instead="replicas: 4\nstrategy: {rollingUpdate: {maxSurge: 100%}}",
-    covers=every_form,
+    covers=lambda form: form.has_amounts and not form.creates_all_pods,
     on_gang=check,
 )
