@@ -127,6 +127,26 @@ def test_a_stated_length_over_the_limit_is_refused_before_the_body(server, path,
     assert b"connection: close" in answer.lower()
 
 
+CHUNKED = HEAD.replace(b"Content-Length: %d", b"Transfer-Encoding: chunked")
+CHUNK = b"100000\r\n" + b" " * 2**20 + b"\r\n"
+UNREAD_BODIES = {
+    "to a probe": ([HEAD.replace(b"POST /validate", b"GET /healthz") % 2**20, b" " * 2**20], b"ok\n"),
+    "chunked, to another path": ([CHUNKED.replace(b"/validate", b"/x"), CHUNK, b"0\r\n\r\n"], b"/validate/warn\n"),
+    "over the limit by its last chunk": ([CHUNKED, *[CHUNK] * 8, b"1\r\n \r\n0\r\n\r\n"], b"over 8 MiB\n"),
+}
+
+
+@pytest.mark.parametrize(("parts", "ending"), UNREAD_BODIES.values(), ids=UNREAD_BODIES)
+def test_an_answer_that_announces_a_close_is_followed_by_one(server, parts, ending):
+    with server.socket() as connection:
+        for part in parts:
+            connection.sendall(part)
+        connection.settimeout(REQUEST_SECONDS / 2)
+        answer = b"".join(iter(lambda: connection.recv(4096), b""))
+    assert b"connection: close" in answer.lower()
+    assert answer.endswith(ending)
+
+
 def test_a_client_that_expects_100_gets_it_only_where_its_body_is_wanted(server):
     head = HEAD.replace(b"Host", b"Expect: 100-continue\r\nHost")
     with server.socket() as connection:
@@ -201,6 +221,8 @@ def test_stalled_connections_are_closed_and_idle_ones_kept(server):
         stalled[-1].sendall(whole)
         stalled[-1].recv(4096)
         stalled[-1].sendall(HEAD[:30])
+        stalled.insert(0, stack.enter_context(server.socket()))  # first, or it would get the others' time too
+        stalled[0].sendall(whole + whole[:-50])
         assert server.review("/validate", GOOD)["allowed"]
         assert server.is_ready()
         assert all(map(is_closed, stalled))

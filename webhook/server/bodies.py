@@ -23,9 +23,3 @@ async def read_rest(first: bytes, expected: int, receive: Receive) -> bytes | No
             break
     body.truncate()
     return body.getvalue()
-
-
-async def discard(receive: Receive) -> None:
-    """Closing on unread data would reset the connection before the client reads its answer."""
-    while (await receive()).get("more_body"):
-        pass

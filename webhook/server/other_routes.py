@@ -6,7 +6,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 
 from webhook.server.app import create_app
-from webhook.server.bodies import Message, Receive, discard
+from webhook.server.bodies import Message, Receive
 from webhook.server.service import Service
 
 Send = Callable[[Message], Awaitable[None]]
@@ -20,7 +20,7 @@ class OtherRoutes:
     def __init__(self, service: Service) -> None:
         self._flask: Any = WSGIMiddleware(create_app(service), workers=4)  # type: ignore[arg-type]  # a2wsgi's own WSGI types
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Message, _receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         messages: list[Message] = []
@@ -34,10 +34,6 @@ class OtherRoutes:
         headers = [header for header in scope["headers"] if header[0] not in _FRAMING]
         await self._flask(scope | {"headers": headers}, no_body, collect)
         start, *parts = messages
-        has_body = any(name in _FRAMING and value != b"0" for name, value in scope["headers"])
-        await send(start | {"headers": [*start["headers"], (b"connection", b"close")]} if has_body else start)
+        await send(start)
         # In one piece: a client that has its answer sends the next request, and gunicorn keeps only 64 KiB of that.
-        await send({"type": "http.response.body", "body": b"".join(part["body"] for part in parts)})
-        if has_body:
-            await discard(receive)
-        return None
+        return await send({"type": "http.response.body", "body": b"".join(part["body"] for part in parts)})

@@ -8,7 +8,6 @@ import uvloop
 from gunicorn.asgi.protocol import ASGIProtocol
 from gunicorn.workers.gasgi import ASGIWorker
 
-from webhook.server.bodies import discard
 from webhook.server.fastpath import mode_of
 
 REQUEST_SECONDS = 15  # for the handshake, and again for each whole request; the API server waits 30 s at most
@@ -41,25 +40,37 @@ class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
         """
         mode = mode_of(request.method, request.path, request.headers_bytes)
         if mode is None:
-            return bool(await self._handle_http_request(request, sockname, peername))
+            stays_open = bool(await self._handle_http_request(request, sockname, peername))
+            await self._discard_body()
+            return stays_open
         server, receive = self.worker.app, self._body_receiver.receive
         response = await server.fast_path.answer(mode, None if request.chunked else request.content_length, receive)
         # In a drain, closing sends the API server to another replica while this one still answers.
-        closes = response.is_early or server.service.is_draining or self._will_close(request, False)
+        closes = super()._will_close(request, response.is_early or server.service.is_draining)
         self._send_response_start(response.status, response.headers, request, closes)
         self._send_body(response.body)
         if response.is_early:
-            self._body_receiver.expect_continue = False
-            await discard(receive)
+            await self._discard_body()
         elif self._flow_control.write_paused:
             await self._flow_control.drain()
         return not closes
+
+    def _will_close(self, request: Any, must_close: bool) -> bool:
+        """gunicorn asks this for the other routes, which read no body."""
+        return bool(super()._will_close(request, must_close or request.chunked or request.content_length))
+
+    async def _discard_body(self) -> None:
+        """Closing on unread data would reset the connection before the client reads its answer."""
+        receiver = self._body_receiver
+        receiver.expect_continue = False
+        while not receiver._complete and (await receiver.receive()).get("more_body"):
+            pass
 
     def _arm_keepalive_timer(self) -> None:
         """The sweep closes idle connections, without a timer for every request."""
 
     def sweep(self, now: float, closing: bool) -> None:
-        is_idle = self.req_count > 1 and self._begun < self.req_count
+        is_idle = self.req_count > 1 and self._begun < self.req_count and self._current_request is None
         allowed = self.cfg.keepalive if is_idle else REQUEST_SECONDS
         if closing and (self._current_request is None or self.transport.is_closing()):
             allowed = _SWEEP_SECONDS
