@@ -52,6 +52,20 @@ def test_every_start_method_gives_the_same_report(expected, method):
     assert done.stdout == "working\n" * 8 + expected
 
 
+@pytest.mark.parametrize(("method", "copies"), [("fork", 0), ("spawn", 1)])
+def test_an_item_is_copied_only_to_the_worker_that_needs_it(method, copies, monkeypatch):
+    copied = []
+
+    class Item(str):
+        def __reduce__(self):
+            copied.append(self)
+            return str, (str(self),)
+
+    monkeypatch.setattr(pool, "_START_METHOD", method)
+    assert pool.map_in_pool(str.upper, list(map(Item, "abcd")), 2) == list("ABCD")
+    assert copied == list("abcd") * copies
+
+
 def test_where_there_can_be_no_pool_one_process_does_it_all(expected, monkeypatch):
     refused = []
 

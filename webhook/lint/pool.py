@@ -6,31 +6,33 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_START_METHOD = "fork" if sys.platform == "linux" else None  # a fork has the work and the items without a copy
+_START_METHOD = "fork" if sys.platform == "linux" else None
 
-_work: Callable[[Any], Any]
-_items: list[Any]
+_work: Callable[[Any], Any]  # given to each worker once: what it holds may be far larger than an item
 
 
 def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[R] | None:
     """None where the system allows no pool, as without /dev/shm, or has killed a worker."""
     context = multiprocessing.get_context(_START_METHOD)
+    if context.get_start_method() == "fork":
+        # A fork has every item without a copy, so it is sent only positions. Any other worker is sent its own items.
+        return _map(context, lambda index: work(items[index]), range(len(items)), processes)
+    return _map(context, work, items, processes)
+
+
+def _map(context: BaseContext, work: Callable[[T], R], items: Iterable[T], processes: int) -> list[R] | None:
     try:
-        pool = ProcessPoolExecutor(
-            processes,
-            mp_context=context,
-            initializer=_start_worker,
-            initargs=(work, items),
-        )
+        pool = ProcessPoolExecutor(processes, mp_context=context, initializer=_start_worker, initargs=(work,))
         try:
-            return list(pool.map(_do, range(len(items))))
+            return list(pool.map(_do, items))
         finally:
             pool.shutdown(cancel_futures=True)
     except (OSError, NotImplementedError, BrokenExecutor):
@@ -40,13 +42,13 @@ def map_in_pool(work: Callable[[T], R], items: list[T], processes: int) -> list[
         return None
 
 
-def _do(index: int) -> Any:
-    return _work(_items[index])
+def _do(item: Any) -> Any:
+    return _work(item)
 
 
-def _start_worker(work: Callable[[Any], Any], items: list[Any]) -> None:
-    global _work, _items
-    _work, _items = work, items
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
     gc.disable()  # as in the command, whose setting only a fork inherits
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
