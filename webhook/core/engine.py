@@ -91,7 +91,10 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
 
 
 def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
-    """Of plain pods, a scheduler has nothing to say unless they or their owner name it or have one of its keys."""
+    """A scheduler has nothing to say of a workload that neither names it nor has one of its keys or gangs.
+
+    An operator's own settings may concern any. A rule that speaks on other grounds needs them added here.
+    """
     if workload.operator or workload.chosen_scheduler or workload.unfilled or workload.unknown_keys:
         return list(SCHEDULERS.values())
     names = {gang.form.scheduler for gang in gangs}

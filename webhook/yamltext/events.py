@@ -1,7 +1,8 @@
 """libyaml's events, by way of PyYAML's C parser.
 
 Building PyYAML's own event objects takes three times as long as the parsing. The parser looks their classes up by name,
-so it is given these, which mypyc compiles. Loading and dumping through PyYAML use no such objects, and are unchanged.
+so it is given these, which mypyc compiles. That holds for the whole process: PyYAML's `load` and `dump` use no such
+objects and are unchanged, but `parse` and `emit` must not be used with its C loaders and dumpers.
 """
 
 from collections.abc import Iterator
