@@ -56,7 +56,8 @@ _declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 10
 
 
 class Report:
-    def __init__(self, gangs: list[Gang], findings: list[Finding], context: Context) -> None:
+    def __init__(self, workloads: list[Workload], gangs: list[Gang], findings: list[Finding], context: Context) -> None:
+        self.workloads: Final = workloads
         self.gangs: Final = gangs
         self.findings: Final = findings
         self.context: Final = context
@@ -87,7 +88,7 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
                 found.append((workload, problems))
     # The scheduler's own configuration shows that it is in use.
     found = [each for each in found if context.queues or not each[0].scheduler_is_assumed]
-    return Report(reported, judge(caveats.referred(found), workloads, policy) if found else [], context)
+    return Report(workloads, reported, judge(caveats.referred(found), workloads, policy) if found else [], context)
 
 
 def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:

@@ -174,7 +174,7 @@ class Checker:
         described = self.describe(self.manifests)
         results.unchecked = self.unchecked + described.unchecked
         results.notes = list(described.notes) if report.gangs else []
-        results.notes += [note for each in self.workloads(report.context) for note in _notes(each)]
+        results.notes += [note for each in report.workloads for note in _notes(each)]
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)
         results.findings = [each for file in self.manifests for each in self._reported(file, by_file.get(file, []))]
