@@ -16,7 +16,7 @@ from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually, free_port, run, tool
 
 _SECONDS = 4
-_ROUNDS = 3
+_ROUNDS = 11  # short ones, so that a slow spell hits all alike
 _fresh = itertools.count(10**8, 10**7)
 
 
@@ -89,7 +89,7 @@ def throughput(folder):
             "/mutate": (server.port, "/mutate"),
         }
         for period, label in ((20, "new every 20"), (1, "all new")):
-            runs = [{name: load(folder, *where, period) for name, where in targets.items()} for _ in range(_ROUNDS)]
+            runs = [{name: load(folder, *where, period, 2) for name, where in targets.items()} for _ in range(_ROUNDS)]
             rate = {
                 name: statistics.median(each[name]["requests"] / each[name]["seconds"] for each in runs)
                 for name in targets

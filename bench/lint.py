@@ -17,7 +17,7 @@ def against_conftest(folder):
     for work, path, rounds, cores in (
         ("lint 2,000 files, 5% gangs", mixed, 15, SERVER_CORE),
         ("lint 2,000 gangs, one core", gangs, 5, SERVER_CORE),
-        ("lint 2,000 gangs, two cores", gangs, 5, f"{SERVER_CORE},{CLIENT_CORE}"),
+        ("lint 2,000 gangs, two cores", gangs, 15, f"{SERVER_CORE},{CLIENT_CORE}"),
         ("lint a stream of 2,000 gangs", stream, 5, SERVER_CORE),
         ("lint one file", gangs / "team-0/0.yaml", 40, SERVER_CORE),
     ):

@@ -174,10 +174,10 @@ def test_a_template_nearby_does_not_excuse_a_syntax_error(folder, fault):
     assert lint("a.yaml")["code"] == 2
 
 
-@pytest.mark.parametrize("text", ["- a\n" * 60, json.dumps(["a"] * 60)], ids=["yaml", "json"])
-def test_a_flat_document_meets_the_node_limit_too(monkeypatch, text):
-    monkeypatch.setattr(bounds, "DOCUMENT_NODES", 50)
-    with pytest.raises(values.ParseError, match="over 50 nodes"):
+@pytest.mark.parametrize("opening", ["a: [", "["], ids=["yaml", "json"])
+def test_a_flat_document_meets_the_node_limit_too(opening):
+    text = opening + '"",' * bounds.DOCUMENT_NODES + '""]'
+    with pytest.raises(values.ParseError, match="over 5,000,000 nodes"):
         documents.parse(text, 0, len(text))
 
 
