@@ -61,8 +61,9 @@ def _read(entries: dict[str, str] | None, selectors: str = "") -> dict[str, str]
 def _anti_affinity(pod: Pod) -> str:
     """The text in which an anti-affinity, the pod's or a task group's, may name the pod's labels."""
     spec: Any = pod.spec
-    texts = (bytes(spec.affinity).decode() if spec else "", (pod.metadata.annotations or {}).get(keys.TASK_GROUPS, ""))
-    return "".join(text for text in texts if "AntiAffinity" in text)
+    own = bytes(spec.affinity).decode() if spec else ""
+    groups = (pod.metadata.annotations or {}).get(keys.TASK_GROUPS, "")
+    return (own if "AntiAffinity" in own else "") + (groups if "AntiAffinity" in groups else "")
 
 
 def project(pod: Pod) -> bytes:

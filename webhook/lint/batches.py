@@ -11,8 +11,8 @@ from webhook.lint.links import in_batches, linked_groups, packed
 from webhook.lint.manifests import Manifest
 from webhook.report.results import ReportedFinding, Results
 
-_FILES_PER_BATCH = 100  # few enough that their objects stay in the processor's cache
-_BATCHES_PER_PROCESS = 3  # fewer would not repay its start
+_FILES_PER_BATCH = 50  # few enough that their objects stay in the processor's cache
+_BATCHES_PER_PROCESS = 6  # fewer would not repay its start
 _MOST_PROCESSES = 8
 
 

@@ -69,11 +69,13 @@ def selector_requirements(term: Json) -> list[tuple[str, str, frozenset[str]]] |
 
 def host_ports(spec: Json) -> set[tuple[int, str]]:
     """Each port of its node that a pod takes, with the protocol."""
-    sidecars = [each for each in mappings(spec.get("initContainers")) if each[1].get("restartPolicy") == "Always"]
+    sidecars = [each for each in sequence(spec.get("initContainers")) if mapping(each).get("restartPolicy") == "Always"]
+    shares_network = spec.get("hostNetwork") is True
     taken = set()
-    for _, container in mappings(spec.get("containers")) + sidecars:
-        for _, port in mappings(container.get("ports")):
-            number = port.get("hostPort") or (port.get("containerPort") if spec.get("hostNetwork") is True else None)
+    for container in sequence(spec.get("containers")) + sidecars:
+        for written in sequence(mapping(container).get("ports")):
+            port = mapping(written)
+            number = port.get("hostPort") or (port.get("containerPort") if shares_network else None)
             if type(number) is int and 0 < number < 2**16:
                 taken.add((number, string(port.get("protocol")) or "TCP"))
     return taken

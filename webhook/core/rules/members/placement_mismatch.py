@@ -90,11 +90,11 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     declared = list(filter(None, entries))
     missing = []
     for toleration in sequence(pod_set.spec.get("tolerations"))[:_MOST_COMPARED]:
-        if toleration in declared or type(toleration) is not dict or pod_set.holds_unknown(toleration):
+        if type(toleration) is not dict or is_added_toleration(toleration, group.size) or toleration in declared:
+            continue
+        if pod_set.holds_unknown(toleration) or toleration.get("effect") == "PreferNoSchedule":
             continue
         key = string(toleration.get("key"))
-        if is_added_toleration(toleration, group.size) or toleration.get("effect") == "PreferNoSchedule":
-            continue
         value = None if toleration.get("operator") == "Exists" else string(toleration.get("value"))
         if not any(tolerates(each, key, value, toleration.get("effect")) for each in declared):
             missing.append(toleration)

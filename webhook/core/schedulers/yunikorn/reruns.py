@@ -48,6 +48,9 @@ def id_scopes(pod_set: PodSet) -> list[Hashable]:
 
 
 def with_reruns(gangs: list[Gang]) -> list[Gang]:
+    ids = [each.app_id for gang in gangs for each in gang.members]
+    if len(set(ids)) == len(ids):
+        return gangs
     seen: dict[Hashable, list[_Run]] = {}
     marked = []
     for gang in gangs:
