@@ -29,7 +29,7 @@ def wait(*part):
 check = batches._check
 if __name__ == "__main__":
     pool._START_METHOD = sys.argv.pop(1)
-    batches._FILES_PER_BATCH, batches._cores, batches._check = 2, lambda: 2, wait
+    batches._FILES_PER_BATCH, batches._cores, batches._check = 1, lambda: 2, wait
     sys.exit(start())
 """
 
@@ -49,7 +49,7 @@ def expected(folder):
 def test_every_start_method_gives_the_same_report(expected, method):
     done = run(sys.executable, "main.py", method, *ARGUMENTS, check=False)
     assert (done.returncode, done.stderr) == (1, "")
-    assert done.stdout == "working\n" * 8 + expected
+    assert done.stdout == "working\n" * 16 + expected
 
 
 @pytest.mark.parametrize(("method", "copies"), [("fork", 0), ("spawn", 1)])
@@ -74,7 +74,7 @@ def test_where_there_can_be_no_pool_one_process_does_it_all(expected, monkeypatc
         raise OSError(errno.ENOSYS, "no semaphores")
 
     monkeypatch.setattr(pool, "ProcessPoolExecutor", refuse)
-    monkeypatch.setattr(batches, "_FILES_PER_BATCH", 2)
+    monkeypatch.setattr(batches, "_FILES_PER_BATCH", 1)
     monkeypatch.setattr(batches, "_cores", lambda: 2)
     assert (cli(*ARGUMENTS).out, refused) == (expected, [(2,)])
 

@@ -1,14 +1,19 @@
 """What /metrics shows. Every label takes its values from a fixed set."""
 
-from typing import get_args
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Counter, Enum, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Enum, Gauge, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import INF, floatToGoString
 
 from webhook.admission.reviewer import Mode
 from webhook.admission.verdict import Decision, Verdict
 from webhook.core.rules.registry import RULES
 
-_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5)
+_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5, INF)
 _DECISIONS: dict[Mode, tuple[Decision, ...]] = {
     "mutate": ("admitted", "patched"),
     "enforce": ("admitted", "warned", "denied"),
@@ -16,19 +21,41 @@ _DECISIONS: dict[Mode, tuple[Decision, ...]] = {
 }
 
 
+class _Reviews(Collector):
+    """What every review adds to, in plain numbers: the library's own counters take a lock for each."""
+
+    def __init__(self) -> None:
+        self._decisions = {mode: dict.fromkeys(listed, 0) for mode, listed in _DECISIONS.items()}
+        self._buckets = {mode: [0] * len(_BUCKETS) for mode in _DECISIONS}
+        self._seconds = dict.fromkeys(_DECISIONS, 0.0)
+
+    def add(self, mode: Mode, decision: Decision, seconds: float) -> None:
+        self._decisions[mode][decision] += 1
+        self._buckets[mode][bisect_left(_BUCKETS, seconds)] += 1
+        self._seconds[mode] += seconds
+
+    def collect(self) -> Iterator[Metric]:
+        decisions = CounterMetricFamily("gangcheck_decisions", "Reviews answered.", labels=["mode", "decision"])
+        latency = HistogramMetricFamily("gangcheck_review_seconds", "Time to decide.", labels=["mode"])
+        for mode, counts in self._decisions.items():
+            for decision, count in counts.items():
+                decisions.add_metric([mode, decision], count)
+            buckets = zip(map(floatToGoString, _BUCKETS), accumulate(self._buckets[mode]), strict=True)
+            latency.add_metric([mode], list(buckets), self._seconds[mode])
+        yield from (decisions, latency)
+
+
 class Metrics:
     def __init__(self) -> None:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(namespace="gangcheck", registry=registry)
-        decisions = Counter("gangcheck_decisions", "Reviews answered.", ["mode", "decision"], registry=registry)
+        self._reviews = _Reviews()
+        registry.register(self._reviews)
         findings = Counter(
             "gangcheck_findings",
             "Reviews in which a rule found something.",
             ["rule", "severity"],
             registry=registry,
-        )
-        latency = Histogram(
-            "gangcheck_review_seconds", "Time to decide.", ["mode"], buckets=_BUCKETS, registry=registry
         )
         self.bad_requests = Counter(
             "gangcheck_bad_requests", "Requests that were no AdmissionReview.", registry=registry
@@ -59,16 +86,11 @@ class Metrics:
         for outcome in ("read", "gone", "failed"):
             self.owner_reads.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.
-        self._decisions = {
-            (mode, each): decisions.labels(mode, each) for mode, listed in _DECISIONS.items() for each in listed
-        }
         self._findings = {
             (rule, severity): findings.labels(rule, severity) for rule in RULES for severity in ("error", "warning")
         }
-        self._latency = {mode: latency.labels(mode) for mode in get_args(Mode)}
 
     def record(self, mode: Mode, verdict: Verdict, seconds: float) -> None:
-        self._decisions[mode, verdict.decision].inc()
-        self._latency[mode].observe(seconds)
+        self._reviews.add(mode, verdict.decision, seconds)
         for finding in verdict.findings:
             self._findings[finding].inc()
