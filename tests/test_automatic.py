@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from functools import partial
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.support import automatic as auto
 from tests.support.automatic import Replica, groups_of, id_of, outline, pod_of, replicated, template
-from tests.support.fronts import admit, cli, findings_in, save
+from tests.support.fronts import admit, cli, findings_in, lint, save
 from tests.support.objects import GROUP, SIZE, annotated, merged, pod, review
 from webhook.admission.automatic import Lookup, Reading
 from webhook.admission.reviewer import Reviewer
@@ -607,3 +608,15 @@ def test_mends_offer_the_annotation_where_it_would_work(rule, annotations, label
         obj = auto.workload(api_version, kind, {"replicas": 3, "parallelism": 3, "template": pods})
         warnings = admit(merged(obj, {"metadata": {"name": None, "generateName": "a-"}}))["warnings"]
         assert {f"{keys.GANG}: auto" in each for each in warnings if each.startswith(rule)} == {offers}
+
+
+@pytest.mark.parametrize("owner", [owner for owner, _ in WORKLOADS], ids=lambda owner: owner["kind"])
+def test_a_count_in_quotes_is_named_and_mended(owner, folder):
+    written = json.dumps(owner, indent=1)
+    quoted = re.sub(r'("(?:parallelism|completions|replicas|size)": )(\d+)', r'\1"\2"', written)
+    (folder / "a.json").write_text(quoted)
+    findings = lint("a.json")["findings"]
+    assert {each["rule"] for each in findings} == {"underivable-gang"}
+    assert all("is a string" in each["message"] for each in findings)
+    assert lint("a.json", "--fix", "--unsafe-fixes")["findings"] == []
+    assert lint("a.json")["gangs"][0]["ask"]

@@ -1,10 +1,12 @@
 """Why a pod set that has the annotation gets no gang."""
 
+import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from webhook.core.base import bounds
 from webhook.core.base.problem import Problem, fix
-from webhook.core.base.shapes import mapping, string
+from webhook.core.base.shapes import dig, mapping, string
 from webhook.core.base.text import closest, plain, plural, quote
 from webhook.core.derivation.grants import asks, has_groups
 from webhook.core.derivation.groups import stated_minimum
@@ -19,6 +21,7 @@ from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 SETTINGS = (keys.GANG, keys.MIN_MEMBER)
+_COUNTS = (("parallelism",), ("completions",), ("replicas",), ("size",), ("trainer", "numNodes"))
 
 _MARK_BYTES = 256  # for what is written beside the groups
 
@@ -128,6 +131,21 @@ def unreadable(pod_set: PodSet) -> Iterator[Problem]:
                     text = f"{plain(name)} {quote(value)} {error}, so no gang can be derived"
                     mend = quantity_mend(respelled(name, string(value)))
                     yield Problem((*pod_set.path, "spec", *path, name), text, mend)
+
+
+def quoted_counts(pod_set: PodSet) -> Iterator[Problem]:
+    """Digits in a string, on the way from the object to the template, which leave its pods without a number."""
+    if pod_set.replicas is not None or not asks(pod_set) or has_groups(pod_set):
+        return
+    holder: Any = pod_set.subject.written
+    for depth, step in enumerate(pod_set.path):
+        for name in _COUNTS:
+            value = dig(holder, *name)
+            if type(value) is str and re.fullmatch("[0-9]{1,9}", value):
+                path = (*pod_set.path[:depth], *name)
+                text = f"{name[-1]} {quote(value)} is a string, so no gang can be derived"
+                yield Problem(path, text, f"Write {int(value)}, without quotes", fix("set", path, int(value)))
+        holder = holder[step] if type(holder) is list and type(step) is int else dig(holder, step)
 
 
 def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:

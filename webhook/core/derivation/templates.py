@@ -76,7 +76,9 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
         for pod_set in filter(asks, workload.pod_sets):
             if pod_set.generated or not has_groups(pod_set):
                 return workload, [obstacles.of_kind(workload, pod_set)]
-    if unreadable := [problem for each in workload.pod_sets for problem in obstacles.unreadable(each)]:
+    unreadable = [problem for each in workload.pod_sets for problem in obstacles.unreadable(each)]
+    unreadable += [problem for each in workload.pod_sets for problem in obstacles.quoted_counts(each)]
+    if unreadable:
         return workload, unreadable
     pod_sets = granted(workload.pod_sets)
     faults = list(obstacles.too_large(pod_sets))
