@@ -39,7 +39,7 @@ class ParseError(ValueError):
 
 def resolve(text: str) -> Any:
     """The value of an unquoted scalar."""
-    if len(text) <= len("false") and text in _WORDS:
+    if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "0123456789+-." or len(text) > bounds.NUMBER_CHARACTERS:
         return text
@@ -79,8 +79,9 @@ def _build(events: Iterator[object], strings_only: bool) -> list[Any]:  # noqa: 
     aliased = 0
     value: Any
     for nodes, event in enumerate(events):
-        if nodes >= bounds.DOCUMENT_NODES and isinstance(event, Event):
-            raise ParseError(f"a document has over {bounds.DOCUMENT_NODES:,} nodes", event.start_mark.index)
+        if nodes >= bounds.DOCUMENT_NODES:
+            unread: Any = event  # PyYAML's own events have marks too
+            raise ParseError(f"a document has over {bounds.DOCUMENT_NODES:,} nodes", unread.start_mark.index)
         if isinstance(event, Scalar):
             if key is _NO_KEY:
                 key = _MERGE if event.value == "<<" and not event.style else intern(event.value)
