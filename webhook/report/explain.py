@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from webhook.core.base.shapes import shared_depth
 from webhook.core.k8s.resources import Resources, in_reading_order
 from webhook.core.model.admitted import placeholder_limit
 from webhook.core.model.context import Context
@@ -105,7 +106,7 @@ def concerned(finding: Finding, gangs: list[Gang]) -> list[Gang]:
 
     def nearness(gang: Gang) -> int:
         homes = [*gang.paths, *(member.path for member in gang.members if member.subject is gang.subject)]
-        return max((sum(home[:end] == path[:end] for end in range(1, len(home) + 1)) for home in homes), default=0)
+        return max((shared_depth(home, path) for home in homes), default=0)
 
     depths = list(map(nearness, gangs))
     deepest = max(depths)

@@ -48,6 +48,11 @@ def product(left: int | None, right: int | None) -> int | None:
     return None if left is None or right is None else left * right
 
 
+def shared_depth(left: Path, right: Path) -> int:
+    """How many steps two paths have in common before they part."""
+    return sum(left[:end] == right[:end] for end in range(1, len(left) + 1))
+
+
 def spell_path(path: Path) -> str:
     parts = [
         f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{key}]"

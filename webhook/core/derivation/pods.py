@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, dig, integer, string
+from webhook.core.base.shapes import Json, dig, string
 from webhook.core.base.subject import Arrival
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
@@ -16,7 +16,7 @@ from webhook.core.derivation.injection import as_injected
 from webhook.core.kinds.registry import extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Descent, Headcount
+from webhook.core.model.lineage import Descent, Headcount, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
 
@@ -128,7 +128,7 @@ def _still_to_come(roles: Sequence[PodSet], own: int, counts: dict[str, Headcoun
 
 def _without_present_pods(role: PodSet, owner: Json) -> PodSet:
     """Those may run under another id, and would never take a placeholder's place."""
-    present = integer(dig(owner, "status", "active")) or integer(dig(owner, "status", "replicas")) or 0
+    present = count_at(owner, "status", "active") or count_at(owner, "status", "replicas")
     return role._replace(initial_replicas=(role.initial_replicas or 0) - present)
 
 
@@ -150,7 +150,7 @@ def _digest(text: str) -> str:
 
 def _mark(key: str, value: str) -> str:
     """It holds a digest, so that a value which someone else has changed since counts as theirs."""
-    return f"{key.rpartition('/')[2]}={_digest(value)[:8]}"
+    return keys.mark_prefix(key) + _digest(value)[:8]
 
 
 def _marks(pod: PodSet) -> list[str]:

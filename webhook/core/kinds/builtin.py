@@ -125,9 +125,7 @@ def without_finished_pods(job: Json, descent: Descent) -> Json:
     completions = integer(spec.get("completions"))
     if completions is None:
         return job
-    finished = (integer(state.get("succeeded")) or 0) + len(
-        sequence(dig(state, "uncountedTerminatedPods", "succeeded"))
-    )
+    finished = count_at(state, "succeeded") + len(sequence(dig(state, "uncountedTerminatedPods", "succeeded")))
     for interval in re.finditer(r"([0-9]{1,10})(?:-([0-9]{1,10}))?", string(state.get("failedIndexes"))):
         finished += int(interval[2] or interval[1]) - int(interval[1]) + 1
     return job | {"spec": spec | {"completions": completions - finished}}

@@ -43,9 +43,14 @@ def is_shared_id(app_id: str, namespace: str | None) -> bool:
     return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))
 
 
+def mark_prefix(key: str) -> str:
+    """What opens this key's entry in a pod's DERIVED annotation."""
+    return f"{key.rpartition('/')[2]}="
+
+
 def is_derived(marks: str, key: str) -> bool:
     """Whether gangcheck wrote this value, by a pod's DERIVED annotation."""
-    return f"{key.rpartition('/')[2]}=" in marks
+    return mark_prefix(key) in marks
 
 
 def is_own_application(app_id: str) -> bool:

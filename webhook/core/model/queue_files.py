@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json
+from webhook.core.base.shapes import Json, shared_depth
 from webhook.core.base.subject import Arrival
 
 
@@ -24,8 +24,7 @@ def parts_of(folder: str) -> tuple[str, ...]:
 
 
 def _nearness(arrival: Arrival, folder: tuple[str, ...], queue: WrittenQueue) -> tuple[bool, int, bool]:
-    shared = sum(queue.folder[:depth] == folder[:depth] for depth in range(1, len(folder) + 1))
-    return queue.scope == arrival.scope, shared, queue.is_above(folder)
+    return queue.scope == arrival.scope, shared_depth(folder, queue.folder), queue.is_above(folder)
 
 
 def nearest(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> WrittenQueue | None:
