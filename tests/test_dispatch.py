@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,10 +20,11 @@ from webhook.cluster.api import Api
 from webhook.cluster.mirror import Mirror
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
-from webhook.server import watching
+from webhook.server import second_look, watching
 from webhook.server.app import create_app
 from webhook.server.fastpath import FastPath
 from webhook.server.lanes import Lane, OverBudgetError
+from webhook.server.second_look import SecondLook
 from webhook.server.service import Service
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -116,7 +118,7 @@ def test_costly_reviews_hold_up_no_others_and_end_with_their_clients(size):
 @pytest.mark.parametrize("catches_up", [True, False])
 def test_a_denial_that_rests_on_the_watches_is_decided_again(obj, catches_up):
     service = Service(Reviewer(context=SMALL_QUEUE))
-    service.is_watching = True
+    service.second_look = SecondLook(lambda _: None)
 
     async def as_the_maximum_is_raised():
         decide = service.decide
@@ -133,16 +135,81 @@ def test_a_denial_that_rests_on_the_watches_is_decided_again(obj, catches_up):
     assert asyncio.run(as_the_maximum_is_raised()) == catches_up
 
 
-def test_the_wait_for_the_watches_is_bounded(folder, monkeypatch, caplog):
+@pytest.mark.parametrize("obj", [pod(), job_with_environment(20)], ids=["in the worker", "in a fork"])
+def test_a_fresh_read_outranks_the_watches_for_one_review(obj):
+    service, readings = Service(Reviewer(context=SMALL_QUEUE)), {"ml": [Context(), None, SMALL_QUEUE]}
+    service.second_look = SecondLook(lambda namespace: readings[namespace].pop(0))
+
+    async def three_times():
+        return [await is_allowed(FastPath(service), review(obj)) for _ in range(3)]
+
+    assert asyncio.run(three_times()) == [True, False, False]
+
+
+def test_only_a_denial_by_a_limit_is_worth_a_read():
+    service, reads = Service(Reviewer()), []
+    service.second_look = SecondLook(reads.append)
+    assert [asyncio.run(is_allowed(FastPath(service), review(pod(minMember=n)))) for n in (3, -1)] == [True, False]
+    assert reads == []
+
+
+def test_denials_share_a_read_but_never_one_that_began_before_them(monkeypatch):
+    monkeypatch.setattr(second_look, "bounds", SimpleNamespace(REREADS_WAITING=1, REREAD_SECONDS=30))
+    reads, may_end = [], threading.Event()
+
+    def read(namespace):
+        reads.append(namespace)
+        may_end.wait()
+        return Context(priorities={"reads": len(reads)})
+
+    async def during_a_read():
+        look = SecondLook(read)
+        first = asyncio.create_task(look.context("ml"))
+        await asyncio.to_thread(eventually, lambda: reads)
+        later = asyncio.gather(*(look.context("ml") for _ in range(50)))
+        asyncio.get_running_loop().call_later(0.3, may_end.set)
+        return [each.priorities["reads"] for each in (await first, *await later)]
+
+    assert asyncio.run(during_a_read()) == [1] + [2] * 50
+
+
+def test_behind_a_read_that_hangs_few_wait_and_none_for_long(monkeypatch):
+    monkeypatch.setattr(second_look, "bounds", SimpleNamespace(REREADS_WAITING=2, REREAD_SECONDS=0.1))
+    reads, may_end = [], threading.Event()
+
+    async def behind_it():
+        look = SecondLook(lambda namespace: reads.append(namespace) or (may_end.wait() and Context()))
+        answers = [await look.context("first"), *await asyncio.gather(*map(look.context, "abcd"))]
+        may_end.set()
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        return answers
+
+    assert asyncio.run(behind_it()) == [None] * 5
+    assert len(reads) == 1 + 2
+
+
+@pytest.fixture
+def unreachable(folder, monkeypatch):
     cluster = {"name": "a", "cluster": {"server": f"https://127.0.0.1:{free_port()}"}}
     save(folder / "config", {"clusters": [cluster], "contexts": [{"name": "a", "context": {"cluster": "a"}}]})
-    service = Service(Reviewer())
-    mirror = Mirror(Api("config", "a"), ["volcano"], "yunikorn", Context())
+    mirror = Mirror(Api("config", "a"), ["volcano"], "yunikorn", SMALL_QUEUE)
     monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no watch ever reports
     monkeypatch.setattr(watching, "FIRST_READING_SECONDS", 0.2)
-    started = time.monotonic()
-    watching.follow(mirror, service)
+    return mirror
+
+
+@pytest.mark.parametrize(("namespace", "is_read"), [("ml", True), ("../secrets", False)])
+def test_without_a_read_the_denial_stands(unreachable, caplog, namespace, is_read):
+    service = Service(Reviewer())
+    watching.follow(unreachable, service)
+    assert not asyncio.run(is_allowed(FastPath(service), review(pod(namespace=namespace))))
+    assert ("a denial rests on the watches alone" in caplog.messages) == is_read
+
+
+def test_the_wait_for_the_watches_is_bounded(unreachable, caplog):
+    service, started = Service(Reviewer()), time.monotonic()
+    watching.follow(unreachable, service)
     eventually(lambda: service.why_not_ready() is None)
     assert time.monotonic() - started >= 0.2
-    assert service.is_watching
+    assert service.second_look
     assert "volcano_queues" in caplog.records[-1].fields["sources"]

@@ -1,7 +1,9 @@
 """Queues and limits, followed in a live cluster."""
 
+import asyncio
 import json
 import threading
+from functools import partial
 
 import pytest
 import yaml
@@ -10,9 +12,14 @@ from tests.support.fronts import findings_in
 from tests.support.objects import merged, pod, queues, review
 from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually
+from tests.test_dispatch import is_allowed
+from webhook.admission.reviewer import Reviewer
 from webhook.cluster import api
 from webhook.cluster.mirror import Mirror
 from webhook.core.model.context import Context
+from webhook.server import watching
+from webhook.server.fastpath import FastPath
+from webhook.server.service import Service
 
 pytestmark = [pytest.mark.e2e, pytest.mark.usefixtures("replica")]
 CONFIG_MAP = {
@@ -135,6 +142,25 @@ def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch, req
     assert eventually(lambda: statuses) == [410]
     plane.namespace("after-the-gap")
     assert eventually(lambda: "after-the-gap" in mirror.context.namespaces)
+
+
+def test_a_limit_that_was_just_raised_counts_while_the_watches_lag(plane, namespace, monkeypatch):
+    metadata = {"name": "a", "namespace": namespace}
+    limits = {"limits": [{"type": "Container", "max": {"cpu": "100m"}}]}
+    limit_range = {"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": limits}
+    configure(plane, 1)
+    plane.apply(limit_range)
+    mirror = Mirror(api.Api(str(plane.kubeconfig)), ["yunikorn"], "yunikorn", Context())
+    mirror.load()
+    monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no change ever arrives
+    service, gang = Service(Reviewer()), review(pod(namespace=namespace, app="ml-uniqueautogen"))
+    watching.follow(mirror, service)
+
+    async def after_each(*changes):
+        return [change() or await is_allowed(FastPath(service), gang) for change in changes]
+
+    raised, lowered = partial(configure, plane, 2), partial(configure, plane, 1)
+    assert asyncio.run(after_each(raised, partial(plane.delete, limit_range), lowered)) == [False, True, False]
 
 
 def test_volcanos_queues_are_picked_up_once_their_crd_exists(plane, replica, namespace):

@@ -33,6 +33,7 @@ from webhook.core.rules.registry import RULES
 
 Mode = Literal["mutate", "enforce", "warn"]
 _Verdicts = Cache[Hashable, tuple[Verdict, Live | None]]
+_State = tuple[Context, _Verdicts]
 
 LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 
@@ -82,21 +83,33 @@ class Reviewer:
 
     def set_context(self, context: Context) -> None:
         # One assignment, so that no thread sees the new context with the old verdicts.
-        self._state: tuple[Context, _Verdicts] = (context, Cache(_CACHE_BYTES, _CACHED_VERDICTS))
+        self._state = _without_verdicts(context)
 
-    def review(self, mode: Mode, body: bytes, *, only_if_quick: bool = False, owner: Reading | None = None) -> Answer:
-        """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`."""
+    def review(
+        self,
+        mode: Mode,
+        body: bytes,
+        *,
+        only_if_quick: bool = False,
+        owner: Reading | None = None,
+        context: Context | None = None,
+    ) -> Answer:
+        """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`.
+
+        A `context` holds for this review alone.
+        """
+        state = self._state if context is None else _without_verdicts(context)
         try:
-            return self._review(mode, body, only_if_quick, owner)
+            return self._review(mode, body, only_if_quick, owner, state)
         except RecursionError:
             raise requests.BadRequestError("the review nests too deep") from None
 
-    def _review(self, mode: Mode, body: bytes, only_if_quick: bool, owner: Reading | None) -> Answer:
+    def _review(self, mode: Mode, body: bytes, only_if_quick: bool, owner: Reading | None, state: _State) -> Answer:
         if len(body) > _QUICK_TO_DECODE:
             if only_if_quick:
                 raise WouldBlockError
             requests.check_size(body)
-        context, cache = self._state
+        context, cache = state
         request = requests.decode_pod_creation(body)
         if request is None:
             if only_if_quick and not requests.is_quick_workload(body):
@@ -179,6 +192,10 @@ class Reviewer:
             before = engine.check([old], context, self._policy).findings
             findings = findings_of_update(findings, before, scales_down(workload, old))
         return judge(findings, mode == "enforce")
+
+
+def _without_verdicts(context: Context) -> _State:
+    return context, Cache(_CACHE_BYTES, _CACHED_VERDICTS)
 
 
 def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: Verdict, basis: Live | None) -> None:

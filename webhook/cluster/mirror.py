@@ -1,7 +1,7 @@
 """A copy of the cluster's queues, namespaces and limits, from which each Context is made."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json
-from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.context import NAMESPACES, ClusterKind, Context
 from webhook.core.schedulers.registry import SCHEDULERS
 
 Condition = Literal["usable", "absent", "unreadable", "stale"]
@@ -28,6 +28,15 @@ class Feed(NamedTuple):
     query: Query
     facts: Callable[[Json], Any]
     kind: ClusterKind | None  # None for YuniKorn's ConfigMaps
+
+
+def _named(name: str) -> Query:
+    return {"fieldSelector": f"metadata.name={name}"}
+
+
+def _feed_of(kind: ClusterKind, namespace: str | None) -> Feed:
+    path = collection(kind.api_version, kind.kind, namespace if kind.namespaced else None)
+    return Feed(kind.field, path, _named(namespace) if namespace and kind is NAMESPACES else {}, kind.facts, kind)
 
 
 def _config_map_facts(config_map: Json) -> Json:
@@ -53,29 +62,18 @@ class Mirror:
     def __init__(
         self,
         api: Api,
-        schedulers: Iterable[str],
+        schedulers: Collection[str],
         yunikorn_namespace: str,
         base: Context,
         namespace: str | None = None,
     ) -> None:
+        self.narrowed_to: Callable[[str], Mirror] = partial(Mirror, api, schedulers, yunikorn_namespace, base)
         kinds = dict.fromkeys(kind for scheduler in schedulers for kind in SCHEDULERS[scheduler].watches)
-        self._feeds = [
-            Feed(
-                each.field,
-                collection(each.api_version, each.kind, namespace if each.namespaced else None),
-                {},
-                each.facts,
-                each,
-            )
-            for each in kinds
-        ]
+        self._feeds = [_feed_of(kind, namespace) for kind in kinds]
         if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and base.queues is None:
             path = collection("v1", "ConfigMap", yunikorn_namespace)
             # One feed per name, so that RBAC can grant just these two.
-            self._feeds += [
-                Feed(name, path, {"fieldSelector": f"metadata.name={name}"}, _config_map_facts, None)
-                for name in configmaps.NAMES
-            ]
+            self._feeds += [Feed(name, path, _named(name), _config_map_facts, None) for name in configmaps.NAMES]
         self._api = api
         self._yunikorn_namespace = yunikorn_namespace
         self._lock = threading.Lock()

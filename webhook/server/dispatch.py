@@ -1,6 +1,5 @@
 """Chooses where and when a review is decided, so that none holds up another."""
 
-import asyncio
 from contextlib import suppress
 from time import perf_counter
 
@@ -8,10 +7,10 @@ from webhook.admission.automatic import OwnerNeededError, Reading
 from webhook.admission.request import BadRequestError, TooLargeError
 from webhook.admission.reviewer import LIMIT_RULES, Mode, WouldBlockError
 from webhook.core.base import bounds
+from webhook.core.model.context import Context
 from webhook.server.lanes import Lane, OverBudgetError
 from webhook.server.service import Ruling, Service
 
-_WATCH_LAG_SECONDS = 0.25
 _WATCHED_RULES = frozenset((rule, "error") for rule in LIMIT_RULES)
 
 
@@ -31,29 +30,28 @@ class Dispatcher:
             except OwnerNeededError as error:
                 owner = await self._service.owners.reading(error.lookup)
         verdict = ruling.verdict
-        if self._service.is_watching and verdict.decision == "denied" and _WATCHED_RULES.intersection(verdict.findings):
-            # The watches may still lack a change that was applied together with the gang.
-            await asyncio.sleep(_WATCH_LAG_SECONDS)
+        if verdict.decision == "denied" and self._service.second_look and _WATCHED_RULES.intersection(verdict.findings):
+            context = await self._service.second_look.context(ruling.namespace)
             started = perf_counter()
-            ruling = await self._decide(mode, body)
+            ruling = await self._decide(mode, body, owner, context)
         return self._service.conclude(mode, ruling, perf_counter() - started)
 
-    async def _decide(self, mode: Mode, body: bytes, owner: Reading | None = None) -> Ruling:
+    async def _decide(self, mode: Mode, body: bytes, owner: Reading | None, context: Context | None = None) -> Ruling:
         try:
-            return self._service.decide(mode, body, only_if_quick=True, owner=owner)
+            return self._service.decide(mode, body, only_if_quick=True, owner=owner, context=context)
         except WouldBlockError as error:
             remember = error.remember
-        ruling = await self._decide_apart(mode, body, owner)
+        ruling = await self._decide_apart(mode, body, owner, context)
         if remember:
             remember(ruling.verdict, ruling.live)
         return ruling
 
-    async def _decide_apart(self, mode: Mode, body: bytes, owner: Reading | None) -> Ruling:
+    async def _decide_apart(self, mode: Mode, body: bytes, owner: Reading | None, context: Context | None) -> Ruling:
         """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""
 
         def decide() -> Ruling | BadRequestError | OwnerNeededError:
             try:
-                return self._service.decide(mode, body, owner=owner)
+                return self._service.decide(mode, body, owner=owner, context=context)
             except (BadRequestError, OwnerNeededError) as error:
                 return error
 

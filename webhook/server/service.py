@@ -11,10 +11,12 @@ from webhook.admission.recipient import Recipient, is_worth_telling, recipient_o
 from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import Verdict
 from webhook.core.base.text import clip
+from webhook.core.model.context import Context
 from webhook.core.model.live import Live
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, Told
 from webhook.server.owners import Owners, without_cluster
+from webhook.server.second_look import SecondLook
 
 log = logging.getLogger("gangcheck")
 
@@ -26,6 +28,7 @@ class Ruling(NamedTuple):
 
     verdict: Verdict
     uid: str
+    namespace: str
     live: Live | None
     announcements: Sequence[Announcement]
     names: dict[str, object] | None = None  # for the log; None where there is nothing to tell
@@ -37,12 +40,12 @@ class Service:
         self.reviewer = reviewer
         self.metrics = Metrics()
         self.events: EventQueue | None = None
+        self.second_look: SecondLook | None = None
         self.owners = Owners(without_cluster, self.metrics)
         self._logged = Told()
         self.awaits_certificate = False
         self.awaits_watches = False
         self.is_draining = False
-        self.is_watching = False
 
     def why_not_ready(self) -> str | None:
         if self.is_draining:
@@ -61,11 +64,18 @@ class Service:
                 owner = self.owners.reading_blocking(error.lookup)
         return self.conclude(mode, ruling, perf_counter() - started)
 
-    def decide(self, mode: Mode, body: bytes, only_if_quick: bool = False, owner: Reading | None = None) -> Ruling:
+    def decide(
+        self,
+        mode: Mode,
+        body: bytes,
+        only_if_quick: bool = False,
+        owner: Reading | None = None,
+        context: Context | None = None,
+    ) -> Ruling:
         """Neither logs nor counts. Raises what Reviewer.review does."""
-        answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick, owner=owner)
+        answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick, owner=owner, context=context)
         verdict, request = answer.verdict, answer.request
-        ruling = Ruling(verdict, request.uid, answer.live, answer.announcements)
+        ruling = Ruling(verdict, request.uid, request.namespace, answer.live, answer.announcements)
         if verdict.notes and (recipient := recipient_of(request)):
             return ruling._replace(names=_names(answer), recipient=recipient) if is_worth_telling(request) else ruling
         return ruling._replace(names=_names(answer)) if verdict.decision in ("denied", "would-deny") else ruling

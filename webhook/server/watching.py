@@ -2,8 +2,13 @@
 
 import logging
 import threading
+from functools import partial
 
+from webhook.cluster.api import ApiError
 from webhook.cluster.mirror import Mirror
+from webhook.core.k8s.names import is_namespace
+from webhook.core.model.context import Context
+from webhook.server.second_look import SecondLook
 from webhook.server.service import Service
 
 log = logging.getLogger("gangcheck")
@@ -35,8 +40,21 @@ def follow(mirror: Mirror, service: Service) -> None:
             log.warning("no longer waiting for cluster data", extra={"fields": {"sources": mirror.stale_sources()}})
             service.awaits_watches = False
 
-    service.is_watching = service.awaits_watches = True
+    service.second_look = SecondLook(partial(_read_now, mirror))
+    service.awaits_watches = True
     timer = threading.Timer(FIRST_READING_SECONDS, stop_waiting)
     timer.daemon = True
     timer.start()
     mirror.follow(on_change)
+
+
+def _read_now(mirror: Mirror, namespace: str) -> Context | None:
+    if namespace and not is_namespace(namespace):  # it becomes a path
+        return None
+    fresh = mirror.narrowed_to(namespace)
+    try:
+        fresh.load()
+    except ApiError as error:
+        log.warning("a denial rests on the watches alone", extra={"fields": {"cause": str(error)}})
+        return None
+    return fresh.context

@@ -25,6 +25,9 @@ OWNER_READ_SECONDS: Final = 2  # well inside the 5 s for which the API server wa
 OWNER_READS_WAITING: Final = 256
 OWNER_CACHE_BYTES: Final = 16 * 1024 * 1024
 
+REREAD_SECONDS: Final = 2
+REREADS_WAITING: Final = 4  # namespaces
+
 NOTICES_REMEMBERED: Final = 10_000
 EVENTS_WAITING: Final = 1000
 EVENTS_WAITING_PER_NAMESPACE: Final = 200
