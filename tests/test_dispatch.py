@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import mmap
 import os
 import threading
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -16,7 +18,7 @@ from tests.support.server import children
 from tests.support.tools import ROOT, eventually, free_port
 from tests.test_admission import SMALL_QUEUE
 from webhook.admission.reviewer import Reviewer, WouldBlockError
-from webhook.cluster.api import Api
+from webhook.cluster.api import Api, ApiError
 from webhook.cluster.mirror import Mirror
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
@@ -81,6 +83,14 @@ def test_the_pods_of_a_large_gang_share_the_verdict_of_one_fork(monkeypatch):
     assert not asyncio.run(is_allowed(application, review(pod(groups(500), name="second"))))
 
 
+def take_memory(size):
+    """Not from the heap, where earlier tests may have left that much free."""
+    try:
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
+    except OSError:
+        raise MemoryError from None
+
+
 class Endless:
     """On a padded body, outgrows its first try and then never ends."""
 
@@ -91,7 +101,7 @@ class Endless:
 
     def review(self, mode, body, *, only_if_quick=False, **options):
         if body.endswith(b" ") and not only_if_quick:
-            bytes(bounds.COSTLY_REVIEW.memory_bytes * 7 // 8)
+            take_memory(bounds.COSTLY_REVIEW.memory_bytes * 7 // 8)
             os.write(self._begin, b".")
             threading.Event().wait()
         return self._reviewer.review(mode, body, only_if_quick=only_if_quick, **options)
@@ -192,14 +202,16 @@ def test_behind_a_read_that_hangs_few_wait_and_none_for_long(monkeypatch):
 def unreachable(folder, monkeypatch):
     cluster = {"name": "a", "cluster": {"server": f"https://127.0.0.1:{free_port()}"}}
     save(folder / "config", {"clusters": [cluster], "contexts": [{"name": "a", "context": {"cluster": "a"}}]})
-    mirror = Mirror(Api("config", "a"), ["volcano"], "yunikorn", SMALL_QUEUE)
+    mirror = Mirror(Api("config", "a"), ["volcano"], "yunikorn", SMALL_QUEUE._replace(complete=frozenset({"quotas"})))
     monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no watch ever reports
     monkeypatch.setattr(watching, "FIRST_READING_SECONDS", 0.2)
     return mirror
 
 
+@pytest.mark.parametrize("error", [ApiError(403, "forbidden"), KeyError("metadata")])
 @pytest.mark.parametrize(("namespace", "is_read"), [("ml", True), ("../secrets", False)])
-def test_without_a_read_the_denial_stands(unreachable, caplog, namespace, is_read):
+def test_without_a_read_the_denial_stands(unreachable, caplog, monkeypatch, namespace, is_read, error):
+    monkeypatch.setattr(Api, "list", Mock(side_effect=error))
     service = Service(Reviewer())
     watching.follow(unreachable, service)
     assert not asyncio.run(is_allowed(FastPath(service), review(pod(namespace=namespace))))

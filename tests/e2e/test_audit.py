@@ -33,7 +33,7 @@ def test_a_gang_counts_once_however_its_pods_are_listed(plane, namespace, monkey
     eventually(lambda: len(plane.core.list_namespaced_pod(namespace).items) == 10)
     listing = api.Api.list
     monkeypatch.setattr(api, "_PAGE", 3)
-    monkeypatch.setattr(api.Api, "list", lambda *arguments: listing(*arguments) and listing(*arguments))
+    monkeypatch.setattr(api.Api, "list", lambda *given, **named: listing(*given, **named) and listing(*given, **named))
     report = audit(plane, "-n", namespace)
     assert report["summary"]["objects"] == 11
     assert [(finding["rule"], finding["kind"]) for finding in report["findings"]] == [("unknown-key", "Job")]

@@ -152,6 +152,7 @@ def test_a_limit_that_was_just_raised_counts_while_the_watches_lag(plane, namesp
     plane.apply(limit_range)
     mirror = Mirror(api.Api(str(plane.kubeconfig)), ["yunikorn"], "yunikorn", Context())
     mirror.load()
+    assert mirror.read_ahead(namespace) is None  # so the verdicts that are cached stay in use
     monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no change ever arrives
     service, gang = Service(Reviewer()), review(pod(namespace=namespace, app="ml-uniqueautogen"))
     watching.follow(mirror, service)

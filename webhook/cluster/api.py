@@ -16,8 +16,8 @@ from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
 from webhook.core.k8s.names import plural_of
 
+LIST_SECONDS = 60
 _CONNECT_SECONDS = 5
-_LIST_SECONDS = 60
 _CALL_SECONDS = 15
 _MOST_RETRIES = 10
 _PAGE = 250
@@ -107,7 +107,13 @@ class Api:
             raise
 
     def list(
-        self, path: str, take: Callable[[msgspec.Raw], None], query: Query | None = None, *, only_metadata: bool = False
+        self,
+        path: str,
+        take: Callable[[msgspec.Raw], None],
+        query: Query | None = None,
+        *,
+        only_metadata: bool = False,
+        seconds: int = LIST_SECONDS,
     ) -> str:
         """Hand over each item, page by page, and return the version to watch from. An item may come twice."""
         paging: Query = {"limit": _PAGE}
@@ -115,7 +121,7 @@ class Api:
         restarts = 0
         while True:
             try:
-                with self._exchange("GET", path, (query or {}) | paging, None, headers, _LIST_SECONDS) as response:
+                with self._exchange("GET", path, (query or {}) | paging, None, headers, seconds) as response:
                     page = msgspec.json.decode(response.data, type=_Page)
             except ApiError as error:
                 restarts += 1

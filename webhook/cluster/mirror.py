@@ -1,17 +1,18 @@
 """A copy of the cluster's queues, namespaces and limits, from which each Context is made."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import msgspec
 
-from webhook.cluster.api import Api, ApiError, Query, collection
+from webhook.cluster.api import Api, ApiError
+from webhook.cluster.feeds import Facts, Feed, config_map_feeds, feed_of, key_of
 from webhook.cluster.following import keep_following
 from webhook.config import configmaps
-from webhook.core.base.shapes import Json
-from webhook.core.model.context import NAMESPACES, ClusterKind, Context
+from webhook.core.base import bounds
+from webhook.core.model.context import NAMESPACES, Context
 from webhook.core.schedulers.registry import SCHEDULERS
 
 Condition = Literal["usable", "absent", "unreadable", "stale"]
@@ -19,32 +20,7 @@ QUEUES = "queues"
 
 _NOT_READ: tuple[Condition, str] = ("stale", "not read yet")
 _USABLE: tuple[Condition, str] = ("usable", "")
-_Facts = dict[tuple[str, str], Any]
-
-
-class Feed(NamedTuple):
-    name: str
-    path: str
-    query: Query
-    facts: Callable[[Json], Any]
-    kind: ClusterKind | None  # None for YuniKorn's ConfigMaps
-
-
-def _named(name: str) -> Query:
-    return {"fieldSelector": f"metadata.name={name}"}
-
-
-def _feed_of(kind: ClusterKind, namespace: str | None) -> Feed:
-    path = collection(kind.api_version, kind.kind, namespace if kind.namespaced else None)
-    return Feed(kind.field, path, _named(namespace) if namespace and kind is NAMESPACES else {}, kind.facts, kind)
-
-
-def _config_map_facts(config_map: Json) -> Json:
-    return {field: config_map.get(field) for field in ("data", "binaryData")}
-
-
-def _key(obj: Json) -> tuple[str, str]:
-    return obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
+_ConfigMaps = dict[str, Facts | None]
 
 
 def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
@@ -62,22 +38,19 @@ class Mirror:
     def __init__(
         self,
         api: Api,
-        schedulers: Collection[str],
+        schedulers: Iterable[str],
         yunikorn_namespace: str,
         base: Context,
         namespace: str | None = None,
     ) -> None:
-        self.narrowed_to: Callable[[str], Mirror] = partial(Mirror, api, schedulers, yunikorn_namespace, base)
         kinds = dict.fromkeys(kind for scheduler in schedulers for kind in SCHEDULERS[scheduler].watches)
-        self._feeds = [_feed_of(kind, namespace) for kind in kinds]
+        self._feeds = [feed_of(kind, namespace) for kind in kinds]
         if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and base.queues is None:
-            path = collection("v1", "ConfigMap", yunikorn_namespace)
-            # One feed per name, so that RBAC can grant just these two.
-            self._feeds += [Feed(name, path, _named(name), _config_map_facts, None) for name in configmaps.NAMES]
+            self._feeds += config_map_feeds(yunikorn_namespace)
         self._api = api
         self._yunikorn_namespace = yunikorn_namespace
         self._lock = threading.Lock()
-        self._config_maps: dict[str, _Facts | None] = dict.fromkeys(configmaps.NAMES)
+        self._config_maps: _ConfigMaps = dict.fromkeys(configmaps.NAMES)
         self._on_change: Callable[[Mirror], None] = lambda _: None
         self.context = base
         self.conditions: dict[str, tuple[Condition, str]] = {
@@ -102,6 +75,29 @@ class Mirror:
                     raise
                 self._fail(feed, error)
 
+    def read_ahead(self, namespace: str) -> Context | None:
+        """A context for this namespace alone, from new lists. None if the watches have the same. Raises ApiError."""
+
+        def read(feed: Feed) -> Facts:
+            facts: Facts = {}
+            feed.read(self._api, facts, bounds.REREAD_SECONDS)
+            return facts
+
+        with self._lock:
+            watched, config_maps = self.context, dict(self._config_maps)
+        context = watched
+        for kind in [feed.kind for feed in self._feeds if feed.kind and feed.name in watched.complete]:
+            held, listed = getattr(watched, kind.field), kind.arrange(read(feed_of(kind, namespace)).items())
+            is_narrowed = kind.namespaced or kind is NAMESPACES
+            if held.get(namespace) != listed.get(namespace) if is_narrowed else held != listed:
+                fields: dict[str, Any] = {kind.field: listed}
+                context = context._replace(**fields)
+        if None not in config_maps.values():
+            present: _ConfigMaps = {feed.name: read(feed) for feed in self._feeds if not feed.kind}
+            if present != config_maps:
+                context, _ = self._with_queues(context, _USABLE, present)
+        return None if context is watched else context
+
     def add_source(self, name: str) -> Callable[[ApiError | None], None]:
         """For data that is kept elsewhere, but whose condition is shown with the rest. Returns how to report it."""
         self.conditions[name] = _NOT_READ
@@ -116,29 +112,24 @@ class Mirror:
         self._on_change = on_change
         on_change(self)
         for feed in self._feeds:
-            facts: _Facts = {}
+            facts: Facts = {}
             read, watch = partial(self._list, feed, facts), partial(self._watch, feed, facts)
             keep_following(feed.name, read, watch, partial(self._fail, feed))
 
-    def _list(self, feed: Feed, facts: _Facts) -> str:
+    def _list(self, feed: Feed, facts: Facts) -> str:
         facts.clear()
-
-        def take(item: msgspec.Raw) -> None:
-            obj = msgspec.json.decode(item)
-            facts[_key(obj)] = feed.facts(obj)
-
-        version = self._api.list(feed.path, take, feed.query)
+        version = feed.read(self._api, facts)
         self._update(feed, facts, _USABLE)
         return version
 
-    def _watch(self, feed: Feed, facts: _Facts, version: str) -> str:
+    def _watch(self, feed: Feed, facts: Facts, version: str) -> str:
         for change, item in self._api.watch(feed.path, version, feed.query):
             obj = msgspec.json.decode(item)
             version = obj["metadata"]["resourceVersion"]
             if change == "DELETED":
-                facts.pop(_key(obj), None)
-            elif change != "BOOKMARK" and facts.get(_key(obj), ...) != (new := feed.facts(obj)):
-                facts[_key(obj)] = new
+                facts.pop(key_of(obj), None)
+            elif change != "BOOKMARK" and facts.get(key_of(obj), ...) != (new := feed.facts(obj)):
+                facts[key_of(obj)] = new
             else:
                 continue  # such as a ResourceQuota's usage, which changes with every pod
             self._update(feed, facts, _USABLE)
@@ -147,7 +138,7 @@ class Mirror:
     def _fail(self, feed: Feed, error: ApiError) -> None:
         self._update(feed, None, _condition_after(error))
 
-    def _update(self, feed: Feed, facts: _Facts | None, condition: tuple[Condition, str]) -> None:
+    def _update(self, feed: Feed, facts: Facts | None, condition: tuple[Condition, str]) -> None:
         with self._lock:
             name, context = feed.name, self.context
             if feed.kind:
@@ -160,7 +151,7 @@ class Mirror:
             else:
                 self._config_maps[name] = None if facts is None else dict(facts)
                 name = QUEUES
-                context, condition = self._with_queues(context, condition)
+                context, condition = self._with_queues(context, condition, self._config_maps)
             self._publish(name, context, condition)
 
     def _publish(self, name: str, context: Context, condition: tuple[Condition, str]) -> None:
@@ -172,14 +163,16 @@ class Mirror:
             self.context = context
             self._on_change(self)
 
-    def _with_queues(self, context: Context, condition: tuple[Condition, str]) -> tuple[Context, tuple[Condition, str]]:
+    def _with_queues(
+        self, context: Context, condition: tuple[Condition, str], config_maps: _ConfigMaps
+    ) -> tuple[Context, tuple[Condition, str]]:
         last_read, context = context.queues, context._replace(queues=None, queues_are_stale=False)
-        if None in self._config_maps.values():
+        if None in config_maps.values():
             condition = self.conditions[QUEUES] if condition[0] == "usable" else condition
             if last_read and condition[0] == "stale":
                 context = context._replace(queues=last_read, queues_are_stale=True)
             return context, condition
-        found = [config_map for facts in self._config_maps.values() for config_map in (facts or {}).values()]
+        found = [config_map for facts in config_maps.values() for config_map in (facts or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
         context = configmaps.with_switches(context, found)
         # YuniKorn has defaults for this case, but it may as well live in another namespace.

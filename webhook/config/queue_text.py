@@ -1,6 +1,5 @@
 """The text of a queues.yaml -> its queues. YuniKorn reads YAML otherwise than kubectl does."""
 
-from functools import lru_cache
 from typing import Any
 
 from webhook.core.base.shapes import Json, Path
@@ -15,7 +14,6 @@ from webhook.yamltext.nodes import Node, yaml_nodes
 from webhook.yamltext.values import ParseError
 
 
-@lru_cache(maxsize=1)  # the webhook reads its queues again before a denial
 def read_queue_text(text: str) -> QueueConfig:
     """Only the first document counts. Raises ParseError."""
     try:

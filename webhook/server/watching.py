@@ -40,7 +40,7 @@ def follow(mirror: Mirror, service: Service) -> None:
             log.warning("no longer waiting for cluster data", extra={"fields": {"sources": mirror.stale_sources()}})
             service.awaits_watches = False
 
-    service.second_look = SecondLook(partial(_read_now, mirror))
+    service.second_look = SecondLook(partial(_read_ahead, mirror))
     service.awaits_watches = True
     timer = threading.Timer(FIRST_READING_SECONDS, stop_waiting)
     timer.daemon = True
@@ -48,13 +48,10 @@ def follow(mirror: Mirror, service: Service) -> None:
     mirror.follow(on_change)
 
 
-def _read_now(mirror: Mirror, namespace: str) -> Context | None:
-    if namespace and not is_namespace(namespace):  # it becomes a path
-        return None
-    fresh = mirror.narrowed_to(namespace)
+def _read_ahead(mirror: Mirror, namespace: str) -> Context | None:
     try:
-        fresh.load()
-    except ApiError as error:
-        log.warning("a denial rests on the watches alone", extra={"fields": {"cause": str(error)}})
+        return mirror.read_ahead(namespace) if is_namespace(namespace) else None  # it becomes a path
+    except Exception as error:  # a 500 in place of the denial would admit under the webhooks that fail open
+        cause = str(error) if isinstance(error, ApiError) else type(error).__name__
+        log.warning("a denial rests on the watches alone", extra={"fields": {"cause": cause}})
         return None
-    return fresh.context
