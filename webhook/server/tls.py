@@ -63,8 +63,8 @@ class Tls:
         context, chain = _context_for(pair), read_bundle(pair)
         if not chain or not chain[0].not_before - 60 <= time.time() < chain[0].not_after:
             raise BadPairError("the certificate has expired, or is not valid yet")
-        self._current, self._pair = context, pair
         os.pwrite(self._saved.fileno(), pair + b"\0", 0)
+        self._current, self._pair = context, pair
         self._service.metrics.certificate_expiry.set(chain[0].not_after)
         self._service.awaits_certificate = False
         log.info("serving a certificate", extra={"fields": {"expires": int(chain[0].not_after)}})
