@@ -1,7 +1,16 @@
+import importlib
 import os
+import pkgutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import webhook
+
+# Hypothesis draws on the constants of the modules loaded so far, so its examples would vary with the tests' order.
+for module in pkgutil.walk_packages(webhook.__path__, "webhook."):
+    if module.name != "webhook.__main__":
+        importlib.import_module(module.name)
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=200, deadline=None, database=None, suppress_health_check=list(HealthCheck)

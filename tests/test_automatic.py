@@ -492,7 +492,9 @@ def test_the_cache_is_bounded_and_keeps_no_failure():
     read = []
     large = Reading(bytes(bounds.OWNER_CACHE_BYTES // 3))
     owners = Owners(
-        lambda lookup: read.append(lookup) or (Reading(failure="no") if lookup == _lookup(9) else large), Metrics()
+        lambda lookup: read.append(lookup) or (Reading(failure="no") if lookup == _lookup(9) else large),
+        Metrics(),
+        lambda: 0,
     )
     for number in (1, 2, 1, 3, 1, 2, 9, 9):
         owners.reading_blocking(_lookup(number))

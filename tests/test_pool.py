@@ -16,7 +16,7 @@ from webhook.lint import batches, pool
 
 ARGUMENTS = ["lint", "jobs", "--queues=q.yaml", "--format=json"]
 SCRIPT = """
-import multiprocessing, os, sys, time
+import multiprocessing, os, signal, sys, time
 from webhook.cli import start
 from webhook.lint import batches, pool
 
@@ -28,6 +28,7 @@ def wait(*part):
 
 check = batches._check
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits it ignored
     pool._START_METHOD = sys.argv.pop(1)
     batches._FILES_PER_BATCH, batches._cores, batches._check = 1, lambda: 2, wait
     sys.exit(start())

@@ -279,7 +279,7 @@ def test_a_changed_pair_is_served_and_a_broken_one_is_not(tmp_path):
 
 def test_sigterm_drains(tmp_path):
     with (
-        Server(*make_certificates(tmp_path), "--shutdown-delay=3") as server,
+        Server(*make_certificates(tmp_path), "--shutdown-delay=5") as server,
         server.socket() as slow,
         contextlib.closing(server.connect()) as idle,
     ):

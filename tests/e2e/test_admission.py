@@ -53,7 +53,10 @@ def test_what_was_there_before_can_still_be_updated(plane):
     }
     plane.apply(old_pod, deployment)
     plane.namespace(namespace)
-    eventually(lambda: plane.create(pod(name="new", namespace=namespace, minMember=-1), dry=True).status == 422)
+    # Admission looks a new namespace up, and later hears of its past. Of an old one it only hears, and in order.
+    older = plane.namespace("kube-public", **OFF)
+    eventually(lambda: plane.create(pod(namespace=older, minMember=-1), dry=True).ok)
+    assert plane.create(pod(name="new", namespace=namespace, minMember=-1), dry=True).status == 422
     assert plane.patch(old_pod, {"metadata": {"finalizers": None}}).ok
     assert plane.patch(deployment, {"spec": {"replicas": 5}}).ok
     assert plane.patch(old_pod, annotated({}, pod(minMember=-2)["metadata"]["annotations"])).status == 422

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from tests.e2e.test_placeholders import placeholder
-from tests.support.objects import GROUP, job, merged
+from tests.support.objects import GROUP, job, merged, pod
+from tests.support.tools import eventually
 from webhook.core import engine
 from webhook.core.base.subject import Arrival
 from webhook.core.k8s.pods import pod_limit, pod_request
@@ -113,15 +114,27 @@ def test_so_is_a_quota_with_scopes(plane, request, scope, most):
         {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 9}
     )
     fields = {"priorityClassName": "urgent", "activeDeadlineSeconds": 60}
+    eventually(lambda: plane.create(merged(pod(namespace=namespace), {"spec": fields}), dry=True).ok)
     assert_quota_agrees(plane, namespace, {"hard": {"pods": most}} | scope, GROUP, fields)
 
 
+def enforce(plane, quota):
+    """Admission hears of quotas late but in order, so it knows this one once a later one refuses a probe."""
+    probe = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": quota["metadata"]}
+    # It remembers finding none, and so does not read ahead of its watch.
+    assert plane.create(probe, dry=True).ok
+    later = merged(quota, {"metadata": {"name": "later"}}) | {"spec": {"hard": {"configmaps": "0"}}}
+    for each in (quota, later):
+        plane.apply(each)
+        # No quota controller runs here, and the API server goes by the status.
+        status = {"status": {"hard": each["spec"]["hard"], "used": dict.fromkeys(each["spec"]["hard"], "0")}}
+        assert plane.send("PATCH", f"{plane.path(each)}/status", status, "application/merge-patch+json").ok
+    eventually(lambda: "exceeded quota: later" in plane.create(probe, dry=True).message)
+
+
 def assert_quota_agrees(plane, namespace, spec, group, pod_fields):
-    quota, hard = core_object("ResourceQuota", namespace, **spec), spec["hard"]
-    plane.apply(quota)
-    # No quota controller runs here, and the API server goes by the status.
-    status = {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}
-    assert plane.send("PATCH", f"{plane.path(quota)}/status", status, "application/merge-patch+json").ok
+    quota = core_object("ResourceQuota", namespace, **spec)
+    enforce(plane, quota)
     workload = merged(job([group], namespace=namespace), {"spec": {"template": {"spec": pod_fields}}})
     inherited = {"priorityClassName": pod_fields.get("priorityClassName")}
     workload["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "1", "memory": "1Gi"}

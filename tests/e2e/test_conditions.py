@@ -173,7 +173,8 @@ class TestWhileItAnswers:
         for name, cpu in (("small", "1"), ("large", "8")):
             plane.apply(queue | {"metadata": {"name": name}, "spec": {"capability": {"cpu": cpu}}})
         gang = volcano_deployment(4, 4, "large", namespace=namespace)
-        eventually(lambda: plane.create(gang).ok)
+        plane.apply(gang)
+        eventually(lambda: not plane.patch(gang, sized({}, cpu="3"), dry=True).ok)
         for patch, rule in (
             (sized({}, cpu="3"), "queue-rejects-gang"),
             ({"spec": {"template": annotated({}, {keys.VOLCANO_QUEUE: "small"})}}, "queue-rejects-gang"),

@@ -26,7 +26,8 @@ def controllers(plane):
 @pytest.fixture(autouse=True)
 def roomy_queue(plane, replica):
     configure(plane, 100)
-    await_verdict(plane, ours(pod(namespace="probe", app="probe")))
+    # In warn mode the watches alone decide.
+    eventually(lambda: "warnings" not in replica.review("/validate/warn", review(pod(namespace="probe", app="probe"))))
 
 
 def ours(obj):
@@ -51,7 +52,8 @@ def shrink(plane):
 
 
 def await_live(plane, app_id):
-    await_verdict(plane, ours(job(namespace="probe", app=app_id)), "is taken")
+    """A workload would hear of an id that is only announced. A pod hears of it from the watch."""
+    await_verdict(plane, ours(pod(namespace="probe", app=app_id)), "is taken")
 
 
 def applied(plane, obj):
@@ -79,6 +81,7 @@ def test_a_gang_on_a_plain_jobs_pods_is_held_to_its_queue(plane, namespace):
 def test_a_shrunk_queue_spares_replacements_and_placeholders(plane, namespace):
     plane.apply(ours(job(namespace=namespace, app="shrunk")))
     first = pods_in(plane, namespace, 3)[0]
+    await_live(plane, "shrunk")
     shrink(plane)
     plane.delete(first)
     eventually(lambda: first["metadata"]["uid"] not in str(pods_in(plane, namespace, 3)))
@@ -116,6 +119,7 @@ def test_observed_a_job_is_deleted_and_applied_again(plane, name):
     eventually(lambda: plane.create(first, dry=True).ok)
     assert "reused-app-id" not in applied(plane, first)
     pods = pods_in(plane, namespace, 3)
+    await_live(plane, pods[0]["metadata"]["labels"][keys.APP_ID])
     plane.kubectl("delete", "job", "a", "-n", namespace)
     for each in pods:  # in place of the garbage collector
         plane.delete(each)
@@ -189,8 +193,7 @@ def test_a_second_replica_lists_what_is_live_and_repeats_no_event(plane, install
     assert second.review("/validate", review(first))["allowed"]
     eventually(lambda: second.metric("gangcheck_events_total", outcome="recorded"))
     assert events_in(plane, namespace) == [("Job", "PodExceedsPlaceholder")]
-    installation.balancer.replicas.remove(second)
-    second.kill()
+    installation.retire(second)
 
 
 def test_a_new_replica_spares_the_retry_of_a_pod_that_has_just_failed(plane, installation, namespace):
@@ -203,8 +206,7 @@ def test_a_new_replica_spares_the_retry_of_a_pod_that_has_just_failed(plane, ins
     eventually(second.is_ready)
     assert second.review("/validate", review(crashed))["allowed"]
     eventually(lambda: not second.review("/validate", review(rejected))["allowed"], 5)
-    installation.balancer.replicas.remove(second)
-    second.kill()
+    installation.retire(second)
 
 
 def test_without_the_rights_limits_only_warn_and_events_change_nothing(plane, installation, replica, namespace):

@@ -164,8 +164,10 @@ class ControlPlane:
     def get(self, obj):
         return self.send("GET", self.path(obj)).body
 
-    def patch(self, obj, patch):
-        return self.send("PATCH", self.path(obj), patch, "application/merge-patch+json")
+    def patch(self, obj, patch, dry=False):
+        return self.send(
+            "PATCH", self.path(obj) + ("?dryRun=All" if dry else ""), patch, "application/merge-patch+json"
+        )
 
     def delete(self, obj):
         assert self.send("DELETE", self.path(obj)).ok

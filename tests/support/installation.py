@@ -53,6 +53,11 @@ class Installation(contextlib.ExitStack):
         self.balancer.replicas.append(server)
         return server
 
+    def retire(self, replica):
+        self.balancer.replicas.remove(replica)
+        eventually(lambda: replica not in self.balancer.ready)
+        replica.kill()
+
     def await_ready(self, *replicas):
         eventually(lambda: set(replicas) <= set(self.balancer.ready), 60)
         namespace = self.plane.namespace("probe")

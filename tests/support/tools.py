@@ -1,5 +1,6 @@
 """Finds the outside programs, and installs them from conda-forge where it can."""
 
+import contextlib
 import fcntl
 import os
 import shutil
@@ -13,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 GANGCHECK = str(Path(sys.executable).with_name("gangcheck"))
+_HELD_PORTS = contextlib.ExitStack()
 _PACKAGES = {
     "etcd": "etcd",
     "kube-apiserver": "kubernetes-server=1.34",
@@ -43,9 +45,11 @@ def tool(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Stays bound, so that it goes to no other test, even while its server is down. A server can still listen on it."""
+    holder = _HELD_PORTS.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def eventually(condition, seconds=30):
