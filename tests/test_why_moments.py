@@ -82,6 +82,18 @@ def test_neighbours_left_no_quota_for_the_placeholders(ask, came, expected):
     assert ask(quota("3500m", "2500m"), *others, born(job(), 100), *pods(job(), *"nnn", start=100))[:2] == expected
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "state"),
+    [("urgent", "urgent", "lost"), ("urgent", "other", "running"), ("other", "urgent", "running")],
+)
+def test_a_quota_with_scopes_was_filled_only_by_what_it_counts(ask, ours, theirs, state):
+    urgent = {"scopeName": "PriorityClass", "operator": "In", "values": ["urgent"]}
+    limit = merged(quota("3500m", "2500m"), {"spec": {"scopeSelector": {"matchExpressions": [urgent]}}})
+    others = [merged(each, {"spec": {"priorityClassName": theirs}}) for each in bystander("etl", "n", "n")]
+    own = pods(job(), *"nnn", start=100, spec={"priorityClassName": ours})
+    assert ask(limit, *others, born(job(), 100), *own)[0] == state
+
+
 _LIMIT_RANGE = quota("1") | {"kind": "LimitRange", "spec": {"limits": [{"type": "Container", "max": {"cpu": "100m"}}]}}
 
 
@@ -112,6 +124,8 @@ def _volcano_job(phase, existing):
     [
         ("Pending", 3, quota("1500m", "1500m"), ("failed", "exceeds-quota")),
         ("Pending", 3, quota("4", "4"), ("failed", "exceeds-quota")),
+        ("Pending", 3, merged(quota("4", "4"), {"spec": {"scopes": ["NotBestEffort"]}}), ("failed", "exceeds-quota")),
+        ("Pending", 3, merged(quota("4", "4"), {"spec": {"scopes": ["Terminating"]}}), ("running", None)),
         ("Pending", 3, quota("4", "1500m"), ("running", None)),
         ("Pending", 5, quota("1500m", "2500m"), ("running", None)),
         ("Running", 3, quota("1500m", "1500m"), ("running", None)),

@@ -196,14 +196,11 @@ class Collector:
         }
 
     def _take_description(self, obj: Json, ref: Ref, created: float, kind: ClusterKind) -> None:
-        self._facts.setdefault(kind, {})[ref.namespace, ref.name] = kind.facts(obj)
+        facts = self._facts.setdefault(kind, {})[ref.namespace, ref.name] = kind.facts(obj)
         if kind is QUOTAS or kind is LIMIT_RANGES:
             self._limits_changed.setdefault(ref.namespace, {})[ref] = self._spec_changed(obj)
         if kind is QUOTAS:
-            # Present usage is held against a gang only where the quota counts every pod.
-            is_scoped = dig(obj, "spec", "scopes") or dig(obj, "spec", "scopeSelector")
-            hard = {} if is_scoped else mapping(dig(obj, "spec", "hard"))
-            quota = Quota(ref.name, created, hard, mapping(dig(obj, "status", "used")))
+            quota = Quota(ref.name, created, facts["hard"], facts["scopes"], mapping(dig(obj, "status", "used")))
             self._quotas.setdefault(ref.namespace, []).append(quota)
         elif kind is VOLCANO_QUEUES:
             try:

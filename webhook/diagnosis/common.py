@@ -8,6 +8,7 @@ from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import kubernetes_name, read_resources, spell
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
+from webhook.core.model.quota_scopes import Traits
 from webhook.core.model.routing import DEFAULT_SCHEDULER
 from webhook.core.model.scheduler import Scheduler
 from webhook.diagnosis.facts import Pod, Ref
@@ -56,10 +57,17 @@ def needs_of(pods: Sequence[Pod], context: Context) -> list[Need]:
     ]
 
 
-def over_quota(index: Index, subject: Ref, needs: Sequence[Need], lead: str, at: float | None = None) -> Cause | None:
-    """By what is in use at present, or was `at` an earlier time, which the rule leaves out."""
+def over_quota(
+    index: Index, subject: Ref, needs: Sequence[Need], traits: Sequence[Traits], lead: str, at: float | None = None
+) -> Cause | None:
+    """By what is in use at present, or was `at` an earlier time, which the rule leaves out.
+
+    A quota with scopes must be sure to count every pod that is needed, and those have the given traits.
+    """
     wanted = total_of(needs)
     for quota in index.snapshot.quotas.get(subject.namespace, ()):
+        if quota.scopes and not (traits and all(each.meet(quota.scopes) for each in traits)):
+            continue
         for key in quota.hard if at is None or quota.created <= at else ():
             written = key.removeprefix("requests.").removeprefix("count/")
             try:
@@ -68,7 +76,7 @@ def over_quota(index: Index, subject: Ref, needs: Sequence[Need], lead: str, at:
             except QuantityError:
                 continue
             if at is not None:
-                used = index.requested_by(subject.namespace, at).get(name, 0)
+                used = index.counted_by(subject.namespace, quota, at).get(name, 0)
             if name in wanted and used + wanted[name] > most:
                 has, asks = ("has", "needs") if at is None else ("had", "needed")
                 text = (

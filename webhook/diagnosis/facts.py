@@ -1,7 +1,7 @@
 """One moment of a cluster, kept small. Times are in seconds since 1970."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json
@@ -13,6 +13,7 @@ from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
+from webhook.core.model.quota_scopes import Traits, pod_traits
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import SCHEDULERS
 
@@ -56,12 +57,23 @@ def workload_of(obj: Json, ref: Ref, context: Context) -> Workload:
 class Template:
     """What the rules read of a pod. Pods that look alike share one."""
 
-    __slots__ = ("_body", "app_id", "declares", "group_name", "joined", "request", "scheduler_name", "submission")
+    __slots__ = (
+        "_body",
+        "app_id",
+        "declares",
+        "group_name",
+        "joined",
+        "request",
+        "scheduler_name",
+        "submission",
+        "traits",
+    )
 
     def __init__(self, body: bytes) -> None:
         self._body: Final = body
         pod_set = self.workload(Ref("", "Pod", "", ""), Context()).pod_sets[0]
         self.request: Final[Resources] = pod_set.request or {}
+        self.traits: Final[Traits] = pod_traits(pod_set, Context())
         self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or "default-scheduler")
         self.app_id: Final[str] = pod_set.app_id
         self.group_name: Final[str] = pod_set.group_name
@@ -133,6 +145,7 @@ class Quota(NamedTuple):
     name: str
     created: float
     hard: Json
+    scopes: Sequence[Json]
     used: Json
 
 

@@ -21,11 +21,12 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules.registry import RULES
-from webhook.diagnosis.facts import Event, Pod, Ref, Snapshot, Stored, Template, workload_of
+from webhook.diagnosis.facts import Event, Pod, Quota, Ref, Snapshot, Stored, Template, workload_of
 
 # The scheduler drops a declaration with one of these faults.
 VOIDING = tuple(name for name, rule in RULES.items() if rule.voids_ask)
 _WORDS_CHARACTERS = 300
+_Arrivals = list[tuple[float, Resources]]  # when each pod came, and the requests of all up to it
 
 
 class Review(NamedTuple):
@@ -47,6 +48,7 @@ class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot: Final = snapshot
         self._lineages: Final[dict[Ref, tuple[Ref, ...]]] = {}
+        self._arrivals: Final[dict[tuple[str, str], _Arrivals]] = {}
 
     def lineage(self, ref: Ref) -> tuple[Ref, ...]:
         """The object, and then its owners."""
@@ -161,25 +163,37 @@ class Index:
         return sorted(found)
 
     @cached_property
-    def _arrivals(self) -> dict[str, list[tuple[float, Resources]]]:
-        """In each namespace that has a quota: when each live pod came, and the requests of all up to it."""
-        arrivals: dict[str, list[tuple[float, Resources]]] = {name: [(-inf, {})] for name in self.snapshot.quotas}
-        counted = [pod for pod in self.snapshot.pods.values() if pod.is_live and pod.ref.namespace in arrivals]
+    def _under_quota(self) -> dict[str, list[Pod]]:
+        """The live pods of each namespace that has a quota, oldest first."""
+        pods: dict[str, list[Pod]] = {namespace: [] for namespace in self.snapshot.quotas}
+        counted = [pod for pod in self.snapshot.pods.values() if pod.is_live and pod.ref.namespace in pods]
         for pod in sorted(counted, key=lambda pod: pod.created):
-            total = dict(arrivals[pod.ref.namespace][-1][1])
-            add(total, pod.template.request)
-            arrivals[pod.ref.namespace].append((pod.created, total))
-        return arrivals
+            pods[pod.ref.namespace].append(pod)
+        return pods
 
-    def requested_by(self, namespace: str, time: float) -> Resources:
-        """The least that the namespace's quotas counted at that time: the pods that have ended since are left out."""
-        arrivals = self._arrivals.get(namespace)
-        return arrivals[bisect_right(arrivals, time, key=lambda each: each[0]) - 1][1] if arrivals else {}
+    def counted_by(self, namespace: str, quota: Quota, time: float) -> Resources:
+        """The least that the quota counted at that time: the pods that have ended since are left out."""
+        key = (namespace, quota.name if quota.scopes else "")
+        if key not in self._arrivals:
+            self._arrivals[key] = _running_totals(
+                pod for pod in self._under_quota[namespace] if pod.template.traits.meet(quota.scopes)
+            )
+        arrivals = self._arrivals[key]
+        return arrivals[bisect_right(arrivals, time, key=lambda each: each[0]) - 1][1]
 
     def refusal(self, tops: Iterable[Ref]) -> str:
         """A controller's last word on a pod that it could not create."""
         events = self.events_about(ref for top in tops for ref in self.family(top))
         return next((one_line(each.message) for each in reversed(events) if each.reason == "FailedCreate"), "")
+
+
+def _running_totals(pods: Iterable[Pod]) -> _Arrivals:
+    arrivals: _Arrivals = [(-inf, {})]
+    for pod in pods:
+        total = dict(arrivals[-1][1])
+        add(total, pod.template.request)
+        arrivals.append((pod.created, total))
+    return arrivals
 
 
 def _is_about(event: Event, known: Pod | Stored) -> bool:

@@ -4,6 +4,7 @@ from typing import Final
 
 from webhook.core.base.shapes import dig, total
 from webhook.core.base.text import closest, plural, quote
+from webhook.core.model.quota_scopes import pod_traits
 from webhook.diagnosis import common
 from webhook.diagnosis.facts import name_of_all
 from webhook.diagnosis.index import VOIDING
@@ -184,7 +185,8 @@ class Minimum:
 
     def _refused(self, absent: int) -> Cause | None:
         reported = common.refused_by_quota(self._survey.index.refusal(self._roster.tops))
-        needs = self._roster.planned_needs(absent)
+        needs, gang = self._roster.planned_needs(absent), self._roster.gang
+        traits = [pod_traits(each, self._snapshot.context) for each in gang.members] if gang else []
         return reported or common.over_quota(
-            self._survey.index, self._roster.tops[0], needs, "its pods cannot be created"
+            self._survey.index, self._roster.tops[0], needs, traits, "its pods cannot be created"
         )

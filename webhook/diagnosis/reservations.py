@@ -6,6 +6,7 @@ from webhook.core.base.text import plural, quote
 from webhook.core.model.keys import shared_id
 from webhook.core.model.load import loads_of
 from webhook.core.model.namespace_limits import unstated
+from webhook.core.model.quota_scopes import placeholder_traits
 from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis import common
@@ -136,7 +137,9 @@ class Reservation:
         return None
 
     def _over_quota(self, lead: str, at: float | None) -> Cause | None:
-        return common.over_quota(self._survey.index, self._subject, self._room.needs({}), lead, at)
+        gang = self._gang
+        traits = [placeholder_traits(group, gang, self._context) for group in self._room.groups] if gang else []
+        return common.over_quota(self._survey.index, self._subject, self._room.needs({}), traits, lead, at)
 
     def _while_reserving(self) -> Verdict:
         placeholders = self._run.placeholders
