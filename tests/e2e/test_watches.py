@@ -137,7 +137,7 @@ def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch, req
     monkeypatch.setattr(client, "watch", first_from_the_start)
     mirror = Mirror(client, ["volcano"], "yunikorn", Context())
     # Its threads never end. Parked, they do not go on dialling a port that a later test may get.
-    request.addfinalizer(lambda: setattr(client, "list", lambda *_: threading.Event().wait()))
+    request.addfinalizer(lambda: setattr(client, "list", lambda *_, **__: threading.Event().wait()))
     mirror.follow(lambda _: None)
     assert eventually(lambda: statuses) == [410]
     plane.namespace("after-the-gap")
