@@ -29,6 +29,7 @@ class Context(NamedTuple):
     queue_folders: tuple[tuple[str, ...], ...] = ()  # if any, the queues may be only for the gangs in or below these
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
     queues_are_stale: bool = False  # they are as last read, and good for a warning at most
+    queues_are_refused: bool = False  # YuniKorn's ConfigMap is invalid: `queues` are the last good ones, if any
     nodes: Nodes | None = None
     live: Live | None = None  # only in the webhook, for the object under review
 

@@ -5,6 +5,8 @@ from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Found, Rule
 
+_QUEUE_RULES = ("queue-rejects-gang", "unknown-queue")
+
 
 def doubted(problem: Problem, caveat: str) -> Problem:
     return problem if problem.doubtful else problem._replace(text=f"{problem.text}, {caveat}", doubtful=True)
@@ -22,6 +24,10 @@ def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool) ->
 
 
 def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, context: Context) -> Problem:
+    if context.queues_are_refused and context.queues and rule.name in _QUEUE_RULES and gang.form.has_placeholders:
+        # The cause comes first, since a long admission warning loses its end.
+        text = f"YuniKorn's ConfigMap is invalid; by its last good queues, {problem.text}"
+        return problem._replace(text=text, doubtful=True)
     if rule.reads_cluster and context.queues_are_stale and gang.form.has_placeholders:
         return doubted(problem, "unless the limits have changed since they were last read")
     if rule.reads_cluster and gang.is_new is None:

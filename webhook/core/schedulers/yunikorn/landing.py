@@ -26,12 +26,17 @@ from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_MEND = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
+_UNCHECKED = Rejection(
+    "YuniKorn's ConfigMap is invalid", "Have its owner correct it", "the gang was not checked against its queue"
+)
 
 
 def landings(gang: Gang, context: Context) -> list[Landing] | None:
     config = context.queues
-    if config is None or context.gangs_disabled:
+    if context.gangs_disabled:
         return None
+    if config is None:
+        return [Landing(None, _UNCHECKED)] if context.queues_are_refused else None
     pod_set, namespace = gang.declarers[0], gang.subject.namespace
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
@@ -51,7 +56,16 @@ def landings(gang: Gang, context: Context) -> list[Landing] | None:
         folder = parts_of(gang.subject.arrival.folder)
         if not any(folder[: len(each)] == each for each in context.queue_folders):
             return [_doubted(each, gang) for each in found]
-    return found
+    return [_with_users_limits_doubted(each) for each in found] if context.queues_are_refused else found
+
+
+def _with_users_limits_doubted(landing: Landing) -> Landing:
+    """Their rule also covers quotas, which stay sure, so its findings cannot be doubted whole."""
+    cause, doubt = "as last seen; YuniKorn's ConfigMap is invalid", "the queues that YuniKorn keeps"
+    limits = tuple(
+        each if each.rejects else each._replace(name=f"{each.name} [{cause}]", doubt=doubt) for each in landing.limits
+    )
+    return landing._replace(limits=limits)
 
 
 def _doubted(landing: Landing, gang: Gang) -> Landing:
