@@ -74,7 +74,9 @@ def test_a_configuration_that_yunikorn_refuses_is_not_enforced(plane, replica, n
         await_verdict(plane, gang, "queue-rejects-gang")
         plane.apply(CONFIG_MAP | {"data": {"queues.yaml": refused}})
         await_state(replica, "queues", "unreadable")
-        assert plane.create(gang, dry=True).ok
+        reply = plane.create(gang, dry=True)
+        assert reply.ok
+        assert "ConfigMap is invalid; by its last good queues, the ask is over" in str(reply.warnings)
 
 
 def test_limit_ranges_and_quotas(plane, namespace):

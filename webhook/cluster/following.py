@@ -10,7 +10,7 @@ from webhook.cluster.api import ApiError
 log = logging.getLogger("gangcheck")
 
 _RETRY_SECONDS = 1
-_RETRY_REFUSED_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 10
 
 
 def keep_following(
@@ -18,8 +18,7 @@ def keep_following(
 ) -> None:
     """In a thread. `read` and `watch` each return the version to go on from."""
 
-    def follow() -> None:
-        version = read()
+    def follow(version: str) -> None:
         while True:
             started = time.monotonic()
             version = watch(version)
@@ -27,16 +26,28 @@ def keep_following(
                 raise ApiError(0, "the API server ends each watch at once")
 
     def run() -> None:
+        backoff = 0  # lists cost the API server much, so those that lead to no lasting watch grow rarer
         while True:
+            listed_at = None
             try:
-                follow()
+                version = read()
+                listed_at = time.monotonic()
+                follow(version)
             except ApiError as error:
                 fail(error)
-                if error.status != 410:
-                    time.sleep(_RETRY_REFUSED_SECONDS if error.status in (403, 404) else _RETRY_SECONDS)
+                if error.status in (403, 404):
+                    time.sleep(_LONGEST_PAUSE_SECONDS)
+                elif listed_at is None and error.status != 410:
+                    time.sleep(_RETRY_SECONDS)
+                else:
+                    if listed_at is not None and time.monotonic() - listed_at >= _LONGEST_PAUSE_SECONDS:
+                        backoff = 0
+                    pause = backoff if error.status == 410 else max(backoff, _RETRY_SECONDS)
+                    time.sleep(pause)
+                    backoff = min(2 * pause or _RETRY_SECONDS, _LONGEST_PAUSE_SECONDS)
             except Exception as error:  # a thread that died would leave old data in force
                 log.exception("watch failed")
                 fail(ApiError(0, type(error).__name__))
-                time.sleep(_RETRY_REFUSED_SECONDS)
+                time.sleep(_LONGEST_PAUSE_SECONDS)
 
     threading.Thread(target=run, name=f"watch-{name}", daemon=True).start()

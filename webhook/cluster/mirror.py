@@ -13,6 +13,7 @@ from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base import bounds
 from webhook.core.model.context import NAMESPACES, Context
+from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.registry import SCHEDULERS
 
 Condition = Literal["usable", "absent", "unreadable", "stale"]
@@ -21,6 +22,9 @@ QUEUES = "queues"
 _NOT_READ: tuple[Condition, str] = ("stale", "not read yet")
 _USABLE: tuple[Condition, str] = ("usable", "")
 _ConfigMaps = dict[str, Facts | None]
+# A new context copies all the objects of a kind. So the more there are, the longer changes gather for one copy.
+_PUBLISHED_AT_ONCE = 100
+_GATHERING_SECONDS_PER_OBJECT = 20e-6
 
 
 def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
@@ -32,7 +36,8 @@ def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
 class Mirror:
     """Data that is missing, unreadable or stale is left out of the context, which switches its rules off.
 
-    Only YuniKorn's stale queues stay, marked as such, so that a gang that it would reject does not pass in silence.
+    Only YuniKorn's queues stay, marked as stale or as the last good ones, so that a gang that it would reject does not
+    pass in silence.
     """
 
     def __init__(
@@ -49,7 +54,9 @@ class Mirror:
             self._feeds += config_map_feeds(yunikorn_namespace)
         self._api = api
         self._yunikorn_namespace = yunikorn_namespace
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._gathering: dict[str, threading.Timer] = {}  # by feed
+        self._last_good_queues: QueueConfig | None = None
         self._config_maps: _ConfigMaps = dict.fromkeys(configmaps.NAMES)
         self._on_change: Callable[[Mirror], None] = lambda _: None
         self.context = base
@@ -126,14 +133,29 @@ class Mirror:
         for change, item in self._api.watch(feed.path, version, feed.query):
             obj = msgspec.json.decode(item)
             version = obj["metadata"]["resourceVersion"]
-            if change == "DELETED":
-                facts.pop(key_of(obj), None)
-            elif change != "BOOKMARK" and facts.get(key_of(obj), ...) != (new := feed.facts(obj)):
-                facts[key_of(obj)] = new
-            else:
-                continue  # such as a ResourceQuota's usage, which changes with every pod
-            self._update(feed, facts, _USABLE)
+            with self._lock:
+                if change == "DELETED":
+                    facts.pop(key_of(obj), None)
+                elif change != "BOOKMARK" and facts.get(key_of(obj), ...) != (new := feed.facts(obj)):
+                    facts[key_of(obj)] = new
+                else:
+                    continue  # such as a ResourceQuota's usage, which changes with every pod
+                self._update_soon(feed, facts)
         return version
+
+    def _update_soon(self, feed: Feed, facts: Facts) -> None:
+        if len(facts) <= _PUBLISHED_AT_ONCE:
+            self._update(feed, facts, _USABLE)
+        elif feed.name not in self._gathering:
+            timer = threading.Timer(len(facts) * _GATHERING_SECONDS_PER_OBJECT, self._end_gathering, (feed, facts))
+            timer.name, timer.daemon = f"publish-{feed.name}", True
+            self._gathering[feed.name] = timer
+            timer.start()
+
+    def _end_gathering(self, feed: Feed, facts: Facts) -> None:
+        with self._lock:
+            if self._gathering.get(feed.name) is threading.current_thread():  # else the watch may have broken since
+                self._update(feed, facts, _USABLE)
 
     def _fail(self, feed: Feed, error: ApiError) -> None:
         self._update(feed, None, _condition_after(error))
@@ -141,6 +163,7 @@ class Mirror:
     def _update(self, feed: Feed, facts: Facts | None, condition: tuple[Condition, str]) -> None:
         with self._lock:
             name, context = feed.name, self.context
+            self._gathering.pop(name, None)
             if feed.kind:
                 complete = context.complete - {name} if facts is None else context.complete | {name}
                 fields: dict[str, Any] = {
@@ -152,6 +175,8 @@ class Mirror:
                 self._config_maps[name] = None if facts is None else dict(facts)
                 name = QUEUES
                 context, condition = self._with_queues(context, condition, self._config_maps)
+                if None not in self._config_maps.values():
+                    self._last_good_queues = context.queues
             self._publish(name, context, condition)
 
     def _publish(self, name: str, context: Context, condition: tuple[Condition, str]) -> None:
@@ -166,11 +191,11 @@ class Mirror:
     def _with_queues(
         self, context: Context, condition: tuple[Condition, str], config_maps: _ConfigMaps
     ) -> tuple[Context, tuple[Condition, str]]:
-        last_read, context = context.queues, context._replace(queues=None, queues_are_stale=False)
+        held, context = context, context._replace(queues=None, queues_are_stale=False, queues_are_refused=False)
         if None in config_maps.values():
             condition = self.conditions[QUEUES] if condition[0] == "usable" else condition
-            if last_read and condition[0] == "stale":
-                context = context._replace(queues=last_read, queues_are_stale=True)
+            if condition[0] == "stale":
+                context = held._replace(queues_are_stale=held.queues is not None)
             return context, condition
         found = [config_map for facts in config_maps.values() for config_map in (facts or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
@@ -185,4 +210,5 @@ class Mirror:
         try:
             return context._replace(queues=configmaps.queues(found)), condition
         except configmaps.ConfigMapError as error:
-            return context, ("unreadable", str(error))
+            # YuniKorn refuses it whole, and keeps the queues that it has.
+            return context._replace(queues=self._last_good_queues, queues_are_refused=True), ("unreadable", str(error))

@@ -52,4 +52,4 @@ def snapshot(
         if error.status != 403:
             raise
         note(f"not checked against nodes: {error}")
-    return mirror.context._replace(nodes=Nodes(nodes.values()))
+    return mirror.context._replace(nodes=Nodes(nodes.values()), queues_are_refused=False)
