@@ -13,7 +13,7 @@ from webhook.admission.applications import Applications
 from webhook.admission.automatic import Origin, Reading
 from webhook.admission.podview import Pod, project
 from webhook.admission.request import Request
-from webhook.admission.updates import findings_of_update, scales_down
+from webhook.admission.updates import continues_automatic_gang, findings_of_update, scales_down
 from webhook.admission.verdict import ADMITTED, Verdict, ask_changes, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
@@ -152,7 +152,7 @@ class Reviewer:
             return Answer(ADMITTED, request, request.name)
         is_update = request.operation == "UPDATE" and bytes(request.old_object) != b"null"
         # A pod that exists already belongs to its application.
-        arrival = _arrival(request, self._is_from_scheduler(request) or (is_update and kind is POD))
+        arrival = _arrival(request, self._is_from_scheduler(request) or (is_update and kind is POD), is_update)
         obj = requests.decode_object(request.object, request)
         workload = extract(obj, arrival, context)
         old = extract(requests.decode_object(request.old_object, request), arrival, context) if is_update else None
@@ -185,6 +185,8 @@ class Reviewer:
             return ADMITTED if is_as_before else patch(ask_changes(present, wanted, room))
         if not old:
             workload = automatic.without_outgrown_gang(workload)
+        elif continues_automatic_gang(workload, old):
+            workload, old = changed(workload, has_started=True), changed(old, has_started=True)
         findings = engine.check([workload], context, self._policy).findings
         if not old:
             findings += joining.compare_with_application(workload, context, self._policy)
@@ -203,8 +205,10 @@ def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: Verdict, 
     cache.put(key, (verdict, basis), size)
 
 
-def _arrival(request: Request[Any], is_accepted: bool) -> Arrival:
-    return Arrival(True, request.namespace or None, application="accepted" if is_accepted else "unknown")
+def _arrival(request: Request[Any], is_accepted: bool, is_update: bool = False) -> Arrival:
+    return Arrival(
+        True, request.namespace or None, application="accepted" if is_accepted else "unknown", is_update=is_update
+    )
 
 
 def _patch_gang(pod: Workload, origin: Origin, context: Context, room: int) -> Verdict:

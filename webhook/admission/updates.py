@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Hashable
 
 from webhook.core.base.problem import Overrun
+from webhook.core.derivation.grants import asks, has_groups
+from webhook.core.kinds.registry import kind_of
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 
@@ -14,6 +16,19 @@ def scales_down(new: Workload, old: Workload) -> bool:
         return False
     changes = [(now.replicas or 0) - (was.replicas or 0) for now, was in zip(new.pod_sets, old.pod_sets, strict=True)]
     return any(changes) and max(changes) <= 0 and _minimum(new) <= _minimum(old)
+
+
+def continues_automatic_gang(new: Workload, old: Workload) -> bool:
+    """With the same pods, in any number. YuniKorn holds a gang against its queue only when its run begins."""
+    kind = kind_of(new.subject.written)
+    if kind is None or kind.run.restarts_to_resize or old.is_idle:
+        return False
+    is_derived = any(map(asks, new.pod_sets)) and not any(map(has_groups, (*new.pod_sets, *old.pod_sets)))
+    return is_derived and _roles(new) == _roles(old)
+
+
+def _roles(workload: Workload) -> list[tuple[object, ...]]:
+    return [(each.name, each.request, each.queue, each.app_id, asks(each)) for each in workload.pod_sets]
 
 
 def _minimum(workload: Workload) -> int:

@@ -30,23 +30,28 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
     reporters: dict[Hashable, int] = {}
     tallies: dict[Hashable, _Tally] = {}
     owners: set[str] = set()
+    started = {uid for pod in inventory.automatic_pods for uid in (pod, *inventory.ancestors_of(pod))}
     for number, batch in enumerate(_batches(inventory)):
         if number % 250 == 0:
             progress(f"Checking: {number:,} applications so far")
         # Of the pods that look alike, the first stands for all.
         distinct = {item.body if item.kind == "Pod" else item.uid: item for item in reversed(batch)}
-        workloads = [item.workload(context) for item in distinct.values()]
+        workloads = [item.workload(context)._replace(has_started=item.uid in started) for item in distinct.values()]
         report = engine.check(sorted(workloads, key=_order), context, policy, one_per_application=True)
         for finding in map(_on_the_pod_at_fault, report.findings):
             item = finding.subject.origin
             # A Job and its pods have the same mistakes. Owners come first, as that is where to mend them.
-            mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, finding.problem.mend)
+            # Past a limit, each is given a mend in its own terms.
+            mend = "" if finding.problem.overrun else finding.problem.mend
+            mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, mend)
             if reporters.setdefault(mistake, number) == number:
                 results.findings.append(report_finding(finding, item.label))
         for gang in report.gangs:
             _tally(tallies, gang)
         if report.gangs:
             owners.update(owner for item in batch for owner in inventory.ancestors_of(item.uid))
+    # What an object makes is counted in its place. But a leader or a driver is itself a member of its gang.
+    owners -= {pod.uid for pods in inventory.applications.values() for pod in pods}
     counted = [tally for tally in tallies.values() if tally.uid not in owners]
     results.gangs = [tally.summary for tally in counted]
     results.queues = _asks_per_queue(counted)

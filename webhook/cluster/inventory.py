@@ -11,6 +11,7 @@ from webhook.cluster import live_pods
 from webhook.cluster.api import Api, ApiError
 from webhook.cluster.served import Served
 from webhook.core.base.subject import Arrival
+from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.interest import concerns_pod, mentions_gang
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
@@ -73,7 +74,8 @@ class Inventory:
         self.others: list[Item] = []
         self.owner_of: dict[str, str] = {}
         self.seen: set[str] = set()
-        self._bodies: dict[bytes, tuple[bytes, str]] = {}
+        self.automatic_pods: list[str] = []  # those with task groups that gangcheck derived
+        self._bodies: dict[bytes, tuple[bytes, str, bool]] = {}
         self._progress = progress
         served = Served(api)
         for kind in KINDS.values():
@@ -131,8 +133,11 @@ class Inventory:
     def _add_pod(self, item: Item) -> None:
         # The pods of a gang look alike, and share one copy.
         if item.body not in self._bodies:
-            self._bodies[item.body] = (item.body, item.workload(Context()).pod_sets[0].app_id)
-        body, app_id = self._bodies[item.body]
+            pod_set = item.workload(Context()).pod_sets[0]
+            self._bodies[item.body] = (item.body, pod_set.app_id, has_derived_groups(pod_set))
+        body, app_id, is_automatic = self._bodies[item.body]
+        if is_automatic:
+            self.automatic_pods.append(item.uid)
         self.applications.setdefault(item.application(app_id), []).append(item._replace(body=body))
 
     def ancestors_of(self, uid: str) -> list[str]:

@@ -11,6 +11,7 @@ from webhook.core.base.records import changed
 from webhook.core.base.subject import Subject
 from webhook.core.derivation.templates import with_automatic_gang
 from webhook.core.k8s.names import LONGEST_KEY
+from webhook.core.model.admitted import admitted
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Finding
@@ -65,7 +66,14 @@ class Report:
 
 def check(workloads: list[Workload], context: Context, policy: Policy, *, one_per_application: bool = False) -> Report:
     workloads = [with_automatic_gang(workload) for workload in workloads]
+    gangs, found = _find(workloads, context, one_per_application)
+    found = [(workload, _unless_releases_differ(workload, problems, context)) for workload, problems in found]
+    return Report(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
+
+
+def _find(workloads: list[Workload], context: Context, one_per_application: bool) -> tuple[list[Gang], Found]:
     declared: dict[Subject, list[Gang]] = {}
+    joined: dict[Subject, list[Gang]] = {}
     found: Found = []
     peers: dict[str, list[Gang]] = {}
     for name, scheduler in SCHEDULERS.items():
@@ -73,8 +81,10 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
         for gathered in peers[name]:
             gang, problems = _check_gang(gathered, scheduler, context)
             declared.setdefault(gang.subject, []).append(gang)
+            for member in gang.members:
+                if member.subject is not gang.subject:
+                    joined.setdefault(member.subject, []).append(gang)
             if problems:
-                problems = _unless_older(gang, problems, scheduler, context)
                 problems = [(rule, caveats.unless_limits_differ(rule, each, gang, context)) for rule, each in problems]
                 found.append((gang.workload, problems))
     reported: list[Gang] = []
@@ -83,12 +93,12 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
         reported += [gang for gang in gangs if _is_reported(gang)]
         for scheduler in _concerned(workload, gangs):
             own = [gang for gang in gangs if gang.form.scheduler == scheduler.name]
-            scene = Scene(workload, scheduler, own, context, _NAMES, peers[scheduler.name])
+            others = [gang for gang in joined.get(workload.subject, []) if gang.form.scheduler == scheduler.name]
+            scene = Scene(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
             if problems := _run(_BY_SCHEDULER[scheduler.name], scene):
                 found.append((workload, problems))
     # The scheduler's own configuration shows that it is in use.
-    found = [each for each in found if context.queues or not each[0].scheduler_is_assumed]
-    return Report(workloads, reported, judge(caveats.referred(found), workloads, policy) if found else [], context)
+    return reported, [each for each in found if context.queues or not each[0].scheduler_is_assumed]
 
 
 def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
@@ -151,25 +161,21 @@ def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
     )
 
 
-def _unless_older(gang: Gang, problems: Problems, scheduler: Scheduler, context: Context) -> Problems:
+def _unless_releases_differ(workload: Workload, problems: Problems, context: Context) -> Problems:
     """A limit is surely passed only if the gang of every release of the operator passes it."""
-    older = gang.workload.older_release
-    if older is None or not gang.declarers or not any(problem.overrun for _, problem in problems):
-        return problems
-    gangs = scheduler.gather([gang.workload._replace(pod_sets=older.pod_sets)], False)
-    agreed = {
-        rule.name
-        for each in gangs
-        for rule, problem in _check_gang(each, scheduler, context)[1]
-        if not problem.doubtful
-    }
-    return [
-        (
-            rule,
-            caveats.doubted(each, f"except under {older.name}") if each.overrun and rule.name not in agreed else each,
-        )
-        for rule, each in problems
-    ]
+    for release in workload.other_releases:
+        if not any(problem.overrun and not problem.doubtful for _, problem in problems):
+            break
+        pod_sets = [admitted(each, context) for each in release.pod_sets]
+        other = workload._replace(pod_sets=pod_sets, pod_group=release.pod_group, parts=release.parts)
+        found = _find([with_automatic_gang(other)], context, False)[1]
+        agreed = {rule.name for _, theirs in found for rule, problem in theirs if not problem.doubtful}
+        caveat = f"except under {release.name}"
+        problems = [
+            (rule, caveats.doubted(each, caveat) if each.overrun and rule.name not in agreed else each)
+            for rule, each in problems
+        ]
+    return problems
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:

@@ -160,6 +160,8 @@ class Minimum:
         findings = [each for each in findings if not (each.rule == "rollout-deadlock" and each.problem.doubtful)]
         # A rejection that rests on the scheduler's plugins explains nothing while there is another cause.
         doubtful = [each for each in findings if each.rule == "queue-rejects-gang" and each.problem.doubtful]
+        if self._has_no_open_queue:
+            doubtful = []
         if sure := [each for each in findings if each not in doubtful]:
             return blame(sure[0])
         if lacks_pods and (cause := self._outdated_minimum() or self._refused(self._needed - present)):
@@ -176,6 +178,12 @@ class Minimum:
             return Cause(UNKNOWN, text, "Find out why the others are not created, or lower the minimum")
         what = "its queue has not admitted it" if is_held else "its pods are not bound"
         return common.gated(self._pending) or common.unexplained(what)
+
+    @property
+    def _has_no_open_queue(self) -> bool:
+        """That is a mere warning on most workloads, but a sure cause."""
+        landing = self._roster.gang.landing if self._roster.gang else None
+        return bool(landing and landing.rejection and not landing.rejection.doubtful_outcome)
 
     @property
     def _is_rolling(self) -> bool:

@@ -3,6 +3,7 @@
 from typing import Final
 
 from webhook.core.base.text import plural, quote
+from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.model.keys import shared_id
 from webhook.core.model.load import loads_of
 from webhook.core.model.namespace_limits import unstated
@@ -38,11 +39,10 @@ class Reservation:
         self._subject: Final = run.tops[0]
         self._context: Final = index.context_since(self._subject.namespace, self._start)
         # The pods come first: they show what admission has added.
-        self._review: Final = index.review(
-            index.as_workloads(self._pods),
-            index.workloads(index.declarer(pod.ref) for pod in self._pods),
-            context=self._context,
-        )
+        pods, owners = index.as_workloads(self._pods), index.workloads(index.declarer(pod.ref) for pod in self._pods)
+        if self._bound and not self._attempt.has_failed and has_derived_groups(pods[0].pod_sets[0]):
+            pods, owners = ([each._replace(has_started=True) for each in batch] for batch in (pods, owners))
+        self._review: Final = index.review(pods, owners, context=self._context)
         self._gang: Final = next((gang for gang in self._review.gangs if gang.form.has_placeholders), None)
         self._room: Final = Room(run, self._pods, self._gang, survey)
         self._events: Final = sorted(

@@ -18,6 +18,7 @@ class Arrival(NamedTuple):
     pair: str = ""  # equal for a driver's and an executor's template in two files, which are one application
     folder: str = ""  # objects with no namespace share one if they share a folder
     host: Json | None = None  # the object that holds this one, and whose operator renders and creates it
+    is_update: bool = False
 
 
 class Subject:

@@ -124,7 +124,9 @@ KINDS: tuple[Kind, ...] = (
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
             hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
         ),
-        run=Run((_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True),
+        run=Run(
+            (_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True, restarts_to_resize=True
+        ),
         lineage=Lineage(
             _trace,
             is_indirect=True,

@@ -19,7 +19,7 @@ from webhook.core.model.groupjson import generated_group
 from webhook.core.model.kind import Kind, Run, Switch, hint
 from webhook.core.model.minimums import Upgrade
 from webhook.core.model.podset import Generated, Leniency, PodSet, Start, pod_set_of
-from webhook.core.model.workload import OlderRelease, Operator, Workload
+from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import forms
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -57,7 +57,7 @@ def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> W
     labels, stranded = mapping(dig(obj, *_LABELS)), {}
     for scheduler, read, mend in (
         (YUNIKORN, (_ENABLED, keys.APP_ID, keys.QUEUE), "Write the task groups, id and queue on the pod templates"),
-        (VOLCANO, (QUEUE_LABEL,), f"Annotate the namespace with {keys.VOLCANO_QUEUE}"),
+        (VOLCANO, (QUEUE_LABEL,), "Create the RayJobs in another way, each with that label"),
     ):
         if lost := [key for key in read if key in labels]:
             text = f"KubeRay copies no label of a RayCronJob to its RayJobs, so they lack {listing(lost)}"
@@ -112,7 +112,7 @@ def _with_task_groups(workload: Workload, roles: Sequence[Role], path: Path, has
     if has_sidecar or (older == list(roles) and not written):
         return present
     declared = hand_over(workload._replace(pod_sets=pod_sets[: len(older)]), _groups(older), path)
-    return present._replace(older_release=OlderRelease("KubeRay 1.4 or earlier", declared.pod_sets))
+    return present._replace(other_releases=[Release("KubeRay 1.4 or earlier", declared.pod_sets, declared.pod_group)])
 
 
 def _groups(roles: Sequence[Role]) -> Generated:

@@ -16,7 +16,7 @@ from webhook.core.model.form import Form
 from webhook.core.model.kind import Kind, Run, Switch, hint
 from webhook.core.model.lineage import Lineage
 from webhook.core.model.podset import PodSet, pod_set_of
-from webhook.core.model.workload import Blueprint, Part, PodGroup, Workload
+from webhook.core.model.workload import Blueprint, Part, PodGroup, Release, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import forms
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -39,6 +39,18 @@ class _Patch(NamedTuple):
     path: Path
     template: Json
     targets: list[str]
+
+
+class _Sizing(NamedTuple):
+    """What some releases do with a TrainJob's resourcesPerNode."""
+
+    releases: str
+    merges: bool = False  # otherwise it replaces the container's resources
+    sizes_trainer: bool = True
+    sizes_mpi_nodes: bool = True  # under runLauncherAsNode
+
+
+_MERGING = _Sizing("Trainer 2.3 or later", merges=True)
 
 
 def _runtime(obj: Json, subject: Subject, context: Context) -> Workload:
@@ -74,7 +86,23 @@ def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
     pod_sets = _pod_sets(subject, runtime, _REFERENCE, obj)
     pod_group, parts = _pod_group(runtime, _REFERENCE, pod_sets, obj), _parts(runtime, pod_sets, obj)
     stranded = {} if pod_group or parts else _stranded_minimum(obj)
-    return Workload(subject, pod_sets, pod_group, strays, blueprint=blueprint, parts=parts, stranded=stranded)
+    workload = Workload(subject, pod_sets, pod_group, strays, blueprint=blueprint, parts=parts, stranded=stranded)
+    return workload._replace(other_releases=list(_other_releases(subject, runtime, obj)))
+
+
+def _other_releases(subject: Subject, runtime: Json, job: Json) -> Iterator[Release]:
+    if not dig(job, *_PER_NODE):
+        return
+    sizings = [_Sizing("Trainer 2.2 or earlier")]
+    if runtime.get("mlPolicy") is None:
+        sizings.append(_MERGING._replace(sizes_trainer=False))
+    # 2.0 has no podGroupPolicy for Volcano.
+    elif dig(runtime, "mlPolicy", "mpi") and dig(runtime, "podGroupPolicy", VOLCANO.name) is None:
+        sizings.append(_Sizing("Trainer 2.0", sizes_mpi_nodes=False))
+    for sizing in sizings:
+        pod_sets = _pod_sets(subject, runtime, _REFERENCE, job, sizing)
+        pod_group = _pod_group(runtime, _REFERENCE, pod_sets, job)
+        yield Release(sizing.releases, pod_sets, pod_group, _parts(runtime, pod_sets, job))
 
 
 def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
@@ -125,19 +153,19 @@ def _patches(job: Json) -> Iterator[_Patch]:
         yield _Patch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])
 
 
-def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json) -> list[PodSet]:
+def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _Sizing = _MERGING) -> list[PodSet]:
     patches: dict[str, list[_Patch]] = {}
     for patch in _patches(job):
         for target in dict.fromkeys(patch.targets):
             patches.setdefault(target, []).append(patch)
     policy, pod_sets = mapping(runtime.get("mlPolicy")), []
-    launcher_is_node = dig(policy, "mpi", "runLauncherAsNode") is True
+    sizes_nodes = sizing.sizes_mpi_nodes and dig(policy, "mpi", "runLauncherAsNode") is True
     for replicated, written in jobset.roles(subject, mapping(runtime.get("template")), (*root, "template")):
-        is_trainer = _is_trainer(replicated)
+        is_resized = (sizing.sizes_trainer and _is_trainer(replicated)) or (sizes_nodes and written.name == _NODE)
         count = product(_count(replicated, policy, job), integer(replicated.get("replicas"), 1))
         template = mapping(dig(replicated, "template", "spec", "template"))
-        if is_trainer or (launcher_is_node and written.name == _NODE):
-            template = _resized(template, mapping(dig(job, *_PER_NODE)))
+        if is_resized and (resources := mapping(dig(job, *_PER_NODE))):
+            template = _resized(template, resources, sizing.merges)
         pod_set = pod_set_of(subject, written.path, template, count, written.name, written.start)
         pod_sets.append(_patched(pod_set, patches.get(written.name, [])))
     return pod_sets
@@ -163,10 +191,12 @@ def _count(replicated: Json, policy: Json, job: Json) -> int | None:
     return integer(dig(replicated, "template", "spec", "parallelism"), 1)
 
 
-def _resized(template: Json, resources: Json) -> Json:
+def _resized(template: Json, resources: Json, merges: bool) -> Json:
     spec = mapping(template.get("spec"))
     containers = [
-        each | {"resources": _merged(mapping(each.get("resources")), resources)} if each.get("name") == _NODE else each
+        each | {"resources": _merged(mapping(each.get("resources")), resources) if merges else resources}
+        if each.get("name") == _NODE
+        else each
         for _, each in mappings(spec.get("containers"))
     ]
     return template | {"spec": spec | {"containers": containers}}

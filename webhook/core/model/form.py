@@ -33,6 +33,7 @@ class Form(NamedTuple):
     knows_replicas: bool = False  # it stands on the workload whose pods must meet it
     creates_all_pods: bool = False  # its controller fails unless every replica can be created, whatever the minimum
     needs_members: bool = False  # a minimum of 0 is invalid
+    is_gang_by_policy: bool = False  # its objects may also group pods that are no gang
     needs_leaf_queue: bool = False  # whatever the scheduler's plugins
     counts_in_millis: bool = False  # every resource but memory and pods, and not cpu alone
     bounds_whole_cores: bool = False  # it tests cpu for overflow before it counts the fractions

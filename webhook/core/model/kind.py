@@ -36,6 +36,7 @@ class Run(NamedTuple):
     repeats: bool = False  # the object only starts runs, each through an object of its own
     is_several: Callable[[Json], bool] = lambda obj: False  # it makes several runs itself, as by restarting
     is_blueprint: bool = False  # those objects name it, and may override what it says
+    restarts_to_resize: bool = False  # another number of pods ends the run, and begins a new one
 
 
 class Kind(NamedTuple):

@@ -30,6 +30,7 @@ class Rejection(NamedTuple):
     reason: str
     mend: str
     doubtful_outcome: str = ""  # what would happen, where that rests on something unseen
+    is_temporary: bool = False  # the gang is accepted, and starts by itself once the reason is gone
 
 
 class Detour(NamedTuple):

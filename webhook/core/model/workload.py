@@ -73,11 +73,13 @@ class Blueprint(NamedTuple):
         return problem._replace(path=self.path, text=text, on_key=True)
 
 
-class OlderRelease(NamedTuple):
-    """The pods as an older, supported release of the operator would declare them."""
+class Release(NamedTuple):
+    """What one supported release of the operator would make of the object."""
 
     name: str
     pod_sets: list[PodSet]
+    pod_group: PodGroup | None = None
+    parts: Sequence[Part] = ()
 
 
 class Workload(NamedTuple):
@@ -94,7 +96,8 @@ class Workload(NamedTuple):
     unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render
     blueprint: Blueprint | None = None
     missing_blueprint: Blueprint | None = None  # it names this one, which is not known
-    older_release: OlderRelease | None = None
+    other_releases: Sequence[Release] = ()  # those that would size it otherwise
+    has_started: bool = False  # its automatic gang was reserved earlier, perhaps with another number of pods
     repeats: bool = False  # it only starts runs, one after another
     is_blueprint: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for

@@ -24,6 +24,7 @@ class Scene:
         context: Context,
         gang_schedulers: Collection[str],
         peers: list[Gang],
+        joined: list[Gang],
     ) -> None:
         self.workload: Final = workload
         self.scheduler: Final = scheduler
@@ -31,6 +32,7 @@ class Scene:
         self.context: Final = context
         self.gang_schedulers: Final = gang_schedulers  # every name in a pod's spec that is known to be one's
         self.peers: Final = peers  # all of this scheduler's that are checked together
+        self.joined: Final = joined  # those of other objects that its pods are members of
 
 
 def every_form(form: Form) -> bool:

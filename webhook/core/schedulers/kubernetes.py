@@ -17,6 +17,7 @@ POD_GROUP = Form(
     has_amounts=False,
     is_object=True,
     needs_members=True,
+    is_gang_by_policy=True,
 )
 
 

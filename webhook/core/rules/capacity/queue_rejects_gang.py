@@ -10,6 +10,8 @@ from webhook.core.model.landing import Landing
 from webhook.core.model.start_order import least_request
 from webhook.core.rules.rule import Rule, Scene
 
+_OUTGROWN = "this run's further pods would wait, and a new run would be rejected"
+
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if not gang.landings or (ask := gang.new_reservation) is None:
@@ -33,11 +35,12 @@ def check_plain_pods(scene: Scene) -> Iterator[Problem]:
 
 def _rejected(gang: Gang, landing: Landing) -> Iterator[Problem]:
     if landing.rejection:
-        reason, mend, doubtful_outcome = landing.rejection
+        reason, mend, doubtful_outcome, is_temporary = landing.rejection
         declarers = gang.declarers
         path = declarers[0].path_of_setting(keys.QUEUE, keys.QUEUE_LABEL) if declarers else gang.queue_path
-        text = f"{reason}; {doubtful_outcome or gang.form.outcomes.rejected}"
-        yield Problem(path, text, mend, doubtful=bool(doubtful_outcome), overrun=Overrun((gang.app_id, reason), {}))
+        outcome = "the gang would wait until that changes" if is_temporary else doubtful_outcome
+        text = f"{reason}; {outcome or gang.form.outcomes.rejected}"
+        yield Problem(path, text, mend, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {}))
 
 
 def _pods_over(gang: Gang, landing: Landing) -> Iterator[Problem]:
@@ -54,11 +57,13 @@ def _over_maximum(gang: Gang, ask: Resources, landing: Landing, noun: str = "the
         return
     limit = min(passed, key=lambda each: each.doubt)
     unless = f", unless {limit.doubt} say otherwise" if limit.doubt else ""
-    text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)}); {gang.form.outcomes.rejected}{unless}"
+    has_started = gang.workload.has_started and gang.form.has_placeholders and not gang.workload.is_idle
+    outcome = _OUTGROWN if has_started else gang.form.outcomes.rejected
+    text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)}); {outcome}{unless}"
     mend = shrink_advice(gang, [each for each in landing.limits if each.rejects], "use a larger queue")
     amounts = {f"{each.name} {name}": over for each in passed for name, over in each.overrun(ask).items()}
     overrun = Overrun((gang.app_id, landing.queue), amounts)
-    yield Problem(gang.paths[0], text, mend, doubtful=bool(limit.doubt), overrun=overrun)
+    yield Problem(gang.paths[0], text, mend, doubtful=has_started or bool(limit.doubt), overrun=overrun)
 
 
 RULE: Rule = Rule(
@@ -68,6 +73,8 @@ RULE: Rule = Rule(
     why="""YuniKorn fails every pod of such an application, and Volcano leaves the gang pending for good.
     A resource that the queue does not name is unlimited, and one set to 0 is forbidden. Usage and
     cluster size play no part. Where the limit may be lifted by something unseen, this is a warning.
+    So is an automatic gang that grows past the maximum while it runs, and a Volcano queue that is missing or
+    closed, except for the Volcano Job and the PodGroup that Volcano would refuse to create.
     The linter also holds a Volcano queue against the pods that join a PodGroup, and against one pod of a
     workload that declares no gang.""",
     example='# root.ml has max: {vcore: 16}\n{"name": "workers", "minMember": 8, "minResource": {"cpu": "4"}}',

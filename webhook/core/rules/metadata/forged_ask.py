@@ -11,7 +11,9 @@ def check(scene: Scene) -> Iterator[Problem]:
     # On a template the annotation does no harm: mutation overwrites it on each pod.
     if not scene.workload.subject.is_pod:
         return
-    pod_set, gangs = scene.workload.pod_sets[0], scene.gangs
+    pod_set = scene.workload.pod_sets[0]
+    # Among live pods, the first one's gang stands for all that declare the same.
+    gangs = scene.gangs or (scene.joined if pod_set.annotation(keys.TASK_GROUPS) else [])
     written = [key for key in keys.ASK_ANNOTATIONS if key in pod_set.annotations]
     if not written or (gangs and gangs[0].declaration.templated):
         return

@@ -29,8 +29,10 @@ def check(scene: Scene) -> Iterator[Problem]:
 
 
 def _is_member(pod_set: PodSet, scene: Scene) -> bool:
-    if not scene.scheduler.forms[0].has_placeholders:
-        return bool(scene.gangs or scene.scheduler.joined(pod_set))
+    form = scene.scheduler.forms[0]
+    if not form.has_placeholders:
+        may_be_gang = bool(scene.joined) or not form.is_gang_by_policy
+        return bool(scene.gangs or (may_be_gang and scene.scheduler.joined(pod_set)))
     # An operator that writes the groups also writes the scheduler's name. An automatic gang keeps the author's.
     if any(gang.generated for gang in scene.gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
         return False

@@ -6,6 +6,7 @@ from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, printable, quote
 from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.model import keys
@@ -19,6 +20,8 @@ _PARENT_OUTCOME = (
     "it runs under Volcano's default plugins, but under the capacity plugin with hierarchy it would hang, "
     "and stall other queues"
 )
+# Volcano's own webhooks refuse to create these unless their queue is open. Any other object waits for that.
+_NEED_OPEN_QUEUE = (("batch.volcano.sh", "Job"), ("scheduling.volcano.sh", "PodGroup"))
 
 
 class _Queue(NamedTuple):
@@ -29,18 +32,32 @@ class _Queue(NamedTuple):
 
 
 def landings(gang: Gang, context: Context) -> list[Landing] | None:
-    name = _queue_name(gang, context)
-    if name is None:
+    name = gang.named_queue or "default"
+    if not gang.subject.final and is_template(name):
         return None
     queue = _find(name, gang.subject, context)
     if queue is None:
         # Volcano makes the default queue itself, as soon as it runs.
         is_missing = VOLCANO_QUEUES.field in context.complete and name != "default" and name not in context.queue_files
-        missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another")
+        missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another", "", _can_wait(gang))
         return [Landing(name, missing if is_missing else None, is_described=False)]
+    if name == "default" and _may_be_moved(gang.subject, context):
+        queue = queue._replace(doubt="annotations on the Namespace")
     rejection = _rejection(queue, gang, context)
-    is_sure = rejection is not None and not rejection.doubtful_outcome
-    return [Landing(name, rejection, () if is_sure else _limits(queue, gang, context))]
+    is_final = rejection is not None and not (rejection.doubtful_outcome or rejection.is_temporary)
+    return [Landing(name, rejection, () if is_final else _limits(queue, gang, context))]
+
+
+def _can_wait(gang: Gang) -> bool:
+    return gang.subject.arrival.is_update or group_and_kind(gang.subject.written) not in _NEED_OPEN_QUEUE
+
+
+def _may_be_moved(subject: Subject, context: Context) -> bool:
+    """From the default queue to its namespace's, by a webhook that Volcano's chart leaves off since 1.12."""
+    if subject.final and subject.kind == "PodGroup":  # it is past that webhook
+        return False
+    annotations = context.namespaces.get(subject.namespace or "")
+    return annotations is None or annotations.get(keys.VOLCANO_QUEUE, "default") != "default"
 
 
 def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
@@ -68,11 +85,12 @@ def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
 def _rejection(queue: _Queue, gang: Gang, context: Context) -> Rejection | None:
     named, state = f"queue {quote(queue.name)}", queue.facts["state"]
     if state in ("Closed", "Closing"):
-        return Rejection(f"{named}{queue.where} is {state}", "Open it, or name another", _unless(queue.doubt, gang))
+        reason = f"{named}{queue.where} is {state}"
+        return Rejection(reason, "Open it, or name another", _unless(queue.doubt, gang), _can_wait(gang))
     child = queue if queue.name == "root" else _child_of(queue.name, gang.subject, context)
     if child is None:
         return None
-    outcome = _unless(child.doubt, gang) if gang.form.needs_leaf_queue else _PARENT_OUTCOME
+    outcome = _unless(queue.doubt or child.doubt, gang) if gang.form.needs_leaf_queue else _PARENT_OUTCOME
     of = "" if child is queue else f" of {quote(child.name)}{child.where}"
     return Rejection(f"{named} is a parent{of}", "Name a leaf queue", outcome)
 
@@ -83,9 +101,7 @@ def _unless(doubt: str, gang: Gang) -> str:
 
 def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
     doubt = queue.doubt
-    if queue.name == "default" and gang.subject.namespace not in context.namespaces and not gang.subject.final:
-        doubt = "annotations on the Namespace"
-    elif gang.pod_group and not gang.pod_group.ask_is_certain:
+    if gang.pod_group and not gang.pod_group.ask_is_certain:
         doubt = "the tasks' priority classes"
     limits: dict[str, Limit] = {}
     level: _Queue | None = queue
@@ -94,17 +110,6 @@ def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
         # Only the capacity plugin, with its hierarchy on, holds a gang to its queue's parents.
         level, doubt = _find(level.facts["parent"], gang.subject, context), "Volcano's plugin settings"
     return tuple(limit for limit in limits.values() if limit.maxima)
-
-
-def _queue_name(gang: Gang, context: Context) -> str | None:
-    name = gang.named_queue or "default"
-    if name == "default":
-        # Volcano moves a PodGroup from the default queue to the one that its namespace names.
-        annotations = context.namespaces.get(gang.subject.namespace or "")
-        if annotations is None and gang.subject.final and not gang.form.is_object:
-            return None
-        name = (annotations or {}).get(keys.VOLCANO_QUEUE) or name
-    return None if not gang.subject.final and is_template(name) else name
 
 
 def _capability(queue: Json) -> Resources:

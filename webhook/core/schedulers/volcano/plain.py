@@ -13,7 +13,7 @@ _FORM = forms.ANNOTATION._replace(
 
 
 def gangs_of_one(workload: Workload) -> list[Gang]:
-    if workload.pod_group or workload.subject.joins_owner:
+    if workload.pod_group or workload.subject.joins_owner or workload.is_blueprint:
         return []
     declaring = {part.pod_set.path for part in workload.parts}
     return [_gang(workload, each) for each in workload.pod_sets if _is_plain(each) and each.path not in declaring]
