@@ -21,6 +21,8 @@ runs:
       uses: actions/setup-python@v6
       with:
         python-version: "3.13"
+        # The caller's later steps keep their Python. But outside /opt/hostedtoolcache this one finds its libpython
+        # only through LD_LIBRARY_PATH, so each step below sets that for itself.
         update-environment: false
     - name: Install gangcheck
       shell: bash
@@ -28,17 +30,20 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         BIN: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/gangcheck"
         "$RUNNER_TEMP/gangcheck/$BIN/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
     - name: Lint
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         PATHS: ${{ inputs.paths }}
         QUEUES: ${{ inputs.queues }}
         CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
         BIN: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         arguments=(--format github)
         if [ -n "$QUEUES" ]; then arguments+=("--queues=$QUEUES"); fi
         if [ -n "$CONFIG" ]; then arguments+=("--config=$CONFIG"); fi
