@@ -9,6 +9,7 @@ from webhook.lint import batches, fixer
 from webhook.lint.checker import Checker
 from webhook.lint.saving import save
 from webhook.report.results import ReportedFinding, Results, Unchecked
+from webhook.yamltext.patches import Rounds
 from webhook.yamltext.source import STDIN, Source
 
 
@@ -21,8 +22,8 @@ def _changes(linted: batches.Linted, unsafe: bool) -> Iterator[fixer.Change]:
         yield from fixer.fix_all(part, unsafe)
 
 
-def print_diff(before: Source, after: Source) -> None:
-    diff = fixer.diff(before, after)
+def print_diff(before: Source, rounds: Rounds) -> None:
+    diff = fixer.diff(before, rounds)
     if sys.stdout.isatty():
         write("".join(printable(line.rstrip("\r").expandtabs()) + "\n" for line in diff.split("\n")[:-1]))
     else:
@@ -32,7 +33,7 @@ def print_diff(before: Source, after: Source) -> None:
 def print_fixes(checker: Checker, unsafe: bool) -> Results:
     linted = batches.lint(checker)
     for change in _changes(linted, unsafe):
-        print_diff(change.before.source, change.after.source)
+        print_diff(change.before.source, change.rounds)
     return linted.results
 
 

@@ -9,11 +9,10 @@ from webhook.cli.fixing import print_diff
 from webhook.lint.adopting import Adoption, adopt
 from webhook.lint.checker import Checker
 from webhook.lint.saving import save
+from webhook.lint.sharing import may_have_aliases
 from webhook.lint.suggest import Suggestion, render, suggest
 from webhook.report.results import Unchecked
-from webhook.yamltext.source import STDIN
-
-_NOT_EDITABLE = "its lines cannot be added without changing something else, such as what shares an anchor with it"
+from webhook.yamltext.source import STDIN, Source
 
 
 def run(options: Namespace) -> int:
@@ -37,19 +36,23 @@ def _edit(checker: Checker, suggestions: list[Suggestion], only_diff: bool) -> l
         if suggestion.obstacle:
             complain(f"{suggestion.title}: {suggestion.obstacle}")
     adoptions = adopt(each for each in suggestions if each.additions)
-    failures = [
-        Unchecked(adoption.before.label, f"{each.workload.subject.kind} {each.workload.subject.name}: {_NOT_EDITABLE}")
-        for adoption in adoptions
-        for each in adoption.left
-    ]
+    failures = [_not_editable(adoption.before, each) for adoption in adoptions for each in adoption.left]
     if only_diff:
         for adoption in adoptions:
-            print_diff(adoption.before, adoption.after)
+            print_diff(adoption.before, [adoption.made])
         return failures
     edited = {adoption.before: adoption.after for adoption in adoptions}
     piped = [each.source for each in checker.manifests if each.source.name == STDIN]
     sys.stdout.buffer.writelines(edited.get(source, source).data for source in piped)
     return failures + [failure for adoption in adoptions if adoption.adopted and (failure := _save(adoption))]
+
+
+def _not_editable(source: Source, suggestion: Suggestion) -> Unchecked:
+    subject = suggestion.workload.subject
+    cause = "its lines cannot be added without changing something else"
+    if may_have_aliases(source.text, subject.origin.document):
+        cause += ", such as what shares an anchor with it"
+    return Unchecked(source.label, f"{subject.kind} {subject.name}: {cause}; paste what `gangcheck suggest` prints")
 
 
 def _save(adoption: Adoption) -> Unchecked | None:

@@ -14,6 +14,7 @@ from webhook.yamltext.source import Source
 class Adoption(NamedTuple):
     before: Source
     after: Source
+    made: Sequence[Replacement]
     adopted: Sequence[Suggestion]
     left: Sequence[Suggestion]  # they would change more than their own workload
 
@@ -37,7 +38,8 @@ def _adopt(source: Source, by_document: Iterable[list[Suggestion]]) -> Adoption:
         replacements = merge(layer, document, list(map(_merge_of, suggestions)))
         made += replacements or ()
         (adopted if replacements else left).extend(suggestions)
-    return Adoption(source, source.with_text(replaced(source.text, sorted(made))), adopted, left)
+    made.sort()
+    return Adoption(source, source.with_text(replaced(source.text, made)), made, adopted, left)
 
 
 def _merge_of(suggestion: Suggestion) -> Merge:

@@ -11,7 +11,7 @@ from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model import keys
 from webhook.core.model.context import VOLCANO_QUEUES, ClusterKind, Context
-from webhook.core.model.queue_files import WrittenQueue, parts_of
+from webhook.core.model.queue_files import WrittenQueue, arranged, parts_of
 from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.lint.manifests import Manifest, Placed
@@ -54,7 +54,7 @@ def describe(
                     queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
                 config_maps.append(Placed(manifest, document, found))
-    context = given._replace(queue_files=queue_files)
+    context = given._replace(queue_files={name: arranged(versions) for name, versions in queue_files.items()})
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})

@@ -3,13 +3,13 @@
 import os
 from bisect import bisect_left, insort
 from collections.abc import Hashable
-from difflib import unified_diff
 
 from webhook.core.model.finding import Finding
 from webhook.lint.checker import Checker, findings_by_manifest
-from webhook.lint.manifests import Manifest
+from webhook.lint.manifests import Manifest, by_document
 from webhook.lint.pointer import Pointer
 from webhook.yamltext.edits import Replacement, replaced
+from webhook.yamltext.patches import Rounds, hunks
 from webhook.yamltext.source import Source
 
 _MOST_ROUNDS = 30
@@ -21,6 +21,7 @@ class Change:
         self.before = before
         self.after = before
         self.fixes = 0
+        self.rounds: list[list[Replacement]] = []
 
 
 def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
@@ -29,9 +30,9 @@ def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
     for round_number in range(1, 2 * _MOST_ROUNDS):
         findings = findings_by_manifest(checker.check())
         moving = [change for change in changes if _advance(change, findings.get(change.after, []))]
-        # Unsafe fixes can undo each other, as when workloads of two sizes share one anchored declaration.
+        # Unsafe fixes may undo each other without end.
         for change in moving if round_number == _MOST_ROUNDS else ():
-            change.after, change.fixes, change.unsafe = change.before, 0, False
+            change.after, change.fixes, change.rounds, change.unsafe = change.before, 0, [], False
         checker.manifests = [change.after for change in changes]
         if not moving:
             break
@@ -40,21 +41,25 @@ def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
 
 def _plan(change: Change, findings: list[Finding]) -> list[list[Replacement]]:
     """What the author wrote is moved to its place first, or another fix would fill that place with its own value."""
-    wanted = [(each, repair) for each in findings if (repair := each.problem.fix) and (change.unsafe or repair.safe)]
-    moves = [finding for finding, repair in wanted if any(edit.source != edit.target for edit in repair.edits)]
-    pointer = Pointer(change.after.source)
-    return _without_rivals(pointer, moves) or _without_rivals(pointer, [finding for finding, _ in wanted])
+    wanted = [each for each in findings if each.problem.fix and (change.unsafe or each.problem.fix.safe)]
+    moves = list(filter(_is_move, wanted))
+    return _without_rivals(change.after.source, moves) or _without_rivals(change.after.source, wanted)
 
 
-def _without_rivals(pointer: Pointer, findings: list[Finding]) -> list[list[Replacement]]:
+def _is_move(finding: Finding) -> bool:
+    return finding.problem.fix is not None and any(edit.source != edit.target for edit in finding.problem.fix.edits)
+
+
+def _without_rivals(source: Source, findings: list[Finding]) -> list[list[Replacement]]:
     """Of the fixes that would create the same key, the first."""
     created: set[Hashable] = set()
     plan = []
-    for finding in findings:
-        keys = pointer.keys_created(finding)
-        if created.isdisjoint(keys) and (replacements := pointer.replacements(finding)):
-            created |= keys
-            plan.append(replacements)
+    for together in by_document(findings):
+        pointer = Pointer(source)
+        for finding, replacements in zip(together, pointer.fixes(together), strict=True):
+            if replacements and created.isdisjoint(keys := pointer.keys_created(finding)):
+                created |= keys
+                plan.append(replacements)
     return plan
 
 
@@ -76,6 +81,7 @@ def _advance(change: Change, findings: list[Finding]) -> bool:
         return False
     change.after = fixed
     change.fixes += made
+    change.rounds.append(taken)
     return True
 
 
@@ -84,12 +90,9 @@ def _touches(taken: list[Replacement], new: Replacement) -> bool:
     return any(each.start <= new.end and new.start <= each.end for each in taken[max(index - 1, 0) : index + 1])
 
 
-def diff(before: Source, after: Source) -> str:
-    def lines(source: Source) -> list[str]:
-        *whole, last = (("\ufeff" if source.encoding == "utf-8-sig" else "") + source.text).split("\n")
-        return [line + "\n" for line in whole] + ([last + "\n\\ No newline at end of file\n"] if last else [])
-
+def diff(before: Source, rounds: Rounds) -> str:
     name = os.path.relpath(before.label)
     # As in git, a tab marks the end of a name that has spaces.
     name += "\t" * (" " in name)
-    return "".join(unified_diff(lines(before), lines(after), f"a/{name}", f"b/{name}"))
+    body = "".join(hunks(before.text, rounds, "\ufeff" if before.encoding == "utf-8-sig" else ""))
+    return body and f"--- a/{name}\n+++ b/{name}\n{body}"

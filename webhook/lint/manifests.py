@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -11,7 +12,7 @@ from webhook.core.base.text import printable, quote
 from webhook.core.base.unrendered import is_template, mask
 from webhook.core.interest import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.core.model.finding import Finding
-from webhook.lint.objects import Found, Unreadable, kind_meant, objects_in
+from webhook.lint.objects import Found, Unreadable, is_cut_list, kind_meant, objects_in
 from webhook.lint.pointer import Pointer
 from webhook.report.results import ReportedFinding, Unchecked, report_finding, spell_source
 from webhook.yamltext import documents
@@ -61,6 +62,9 @@ class Manifest:
                 self._note_fault(error, start, end)
                 continue
             for document in parsed:
+                if is_cut_list(document.value) and self._reports_faults:
+                    line, _ = self.source.line_and_column(max(document.end - 1, start))
+                    self.unchecked.append(Unchecked(self.source.label, "its List has no kind; was it cut short?", line))
                 for found in objects_in(document.value):
                     if isinstance(found, Unreadable):
                         self._note_embedded_fault(document, found)
@@ -117,15 +121,18 @@ class Manifest:
 
     def report(self, findings: list[Finding]) -> list[ReportedFinding]:
         reported = []
-        for start, together in groupby(sorted(findings, key=_document_start), _document_start):
-            pointer, source = Pointer(self.source), self._rendered_from(start)
-            for finding in together:
+        for together in by_document(findings):
+            pointer, source = Pointer(self.source), self._rendered_from(_document_start(together[0]))
+            for finding, is_fixable in zip(together, pointer.fixes(together), strict=True):
                 subject, problem = finding.subject, finding.problem
                 position = pointer.position(subject.origin.document, subject.path, problem.path, problem.on_key)
-                is_fixable = problem.fix and pointer.replacements(finding)
                 fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
                 reported.append(report_finding(finding, self.source.label, position, fix, source))
         return sorted(dict.fromkeys(reported), key=lambda each: each.position or ())
+
+
+def by_document(findings: list[Finding]) -> Iterator[list[Finding]]:
+    return (list(together) for _, together in groupby(sorted(findings, key=_document_start), _document_start))
 
 
 def _document_start(finding: Finding) -> int:

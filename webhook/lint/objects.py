@@ -36,7 +36,10 @@ class Unreadable(NamedTuple):
 def objects_in(value: Any, path: Path = (), host: Json | None = None) -> Iterator[Found | Unreadable]:
     if type(value) is list:
         for index, item in mappings(value):
-            yield from objects_in(item, (*path, index), host)
+            if "name" in item and _is_reference(item):
+                yield from _inside(item, (*path, index), item, is_root=True)
+            else:
+                yield from objects_in(item, (*path, index), host)
     elif type(value) is dict:
         kind = group_and_kind(value)
         if kind[1].endswith("List") and type(value.get("items")) is list:
@@ -62,11 +65,23 @@ def kind_meant(obj: Json) -> str | None:
     return _BY_LETTERS.get((group, "".join(filter(str.isalnum, normalize("NFKC", kind))).lower()))
 
 
+def _is_reference(node: Json) -> bool:
+    """It names an object or a kind, as a selector or a scaleTargetRef does, and has none of an object's content."""
+    has_content = "spec" in node or "items" in node or dig(node, "metadata", "annotations")
+    # Kyverno's `generate` has `data` beside a `name`. A ConfigMap has its name in its metadata.
+    return "kind" in node and not has_content and ("name" in node or "data" not in node)
+
+
+def is_cut_list(value: Any) -> bool:
+    """kubectl writes a List's kind after its items."""
+    return type(value) is dict and list(value) == ["apiVersion", "items"]
+
+
 def _inside(node: Any, path: Path, host: Json, is_root: bool = False) -> Iterator[Found | Unreadable]:
     if len(path) > 2 * bounds.NESTING:
         return
     if type(node) is dict:
-        if not is_root and "apiVersion" in node and "kind" in node:
+        if not is_root and "apiVersion" in node and "kind" in node and not _is_reference(node):
             yield from objects_in(node, path, host)
             return
         if holds_pods(node, is_root):

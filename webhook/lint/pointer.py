@@ -1,11 +1,12 @@
 """Where one file's findings are, and how its fixes would change it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 
 from webhook.core.base.problem import Edit
 from webhook.core.base.shapes import Path
 from webhook.core.model.finding import Finding
+from webhook.lint.sharing import Sharing
 from webhook.yamltext.documents import Document
 from webhook.yamltext.edits import Replacement, replacements, vacancy
 from webhook.yamltext.locate import Cursor, Layer, Layers, find
@@ -20,6 +21,7 @@ class Pointer:
         self._layer = Layer(source.text)
         self._inner: Layers = {}
         self._home: Path = ()
+        self._sharing = Sharing()
 
     def _find(self, document: Document, home: Path, path: Path) -> Cursor:
         if home[:2] != self._home[:2]:  # another item of a List
@@ -32,7 +34,30 @@ class Pointer:
     def _finder(self, finding: Finding) -> Callable[[Path], Cursor]:
         return partial(self._find, finding.subject.origin.document, finding.subject.path)
 
-    def replacements(self, finding: Finding) -> list[Replacement]:
+    def fixes(self, findings: Iterable[Finding]) -> list[list[Replacement]]:
+        """For each finding. Text that an anchor shares is changed only if all its places need that change."""
+        planned = []
+        asking: dict[Hashable, set[Path]] = {}
+        for finding in findings:
+            made = tuple(self._replacements(finding))
+            shared = list(self._shared_texts(finding)) if made else []
+            for text, path, _ in shared:
+                asking.setdefault((made, text), set()).add(path)
+            planned.append((made, shared))
+        return [
+            list(made) if all(len(asking[made, text]) >= places for text, _, places in shared) else []
+            for made, shared in planned
+        ]
+
+    def _shared_texts(self, finding: Finding) -> Iterator[tuple[range, Path, int]]:
+        """Each that the fix would change: where it stands, the fix's path to it, and how many paths there are."""
+        for path in {path for edit in _edits(finding) for path in (edit.source, edit.target)}:
+            cursor = self._finder(finding)(path)
+            if (places := self._sharing.places(cursor)) > 1:
+                reached = (*finding.subject.path, *path[: len(path) - len(cursor.rest)])
+                yield cursor.layer.nearest_in_file(cursor.span.start, cursor.span.end), reached, places
+
+    def _replacements(self, finding: Finding) -> list[Replacement]:
         """Empty unless the whole fix can be made."""
         texts: dict[tuple[int, int], dict[str, None]] = {}
         for edit in _edits(finding):

@@ -140,6 +140,8 @@ class Cursor(NamedTuple):
     value: Any = None
     holder: Span | None = None
     is_ambiguous: bool = False  # a key on the way stands twice, so an edit might hit the wrong one
+    document: Document | None = None  # in the layer, unless that holds only a string's JSON or words
+    outer: "Cursor | None" = None  # at the string that holds the layer
 
     def stretch_to_mark(self, on_key: bool) -> range:
         """A short value is marked itself. A block is marked at its key, since it starts on a later line."""
@@ -157,9 +159,9 @@ def find(layer: Layer, document: Document, home: Path, path: Path, known: Layers
     return _descend(cursor, path, known, holds_manifests=False)
 
 
-def _root(layer: Layer, document: Document) -> Cursor:
+def _root(layer: Layer, document: Document, outer: Cursor | None = None) -> Cursor:
     root = layer.root(document) or Span(document.start, document.end, None, None)
-    return Cursor(layer, root, document.is_json, value=document.value)
+    return Cursor(layer, root, document.is_json, value=document.value, document=document, outer=outer)
 
 
 def _descend(cursor: Cursor, path: Path, known: Layers, holds_manifests: bool) -> Cursor:
@@ -174,7 +176,7 @@ def _descend(cursor: Cursor, path: Path, known: Layers, holds_manifests: bool) -
         value = cursor.value
         value = value[key] if type(value) is list and type(key) is int else dig(value, key)
         is_ambiguous = cursor.is_ambiguous or child.is_repeated or (cursor.is_json and _has_namesake(cursor.span, key))
-        cursor = Cursor(cursor.layer, child, cursor.is_json, value=value, holder=cursor.span, is_ambiguous=is_ambiguous)
+        cursor = cursor._replace(span=child, value=value, holder=cursor.span, is_ambiguous=is_ambiguous)
     return cursor
 
 
@@ -187,9 +189,9 @@ def _has_namesake(holder: Span, key: object) -> bool:
 def _enter_string(cursor: Cursor, path: Path, known: Layers, is_manifest: bool) -> Cursor:
     layer, key = cursor.layer.inner(range(cursor.span.start, cursor.span.end), cursor.value, known), path[0]
     if isinstance(key, range):
-        return Cursor(layer, Span(key.start, key.stop, None, None), False, is_substring=True)
+        return Cursor(layer, Span(key.start, key.stop, None, None), False, is_substring=True, outer=cursor)
     if is_manifest and isinstance(key, int) and key < len(layer.documents):
-        return _descend(_root(layer, layer.documents[key]), path[1:], known, holds_manifests=True)
+        return _descend(_root(layer, layer.documents[key], cursor), path[1:], known, holds_manifests=True)
     if is_manifest or layer.json_root is None:
         return cursor._replace(rest=path)
-    return _descend(Cursor(layer, layer.json_root, True), path, known, holds_manifests=False)
+    return _descend(Cursor(layer, layer.json_root, True, outer=cursor), path, known, holds_manifests=False)

@@ -98,17 +98,30 @@ class _Writer:
             elif child.children and type(value) is dict:
                 made += self.merge(child, value)
             else:
-                made.append(self._fill(child, key, value, is_flow))
+                made += self._fill(child, key, value, is_flow)
         if lacking:
             made.append(self._prepend_flow(start, lacking) if is_flow else self._prepend_block(start, lacking))
         return made
 
-    def _fill(self, empty: Span, key: Any, value: Any, is_flow: bool) -> Replacement | None:
+    def _fill(self, empty: Span, key: Any, value: Any, is_flow: bool) -> list[Replacement | None]:
         if is_flow or empty.key is None:
-            return self._replace(empty.start, empty.end, json.dumps(value))
-        return self._replace(
-            empty.key.start, empty.end, self._break_before(empty.key.start).join(block_lines({key: value}))
-        )
+            return [self._replace(empty.start, empty.end, json.dumps(value))]
+        first, *below = block_lines({key: value})
+        line_break = self._break_before(empty.key.start)
+        end = self._past_asides(self._layer.nearest_in_file(empty.end, empty.end).start, line_break.count(" "))
+        is_beside = self._layer.text[empty.key.stop : empty.start].strip() == ":"
+        head = first.removeprefix(key if is_beside else f"{key}:")
+        return [
+            self._replace(empty.key.stop if is_beside else empty.start, empty.end, head),
+            Replacement(end, end, self._layer.escape(line_break.join(["", *below]))),
+        ]
+
+    def _past_asides(self, offset: int, indent: int) -> int:
+        """A block scalar would take in the rest of the line, and the comments and spaces below that go deeper."""
+        asides = re.compile(rf"[ \t]*(?:#[^\r\n]*)?(?:[\r\n]+ {{{indent + 1},}}(?:#[^\r\n]*|(?![^\r\n])))*")
+        found = asides.match(self._file_text, offset)
+        assert found is not None
+        return found.end()
 
     def _prepend_flow(self, brace: int, entries: Entries) -> Replacement | None:
         space = re.compile(r"\s*").match(self._layer.text, brace + 1)

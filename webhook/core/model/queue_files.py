@@ -1,10 +1,10 @@
 """The Queues that stand in linted files, and which of them is deployed with a gang."""
 
-from collections.abc import Sequence
-from functools import partial
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, shared_depth
+from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Arrival
 
 
@@ -14,6 +14,7 @@ class WrittenQueue(NamedTuple):
     file: str = ""  # as reports name it
     folder: tuple[str, ...] = ()
     has_own_workloads: bool = False  # its folder may be a whole of its own, such as an example or an overlay
+    agrees_until: int = 0  # the index of the next version with other facts, once they are arranged
 
     def is_above(self, folder: tuple[str, ...]) -> bool:
         return folder[: len(self.folder)] == self.folder
@@ -23,16 +24,40 @@ def parts_of(folder: str) -> tuple[str, ...]:
     return tuple(part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))
 
 
-def _nearness(arrival: Arrival, folder: tuple[str, ...], queue: WrittenQueue) -> tuple[bool, int, bool]:
-    return queue.scope == arrival.scope, shared_depth(folder, queue.folder), queue.is_above(folder)
+def _place(queue: WrittenQueue) -> tuple[tuple[str, ...], str]:
+    return queue.folder, queue.scope
+
+
+def arranged(versions: Iterable[WrittenQueue]) -> list[WrittenQueue]:
+    """For `nearest`: those of one file, of one folder, and below one folder each stand together."""
+    ordered = sorted(versions, key=_place)
+    end = len(ordered)
+    for index in reversed(range(end)):
+        if index + 1 < len(ordered) and ordered[index].facts != ordered[index + 1].facts:
+            end = index + 1
+        ordered[index] = ordered[index]._replace(agrees_until=end)
+    return ordered
 
 
 def nearest(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> WrittenQueue | None:
     """In the same file, else the same folder, else the nearest one. None where those equally near disagree."""
+    for start, end in _ever_farther(versions, arrival, must_be_above):
+        if start < end:
+            return versions[start] if versions[start].agrees_until >= end else None
+    return None
+
+
+def _ever_farther(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> Iterator[tuple[int, int]]:
     folder = parts_of(arrival.folder)
-    nearness = partial(_nearness, arrival, folder)
-    eligible = [each for each in versions if not must_be_above or each.is_above(folder)]
-    best = max(eligible, key=nearness, default=None)
-    if best is None or any(each.facts != best.facts and nearness(each) == nearness(best) for each in eligible):
-        return None
-    return best
+    own = (folder, arrival.scope)
+    yield bisect_left(versions, own, key=_place), bisect_right(versions, own, key=_place)
+    for depth in reversed(range(len(folder) + 1)):
+        above = folder[:depth]
+        start = bisect_left(versions, (above, ""), key=_place)
+        yield start, bisect_left(versions, ((*above, ""), ""), key=_place)  # no part of a folder is empty
+        if not must_be_above:
+            yield start, _end_of_tree(versions, above)
+
+
+def _end_of_tree(versions: Sequence[WrittenQueue], folder: tuple[str, ...]) -> int:
+    return bisect_right(versions, folder, key=lambda each: each.folder[: len(folder)])
