@@ -233,7 +233,7 @@ def test_explain_shows_findings_outside_any_gang(folder):
         ("lint $BAD >&-", 2, ""),
         ("lint $BAD --unsafe-fixes", 2, "goes with --fix"),
         ("lint --queues - - <$BAD", 2, "only once"),
-        ("lint - </dev/null", 0, "stdin was empty"),
+        ("lint - </dev/null", 2, "holds no document"),
     ],
 )
 def test_misuse_is_named_without_a_traceback(line, code, said):

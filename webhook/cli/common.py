@@ -1,5 +1,6 @@
 """What several commands do alike."""
 
+import os
 import sys
 from argparse import Namespace
 from typing import TextIO
@@ -24,9 +25,8 @@ def load(options: Namespace) -> tuple[Settings, Context]:
 
 def read_files(options: Namespace, settings: Settings, context: Context, always_parse: bool = False) -> Checker:
     checker = Checker(settings.policy, context, options.namespace)
-    checker.add_paths(options.paths, settings.is_excluded, always_parse)
-    if any(entry.name == STDIN and not entry.source.text.strip() for entry in checker.sources):
-        complain("stdin was empty; did the command before the pipe fail?")
+    # pre-commit names the files of one commit, which may all be empty.
+    checker.add_paths(options.paths, settings.is_excluded, always_parse, may_be_empty="PRE_COMMIT" in os.environ)
     return checker
 
 

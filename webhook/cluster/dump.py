@@ -3,7 +3,9 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from itertools import chain, pairwise
 from typing import Any, TextIO
 
 from webhook.cluster.collector import FIELDS, Collector
@@ -185,18 +187,29 @@ def _yaml_objects(blocks: Iterator[str]) -> Iterator[Json]:
     """A list's items are read one by one. Everything else waits for the end of its document."""
     kept: list[str] = []
     size = 0
-    for block in blocks:
-        is_item = block.startswith("- ") and kept[-1:] == ["items:"]
+    for block, following in pairwise(chain(blocks, [None])):
+        assert block is not None
+        # An item at the very end may be half of one.
+        is_item = block.startswith("- ") and kept[-1:] == ["items:"] and following is not None
         # Later items may refer to an anchor, so from one on the list is kept too.
         if is_item and (kind := _kind_in(block)) and not ("&" in block and _anchor_in(block)):
             selection = FIELDS.get(kind[1])
             yield from _within(picking.pick(block[2:], 2, selection) if selection else values.load(block + "\n"))
             continue
         if block.startswith("---"):
-            yield from _within(values.load("\n".join([*kept, ""])))
+            yield from _document(kept)
             kept, size = [], 0
         kept.append(block)
         size += len(block)
         if size > bounds.FILE_BYTES:
             raise ReadError(_TOO_LARGE)
-    yield from _within(values.load("\n".join([*kept, ""])))
+    yield from _document(kept)
+
+
+def _document(blocks: list[str]) -> Iterator[Json]:
+    """YAML parses wherever it is cut, but kubectl writes a List's kind after its items. Lists may be joined."""
+    parsed = values.load("\n".join([*blocks, ""]))
+    keys = Counter(block.partition(":")[0] for block in blocks)
+    if keys["apiVersion"] and keys["kind"] < max(keys["apiVersion"], keys["items"]):
+        raise ReadError("it lacks the `kind: List` that kubectl writes after the last item; was it cut short?")
+    return _within(parsed)

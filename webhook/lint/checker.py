@@ -1,6 +1,7 @@
 """Runs the engine over a set of files."""
 
 import os
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from webhook.yamltext.source import STDIN, ReadError, Source, read
 
 _OBJECTS_PER_BATCH = 500  # what the engine builds is many times the size of an object
 _KEPT_CHARACTERS = 4_000_000  # further files are read again when their turn comes
+_NO_DOCUMENT = r"(?:[\s\ufeff]++|[#%][^\r\n]*+|---|\.\.\.)*+"
 
 
 class Entry(NamedTuple):
@@ -58,6 +60,10 @@ class _ObjectReport(NamedTuple):
     notes: Sequence[Note]
 
 
+def _is_piped(source: Source) -> bool:
+    return source.name == STDIN or not os.path.isfile(source.name)
+
+
 def _notes(workload: Workload) -> Sequence[Note]:
     return notes_on(workload, workload.subject.origin.manifest.source.label) if workload.missing_blueprint else ()
 
@@ -80,13 +86,35 @@ class Checker:
         self._characters = 0
         self._unchecked: list[Unchecked] = []
 
-    def add_paths(self, paths: Sequence[str], is_excluded: Callable[[str], bool], always_parse: bool = False) -> None:
+    def add_paths(
+        self,
+        paths: Sequence[str],
+        is_excluded: Callable[[str], bool],
+        always_parse: bool = False,
+        may_be_empty: bool = False,
+    ) -> None:
+        """A pipe must hold a document. So must the files as a whole, unless some are excluded or `may_be_empty`."""
         named = set(paths)
-        for source in discover(paths, is_excluded):
+
+        def is_left_out(path: str) -> bool:
+            nonlocal may_be_empty
+            is_out = is_excluded(path)
+            may_be_empty |= is_out
+            return is_out
+
+        has_document = False
+        for source in discover(paths, is_left_out):
             if isinstance(source, Unchecked):
                 self._unchecked.append(source)
-            else:
-                self.add(source, always_parse, source.name in named)
+                continue
+            self.add(source, always_parse, source.name in named)
+            if not re.fullmatch(_NO_DOCUMENT, source.text):
+                has_document = True
+            elif _is_piped(source):
+                cause = "it holds no document; did the command before the pipe fail?"
+                self._unchecked.append(Unchecked(source.label, cause))
+        if not (has_document or may_be_empty or self._unchecked):
+            self._unchecked += [Unchecked(path, "it holds no YAML or JSON document") for path in sorted(named)]
 
     def add(self, source: Source, always_parse: bool = False, is_named: bool = True) -> None:
         self._files += 1
@@ -97,7 +125,7 @@ class Checker:
             concern = "named" if is_named else "found"
         describes = may_describe_cluster(source.text)
         if concern != "context" or describes:
-            is_kept = self._characters < _KEPT_CHARACTERS or source.name == STDIN or not os.path.isfile(source.name)
+            is_kept = self._characters < _KEPT_CHARACTERS or _is_piped(source)
             self._characters += len(source.text)
             self.sources.append(Entry(source.name, source if is_kept else None, concern, describes))
 

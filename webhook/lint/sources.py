@@ -17,10 +17,15 @@ def _read(name: str) -> Source | Unchecked:
         return Unchecked(label_of(name), str(error))
 
 
+def _place_in_walk(path: str) -> tuple[list[str], str]:
+    return os.path.abspath(path).split(os.sep), path
+
+
 def discover(paths: Iterable[str], is_excluded: Callable[[str], bool]) -> Iterator[Source | Unchecked]:
     """Each file once: those named, whatever their extension, and the manifests in each folder."""
     seen: set[str] = set()
-    for path in paths:
+    # Some findings go to the later of two objects, so the order is that of a walk, whatever the arguments' order.
+    for path in sorted(paths, key=_place_in_walk):
         if path == STDIN or not is_excluded(path):
             yield from _visit(
                 path,
