@@ -1,5 +1,7 @@
 """`gangcheck serve` as a real process: gunicorn, TLS, signals and slow clients."""
 
+import asyncio
+import collections
 import contextlib
 import json
 import os
@@ -334,7 +336,7 @@ def test_unfinished_large_bodies_share_a_budget_that_ordinary_ones_do_not_need(s
     large = GOOD.ljust(bounds.ORDINARY.body_bytes + 1)
     with contextlib.ExitStack() as stack:
         for _ in range(bounds.LARGE.held_bytes // bounds.REQUEST_BYTES):
-            stack.enter_context(server.socket()).sendall(HEAD % bounds.REQUEST_BYTES)
+            stack.enter_context(server.socket()).sendall(HEAD % bounds.REQUEST_BYTES + b" " * 100_000)
         eventually(lambda: server.post("/validate", large)[0] == 503, 5)
         assert server.review("/validate", review(job_with_environment(100)))["allowed"]
     eventually(lambda: server.post("/validate", large)[0] == 200, 5)
@@ -357,3 +359,53 @@ def test_certs_keeps_its_key_private_and_overwrites_nothing(folder):
     assert (folder / "pki/tls.key").stat().st_mode & 0o077 == 0
     assert cli("certs", "pki").code == 2
     assert (folder / "pki/tls.key").read_bytes() == key
+
+
+@pytest.mark.parametrize("start", [CHUNKED + b"400\r\n", HEAD % bounds.REQUEST_BYTES], ids=["chunked", "stated"])
+def test_bodies_that_stall_while_small_take_none_of_the_budget(server, start):
+    with contextlib.ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(server.socket()).sendall(start + b" " * 1024)
+        assert server.is_ready()
+        assert server.post("/validate", GOOD.ljust(bounds.REQUEST_BYTES))[0] == 200
+        assert server.post("/validate", iter([GOOD]))[0] == 200
+
+
+def test_chunked_bodies_take_as_much_of_the_budget_as_has_arrived(server):
+    large = GOOD.ljust(bounds.REQUEST_BYTES)
+    with contextlib.ExitStack() as stack:
+        connections = [stack.enter_context(server.socket()) for _ in range(4)]
+        for connection in connections:
+            connection.sendall(CHUNKED + CHUNK)
+        assert server.post("/validate", large)[0] == 200
+        for connection in connections:
+            connection.sendall(CHUNK * 6)
+        eventually(lambda: server.post("/validate", iter([large]))[0] == 503, 5)
+    eventually(lambda: server.post("/validate", large)[0] == 200, 5)
+
+
+@pytest.mark.parametrize(("count", "size"), [(70, 1000), (2000, 1000), (10, 300_000)])
+def test_every_pipelined_request_is_answered_in_order(server, count, size):
+    bodies = [review(pod(), uid=f"n{n}").ljust(size) for n in range(count)]
+    probe = b"GET /healthz HTTP/1.1\r\nHost: x\r\n%s\r\n"
+    sent = probe % b"" + b"".join(HEAD % len(body) + body for body in bodies) + probe % b"Connection: close\r\n"
+
+    async def exchange():
+        reader, writer = await asyncio.open_connection("127.0.0.1", server.port, ssl=server.tls)
+        with contextlib.closing(writer):
+            writer.write(sent)
+            return await asyncio.wait_for(reader.read(), 30)
+
+    answers = asyncio.run(exchange())
+    assert list(map(int, re.findall(rb'"uid":"n(\d+)"', answers))) == list(range(count))
+    assert answers.endswith(b"ok\n")
+
+
+def test_a_client_that_reads_no_answers_cannot_fill_the_worker(server):
+    before = server.metric("gangcheck_process_resident_memory_bytes")
+    with server.socket() as connection:
+        connection.settimeout(2)
+        requests = (HEAD % len(BAD) + BAD).replace(b"/validate", b"/validate/warn") * 1000
+        with pytest.raises(TimeoutError):
+            collections.deque(map(connection.sendall, [requests] * 100))
+        assert server.metric("gangcheck_process_resident_memory_bytes") - before < 10 * 2**20

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from contextlib import closing
 
 from webhook.admission.request import BadRequestError
 from webhook.admission.reviewer import Mode
 from webhook.core.base import bounds
 from webhook.server.app import INTERNAL_ERROR, TOO_LONG, status_of
-from webhook.server.bodies import Receive, read_rest
+from webhook.server.bodies import SMALL_BODY, NoRoomError, Receive, Share, TooLongError, read_body
 from webhook.server.dispatch import Dispatcher
 from webhook.server.service import ROUTES, Service
 
@@ -15,7 +16,6 @@ log = logging.getLogger("gangcheck")
 
 Headers = list[tuple[bytes, bytes]]
 
-_SMALL_BODY = 64 * 1024
 _JSON = b"application/json"
 _AS_JSON = [(b"content-type", _JSON)]
 _AS_TEXT = [(b"content-type", b"text/plain; charset=utf-8"), (b"x-content-type-options", b"nosniff")]
@@ -43,33 +43,28 @@ class FastPath:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._dispatcher = Dispatcher(service)
-        self._held = dict.fromkeys((bounds.ORDINARY, bounds.LARGE), 0)  # the bytes of the bodies under way
+        self._held = dict.fromkeys((bounds.ORDINARY, bounds.LARGE), 0)
 
     async def answer(self, mode: Mode, length: int | None, receive: Receive) -> Response:
-        """With no stated length, a body may be as large as any."""
-        expected = bounds.REQUEST_BYTES if length is None else length
-        if expected <= _SMALL_BODY:
-            return await self._answer(mode, expected, receive)
-        if expected > bounds.REQUEST_BYTES:
+        """`length` is None for a chunked body."""
+        if length and length > bounds.REQUEST_BYTES:
             return self._bad_request(413, TOO_LONG, is_early=True)
-        size = bounds.size_class(expected)
-        if self._held[size] + expected > size.held_bytes:
-            return _refusal(503, "too many large requests at once", is_early=True)
-        self._held[size] += expected
-        try:
-            return await self._answer(mode, expected, receive)
-        finally:
-            self._held[size] -= expected
-
-    async def _answer(self, mode: Mode, expected: int, receive: Receive) -> Response:
         message = await receive()
         body = message.get("body")
-        if message.get("more_body"):
-            body = await read_rest(message["body"], expected, receive)
-        if body is None:
-            return _refusal(408, "the body did not arrive", is_early=True)
-        if len(body) > bounds.REQUEST_BYTES:
-            return self._bad_request(413, TOO_LONG, is_early=True)
+        if body is not None and len(body) <= SMALL_BODY and not message.get("more_body"):
+            return await self._answer(mode, body)
+        with closing(Share(self._held)) as share:
+            try:
+                body = await read_body(message, length, receive, share)
+            except TooLongError:
+                return self._bad_request(413, TOO_LONG, is_early=True)
+            except NoRoomError:
+                return _refusal(503, "too many large requests at once", is_early=True)
+            if body is None:
+                return _refusal(408, "the body did not arrive", is_early=True)
+            return await self._answer(mode, body)
+
+    async def _answer(self, mode: Mode, body: bytes) -> Response:
         try:
             answer = await self._dispatcher.admit(mode, body)
         except BadRequestError as error:

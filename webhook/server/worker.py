@@ -12,19 +12,44 @@ from webhook.server.fastpath import mode_of
 
 REQUEST_SECONDS = 15  # for the handshake, and again for each whole request; the API server waits 30 s at most
 _SWEEP_SECONDS = 0.5
+_PARSER_TAIL_BYTES = 64 * 1024  # the C parser drops what follows a request by more than this
+_BACKLOG_BYTES = 256 * 1024
 
 
 class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
     def connection_made(self, transport: Any) -> None:
+        self._backlog = bytearray()  # has arrived, and waits for the parser to be done with an earlier request
         super().connection_made(transport)
         self.worker.connections.add(self)
         # `req_count` is the request that gunicorn awaits, and this the last one of which a byte has come.
         self._begun, self._since = 0, monotonic()
 
     def data_received(self, data: bytes) -> None:
+        if self._backlog or len(data) > _PARSER_TAIL_BYTES or self._callback_parser.is_complete:
+            self._backlog += data
+            self._parse_backlog()
+        else:
+            self._note_begin()
+            super().data_received(data)
+
+    def _note_begin(self) -> None:
         if self._begun < self.req_count:
             self._begun, self._since = self.req_count, monotonic()
-        super().data_received(data)
+
+    def _parse_backlog(self) -> None:
+        while self._backlog and not self._callback_parser.is_complete and not self._closed:
+            part = bytes(self._backlog[:_PARSER_TAIL_BYTES])
+            del self._backlog[:_PARSER_TAIL_BYTES]
+            self._note_begin()
+            super().data_received(part)
+        if len(self._backlog) > _BACKLOG_BYTES:
+            self._pause_reading()
+        else:
+            self._maybe_resume_reading()
+
+    def _resume_reading(self) -> None:
+        if len(self._backlog) <= _BACKLOG_BYTES:
+            super()._resume_reading()
 
     def connection_lost(self, error: Exception | None) -> None:
         self.worker.connections.discard(self)
@@ -38,6 +63,9 @@ class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
         This runs in the connection's own task, so that the parser is reset in the step that answers. gunicorn starts
         a second task, and cuts off a large request that arrives before the first one wakes.
         """
+        self._note_begin()
+        if self._backlog:
+            self._parse_backlog()
         mode = mode_of(request.method, request.path, request.headers_bytes)
         if mode is None:
             stays_open = bool(await self._handle_http_request(request, sockname, peername))
@@ -67,7 +95,9 @@ class _Connection(ASGIProtocol):  # type: ignore[misc]  # gunicorn has no types
             pass
 
     def _arm_keepalive_timer(self) -> None:
-        """The sweep closes idle connections, without a timer for every request."""
+        """gunicorn is about to await a request. The sweep closes idle connections, without a timer for each."""
+        if self._backlog:
+            self._parse_backlog()
 
     def sweep(self, now: float, closing: bool) -> None:
         is_idle = self.req_count > 1 and self._begun < self.req_count and self._current_request is None
