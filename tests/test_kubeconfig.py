@@ -1,6 +1,8 @@
 """Choosing a cluster and logging in, beside the real kubectl. Every address here is that of a stand-in on loopback."""
 
 import base64
+import contextlib
+import ipaddress
 import json
 import os
 import ssl
@@ -12,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+import urllib3
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -328,6 +331,58 @@ def test_a_client_certificate_is_presented(server, folder, monkeypatch, source):
     )
 
 
+@contextlib.contextmanager
+def with_an_old_authority(folder, monkeypatch):
+    """A server whose certificates have no key identifiers, under the defaults that urllib3 has on Python 3.13."""
+    monkeypatch.setattr(urllib3.util.ssl_, "sys", SimpleNamespace(version_info=(3, 13, 0)))
+    authority_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+
+    def signed(subject, own_key, extension):
+        names = (x509.Name.from_rfc4514_string(f"CN={each}") for each in ("kubernetes", subject))
+        builder = x509.CertificateBuilder(*names, own_key.public_key(), 1, datetime(2020, 1, 1), datetime(2999, 1, 1))
+        return builder.add_extension(extension, True).sign(authority_key, SHA256()).public_bytes(Encoding.PEM)
+
+    (folder / "ca.crt").write_bytes(signed("kubernetes", authority_key, x509.BasicConstraints(True, None)))
+    leaf = signed("api", key, x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]))
+    (folder / "pair").write_bytes(leaf + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "pair")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as old:
+        old.socket = tls.wrap_socket(old.socket, server_side=True)
+        old.pki, old.address, old.seen, old.answers = folder, f"127.0.0.1:{old.server_port}", [], []
+        threading.Thread(target=old.serve_forever, args=(0.01,), daemon=True).start()
+        yield old
+        old.shutdown()
+
+
+def test_an_authority_with_no_key_identifiers_is_trusted_as_kubectl_trusts_it(server, folder, monkeypatch):
+    with with_an_old_authority(folder, monkeypatch) as old:
+        kubeconfig = str(save(folder / "config", settings(old, "dev")))
+        assert ours(old, kubeconfig) == kubectls(old, kubeconfig) == (("/dev/probe", "Bearer dev"), "dev")
+        in_a_pod(old, folder, monkeypatch)
+        assert ours(old) == (("/probe", "bearer mounted"), "ml")
+
+
+def test_such_an_authority_is_trusted_for_a_proxy_too(server, folder, monkeypatch):
+    with with_an_old_authority(folder, monkeypatch) as old:
+        kubeconfig = save(folder / "config", settings(old, "dev", cluster={"proxy-url": f"https://{old.address}"}))
+        assert cli("audit", "--kubeconfig", kubeconfig).code == 2
+        assert old.seen == [(old.address, None)]
+
+
+@pytest.mark.parametrize("fault", ["another authority", "no authority", "another name"])
+def test_a_server_that_does_not_verify_gets_no_token(server, folder, monkeypatch, fault):
+    cluster = {
+        "another authority": {"certificate-authority": str(server.pki / "ca.crt")},
+        "no authority": {"certificate-authority": ""},
+        "another name": {"tls-server-name": "other"},
+    }[fault]
+    with with_an_old_authority(folder, monkeypatch) as old:
+        with pytest.raises(ApiError, match="CERTIFICATE_VERIFY_FAILED"):
+            ours(old, str(save(folder / "config", settings(old, "dev", cluster=cluster))))
+        assert old.seen == []
+
+
 def test_a_named_proxy_is_used_with_its_password(server, folder, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
@@ -338,14 +393,18 @@ def test_a_named_proxy_is_used_with_its_password(server, folder, monkeypatch):
     assert (outcome.code, proxy.seen, server.seen) == (2, [(server.address, "Basic YTpiQA==")], [])
 
 
-def test_in_a_pod_the_service_account_and_its_namespace_are_used(server, folder, monkeypatch):
+def in_a_pod(server, folder, monkeypatch):
     for module in (incluster_config, connection):
         monkeypatch.setattr(module, "SERVICE_TOKEN_FILENAME", str(folder / "sub/token"))
-    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(folder / "sub/ca.crt"))
+    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(server.pki / "ca.crt"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.server_port))
     monkeypatch.delenv("POD_NAMESPACE", raising=False)
     (folder / "sub/token").write_text("mounted")
     (folder / "sub/namespace").write_text("ml")
+
+
+def test_in_a_pod_the_service_account_and_its_namespace_are_used(server, folder, monkeypatch):
+    in_a_pod(server, folder, monkeypatch)
     assert ours(server) == (("/probe", "bearer mounted"), "ml")
     assert ours(server, context="other") is ours(server, kubeconfig=os.devnull) is None

@@ -38,11 +38,41 @@ def connect(kubeconfig: str | None, context: str | None) -> Connection:
     else:
         namespace = _configure_in_pod(configuration)
     try:
-        return Connection(client.ApiClient(configuration), namespace or "default")
+        if configuration.proxy and configuration.proxy.lower().startswith("https:"):
+            configuration.proxy_ssl_context = _tls_context(configuration)
+        api_client = client.ApiClient(configuration)
+    except OSError as error:
+        raise KubeconfigError(f"cannot use the certificate-authority: {error}") from None
     except ImportError:
         raise KubeconfigError("a socks proxy needs the package PySocks") from None
     except ValueError:
         raise KubeconfigError("the proxy's URL is not one of http, https or socks5") from None
+    _use_own_contexts(api_client.rest_client.pool_manager, configuration)
+    return Connection(api_client, namespace or "default")
+
+
+def _tls_context(configuration: Any) -> ssl.SSLContext:
+    """Verifies as kubectl does. Python 3.13's default also wants key identifiers, which older EKS clusters lack."""
+    context = urllib3.util.create_urllib3_context(
+        cert_reqs=ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE
+    )
+    context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+    if configuration.ssl_ca_cert:
+        context.load_verify_locations(configuration.ssl_ca_cert)
+    else:
+        context.load_default_certs()
+    return context
+
+
+def _use_own_contexts(pools: Any, configuration: Any) -> None:
+    """The client has no setting for this. Each connection gets its own, since urllib3 loads the key into it anew."""
+    pool_class = pools.pool_classes_by_scheme["https"]
+
+    def open_connection(*arguments: Any, **options: Any) -> Any:
+        return pool_class.ConnectionCls(*arguments, **options, ssl_context=_tls_context(configuration))
+
+    own = type(pool_class.__name__, (pool_class,), {"ConnectionCls": staticmethod(open_connection)})
+    pools.pool_classes_by_scheme = pools.pool_classes_by_scheme | {"https": own}
 
 
 def _configure_in_pod(configuration: Any) -> str:
