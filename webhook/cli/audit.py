@@ -21,7 +21,7 @@ def run(options: Namespace) -> int:
         if namespace and not is_namespace(namespace):
             raise UsageError(f"'{namespace}' is not a namespace's name")
         progress("Reading queues, limits and nodes")
-        context = snapshot(api, base, options.yunikorn_namespace, namespace, complain)
+        context = snapshot(api, base, options.yunikorn_namespace, [namespace] if namespace else None, complain)
         if namespace and "namespaces" in context.complete and namespace not in context.namespaces:
             raise UsageError(f"the cluster has no namespace '{namespace}'")
         inventory = Inventory(api, namespace, progress, complain)

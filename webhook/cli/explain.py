@@ -5,23 +5,29 @@ from argparse import Namespace
 
 from webhook.cli import common
 from webhook.cli.console import UsageError, complain, wants_colour, write
+from webhook.config.settings import Settings
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import printable
+from webhook.core.engine import Report
+from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
+from webhook.lint.checker import Checker
 from webhook.report.explain import concerned, explain
 from webhook.report.formats import explanation
 from webhook.report.formats.text import render_finding, render_note, summary
+from webhook.report.results import Results
 
 
 def run(options: Namespace) -> int:
     settings, context = common.load(options)
     if options.cluster:
-        context = _with_cluster(options, context)
-    checker = common.read_files(options, settings, context)
-    report = checker.check()
-    results = checker.results(report)
+        report, results = _check_in_cluster(options, settings, context)
+    else:
+        checker = common.read_files(options, settings, context)
+        report = checker.check()
+        results = checker.results(report)
     findings: dict[Subject, list[Finding]] = {}
     for finding in report.findings:
         findings.setdefault(finding.subject, []).append(finding)
@@ -52,13 +58,22 @@ def run(options: Namespace) -> int:
     return 2 if results.unchecked else 0
 
 
-def _with_cluster(options: Namespace, base: Context) -> Context:
+def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> tuple[Report, Results]:
+    """The files come first: they name the namespaces to read, and a user may have rights in no others."""
     from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
     from webhook.cluster.snapshot import snapshot
 
     try:
         api = Api(options.kubeconfig, options.context)
         options.namespace = options.namespace or api.namespace
-        return snapshot(api, base, options.yunikorn_namespace, None, complain)
+        files = common.read_files(options, settings, base)
+        named = {workload.subject.home for workload in files.workloads(base)}
+        context = snapshot(api, base, options.yunikorn_namespace, set(filter(is_namespace, named)), complain)
     except ApiError as error:
         raise UsageError(str(error)) from None
+    checker = Checker(settings.policy, context, options.namespace)
+    checker.sources = files.sources  # a pipe cannot be read twice
+    report = checker.check()
+    results, outline = checker.results(report), files.outline()
+    results.checked, results.unchecked = outline.checked, outline.unchecked + results.unchecked
+    return report, results

@@ -7,12 +7,14 @@ import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query
 from webhook.cluster.collector import DESCRIBING, EVENT_REASONS, Collector
+from webhook.cluster.feeds import get_namespace
 from webhook.cluster.served import Served
 from webhook.config import configmaps
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import NAMESPACES, Context
 from webhook.diagnosis.facts import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, name_of_all
 
+_NAMESPACES = name_of_all("", NAMESPACES.kind)
 _decode = msgspec.json.Decoder().decode
 
 
@@ -20,6 +22,7 @@ class Reading:
     """What it may not list is noted in the snapshot. Any other failure raises ApiError."""
 
     def __init__(self, api: Api, collector: Collector, base: Context, progress: Callable[[str], None]) -> None:
+        self._api = api
         self._served = Served(api)
         self._collector = collector
         self._base = base
@@ -37,6 +40,8 @@ class Reading:
         for group, kind in is_namespaced:
             if kind != "Pod":
                 self._try(name_of_all(group, kind), group, kind, namespace if is_namespaced[group, kind] else None)
+        if namespace and _NAMESPACES in self._unseen:
+            self._get_namespace(namespace)
         for selector in ("type=Warning", *(f"type!=Warning,reason={reason}" for reason in EVENT_REASONS)):
             self._try(EVENTS, "", "Event", namespace, {"fieldSelector": selector})
         for name in configmaps.NAMES if self._base.queues is None else ():
@@ -64,6 +69,14 @@ class Reading:
                 if name == "PodGroup" and any(form.has_queues for each in kind.schedulers for form in each.forms):
                     self._try(OTHER_PODS, group, name, None, {"fieldSelector": elsewhere})
         return self._snapshot()
+
+    def _get_namespace(self, name: str) -> None:
+        try:
+            self._collector.take(get_namespace(self._api, name))
+            del self._unseen[_NAMESPACES]
+        except ApiError as error:
+            if error.status != 403:
+                raise
 
     def _snapshot(self) -> Snapshot:
         return self._collector.snapshot(self._base, time.time(), frozenset(self._listed), self._unseen)
