@@ -35,5 +35,5 @@ class OtherRoutes:
         await self._flask(scope | {"headers": headers}, no_body, collect)
         start, *parts = messages
         await send(start)
-        # In one piece: a client that has its answer sends the next request, and gunicorn keeps only 64 KiB of that.
+        # In one piece, so that the connection is done with this request by the time that the client has its answer.
         return await send({"type": "http.response.body", "body": b"".join(part["body"] for part in parts)})
