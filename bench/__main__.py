@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, automatic, chart, cluster, conditions, faults, lint, live, why
+from bench import admission, automatic, chart, cluster, conditions, faults, install, lint, live, why
 from tests.support.tools import ROOT
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "lint": lint.against_conftest,
     "latency": cluster.added_latency,
     "conditions": conditions.api_server_cpu,
+    "install": install.compile_cost,
     "automatic": automatic.automatic_gangs,
     "faults": faults.interference,
     "memory": admission.memory,

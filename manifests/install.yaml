@@ -254,6 +254,41 @@ metadata:
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:
+  - name: placeholders.ask.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 1
+    reinvocationPolicy: Never
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /mutate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["off"]
+    objectSelector:
+      matchExpressions: [{key: yunikorn.apache.org/app-id, operator: Exists}]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: ["pods"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
+          ) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          )
   - name: ask.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -289,6 +324,9 @@ webhooks:
             oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          ) && !(
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
           )
 ---
 # Source: gangcheck/templates/webhooks.yaml
@@ -366,90 +404,50 @@ webhooks:
     matchConditions:
       - name: gang
         expression: |-
-          [[object, oldObject].map(o, o == null ? [] : (
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-            ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-          ).map(found, size(found) > 0, dyn(found)) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
-          ))
-          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-          (!((
+          !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
             object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-          )) || [object].exists(o, size((
-            []
-          )) > 0))
+          ) && (
+            { // Where each kind holds annotations, as steps from its root.
+              'jobset.x-k8s.io/JobSet': ['metadata/annotations////////', 'spec/replicatedJobs///*/template/spec/template/metadata/annotations'],
+              'sparkoperator.k8s.io/SparkApplication': ['metadata/annotations////////', 'spec/driver/annotations///////', 'spec/driver/template/metadata//annotations////', 'spec/executor/annotations///////', 'spec/executor/template/metadata//annotations////', 'spec/sparkConf////////'],
+              'sparkoperator.k8s.io/ScheduledSparkApplication': ['metadata/annotations////////', 'spec/template/driver/annotations//////', 'spec/template/driver/template//metadata/annotations///', 'spec/template/executor/annotations//////', 'spec/template/executor/template//metadata/annotations///', 'spec/template/sparkConf///////'],
+              'spark.apache.org/SparkApplication': ['metadata/annotations////////', 'spec/driverSpec/podTemplateSpec/metadata//annotations////', 'spec/executorSpec/podTemplateSpec/metadata//annotations////', 'spec/sparkConf////////'],
+              'spark.stackable.tech/SparkApplication': ['metadata/annotations////////', 'spec/job/podOverrides/metadata//annotations////', 'spec/driver/podOverrides/metadata//annotations////', 'spec/executor/podOverrides/metadata//annotations////', 'spec/sparkConf////////'],
+              'ray.io/RayCluster': ['metadata/annotations////////', 'spec/headGroupSpec/template/metadata//annotations////', 'spec/workerGroupSpecs///*/template/metadata/annotations//'],
+              'ray.io/RayJob': ['metadata/annotations////////', 'spec/rayClusterSpec/headGroupSpec/template//metadata/annotations///', 'spec/rayClusterSpec/workerGroupSpecs//*/template/metadata/annotations//', 'spec/submitterPodTemplate/metadata/annotations//////'],
+              'ray.io/RayService': ['metadata/annotations////////', 'spec/rayClusterConfig/headGroupSpec/template//metadata/annotations///', 'spec/rayClusterConfig/workerGroupSpecs//*/template/metadata/annotations//'],
+              'ray.io/RayCronJob': ['metadata/annotations////////', 'spec/jobTemplate/rayClusterSpec/headGroupSpec//template/metadata/annotations//', 'spec/jobTemplate/rayClusterSpec/workerGroupSpecs/*/template/metadata/annotations//', 'spec/jobTemplate/submitterPodTemplate/metadata//annotations////'],
+              'kubeflow.org/PyTorchJob': ['metadata/annotations////////', 'spec/pytorchReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/TFJob': ['metadata/annotations////////', 'spec/tfReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/MPIJob': ['metadata/annotations////////', 'spec/mpiReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/XGBoostJob': ['metadata/annotations////////', 'spec/xgbReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/PaddleJob': ['metadata/annotations////////', 'spec/paddleReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/JAXJob': ['metadata/annotations////////', 'spec/jaxReplicaSpecs///*/template/metadata/annotations//'],
+              'kubeflow.org/MXJob': ['metadata/annotations////////', 'spec/mxReplicaSpecs///*/template/metadata/annotations//'],
+              'trainer.kubeflow.org/TrainJob': ['metadata/annotations////////', 'spec/podTemplateOverrides///*/metadata/annotations///'],
+              'trainer.kubeflow.org/TrainingRuntime': ['metadata/annotations////////', 'spec/template/spec/replicatedJobs/*/template/spec/template/metadata/annotations'],
+              'trainer.kubeflow.org/ClusterTrainingRuntime': ['metadata/annotations////////', 'spec/template/spec/replicatedJobs/*/template/spec/template/metadata/annotations'],
+              'leaderworkerset.x-k8s.io/LeaderWorkerSet': ['metadata/annotations////////', 'spec/leaderWorkerTemplate/leaderTemplate/metadata//annotations////', 'spec/leaderWorkerTemplate/workerTemplate/metadata//annotations////'],
+              'scheduling.volcano.sh/Queue': ['metadata/annotations////////'],
+            }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+              .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+              .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+              .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+              .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+              .map(n, p[4] == '' ? [n] : type(n) != list && type(n) != map || size(n) > 200 ? [] : n.map(e, type(n) == map ? n[e] : e))[0]
+              .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+              .map(n, p[6] == '' ? n : type(n) == map && p[6] in n ? n[p[6]] : 0)
+              .map(n, p[7] == '' ? n : type(n) == map && p[7] in n ? n[p[7]] : 0)
+              .map(n, p[8] == '' ? n : type(n) == map && p[8] in n ? n[p[8]] : 0)
+              .map(n, p[9] == '' ? n : type(n) == map && p[9] in n ? n[p[9]] : 0)
+              .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+            )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1]))))) ||
+            request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] && [[object, oldObject].map(o, o != null && [o.?spec.orValue(0)].exists(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn'))].exists(on, on[0] && !(on[1])) ||
+            request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] && [[object, oldObject].map(o, o != null && [(type(o.?spec.orValue(0)) == map ? o.?spec.?template.orValue(0) : 0)].exists(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn'))].exists(on, on[0] && !(on[1])) ||
+            request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] && [[object, oldObject].map(o, o != null && [(type(o.?metadata.orValue(0)) == map ? o.?metadata.?labels.orValue(0) : 0)].exists(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n))].exists(on, on[0] && !(on[1])) ||
+            request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] && [[object, oldObject].map(o, o != null && [o.?spec.orValue(0)].exists(n, type(n) == map && 'podGroupPolicy' in n))].exists(on, on[0] && !(on[1] && !(object.?spec.?podGroupPolicy != oldObject.?spec.?podGroupPolicy)))
+          )
   - name: operators.open.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -519,250 +517,51 @@ webhooks:
             object.?spec != oldObject.?spec ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
-          ) && [object].exists(o, size((
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
-          ) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
-              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 167 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          ))))) && !(
-            [[object, oldObject].map(o, o == null ? [] : (
-              [o.metadata] +
-              (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-              ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-            ).map(found, size(found) > 0, dyn(found)) + (
-              [] +
-              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-                [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
-                [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
-            ))
-            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-            (!((
+          ) && !(
+            !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
               object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-            )) || [object].exists(o, size((
-              []
-            )) > 0))
+            ) && (
+              { // Where each kind holds annotations, as steps from its root.
+                'jobset.x-k8s.io/JobSet': ['metadata/annotations////////', 'spec/replicatedJobs///*/template/spec/template/metadata/annotations'],
+                'sparkoperator.k8s.io/SparkApplication': ['metadata/annotations////////', 'spec/driver/annotations///////', 'spec/driver/template/metadata//annotations////', 'spec/executor/annotations///////', 'spec/executor/template/metadata//annotations////', 'spec/sparkConf////////'],
+                'sparkoperator.k8s.io/ScheduledSparkApplication': ['metadata/annotations////////', 'spec/template/driver/annotations//////', 'spec/template/driver/template//metadata/annotations///', 'spec/template/executor/annotations//////', 'spec/template/executor/template//metadata/annotations///', 'spec/template/sparkConf///////'],
+                'spark.apache.org/SparkApplication': ['metadata/annotations////////', 'spec/driverSpec/podTemplateSpec/metadata//annotations////', 'spec/executorSpec/podTemplateSpec/metadata//annotations////', 'spec/sparkConf////////'],
+                'spark.stackable.tech/SparkApplication': ['metadata/annotations////////', 'spec/job/podOverrides/metadata//annotations////', 'spec/driver/podOverrides/metadata//annotations////', 'spec/executor/podOverrides/metadata//annotations////', 'spec/sparkConf////////'],
+                'ray.io/RayCluster': ['metadata/annotations////////', 'spec/headGroupSpec/template/metadata//annotations////', 'spec/workerGroupSpecs///*/template/metadata/annotations//'],
+                'ray.io/RayJob': ['metadata/annotations////////', 'spec/rayClusterSpec/headGroupSpec/template//metadata/annotations///', 'spec/rayClusterSpec/workerGroupSpecs//*/template/metadata/annotations//', 'spec/submitterPodTemplate/metadata/annotations//////'],
+                'ray.io/RayService': ['metadata/annotations////////', 'spec/rayClusterConfig/headGroupSpec/template//metadata/annotations///', 'spec/rayClusterConfig/workerGroupSpecs//*/template/metadata/annotations//'],
+                'ray.io/RayCronJob': ['metadata/annotations////////', 'spec/jobTemplate/rayClusterSpec/headGroupSpec//template/metadata/annotations//', 'spec/jobTemplate/rayClusterSpec/workerGroupSpecs/*/template/metadata/annotations//', 'spec/jobTemplate/submitterPodTemplate/metadata//annotations////'],
+                'kubeflow.org/PyTorchJob': ['metadata/annotations////////', 'spec/pytorchReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/TFJob': ['metadata/annotations////////', 'spec/tfReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/MPIJob': ['metadata/annotations////////', 'spec/mpiReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/XGBoostJob': ['metadata/annotations////////', 'spec/xgbReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/PaddleJob': ['metadata/annotations////////', 'spec/paddleReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/JAXJob': ['metadata/annotations////////', 'spec/jaxReplicaSpecs///*/template/metadata/annotations//'],
+                'kubeflow.org/MXJob': ['metadata/annotations////////', 'spec/mxReplicaSpecs///*/template/metadata/annotations//'],
+                'trainer.kubeflow.org/TrainJob': ['metadata/annotations////////', 'spec/podTemplateOverrides///*/metadata/annotations///'],
+                'trainer.kubeflow.org/TrainingRuntime': ['metadata/annotations////////', 'spec/template/spec/replicatedJobs/*/template/spec/template/metadata/annotations'],
+                'trainer.kubeflow.org/ClusterTrainingRuntime': ['metadata/annotations////////', 'spec/template/spec/replicatedJobs/*/template/spec/template/metadata/annotations'],
+                'leaderworkerset.x-k8s.io/LeaderWorkerSet': ['metadata/annotations////////', 'spec/leaderWorkerTemplate/leaderTemplate/metadata//annotations////', 'spec/leaderWorkerTemplate/workerTemplate/metadata//annotations////'],
+                'scheduling.volcano.sh/Queue': ['metadata/annotations////////'],
+              }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+                .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+                .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+                .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+                .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+                .map(n, p[4] == '' ? [n] : type(n) != list && type(n) != map || size(n) > 200 ? [] : n.map(e, type(n) == map ? n[e] : e))[0]
+                .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+                .map(n, p[6] == '' ? n : type(n) == map && p[6] in n ? n[p[6]] : 0)
+                .map(n, p[7] == '' ? n : type(n) == map && p[7] in n ? n[p[7]] : 0)
+                .map(n, p[8] == '' ? n : type(n) == map && p[8] in n ? n[p[8]] : 0)
+                .map(n, p[9] == '' ? n : type(n) == map && p[9] in n ? n[p[9]] : 0)
+                .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.driver.annotation.gangcheck.io/gang', 'spark.kubernetes.driver.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.driver.annotation.gangcheck.io/task-group-asks', 'spark.kubernetes.executor.annotation.yunikorn.apache.org/task-groups', 'spark.kubernetes.executor.annotation.gangcheck.io/gang', 'spark.kubernetes.executor.annotation.gangcheck.io/placeholder-ask', 'spark.kubernetes.executor.annotation.gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', 'spark.kubernetes.driver.annotation.scheduling.volcano.sh/group-min-member', 'spark.kubernetes.executor.annotation.scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+              )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1]))))) ||
+              request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] && [[object, oldObject].map(o, o != null && [o.?spec.orValue(0)].exists(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn'))].exists(on, on[0] && !(on[1])) ||
+              request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] && [[object, oldObject].map(o, o != null && [(type(o.?spec.orValue(0)) == map ? o.?spec.?template.orValue(0) : 0)].exists(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn'))].exists(on, on[0] && !(on[1])) ||
+              request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] && [[object, oldObject].map(o, o != null && [(type(o.?metadata.orValue(0)) == map ? o.?metadata.?labels.orValue(0) : 0)].exists(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n))].exists(on, on[0] && !(on[1])) ||
+              request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] && [[object, oldObject].map(o, o != null && [o.?spec.orValue(0)].exists(n, type(n) == map && 'podGroupPolicy' in n))].exists(on, on[0] && !(on[1] && !(object.?spec.?podGroupPolicy != oldObject.?spec.?podGroupPolicy)))
+            )
           )
   - name: operators.warn.gangcheck.io
     admissionReviewVersions: [v1]
@@ -833,166 +632,75 @@ webhooks:
             object.?spec != oldObject.?spec ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
-          ) && [object].exists(o, size((
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'yunikorn', dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'podGroupPolicy' in n, dyn(n['podGroupPolicy'])) : [])
-          ) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n && n['batchScheduler'] == 'volcano', dyn('batchScheduler')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map && 'batchScheduler' in n, dyn('batchScheduler')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/gang-scheduling-enabled' in n, dyn('ray.io/gang-scheduling-enabled')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'volcano.sh/queue-name' in n, dyn('volcano.sh/queue-name')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'ray.io/scheduler-name' in n && n['ray.io/scheduler-name'] == 'volcano', dyn('ray.io/scheduler-name')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/app-id' in n, dyn('yunikorn.apache.org/app-id')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'labels'].orValue(0) : n).map(n, type(n) == map && 'yunikorn.apache.org/queue' in n, dyn('yunikorn.apache.org/queue')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'runPolicy'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'scheduler-plugins-scheduler', dyn('schedulerName')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map && 'runtimeRef' in n, dyn('runtimeRef')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map && 'schedulerName' in n && n['schedulerName'] == 'volcano', dyn('schedulerName')) +
-              [o.?metadata.orValue(0)].map(n, type(n) == map ? n[?'annotations'].orValue(0) : n).map(n, type(n) == map && 'scheduling.volcano.sh/queue-name' in n, dyn('scheduling.volcano.sh/queue-name')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/Queue'] ? [] +
-              [o].map(n, type(n) == map && 'apiVersion' in n && n['apiVersion'] == 'scheduling.volcano.sh/v1beta1', dyn('apiVersion')) : [])
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['jobset.x-k8s.io/JobSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['sparkoperator.k8s.io/ScheduledSparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.apache.org/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driverSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executorSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'podTemplateSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['spark.stackable.tech/SparkApplication'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'job'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'driver'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'executor'].orValue(0) : n).map(n, type(n) == map ? n[?'podOverrides'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'sparkConf'].orValue(0) : n).map(n, dyn({'annotations': n})) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCluster'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayService'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'rayClusterConfig'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['ray.io/RayCronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'headGroupSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'rayClusterSpec'].orValue(0) : n).map(n, type(n) == map ? n[?'workerGroupSpecs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'submitterPodTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PyTorchJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'pytorchReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/TFJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tfReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MPIJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mpiReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/XGBoostJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'xgbReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/PaddleJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'paddleReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/JAXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jaxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['kubeflow.org/MXJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'mxReplicaSpecs'].orValue(0) : n).map(n, type(n) != map ? [] : size(n) > 200 ? dyn(['too many']) : n.map(k, n[k]))[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'podTemplateOverrides'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['trainer.kubeflow.org/TrainingRuntime', 'trainer.kubeflow.org/ClusterTrainingRuntime'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'replicatedJobs'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['leaderworkerset.x-k8s.io/LeaderWorkerSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'leaderTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'leaderWorkerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'workerTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 167 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(spark[.]kubernetes[.]driver[.]annotation[.]|spark[.]kubernetes[.]executor[.]annotation[.])?(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          )))))
+          )
+  - name: placeholders.open.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 1
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    objectSelector:
+      matchExpressions: [{key: yunikorn.apache.org/app-id, operator: Exists}]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: ["pods"]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
+          ) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          )
+  - name: placeholders.warn.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 1
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate/warn, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: In
+          values: ["warn"]
+    objectSelector:
+      matchExpressions: [{key: yunikorn.apache.org/app-id, operator: Exists}]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: ["pods"]
+        operations: [CREATE, UPDATE]
+        scope: "Namespaced"
+    matchConditions:
+      - name: gang
+        expression: |-
+          (
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
+          ) && (
+            oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
+              object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
+              object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          )
   - name: podgroups.enforce.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -1037,34 +745,36 @@ webhooks:
     matchConditions:
       - name: gang
         expression: |-
-          [[object, oldObject].map(o, o == null ? [] : (
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-            ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-          ).map(found, size(found) > 0, dyn(found)) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
-          ))
-          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-          (!((
-            has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-            object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
-          ) || oldObject != null && has(object.status) && object.?status != oldObject.?status) || [object].exists(o, size((
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'minResources'].orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
-          )) > 0))
+          (
+            !(
+              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false)) || oldObject != null && has(object.status) && object.?status != oldObject.?status
+            ) || [object].exists(o, false ||
+            request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] && [(type(o.?spec.orValue(0)) == map ? o.?spec.?minResources.orValue(0) : 0)].exists(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))))
+          ) && (
+            { // Where each kind holds annotations, as steps from its root.
+              'batch.volcano.sh/Job': ['metadata/annotations//////', 'spec/tasks///*/template/metadata/annotations'],
+              'batch.volcano.sh/CronJob': ['metadata/annotations//////', 'spec/jobTemplate/spec/tasks/*/template/metadata/annotations'],
+              'scheduling.volcano.sh/PodGroup': ['metadata/annotations//////'],
+              'scheduling.x-k8s.io/PodGroup': ['metadata/annotations//////'],
+              'scheduling.sigs.k8s.io/PodGroup': ['metadata/annotations//////'],
+              'scheduling.k8s.io/PodGroup': ['metadata/annotations//////'],
+            }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+              .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+              .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+              .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+              .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+              .map(n, p[4] == '' ? [n] : type(n) != list && type(n) != map || size(n) > 200 ? [] : n.map(e, type(n) == map ? n[e] : e))[0]
+              .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+              .map(n, p[6] == '' ? n : type(n) == map && p[6] in n ? n[p[6]] : 0)
+              .map(n, p[7] == '' ? n : type(n) == map && p[7] in n ? n[p[7]] : 0)
+              .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+            )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1]))))) ||
+            request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1])) ||
+            request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec))) ||
+            request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec))) ||
+            request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec)))
+          )
   - name: podgroups.open.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -1112,57 +822,37 @@ webhooks:
           (
             oldObject == null ||
             object.?spec != oldObject.?spec
-          ) && [object].exists(o, size((
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
-          ) + (
-            []
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 198 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          ))))) && !(
-            [[object, oldObject].map(o, o == null ? [] : (
-              [o.metadata] +
-              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-              ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-            ).map(found, size(found) > 0, dyn(found)) + (
-              [] +
-              (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
-                [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
-                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
-                [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
-            ))
-            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-            (!((
-              has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
-              object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false))
-            ) || oldObject != null && has(object.status) && object.?status != oldObject.?status) || [object].exists(o, size((
-              [] +
-              (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'minResources'].orValue(0) : n).filter(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))) : [])
-            )) > 0))
+          ) && !(
+            (
+              !(
+                has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
+                object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'] || owner.?controller.orValue(false)) || oldObject != null && has(object.status) && object.?status != oldObject.?status
+              ) || [object].exists(o, false ||
+              request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] && [(type(o.?spec.orValue(0)) == map ? o.?spec.?minResources.orValue(0) : 0)].exists(n, type(n) == map && (size(n) > 200 || n.exists(k, type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0))))
+            ) && (
+              { // Where each kind holds annotations, as steps from its root.
+                'batch.volcano.sh/Job': ['metadata/annotations//////', 'spec/tasks///*/template/metadata/annotations'],
+                'batch.volcano.sh/CronJob': ['metadata/annotations//////', 'spec/jobTemplate/spec/tasks/*/template/metadata/annotations'],
+                'scheduling.volcano.sh/PodGroup': ['metadata/annotations//////'],
+                'scheduling.x-k8s.io/PodGroup': ['metadata/annotations//////'],
+                'scheduling.sigs.k8s.io/PodGroup': ['metadata/annotations//////'],
+                'scheduling.k8s.io/PodGroup': ['metadata/annotations//////'],
+              }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+                .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+                .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+                .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+                .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+                .map(n, p[4] == '' ? [n] : type(n) != list && type(n) != map || size(n) > 200 ? [] : n.map(e, type(n) == map ? n[e] : e))[0]
+                .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+                .map(n, p[6] == '' ? n : type(n) == map && p[6] in n ? n[p[6]] : 0)
+                .map(n, p[7] == '' ? n : type(n) == map && p[7] in n ? n[p[7]] : 0)
+                .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+              )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1]))))) ||
+              request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1])) ||
+              request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec))) ||
+              request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec))) ||
+              request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] && [[object, oldObject].map(o, o != null && [o].exists(n, type(n) == map && 'spec' in n))].exists(on, on[0] && !(on[1] && !(object.?spec != oldObject.?spec)))
+            )
           )
   - name: podgroups.warn.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1211,29 +901,7 @@ webhooks:
           (
             oldObject == null ||
             object.?spec != oldObject.?spec
-          ) && [object].exists(o, size((
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job', 'batch.volcano.sh/CronJob'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn('spec')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.volcano.sh/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.x-k8s.io/PodGroup', 'scheduling.sigs.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['scheduling.k8s.io/PodGroup'] ? [] +
-              [o].map(n, type(n) == map && 'spec' in n, dyn(n['spec'])) : [])
-          ) + (
-            []
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch.volcano.sh/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'tasks'].orValue(0) : n).map(n, type(n) != list ? [] : size(n) > 200 ? dyn(['too many']) : n)[0].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 198 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          )))))
+          )
   - name: pods.enforce.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -1312,20 +980,20 @@ webhooks:
           (
             has(object.metadata.ownerReferences) ? (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 224 ||
+                size(object.metadata.annotations) > 112 ||
                 object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 224 ||
+                size(object.metadata.labels) > 112 ||
                 object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               )
             ) : (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 99 ||
+                size(object.metadata.annotations) > 49 ||
                 object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 99 ||
+                size(object.metadata.labels) > 49 ||
                 object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               )
             )
@@ -1333,6 +1001,9 @@ webhooks:
             oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          ) && !(
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
           ) && !(
             has(object.metadata.annotations) && (
               'yunikorn.apache.org/task-groups' in object.metadata.annotations ||
@@ -1389,20 +1060,20 @@ webhooks:
           (
             has(object.metadata.ownerReferences) ? (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 224 ||
+                size(object.metadata.annotations) > 112 ||
                 object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 224 ||
+                size(object.metadata.labels) > 112 ||
                 object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$)'))
               )
             ) : (
               has(object.metadata.annotations) && (
-                size(object.metadata.annotations) * 2 > 99 ||
+                size(object.metadata.annotations) > 49 ||
                 object.metadata.annotations.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               ) ||
               has(object.metadata.labels) && (
-                size(object.metadata.labels) * 2 > 99 ||
+                size(object.metadata.labels) > 49 ||
                 object.metadata.labels.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
               )
             )
@@ -1410,6 +1081,9 @@ webhooks:
             oldObject == null || object.?spec != oldObject.?spec || ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'spark-role', 'ray.io/is-ray-node', 'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', 'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', ].exists(k,
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+          ) && !(
+            object.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].orValue('') == 'true' &&
+            !('gangcheck.io/gang' in object.metadata.annotations) && object.metadata.?labels[?'yunikorn.apache.org/app-id'].hasValue()
           )
   - name: workloads.enforce.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1440,27 +1114,27 @@ webhooks:
     matchConditions:
       - name: gang
         expression: |-
-          [[object, oldObject].map(o, o == null ? [] : (
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-            ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-          ).map(found, size(found) > 0, dyn(found)) + (
-            []
-          ))
-          ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-          (!((
+          !(
             has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
             object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-          )) || [object].exists(o, size((
-            []
-          )) > 0))
+          ) && (
+            { // Where each kind holds annotations, as steps from its root.
+              'apps/Deployment': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+              'apps/ReplicaSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+              'apps/StatefulSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+              'apps/DaemonSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+              'batch/Job': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+              'batch/CronJob': ['metadata/annotations////', 'spec/jobTemplate/spec/template/metadata/annotations'],
+            }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+              .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+              .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+              .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+              .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+              .map(n, p[4] == '' ? n : type(n) == map && p[4] in n ? n[p[4]] : 0)
+              .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+              .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+            )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1])))))
+          )
   - name: workloads.open.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -1495,49 +1169,39 @@ webhooks:
             object.?spec != oldObject.?spec ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
-          ) && [object].exists(o, size((
-            []
-          ) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 198 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          ))))) && !(
-            [[object, oldObject].map(o, o == null ? [] : (
-              [o.metadata] +
-              (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-              (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-                [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-            ).map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,
-              ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in h.annotations, [dyn(k), h.annotations[k]])
-            ).map(found, size(found) > 0, dyn(found)) + (
-              []
-            ))
-            ].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&
-            (!((
+          ) && [object].exists(o, [[o.?metadata.?annotations.orValue(0),
+          o.?metadata.?labels.orValue(0),
+          o.?spec.?template.?metadata.?annotations.orValue(0),
+          o.?spec.?template.?metadata.?labels.orValue(0),
+          o.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue(0),
+          o.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue(0),
+          o.?spec.?jobTemplate.?metadata.?annotations.orValue(0),
+          o.?spec.?jobTemplate.?metadata.?labels.orValue(0),
+          ].filter(m, m != 0)].exists(found, found.map(m, size(m)).sum() > 99 ||
+          found.exists(m, m.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)')))) ||
+          request.kind.group + '/' + request.kind.kind in ['batch/Job'] && [o.?spec.?scheduling.orValue(0)].exists(n, type(n) == map && 'schedulingPolicy' in n) ||
+          request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] && [o.?spec.?jobTemplate.?spec.?scheduling.orValue(0)].exists(n, type(n) == map && 'schedulingPolicy' in n)) && !(
+            !(
               has(object.metadata.ownerReferences) && size(object.metadata.ownerReferences) <= 200 &&
               object.metadata.ownerReferences.exists(owner, owner.?kind.orValue('') in ['ClusterTrainingRuntime', 'CronJob', 'DaemonSet', 'Deployment', 'JAXJob', 'Job', 'JobSet', 'LeaderWorkerSet', 'MPIJob', 'MXJob', 'PaddleJob', 'Pod', 'PodGroup', 'PyTorchJob', 'Queue', 'RayCluster', 'RayCronJob', 'RayJob', 'RayService', 'ReplicaSet', 'ScheduledSparkApplication', 'SparkApplication', 'StatefulSet', 'TFJob', 'TrainJob', 'TrainingRuntime', 'XGBoostJob'])
-            )) || [object].exists(o, size((
-              []
-            )) > 0))
+            ) && (
+              { // Where each kind holds annotations, as steps from its root.
+                'apps/Deployment': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+                'apps/ReplicaSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+                'apps/StatefulSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+                'apps/DaemonSet': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+                'batch/Job': ['metadata/annotations////', 'spec/template/metadata/annotations//'],
+                'batch/CronJob': ['metadata/annotations////', 'spec/jobTemplate/spec/template/metadata/annotations'],
+              }[request.kind.group + '/' + request.kind.kind].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, [o]
+                .map(n, p[0] == '' ? n : type(n) == map && p[0] in n ? n[p[0]] : 0)
+                .map(n, p[1] == '' ? n : type(n) == map && p[1] in n ? n[p[1]] : 0)
+                .map(n, p[2] == '' ? n : type(n) == map && p[2] in n ? n[p[2]] : 0)
+                .map(n, p[3] == '' ? n : type(n) == map && p[3] in n ? n[p[3]] : 0)
+                .map(n, p[4] == '' ? n : type(n) == map && p[4] in n ? n[p[4]] : 0)
+                .map(n, p[5] == '' ? n : type(n) == map && p[5] in n ? n[p[5]] : 0)
+                .map(n, type(n) == map, ['yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'scheduling.volcano.sh/group-min-member', ].map(k, k in n, [dyn(k), n[k]]))
+              )].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1])))))
+            )
           )
   - name: workloads.warn.gangcheck.io
     admissionReviewVersions: [v1]
@@ -1573,25 +1237,15 @@ webhooks:
             object.?spec != oldObject.?spec ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
-          ) && [object].exists(o, size((
-            []
-          ) + (
-            [] +
-            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'scheduling'].orValue(0) : n).map(n, type(n) == map && 'schedulingPolicy' in n, dyn('schedulingPolicy')) : [])
-          )) > 0 || [(
-            [o.metadata] +
-            (request.kind.group + '/' + request.kind.kind in ['apps/Deployment', 'apps/ReplicaSet', 'apps/StatefulSet', 'apps/DaemonSet'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/Job'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : []) +
-            (request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] ? [] +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'spec'].orValue(0) : n).map(n, type(n) == map ? n[?'template'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) +
-              [o.?spec.orValue(0)].map(n, type(n) == map ? n[?'jobTemplate'].orValue(0) : n).map(n, type(n) == map ? n[?'metadata'].orValue(0) : n) : [])
-          )].exists(holders, holders.exists(h, h == 'too many' || type(h) == map &&
-          ['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && (
-            size(h[f]) * 2 * size(holders) > 198 ||
-            h[f].exists(k, size(k) > 150 || k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)'))
-          )))))
+          ) && [object].exists(o, [[o.?metadata.?annotations.orValue(0),
+          o.?metadata.?labels.orValue(0),
+          o.?spec.?template.?metadata.?annotations.orValue(0),
+          o.?spec.?template.?metadata.?labels.orValue(0),
+          o.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue(0),
+          o.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue(0),
+          o.?spec.?jobTemplate.?metadata.?annotations.orValue(0),
+          o.?spec.?jobTemplate.?metadata.?labels.orValue(0),
+          ].filter(m, m != 0)].exists(found, found.map(m, size(m)).sum() > 99 ||
+          found.exists(m, m.exists(k, k.matches('(?i)^(gangcheck[.]io/|yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$|scheduling[.]volcano[.]sh/group-min-member$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(pod.?)?group.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/queue.?(name)?$|(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/(group.?)?min.?(mem|avail)|pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$)')))) ||
+          request.kind.group + '/' + request.kind.kind in ['batch/Job'] && [o.?spec.?scheduling.orValue(0)].exists(n, type(n) == map && 'schedulingPolicy' in n) ||
+          request.kind.group + '/' + request.kind.kind in ['batch/CronJob'] && [o.?spec.?jobTemplate.?spec.?scheduling.orValue(0)].exists(n, type(n) == map && 'schedulingPolicy' in n))

@@ -163,3 +163,10 @@ def test_the_alerts_name_metrics_that_exist():
 def test_kubectl_has_room_to_record_what_it_applied():
     recorded = json.dumps(of_kind(shipped(), "ValidatingWebhookConfiguration"))
     assert len(re.sub("[&<>]", "u0026 ", recorded)) < 0.9 * bounds.ANNOTATION_BYTES
+
+
+def test_every_condition_is_short():
+    """The API server's time to compile one grows with the square of its length. `make bench` measures it."""
+    lengths = [len(each["expression"]) for hook in webhooks(shipped()) for each in hook["matchConditions"]]
+    assert max(lengths) < 9_000
+    assert sum(lengths) < 50_000

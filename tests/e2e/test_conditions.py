@@ -1,13 +1,16 @@
 """The chart's matchConditions on a real API server: what reaches gangcheck, and what an outage refuses."""
 
 import json
+import os
 import random
 import re
+import signal
+from collections import Counter
 
 import pytest
 
 from tests.support.automatic import after_yunikorn
-from tests.support.controlplane import CRD_KINDS
+from tests.support.mutator import mutator
 from tests.support.objects import (
     GROUP,
     annotated,
@@ -20,6 +23,7 @@ from tests.support.objects import (
     volcano_deployment,
     without_gang,
 )
+from tests.support.plain_objects import CUSTOM, SERVED, nested, overlaid, plain_object
 from tests.support.tools import eventually
 from webhook.chart.cel import MOST_ENTRIES
 from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
@@ -31,44 +35,6 @@ pytestmark = pytest.mark.e2e
 
 BAD = json.dumps([GROUP | {"minMember": -1}])
 NEAR_MISS = "yunikorn.apache.org/taskGroups"
-_TEMPLATE = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "a", "image": "x"}]}}
-_JOB = {"template": merged(_TEMPLATE, {"spec": {"restartPolicy": "Never"}})}
-# What the API server demands of its own kinds.
-_REQUIRED = {
-    "apps": {"selector": {"matchLabels": {"a": "b"}}, "template": _TEMPLATE},
-    "Pod": _TEMPLATE["spec"],
-    "Job": _JOB,
-    "CronJob": {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": _JOB}},
-}
-# A Queue holds no gang.
-CUSTOM = [kind for kind in KINDS.values() if kind.name in CRD_KINDS.get(kind.api_version, ()) and kind.name != "Queue"]
-SERVED = [kind for kind in KINDS.values() if kind in CUSTOM or "." not in kind.group]
-
-
-def nested(pattern, leaf, copies=1):
-    for key in reversed(pattern):
-        if key == EACH_ITEM:
-            leaf = [leaf] * copies
-        else:
-            leaf = {f"Worker{n or ''}": leaf for n in range(copies)} if key == EACH_VALUE else {key: leaf}
-    return leaf
-
-
-def overlaid(base, top):
-    if isinstance(base, list) and isinstance(top, list):
-        return [overlaid(*pair) for pair in zip(base, top, strict=False)]
-    if isinstance(base, dict) and isinstance(top, dict):
-        return base | {key: overlaid(base.get(key), value) for key, value in top.items()}
-    return top
-
-
-def plain_object(kind, namespace, copies=1):
-    """With every template that the kind can have, and no gang."""
-    obj = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": "a", "namespace": namespace}}
-    obj["spec"] = {} if kind in CUSTOM else _REQUIRED.get(kind.group) or _REQUIRED[kind.name]
-    for pattern in kind.templates:
-        obj = overlaid(obj, nested(pattern, {}, copies))
-    return obj
 
 
 def with_annotation_everywhere(kind, namespace, key):
@@ -86,7 +52,7 @@ def owned(obj, kind, api_version="v1", **more):
 
 
 def placeholder(**options):
-    return annotated(pod(**options), {keys.PLACEHOLDER: "true"})
+    return merged(annotated(pod(**options), {keys.PLACEHOLDER: "true"}), {"metadata": {"labels": {keys.APP_ID: "a"}}})
 
 
 def calls(replica):
@@ -139,11 +105,36 @@ class TestWhileItAnswers:
 
     def test_what_has_no_gang_is_not_sent_and_a_gang_is_sent_once(self, plane, replica, namespace):
         before = calls(replica)
-        for kind in [kind for kind in SERVED if not kind.is_gang]:
+        for kind in [kind for kind in SERVED if not kind.is_custom]:
             assert plane.create(annotated(plain_object(kind, namespace), {"a.io/note": "b"}), dry=True).ok
         assert calls(replica) == before
         assert plane.create(job(namespace=namespace), dry=True).ok
         assert plane.create(owned(job(namespace=namespace), "CronJob", "batch/v1"), dry=True).ok
+        assert calls(replica) == before + 2
+
+    @pytest.mark.parametrize("mode", ["enforce", "warn"])
+    def test_a_custom_resource_is_sent_once_and_passes_in_silence_without_a_gang(self, plane, replica, mode):
+        namespace = plane.namespace(mode, labels={"gangcheck.io/mode": mode})
+        for kind in CUSTOM:
+            before = calls(replica)
+            reply = plane.create(plain_object(kind, namespace), dry=True)
+            assert kind.is_gang or (reply.ok and not reply.warnings), (kind.name, reply.message, reply.warnings)
+            gangs = list(with_annotation_everywhere(kind, namespace, keys.TASK_GROUPS))
+            for obj in gangs:
+                plane.create(obj, dry=True)
+            assert calls(replica) == before + 1 + len(gangs), kind.name
+
+    def test_a_change_of_status_or_finalizers_alone_is_not_sent(self, plane, replica, namespace):
+        for obj in (pod_group(namespace=namespace), plain_object(KINDS["jobset.x-k8s.io", "JobSet"], namespace)):
+            assert plane.create(obj).ok
+            before = calls(replica)
+            assert plane.patch(obj, {"status": {"phase": "Inqueue"}, "metadata": {"finalizers": ["a.io/b"]}}).ok
+            assert calls(replica) == before
+
+    def test_a_placeholder_is_patched_and_checked_once(self, plane, replica, namespace):
+        before = calls(replica)
+        created = plane.create(placeholder(namespace=namespace), dry=True)
+        assert keys.PLACEHOLDER_ASK in created.body["metadata"]["annotations"]
         assert calls(replica) == before + 2
 
     def test_keys_that_do_nothing_are_heard_but_a_controllers_pods_are_not_sent(self, plane, replica, namespace):
@@ -159,6 +150,7 @@ class TestWhileItAnswers:
         crowded["spec"]["replicatedJobs"][-1] = {"template": {"spec": job(minMember=-1)["spec"]}}
         for obj in (
             placeholder(namespace=namespace, minMember=-1),
+            annotated(pod(namespace=namespace, minMember=-1), {keys.PLACEHOLDER: "true"}),
             owned(pod(namespace=namespace, minMember=-1), "Job", "batch/v1"),
             owned(merged(pod_group(namespace=namespace), {"spec": {"minMember": -1}}), "Pod"),
             crowded,
@@ -183,6 +175,32 @@ class TestWhileItAnswers:
             assert rule in plane.patch(gang, patch).message
         plane.kubectl("scale", "deployment/web", "--replicas=3", "-n", namespace)
         assert all(plane.patch(gang, {"spec": {"replicas": count}}).ok for count in (2, 0))
+
+
+def unanswered_calls(plane):
+    metrics = plane.kubectl("get", "--raw", "/metrics").stdout
+    found = re.findall(r'(?m)^apiserver_admission_webhook_fail_open_count.name="(.*?)".* (\d+)$', metrics)
+    return Counter({name: int(count) for name, count in found})
+
+
+@pytest.mark.parametrize("mode", ["enforce", "warn"])
+def test_a_placeholder_waits_two_seconds_for_a_replica_that_hangs(plane, installation, replica, mode):
+    namespace = plane.namespace(f"hung-{mode}", labels={"gangcheck.io/mode": mode})
+    timeouts = {
+        hook["name"]: hook["timeoutSeconds"] for each in installation.configurations for hook in each["webhooks"]
+    }
+    obj = owned(placeholder(namespace=namespace), "Pod")
+    # A later webhook's change, such as YuniKorn's own, makes the API server call again those that ask for it.
+    with mutator(plane, "later", namespace, lambda pod: annotated(pod, {"a.io/seen": "yes"})):
+        eventually(lambda: "a.io/seen" in plane.create(obj, dry=True).body["metadata"]["annotations"])
+        before = unanswered_calls(plane)
+        os.killpg(replica.process.pid, signal.SIGSTOP)
+        try:
+            assert plane.create(obj, dry=True).ok
+        finally:
+            os.killpg(replica.process.pid, signal.SIGCONT)
+    assert sum(timeouts[name] * count for name, count in (unanswered_calls(plane) - before).items()) == 2
+    installation.await_ready(replica)
 
 
 def drawn_value(draw, pattern):

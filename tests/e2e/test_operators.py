@@ -8,8 +8,6 @@ from tests.support.fixtures import CASES
 from tests.support.fronts import cli, rules_of
 from tests.support.objects import merged
 from tests.support.tools import eventually
-from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
-from webhook.core.kinds.registry import KINDS
 
 pytestmark = pytest.mark.e2e
 
@@ -25,19 +23,6 @@ def moved(obj, namespace):
 @pytest.fixture(scope="module", autouse=True)
 def _crds(plane):
     plane.install_crds()
-
-
-def test_every_hint_sends_its_object(plane, replica, namespace):
-    hints = [(kind, each) for kind in KINDS.values() if "." in kind.group for each in kind.switches if each.is_hint]
-    before = replica.metric("gangcheck_decisions_total")
-    for kind, switch in hints:
-        value = {switch.key: switch.value or "a"}
-        for key in reversed(switch.holder):
-            value = [value] if key == EACH_ITEM else {"Worker" if key == EACH_VALUE else key: value}
-        obj = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": "a", "namespace": namespace}}
-        reply = plane.create(merged(obj, value), dry=True)
-        assert reply.ok, (kind.name, reply.message)
-    assert replica.metric("gangcheck_decisions_total") == before + len(hints) > before
 
 
 def test_a_train_job_is_joined_to_the_runtime_that_the_cluster_holds(plane, replica, namespace):

@@ -1,15 +1,16 @@
 """The matchConditions: which requests reach gangcheck, and which of those are refused while it is down.
 
 A condition that errors refuses the object. So each one is bounded in cost, and what is too large to look
-through goes to the webhook that fails open.
+through goes to the webhook that fails open. The API server's time to compile a condition grows with the square of
+its length, so they are kept short, and gangcheck itself looks through the custom resources, which are few.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from webhook.chart.cel import MOST_ENTRIES, TOO_MANY, block, literal, reach, when
+from webhook.chart.cel import MOST_ENTRIES, Walk, block, literal, value_at, when
 from webhook.core import interest
+from webhook.core.base.patterns import Pattern
 from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
@@ -20,14 +21,17 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
-_LONGEST_MATCHED = 150
 # The API server allows one expression a cost of 1,000,000. This much may go to matching keys.
 _MATCHING_COST = 400_000
+_REQUESTED_KIND = "request.kind.group + '/' + request.kind.kind"
+
+_Tests = list[tuple[Scheduler, str]]
 
 
 class Conditions(NamedTuple):
     relevant: str  # it may have a finding, and something that a verdict reads is new or has changed
-    closed: str  # it declares a gang anew, and is no part of work that was admitted earlier
+    closed: str = ""  # it declares a gang anew, and is no part of work that was admitted earlier
+    mutated: str = ""
 
 
 def _keys(of: Callable[[Scheduler], Iterable[str]], prefixes: Sequence[str] = ()) -> str:
@@ -67,19 +71,14 @@ def _look_alikes_of(scheduler: Scheduler) -> str:
     return "".join(f"|{each.look_alikes}" for each in scheduler.keys.spellings)
 
 
-def _has_telling_key(
-    keyed: str, times: str, prefixes: Sequence[str] = (), look_alikes: bool = True, are_valid: bool = False
-) -> str:
-    """Of a mapping, where `times` such mappings share the cost. Valid keys have a bounded length already."""
+def _telling_test(look_alikes: bool = True) -> tuple[str, int]:
+    """A test of the key `k`, and how many keys one expression can afford to test."""
     patterns = [(each, _pattern_of(each) + _look_alikes_of(each) * look_alikes) for each in SCHEDULERS.values()]
-    lead = f"(?i)^({'|'.join(map(literal, prefixes))})?(" if prefixes else "(?i)^("
-    lead += literal(keys.OWN_PREFIX)
+    lead = f"(?i)^({literal(keys.OWN_PREFIX)}"
     length = len(lead) + sum(len(part) for _, part in patterns)
     # CEL's own price for a match, and some for the loop around it.
-    most = _MATCHING_COST // (((LONGEST_KEY if are_valid else _LONGEST_MATCHED) // 10 + 1) * (length // 4 + 1) + 20)
-    pattern = lead + "".join(when([each], part) for each, part in patterns) + ")"
-    is_long = "" if are_valid else f"size(k) > {_LONGEST_MATCHED} || "
-    return f"size({keyed}) * {times} > {most} ||\n{keyed}.exists(k, {is_long}k.matches('{pattern}'))"
+    most = _MATCHING_COST // ((LONGEST_KEY // 10 + 1) * (length // 4 + 1) + 20)
+    return f"k.matches('{lead}{''.join(when([each], part) for each, part in patterns)})')", most
 
 
 def _is_owned(by_any_controller: bool) -> str:
@@ -104,13 +103,18 @@ _POD_CHANGED = block(
 _STATUS_IS_WRITTEN = f"oldObject != null && has(object.status) && {_differs('.?status')}"
 
 
-def for_mutation() -> str:
-    return f"{_pod_has_annotation(_patched)} && {_POD_CHANGED}"
+# Automatic gangs are left out, since their pods need a webhook with time to read the owner.
+_IS_PLACEHOLDER = block(
+    f"object.metadata.?annotations[?'{keys.PLACEHOLDER}'].orValue('') == 'true' &&\n"
+    f"!('{keys.GANG}' in object.metadata.annotations) && object.metadata.?labels[?'{keys.APP_ID}'].hasValue()"
+)
+_UNLESS_PLACEHOLDER = when([YUNIKORN], f" && !{_IS_PLACEHOLDER}")
 
 
 def _pod_keys(look_alikes: bool) -> str:
     fields = [f"object.metadata.{field}" for field in ("annotations", "labels")]
-    tests = {each: _has_telling_key(each, "2", look_alikes=look_alikes, are_valid=True) for each in fields}
+    is_telling, most = _telling_test(look_alikes)
+    tests = {each: f"size({each}) > {most // len(fields)} ||\n{each}.exists(k, {is_telling})" for each in fields}
     return block(" ||\n".join(f"has({each}) && {block(test)}" for each, test in tests.items()))
 
 
@@ -147,70 +151,100 @@ def for_pods() -> Conditions:
         f"!{block(_is_owned(by_any_controller=False))}"
     )
     closed = f"{_pod_has_annotation(_declaring)} && {block(declares + _or_lacks_automatic_gang())}"
-    return Conditions(f"{block(telling)} && {_POD_CHANGED}", closed)
+    changed = _POD_CHANGED + _UNLESS_PLACEHOLDER
+    return Conditions(f"{block(telling)} && {changed}", closed, f"{_pod_has_annotation(_patched)} && {changed}")
+
+
+def for_placeholders() -> Conditions:
+    is_new = f"{_IS_PLACEHOLDER} && {_POD_CHANGED}"
+    return Conditions(is_new, mutated=is_new)
 
 
 def for_workloads(kinds: Sequence[Kind]) -> Conditions:
     are_gangs = all(kind.is_gang for kind in kinds)
-    prefixes = list(dict.fromkeys(prefix for kind in kinds for prefix in kind.setting_prefixes))
-    holders = block("[o.metadata]" + _by_kind(kinds, _holders))
-    switched, hinted = (block("[]" + _by_kind(kinds, partial(_switches, are_hints))) for are_hints in (False, True))
     fields = [".?spec"] if are_gangs else [".?spec", ".metadata.?labels", ".metadata.?annotations"]
-    changed = " ||\n".join(["oldObject == null", *map(_differs, fields)])
+    relevant = block(" ||\n".join(["oldObject == null", *map(_differs, fields)]))
+    if not any(kind.is_custom for kind in kinds):
+        relevant += f" && {_shows_sign_of_gang(kinds)}"
+    is_new_work = f"!{block(_is_owned(are_gangs) + f' || {_STATUS_IS_WRITTEN}' * are_gangs)}"
+    if negative := _by_kind(kinds, _negative_amounts):
+        is_new_work = block(f"{is_new_work} || [object].exists(o, false{negative})")
+    switched = _by_kind(kinds, lambda kind: _switches(kind, _is_switched_anew, are_hints=False))
+    return Conditions(relevant, f"{is_new_work} && {block(_is_annotated_anew(kinds) + switched)}")
+
+
+def _shows_sign_of_gang(kinds: Sequence[Kind]) -> str:
+    """For Kubernetes' own kinds. Their schemas are strict, so one list of paths serves them all."""
+    holders = dict.fromkeys(each for kind in kinds for each in (("metadata",), *kind.templates, *kind.strays))
+    paths = [(*each, field) for each in holders for field in ("annotations", "labels")]
+    mappings = "".join(f"{value_at(each, is_typed=True)},\n" for each in paths)
+    is_telling, most = _telling_test()
+    hinted = _by_kind(kinds, lambda kind: _switches(kind, _is_switched, are_hints=True))
     telling = (
-        f"[{holders}].exists(holders, holders.exists(h, h == {TOO_MANY} || type(h) == map &&\n"
-        f"['annotations', 'labels'].exists(f, f in h && type(h[f]) == map && "
-        f"{block(_has_telling_key('h[f]', '2 * size(holders)', prefixes))})))"
+        f"[[{mappings}].filter(m, m != 0)].exists(found, found.map(m, size(m)).sum() > {most} ||\n"
+        f"found.exists(m, m.exists(k, {is_telling})))"
     )
-    declared = (
-        f"{holders}.map(h, type(h) == map && type(h.?annotations.orValue(0)) == map,\n"
-        f"  {_keys(_declaring, prefixes)}.map(k, k in h.annotations, [dyn(k), h.annotations[k]])\n"
-        f").map(found, size(found) > 0, dyn(found)) + {switched}"
+    return f"[object].exists(o, {telling}{hinted})"
+
+
+def _annotation_holders(kind: Kind) -> list[Pattern]:
+    return [*((*each, "annotations") for each in (("metadata",), *kind.templates)), *kind.settings]
+
+
+def _is_annotated_anew(kinds: Sequence[Kind]) -> str:
+    """Some template has a declaration that no template at that path had before."""
+    walk = Walk([each for kind in kinds for each in _annotation_holders(kind)])
+    table = "".join(
+        when(kind.schedulers, f"\n  '{_name_of(kind)}': [{', '.join(map(walk.steps_of, _annotation_holders(kind)))}],")
+        for kind in kinds
     )
-    fatal = block("[]" + _by_kind(kinds, _negative_amounts))
-    is_admitted = block(_is_owned(are_gangs)) + f" || {_STATUS_IS_WRITTEN}" * are_gangs
-    closed = (
-        f"[[object, oldObject].map(o, o == null ? [] : {declared})\n"
-        "].exists(sides, sides[0].exists(found, !(found in sides[1]))) &&\n"
-        f"(!({is_admitted}) || [object].exists(o, size({fatal}) > 0))"
+    prefixes = list(dict.fromkeys(prefix for kind in kinds for prefix in kind.setting_prefixes))
+    declared = f"{_keys(_declaring, prefixes)}.map(k, k in n, [dyn(k), n[k]])"
+    return (
+        f"{{ // Where each kind holds annotations, as steps from its root.{table}\n}}"
+        f"[{_REQUESTED_KIND}].exists(path, [path.split('/')].exists(p, [[object, oldObject].map(o, "
+        f"{walk.from_object()}\n  .map(n, type(n) == map, {declared})\n"
+        ")].exists(sides, sides[0].exists(found, size(found) > 0 && !(found in sides[1])))))"
     )
-    return Conditions(f"{block(changed)} && [object].exists(o, size({switched} + {hinted}) > 0 || {telling})", closed)
 
 
-_Lists = list[tuple[Scheduler | None, str]]
+def _name_of(kind: Kind) -> str:
+    return f"{kind.group}/{kind.name}"
 
 
-def _by_kind(kinds: Sequence[Kind], lists_of: Callable[[Kind], _Lists]) -> str:
-    """Adds the lists of the request's kind. One that names a scheduler goes with that scheduler's switch."""
-    alike: dict[tuple[tuple[Scheduler, ...], str], list[str]] = {}
+def _by_kind(kinds: Sequence[Kind], tests_of: Callable[[Kind], _Tests]) -> str:
+    """Alternatives for the request's kind, each under its scheduler's switch."""
+    names: dict[tuple[Scheduler, str], list[str]] = {}
     for kind in kinds:
-        lists = "".join(when([only], f" +\n  {each}") if only else f" +\n  {each}" for only, each in lists_of(kind))
-        if lists:
-            alike.setdefault((kind.schedulers, lists), []).append(f"{kind.group}/{kind.name}")
-    return "".join(
-        when(schedulers, f" +\n(request.kind.group + '/' + request.kind.kind in {names} ? []{lists} : [])")
-        for (schedulers, lists), names in alike.items()
-    )
+        for test in tests_of(kind):
+            names.setdefault(test, []).append(_name_of(kind))
+    schedulers: dict[str, list[Scheduler]] = {}
+    for (scheduler, text), listed in names.items():
+        schedulers.setdefault(f" ||\n{_REQUESTED_KIND} in {listed} && {text}", []).append(scheduler)
+    return "".join(when(on, text) for text, on in schedulers.items())
 
 
-def _holders(kind: Kind) -> _Lists:
-    settings = [f"{reach(pattern)}.map(n, dyn({{'annotations': n}}))" for pattern in kind.settings]
-    return [(None, each) for each in (*map(reach, (*kind.templates, *kind.strays)), *settings)]
+def _switches(kind: Kind, test: Callable[[Kind, Switch], str], are_hints: bool) -> _Tests:
+    return [(each.scheduler, test(kind, each)) for each in kind.switches if each.is_hint == are_hints]
 
 
-def _switches(are_hints: bool, kind: Kind) -> _Lists:
-    return [(each.scheduler, _switched(each)) for each in kind.switches if each.is_hint == are_hints]
+def _is_switched(kind: Kind, switch: Switch) -> str:
+    holder = value_at(switch.holder, is_typed=not kind.is_custom)
+    has_value = f" && n['{switch.key}'] == '{switch.value}'" * bool(switch.value)
+    return f"[{holder}].exists(n, type(n) == map && '{switch.key}' in n{has_value})"
 
 
-def _switched(switch: Switch) -> str:
-    value = f"n['{switch.key}']"
-    test = f"type(n) == map && '{switch.key}' in n" + f" && {value} == '{switch.value}'" * bool(switch.value)
-    return f"{reach(switch.holder)}.map(n, {test}, dyn({value if switch.is_declaration else repr(switch.key)}))"
+def _is_switched_anew(kind: Kind, switch: Switch) -> str:
+    path = "".join(f".?{key}" for key in (*switch.holder, switch.key))
+    was = "" if not switch.is_declaration else f" && !({_differs(path)})"
+    is_on = _is_switched(kind, switch)
+    return f"[[object, oldObject].map(o, o != null && {is_on})].exists(on, on[0] && !(on[1]{was}))"
 
 
-def _negative_amounts(kind: Kind) -> _Lists:
+def _negative_amounts(kind: Kind) -> _Tests:
     is_negative = (
         "type(n[k]) == string ? n[k].startsWith('-') : (type(n[k]) == int || type(n[k]) == double) && n[k] < 0"
     )
     test = f"type(n) == map && (size(n) > {MOST_ENTRIES} || n.exists(k, {is_negative}))"
-    return [(None, f"{reach(kind.fatal_amounts)}.filter(n, {test})")] if kind.fatal_amounts else []
+    amounts = f"[{value_at(kind.fatal_amounts, is_typed=False)}].exists(n, {test})"
+    return [(each, amounts) for each in kind.schedulers if kind.fatal_amounts]

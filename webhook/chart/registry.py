@@ -10,39 +10,47 @@ from webhook.core.derivation.descent import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model import keys
 from webhook.core.model.kind import Kind
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _HEADER = "{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}\n"
 _RULE = '\n- apiGroups: ["{}"]\n  resources: [{}]\n  verbs: [{verbs}]'.format
+_POD_SETTINGS = "\n  mutator: ask\n  reinvocationPolicy: IfNeeded"
+# YuniKorn creates placeholders one after another while the gang's timeout runs, so each waits for us as little as
+# Kubernetes allows. The label spares other pods the cost of two more conditions.
+_PLACEHOLDER_SETTINGS = (
+    f"\n  mutator: placeholders.ask\n  reinvocationPolicy: Never\n  timeoutSeconds: 1\n  label: {keys.APP_ID}"
+)
 
 
 def _family_of(kind: Kind) -> str:
-    if kind is POD:
-        return "pods"
-    return "podgroups" if kind.is_gang else "operators" if "." in kind.group else "workloads"
+    return "podgroups" if kind.is_gang else "operators" if kind.is_custom else "workloads"
 
 
-def _family(name: str, kinds: Sequence[Kind]) -> str:
+def _family(name: str, kinds: Sequence[Kind], expressions: conditions.Conditions, settings: str = "") -> str:
     by_group: dict[str, list[Kind]] = {}
     for kind in kinds:
         by_group.setdefault(kind.group, []).append(kind)
-    text = f"\n{name}:\n  rules:"
+    text = f"\n{name}:{settings}\n  rules:"
     for group, listed in by_group.items():
         resources = "".join(when(kind.schedulers, f"{kind.plural}, ") for kind in listed)
         text += when((each for kind in listed for each in kind.schedulers), f'\n    "{group}": [{resources}]')
-    expressions = (conditions.for_pods() if POD in kinds else conditions.for_workloads(kinds))._asdict()
-    if POD in kinds:
-        expressions["mutated"] = conditions.for_mutation()
-    text += "".join(f"\n  {key}: |-\n{indent(expression, '    ')}" for key, expression in expressions.items())
+    text += "".join(f"\n  {key}: |-\n{indent(each, '    ')}" for key, each in expressions._asdict().items() if each)
     return when((each for kind in kinds for each in kind.schedulers), text)
 
 
 def _families() -> str:
     families: dict[str, list[Kind]] = {}
     for kind in KINDS.values():
-        families.setdefault(_family_of(kind), []).append(kind)
-    return "".join(_family(name, kinds) for name, kinds in families.items())
+        if kind is not POD:
+            families.setdefault(_family_of(kind), []).append(kind)
+    return (
+        _family("pods", [POD], conditions.for_pods(), _POD_SETTINGS)
+        + when([YUNIKORN], _family("placeholders", [POD], conditions.for_placeholders(), _PLACEHOLDER_SETTINGS))
+        + "".join(_family(name, kinds, conditions.for_workloads(kinds)) for name, kinds in families.items())
+    )
 
 
 def _watch_rights() -> str:

@@ -1,13 +1,13 @@
-{{/* One webhook. Takes root, name, path, modes, failurePolicy, rules and condition. */}}
+{{/* One webhook. Takes root, family, name, path, modes, failurePolicy and condition. */}}
 {{- define "gangcheck.webhook" -}}
 {{- $root := .root -}}
 - name: {{ .name }}.gangcheck.io
   admissionReviewVersions: [v1]
   sideEffects: None{{ if and (ne .path "/mutate") (include "gangcheck.recordsEvents" $root) }}OnDryRun{{ end }}
   failurePolicy: {{ .failurePolicy }}
-  timeoutSeconds: {{ $root.Values.timeoutSeconds }}
+  timeoutSeconds: {{ .family.timeoutSeconds | default $root.Values.timeoutSeconds }}
   {{- if eq .path "/mutate" }}
-  reinvocationPolicy: IfNeeded
+  reinvocationPolicy: {{ .family.reinvocationPolicy }}
   {{- end }}
   clientConfig:
     service: {namespace: {{ quote $root.Release.Namespace }}, name: {{ include "gangcheck.name" $root }}, path: {{ .path }}, port: 443}
@@ -29,8 +29,12 @@
         operator: In
         values: {{ toJson .modes }}
         {{- end }}
+  {{- with .family.label }}
+  objectSelector:
+    matchExpressions: [{key: {{ . }}, operator: Exists}]
+  {{- end }}
   rules:
-    {{- range $group, $resources := .rules }}
+    {{- range $group, $resources := .family.rules }}
     - apiGroups: [{{ quote $group }}]
       apiVersions: ["*"]
       resources: {{ toJson $resources }}

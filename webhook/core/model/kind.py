@@ -65,5 +65,9 @@ class Kind(NamedTuple):
         return self.api_version.rpartition("/")[0]
 
     @property
+    def is_custom(self) -> bool:
+        return "." in self.group
+
+    @property
     def plural(self) -> str:
         return plural_of(self.name)
