@@ -54,7 +54,7 @@ def describe(
                     queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
                 config_maps.append(Placed(manifest, document, found))
-    context = given._replace(queue_files={name: arranged(versions) for name, versions in queue_files.items()})
+    context = _with_queue_files(given, queue_files)
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
         context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
@@ -70,6 +70,15 @@ def describe(
         context = context._replace(queue_folders=tuple(map(parts_of, folders)))
     described = _with_queues(context, config_maps)
     return described._replace(notes=[*described.notes, *notes])
+
+
+def _with_queue_files(context: Context, written: dict[str, list[WrittenQueue]]) -> Context:
+    children: dict[str, list[str]] = {}
+    for name, versions in written.items():
+        for parent in {each.facts["parent"] for each in versions}:
+            children.setdefault(parent, []).append(name)
+    queue_files = {name: arranged(versions) for name, versions in written.items()}
+    return context._replace(queue_files=queue_files, queue_children=children)
 
 
 def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:

@@ -26,6 +26,7 @@ class Context(NamedTuple):
     runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     cluster_runtimes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     queue_files: dict[str, list[WrittenQueue]] = {}  # noqa: RUF012 (never mutated)
+    queue_children: dict[str, list[str]] = {}  # noqa: RUF012 (never mutated); by the parents that queue_files name
     queue_folders: tuple[tuple[str, ...], ...] = ()  # if any, the queues may be only for the gangs in or below these
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
     queues_are_stale: bool = False  # they are as last read, and good for a warning at most

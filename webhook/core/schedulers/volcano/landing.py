@@ -75,9 +75,7 @@ def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
 
 def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
     names = [child for child, facts in context.volcano_queues.items() if facts["parent"] == name]
-    names += [
-        child for child, versions in context.queue_files.items() for each in versions if each.facts["parent"] == name
-    ]
+    names += context.queue_children.get(name, [])
     children = [child for each in names if (child := _find(each, subject, context)) and child.facts["parent"] == name]
     return min(children, key=lambda child: child.doubt, default=None)
 
