@@ -13,7 +13,7 @@ _COMPILED = (
     "webhook/lint/links.py",
     "webhook/lint/objects.py",
     "webhook/lint/siblings.py",
-    "webhook/lint/slips.py",
+    "webhook/lint/file_mistakes.py",
     "webhook/lint/sources.py",
     "webhook/report/results.py",
     "webhook/yamltext/documents.py",

@@ -96,16 +96,16 @@ def test_following_the_advice_keeps_the_gang(members, spare, cores, most_pods):
     maxima = {"q": {"limits.cpu": f"{cores * 500}m"}, "r": {"pods": most_pods}}
     context = Context(quotas={"ml": {name: {"hard": hard, "scopes": []} for name, hard in maxima.items()}})
 
-    def mends(members, pods):
+    def remediations(members, pods):
         workload = extract(job([GROUP | {"minMember": members}], parallelism=pods), Arrival(final=False), context)
-        return [finding.problem.mend for finding in engine.check([workload], context, DEFAULT_POLICY).findings]
+        return [finding.problem.remediation for finding in engine.check([workload], context, DEFAULT_POLICY).findings]
 
     pods, room = members + spare, min(cores, most_pods)
-    advice = mends(members, pods)
+    advice = remediations(members, pods)
     assert len(advice) == (members + pods > room)
     if advice and room > 1:
         number = int(re.search(r"(?:to|at most) (\d+)(?: pods.*)?$", advice[0])[1])
         if "at most" in advice[0]:
-            assert not mends(members, number)
+            assert not remediations(members, number)
         else:
-            assert not mends(number, number if "and its pods" in advice[0] else pods)
+            assert not remediations(number, number if "and its pods" in advice[0] else pods)

@@ -15,13 +15,13 @@ from tests.support import automatic as auto
 from tests.support.automatic import Replica, groups_of, id_of, outline, pod_of, replicated, template
 from tests.support.fronts import admit, cli, findings_in, lint, save
 from tests.support.objects import GROUP, SIZE, annotated, merged, pod, review
-from webhook.admission.automatic import Lookup, Reading
+from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.admission.reviewer import Reviewer
 from webhook.cluster.owners import read_owner
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.subject import Arrival
-from webhook.core.derivation.descent import OWNER_KINDS
+from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
 from webhook.core.model import keys
@@ -490,9 +490,9 @@ def test_a_slow_read_holds_up_no_other_review_and_serves_the_next_try(monkeypatc
 
 def test_the_cache_is_bounded_and_keeps_no_failure():
     read = []
-    large = Reading(bytes(bounds.OWNER_CACHE_BYTES // 3))
+    large = OwnerReading(bytes(bounds.OWNER_CACHE_BYTES // 3))
     owners = Owners(
-        lambda lookup: read.append(lookup) or (Reading(failure="no") if lookup == _lookup(9) else large),
+        lambda lookup: read.append(lookup) or (OwnerReading(failure="no") if lookup == _lookup(9) else large),
         Metrics(),
         lambda: 0,
     )

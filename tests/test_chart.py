@@ -13,7 +13,7 @@ from webhook import __version__
 from webhook.cli import _parse
 from webhook.config.settings import load_settings
 from webhook.core.base import bounds
-from webhook.core.derivation.descent import OWNER_KINDS
+from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
 from webhook.server.metrics import Metrics
@@ -90,8 +90,8 @@ def test_every_write_and_every_secret_is_limited_by_name():
 def test_owners_are_read_only_for_automatic_gangs(settings, reads):
     objects = rendered(*settings)
     rules = [rule for rule in of_kind(objects, "ClusterRole")["rules"] if rule["verbs"] == ["get"]]
-    granted = {(rule["apiGroups"][0], name) for rule in rules for name in rule["resources"]}
-    assert granted == {(kind.group, kind.plural) for kind in OWNER_KINDS if reads}
+    defaulted = {(rule["apiGroups"][0], name) for rule in rules for name in rule["resources"]}
+    assert defaulted == {(kind.group, kind.plural) for kind in OWNER_KINDS if reads}
     assert _parse(pod_spec(objects)["containers"][0]["args"]).read_owners is reads
     assert pod_spec(objects)["automountServiceAccountToken"]
 

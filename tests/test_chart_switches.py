@@ -20,13 +20,13 @@ from tests.test_chart import pod_spec, rendered, webhooks
 def test_rights_arguments_and_side_effects_agree(settings, watches_pods, records_events):
     objects = rendered(*settings)
     rules = [rule for each in objects if each["kind"] == "ClusterRole" for rule in each["rules"]]
-    granted = {resource for rule in rules for resource in rule["resources"]}
+    defaulted = {resource for rule in rules for resource in rule["resources"]}
     arguments = pod_spec(objects)["containers"][0]["args"]
     assert (
-        ("pods" in granted) == ("--watch=yunikorn" in arguments and "--no-pod-watch" not in arguments) == watches_pods
+        ("pods" in defaulted) == ("--watch=yunikorn" in arguments and "--no-pod-watch" not in arguments) == watches_pods
     )
-    assert ("events" in granted) == records_events
+    assert ("events" in defaulted) == records_events
     assert ("--events" if records_events else "--no-events") in arguments
-    assert pod_spec(objects)["automountServiceAccountToken"] == bool(granted)
+    assert pod_spec(objects)["automountServiceAccountToken"] == bool(defaulted)
     validating = [hook for hook in webhooks(objects) if hook["clientConfig"]["service"]["path"] != "/mutate"]
     assert {hook["sideEffects"] for hook in validating} == {"NoneOnDryRun" if records_events else "None"}

@@ -69,10 +69,10 @@ def test_the_caret_stands_under_the_value(folder):
     (folder / "a.json").write_text(
         json.dumps({"x": "日本", **pod(minResource={"cpu": "oops"})}, ensure_ascii=False, indent="\t")
     )
-    _, source, carets, mend = cli("lint", "a.json").out.splitlines()[:4]
+    _, source, carets, remediation = cli("lint", "a.json").out.splitlines()[:4]
     assert source[carets.index("^") :].startswith('\\"oops\\"')
     assert carets.count("^") == len('\\"oops\\"')
-    assert "= Write a quantity" in mend
+    assert "= Write a quantity" in remediation
 
 
 @pytest.mark.parametrize(("environment", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

@@ -22,11 +22,11 @@ from webhook.cluster.api import Api, ApiError
 from webhook.cluster.mirror import Mirror
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
-from webhook.server import second_look, watching
+from webhook.server import fresh_read, watching
 from webhook.server.app import create_app
 from webhook.server.fastpath import FastPath
-from webhook.server.lanes import Lane, OverBudgetError
-from webhook.server.second_look import SecondLook
+from webhook.server.fork_pool import ForkPool, OverBudgetError
+from webhook.server.fresh_read import FreshRead
 from webhook.server.service import Service
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -34,7 +34,7 @@ MIB = 2**20
 
 
 def in_lane(work, seconds=5):
-    return asyncio.run(Lane(bounds.Budget(32 * MIB, seconds, at_once=1)).run(work))
+    return asyncio.run(ForkPool(bounds.Budget(32 * MIB, seconds, at_once=1)).run(work))
 
 
 async def is_allowed(application, body):
@@ -128,7 +128,7 @@ def test_costly_reviews_hold_up_no_others_and_end_with_their_clients(size):
 @pytest.mark.parametrize("catches_up", [True, False])
 def test_a_denial_that_rests_on_the_watches_is_decided_again(obj, catches_up):
     service = Service(Reviewer(context=SMALL_QUEUE))
-    service.second_look = SecondLook(lambda _: None)
+    service.fresh_read = FreshRead(lambda _: None)
 
     async def as_the_maximum_is_raised():
         decide = service.decide
@@ -148,7 +148,7 @@ def test_a_denial_that_rests_on_the_watches_is_decided_again(obj, catches_up):
 @pytest.mark.parametrize("obj", [pod(), job_with_environment(20)], ids=["in the worker", "in a fork"])
 def test_a_fresh_read_outranks_the_watches_for_one_review(obj):
     service, readings = Service(Reviewer(context=SMALL_QUEUE)), {"ml": [Context(), None, SMALL_QUEUE]}
-    service.second_look = SecondLook(lambda namespace: readings[namespace].pop(0))
+    service.fresh_read = FreshRead(lambda namespace: readings[namespace].pop(0))
 
     async def three_times():
         return [await is_allowed(FastPath(service), review(obj)) for _ in range(3)]
@@ -158,13 +158,13 @@ def test_a_fresh_read_outranks_the_watches_for_one_review(obj):
 
 def test_only_a_denial_by_a_limit_is_worth_a_read():
     service, reads = Service(Reviewer()), []
-    service.second_look = SecondLook(reads.append)
+    service.fresh_read = FreshRead(reads.append)
     assert [asyncio.run(is_allowed(FastPath(service), review(pod(minMember=n)))) for n in (3, -1)] == [True, False]
     assert reads == []
 
 
 def test_denials_share_a_read_but_never_one_that_began_before_them(monkeypatch):
-    monkeypatch.setattr(second_look, "bounds", SimpleNamespace(REREADS_WAITING=1, REREAD_SECONDS=30))
+    monkeypatch.setattr(fresh_read, "bounds", SimpleNamespace(REREADS_WAITING=1, REREAD_SECONDS=30))
     reads, may_end = [], threading.Event()
 
     def read(namespace):
@@ -173,7 +173,7 @@ def test_denials_share_a_read_but_never_one_that_began_before_them(monkeypatch):
         return Context(priorities={"reads": len(reads)})
 
     async def during_a_read():
-        look = SecondLook(read)
+        look = FreshRead(read)
         first = asyncio.create_task(look.context("ml"))
         await asyncio.to_thread(eventually, lambda: reads)
         later = asyncio.gather(*(look.context("ml") for _ in range(50)))
@@ -184,11 +184,11 @@ def test_denials_share_a_read_but_never_one_that_began_before_them(monkeypatch):
 
 
 def test_behind_a_read_that_hangs_few_wait_and_none_for_long(monkeypatch):
-    monkeypatch.setattr(second_look, "bounds", SimpleNamespace(REREADS_WAITING=2, REREAD_SECONDS=0.1))
+    monkeypatch.setattr(fresh_read, "bounds", SimpleNamespace(REREADS_WAITING=2, REREAD_SECONDS=0.1))
     reads, may_end = [], threading.Event()
 
     async def behind_it():
-        look = SecondLook(lambda namespace: reads.append(namespace) or (may_end.wait() and Context()))
+        look = FreshRead(lambda namespace: reads.append(namespace) or (may_end.wait() and Context()))
         answers = [await look.context("first"), *await asyncio.gather(*map(look.context, "abcd"))]
         may_end.set()
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
@@ -223,5 +223,5 @@ def test_the_wait_for_the_watches_is_bounded(unreachable, caplog):
     watching.follow(unreachable, service)
     eventually(lambda: service.why_not_ready() is None)
     assert time.monotonic() - started >= 0.2
-    assert service.second_look
+    assert service.fresh_read
     assert "volcano_queues" in caplog.records[-1].fields["sources"]

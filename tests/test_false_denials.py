@@ -201,20 +201,20 @@ RUNTIMES = {
 LIMITS = [queue("q", cpu="8", memory="8Gi"), played.config(resources={"max": {"vcore": 8, "memory": "8Gi"}})]
 
 
-@pytest.mark.parametrize("blueprint", RUNTIMES.values(), ids=list(RUNTIMES))
-def test_a_train_job_is_refused_only_if_it_is_too_large_in_every_release(blueprint, folder):
-    small = lint(save(folder / "a.yaml", train_job(cpu="1"), blueprint, *LIMITS))
+@pytest.mark.parametrize("runtime_ref", RUNTIMES.values(), ids=list(RUNTIMES))
+def test_a_train_job_is_refused_only_if_it_is_too_large_in_every_release(runtime_ref, folder):
+    small = lint(save(folder / "a.yaml", train_job(cpu="1"), runtime_ref, *LIMITS))
     assert severities(small) == WARNED
     assert "except under Trainer 2.2 or earlier" in small["findings"][0]["message"]
-    assert severities(lint(save(folder / "a.yaml", train_job(cpu="9"), blueprint, *LIMITS))) == DENIED
+    assert severities(lint(save(folder / "a.yaml", train_job(cpu="9"), runtime_ref, *LIMITS))) == DENIED
 
 
 @pytest.mark.parametrize(
     ("name", "policy", "release"), [("launcher", {"mpi": {"runLauncherAsNode": True}}, "2.0"), ("node", None, "2.3")]
 )
 def test_some_releases_leave_a_runtimes_small_pods_as_they_are(name, policy, release, folder):
-    blueprint = runtime(node(queue_name="root.ml", cpu="1"), name, mlPolicy=policy)
-    [finding] = lint(save(folder / "a.yaml", train_job(cpu="4"), blueprint, *LIMITS))["findings"]
+    runtime_ref = runtime(node(queue_name="root.ml", cpu="1"), name, mlPolicy=policy)
+    [finding] = lint(save(folder / "a.yaml", train_job(cpu="4"), runtime_ref, *LIMITS))["findings"]
     assert (finding["severity"], f"except under Trainer {release}" in finding["message"]) == ("warning", True)
 
 

@@ -178,7 +178,7 @@ def test_a_key_that_stands_twice_is_left_to_its_author(size):
     before = pod(f'[{{"name": "workers", "minMember": 3, {size}}}]')
     after, findings = fixed(json.dumps(before))
     assert after == before
-    assert "Keep one" in [each.mend for each in findings]
+    assert "Keep one" in [each.remediation for each in findings]
 
 
 @pytest.mark.parametrize(

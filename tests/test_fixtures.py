@@ -115,9 +115,11 @@ def test_a_kind_names_every_place_that_its_extractor_reads(case):
             if each.holder == ("spec",)
         ):
             continue  # it is sent whatever its annotations
-        holders = [path for pattern in (("metadata",), *kind.templates, *kind.strays) for path, _ in find(obj, pattern)]
+        holders = [
+            path for pattern in (("metadata",), *kind.templates, *kind.outer_metadata) for path, _ in find(obj, pattern)
+        ]
         named = {(*path, "annotations") for path in holders} | set(kind.settings)
-        read = {(*path, "annotations") for path, _ in workload.strays}
+        read = {(*path, "annotations") for path, _ in workload.outer_metadata}
         for pod_set in workload.pod_sets:
             written = [pod_set.path_of(key) for key, value in pod_set.annotations.items() if value]
             read |= {path[:-1] for path in written if "/" in str(path[-1])}

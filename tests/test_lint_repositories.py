@@ -69,7 +69,7 @@ ANNOTATIONS = template()["metadata"]["annotations"]
 
 
 @pytest.mark.parametrize(
-    ("pods", "mend"),
+    ("pods", "remediation"),
     [
         ({"metadata": {"annotation": ANNOTATIONS}}, "Write annotations"),
         ({"metadata": {"Annotations": ANNOTATIONS}}, "Write annotations"),
@@ -82,10 +82,10 @@ ANNOTATIONS = template()["metadata"]["annotations"]
         ({"metadata": {"anotations": {keys.VOLCANO_GROUP: "g"}}}, "Write annotations"),
     ],
 )
-def test_a_gang_under_misspelt_or_misindented_annotations_is_found(folder, pods, mend):
+def test_a_gang_under_misspelt_or_misindented_annotations_is_found(folder, pods, remediation):
     bare = merged(job(), {"spec": {"template": {"metadata": {"annotations": None}}}})
     (finding,) = lint(save(folder / "a.yaml", merged(bare, {"spec": {"template": pods}})))["findings"]
-    assert (finding["rule"], mend in finding["message"]) == ("misplaced-annotation", True)
+    assert (finding["rule"], remediation in finding["message"]) == ("misplaced-annotation", True)
     if finding["fix"]:
         assert lint("a.yaml", "--fix", "--unsafe-fixes")["findings"] == []
 

@@ -17,7 +17,7 @@ from webhook.core.base import bounds
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.server.dispatch import Dispatcher
-from webhook.server.second_look import SecondLook
+from webhook.server.fresh_read import FreshRead
 from webhook.server.service import Service
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -375,7 +375,7 @@ class TestCache:
     def test_a_pod_that_outruns_the_watch_gets_a_second_look(self):
         cluster = Cluster()
         service = Service(cluster.reviewer)
-        service.second_look = SecondLook(lambda _: None)
+        service.fresh_read = FreshRead(lambda _: None)
 
         async def race():
             asyncio.get_running_loop().call_soon(cluster.applications.add, FIRST)

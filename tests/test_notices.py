@@ -15,7 +15,7 @@ from tests.support.tools import eventually
 from tests.test_live import owned
 from webhook.admission.recipient import Recipient
 from webhook.admission.reviewer import Reviewer
-from webhook.admission.verdict import Note
+from webhook.admission.verdict import EventNote
 from webhook.core.base import bounds
 from webhook.core.model import keys
 from webhook.server.dispatch import Dispatcher
@@ -25,7 +25,7 @@ from webhook.server.service import Service
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 SHORT = {"minResource": {"cpu": "400m", "memory": "1Gi"}}
 JOB = Recipient("ml", "batch/v1", "Job", "train", "job-1")
-NOTE = Note("pod-exceeds-placeholder", "warning", "")
+NOTE = EventNote("pod-exceeds-placeholder", "warning", "")
 
 
 class Listener:

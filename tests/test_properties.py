@@ -19,8 +19,8 @@ from webhook.core.kinds.registry import extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.headroom import largest_fitting
-from webhook.core.model.landing import Limit
 from webhook.core.model.load import load_of_ask
+from webhook.core.model.queue_assignment import Limit
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.schedulers.yunikorn import taskgroups
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
@@ -220,5 +220,5 @@ def test_a_cache_never_changes_a_verdict(data):
         cached = admit(obj, mode, warm, userInfo=user)
         taskgroups._cache._entries.clear()
         if context.queues:
-            context.queues.landings._entries.clear()
+            context.queues.assignments._entries.clear()
         assert cached == admit(obj, mode, Reviewer(policy, context), userInfo=user)

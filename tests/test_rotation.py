@@ -7,7 +7,7 @@ import pytest
 from webhook.pki import certificates, rotation, secret
 from webhook.pki.certificates import DAY, HOUR
 from webhook.pki.keeper import ConflictError, Keeper
-from webhook.pki.rotation import State, Step, Stored
+from webhook.pki.rotation import RotationStep, State, StoredCertificates
 
 HOSTS = ["gangcheck.gangcheck.svc"]
 START = 1_800_000_000
@@ -105,7 +105,7 @@ def test_the_served_leaf_is_trusted_at_every_step_for_years(seed):
     while simulation.now < START + 5 * 365 * DAY:
         simulation.settle()
         simulation.now += simulation.draw.choice([HOUR, DAY, 12 * DAY])
-    assert simulation.steps == {*Step, None}
+    assert simulation.steps == {*RotationStep, None}
     assert simulation.conflicts > 0
     assert len(simulation.served) >= 7
 
@@ -117,12 +117,16 @@ def test_an_undisturbed_rotation_goes_publish_switch_prune():
     def steps(now):
         return list(iter(lambda: keeper.step(now), None))
 
-    assert (steps(START), served) == ([Step.ISSUE, Step.PUBLISH, Step.STAMP], [])
+    assert (steps(START), served) == ([RotationStep.ISSUE, RotationStep.PUBLISH, RotationStep.STAMP], [])
     assert (steps(START + 10), len(served)) == ([], 1)
     due = START + 250 * DAY
-    assert (steps(due), len(served), len(cluster.bundles[0])) == ([Step.ISSUE, Step.PUBLISH, Step.STAMP], 1, 2)
+    assert (steps(due), len(served), len(cluster.bundles[0])) == (
+        [RotationStep.ISSUE, RotationStep.PUBLISH, RotationStep.STAMP],
+        1,
+        2,
+    )
     assert (steps(due + 10), len(served)) == ([], 2)
-    assert steps(due + 2 * DAY) == [Step.PRUNE, Step.PUBLISH]
+    assert steps(due + 2 * DAY) == [RotationStep.PRUNE, RotationStep.PUBLISH]
     assert cluster.bundles == [(served[1].authority,)] * 2
 
 
@@ -134,7 +138,7 @@ def test_the_secret_format():
         "ca.crt": identity.authority.pem + other.authority.pem,
         "published-at": b"17",
     }
-    stored = Stored(identity, (identity.authority, other.authority), 17)
+    stored = StoredCertificates(identity, (identity.authority, other.authority), 17)
     assert (secret.decode(data, HOSTS), secret.encode(stored)) == (stored, data)
     assert secret.decode(data, ["another.svc"]) is None
     for damage in (

@@ -34,9 +34,9 @@ def sound_gangs():
                     if len(report.gangs) == 1 and {each.rule for each in report.findings} <= HARMLESS
                     else None
                 )
-                if gang and gang.ask and gang.form.scheduler in ("yunikorn", "volcano"):
+                if gang and gang.ask and gang.gang_api.scheduler in ("yunikorn", "volcano"):
                     described = [each for each in beside if each["kind"] == CLUSTER_RUNTIMES.kind]
-                    yield (kind.group, kind.name, gang.form.scheduler), (born(obj), gang, described)
+                    yield (kind.group, kind.name, gang.gang_api.scheduler), (born(obj), gang, described)
 
 
 # One of each kind, with several pods where there is such a one.
@@ -45,7 +45,7 @@ GANGS = dict(sorted(sound_gangs(), key=lambda each: min(each[1][1].ask["pods"], 
 
 def played(owner, gang, where):
     """The pods are bound to `where`; or, for None, they wait with their placeholders."""
-    scheduler, items = gang.form.scheduler, [owner]
+    scheduler, items = gang.gang_api.scheduler, [owner]
     for number, member in enumerate(gang.members):
         template = {"metadata": {"labels": member.labels, "annotations": member.annotations}, "spec": member.spec}
         template = annotated(template, {"scheduling.k8s.io/group-name": "g"} if gang.pod_group else {})

@@ -339,7 +339,9 @@ class TestInAnOutage:
         for number in range(150):
             kind = draw.choice(CUSTOM)
             patterns = [
-                (*each, field) for each in (*kind.templates, *kind.strays) for field in ("annotations", "labels")
+                (*each, field)
+                for each in (*kind.templates, *kind.outer_metadata)
+                for field in ("annotations", "labels")
             ]
             patterns += [*kind.settings, kind.fatal_amounts or ("spec",)]
             old, new = (
@@ -359,7 +361,7 @@ class TestInAnOutage:
             versions = []
             for number in range(2):
                 obj = owned(plain_object(kind, namespace, MOST_ENTRIES), "Pod")
-                for pattern in (*kind.templates, *kind.strays):
+                for pattern in (*kind.templates, *kind.outer_metadata):
                     declared = {"annotations": dict.fromkeys((keys.TASK_GROUPS, *keys.ASK_ANNOTATIONS), "[]")}
                     obj = overlaid(obj, nested(pattern, declared | {"labels": {"a": str(number)}}, MOST_ENTRIES))
                 versions.append(obj)

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.admission.podview import Pod
+from webhook.admission.podview import PodView
 from webhook.admission.request import Request
 from webhook.admission.verdict import Operation, changes
 from webhook.core.base.shapes import Json
 from webhook.core.derivation import pods
-from webhook.core.derivation.descent import trace, trace_controller
+from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Descent, Owner
+from webhook.core.model.lineage import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 
@@ -28,7 +28,7 @@ class Lookup(NamedTuple):
     controller: Owner | None = None  # what stands between the owner and the pod that asks
 
 
-class Reading(NamedTuple):
+class OwnerReading(NamedTuple):
     body: bytes = b""  # a JSON list of the owner and the controller in between, which is empty unless it was needed
     failure: str = ""
     has_pods: bool = True  # by its status
@@ -48,40 +48,40 @@ class OwnerNeededError(Exception):
 class Origin(NamedTuple):
     """All that an automatic gang depends on, beside the pod's projection and the context."""
 
-    descent: Descent
+    ownership: Ownership
     lookup: Lookup | None  # None where no gang can be derived from the owner
     has_labels: bool
-    reading: Reading | None
-    former: Descent | None = None  # the run that an orphan was part of; `descent` then leads to its controller
+    reading: OwnerReading | None
+    former: Ownership | None = None  # the run that an orphan was part of; `descent` then leads to its controller
 
     @property
     def weight(self) -> int:
         """About how many bytes it takes."""
-        return len(repr((self.descent, self.lookup, self.former))) + (len(self.reading.body) if self.reading else 0)
+        return len(repr((self.ownership, self.lookup, self.former))) + (len(self.reading.body) if self.reading else 0)
 
 
-def origin_of(request: Request[Pod], reading: Reading | None) -> Origin:
+def origin_of(request: Request[PodView], reading: OwnerReading | None) -> Origin:
     metadata = request.object.metadata
     controller, has_labels = metadata.controller, bool(metadata.labels)
     written = msgspec.to_builtins(metadata)
-    descent = trace(written)
-    if descent is None:
+    ownership = trace(written)
+    if ownership is None:
         # A pod has no uid yet, so the review's stands in.
         itself = Owner("v1", "Pod", metadata.name or metadata.generate_name, request.uid)
-        return Origin(Descent(controller or itself), None, has_labels, None)
+        return Origin(Ownership(controller or itself), None, has_labels, None)
     # A name alone may have passed to another object. The controller in between is then another one too.
-    between = controller.uid if controller and not descent.owner.uid else ""
-    is_orphan = reading is not None and (reading.is_gone or reading.kind not in ("", descent.owner.kind))
+    between = controller.uid if controller and not ownership.owner.uid else ""
+    is_orphan = reading is not None and (reading.is_gone or reading.kind not in ("", ownership.owner.kind))
     is_dry_run = bool(request.dry_run)
-    if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != descent.owner:
+    if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != ownership.owner:
         lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run), is_dry_run)
         own = reading if reading.kind == direct.owner.kind else None
-        return Origin(direct._replace(role=descent.role), lookup, has_labels, own, descent)
-    lookup = Lookup(request.namespace, descent.owner, (between, *(value for _, value in descent.run)), is_dry_run)
+        return Origin(direct._replace(role=ownership.role), lookup, has_labels, own, ownership)
+    lookup = Lookup(request.namespace, ownership.owner, (between, *(value for _, value in ownership.run)), is_dry_run)
     # Only for the read: with the reading, the pods of a JobSet's many Jobs share one cached verdict.
-    if reading is None and controller != descent.owner and (direct := trace_controller(written)):
+    if reading is None and controller != ownership.owner and (direct := trace_controller(written)):
         lookup = lookup._replace(controller=direct.owner)
-    return Origin(descent, lookup, has_labels, reading)
+    return Origin(ownership, lookup, has_labels, reading)
 
 
 def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -> tuple[Workload, list[Operation], int]:
@@ -111,20 +111,20 @@ def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -
 def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
     if not pods.is_derivable(pod):
         return Mutation({}, {})
-    if origin.lookup is None or not pods.needs_owner(pod, origin.descent):
-        return pods.beside_own_groups(pod, origin.descent)
+    if origin.lookup is None or not pods.needs_owner(pod, origin.ownership):
+        return pods.beside_own_groups(pod, origin.ownership)
     if origin.reading is None:
         raise OwnerNeededError(origin.lookup)
     try:
         if origin.reading.failure:
             raise NoGangError(origin.reading.failure)
         owner, controller = msgspec.json.decode(origin.reading.body)
-        return pods.from_owner(pod, origin.descent, owner, controller, context, origin.former)
+        return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):
             raise
-        return pods.beside_own_groups(pod, origin.descent)
+        return pods.beside_own_groups(pod, origin.ownership)
 
 
 def without_outgrown_gang(workload: Workload) -> Workload:

@@ -44,7 +44,7 @@ _CONTAINERS = [(name, list[_Container] | None, None) for name in ("containers", 
 _Spec = msgspec.defstruct("_Spec", [*_CONTAINERS, *_unparsed(POD_FIELDS)], bases=(_View,))
 
 
-class Pod(_View):
+class PodView(_View):
     metadata: Metadata = msgspec.field(default_factory=Metadata)
     spec: _Spec | None = None  # type: ignore[valid-type]  # made above
 
@@ -58,7 +58,7 @@ def _read(entries: dict[str, str] | None, selectors: str = "") -> dict[str, str]
     return {key: value for key, value in entries.items() if is_read(key) or key in selectors}
 
 
-def _anti_affinity(pod: Pod) -> str:
+def _anti_affinity(pod: PodView) -> str:
     """The text in which an anti-affinity, the pod's or a task group's, may name the pod's labels."""
     spec: Any = pod.spec
     own = bytes(spec.affinity).decode() if spec else ""
@@ -66,7 +66,7 @@ def _anti_affinity(pod: Pod) -> str:
     return (own if "AntiAffinity" in own else "") + (groups if "AntiAffinity" in groups else "")
 
 
-def project(pod: Pod) -> bytes:
+def project(pod: PodView) -> bytes:
     """The pod as JSON. The engine reads nothing else of it, so a verdict can be cached under this."""
     metadata = pod.metadata
     read = Metadata(
@@ -78,4 +78,4 @@ def project(pod: Pod) -> bytes:
             for each in metadata.owner_references or ()
         ],
     )
-    return _encode(Pod(read, pod.spec))
+    return _encode(PodView(read, pod.spec))

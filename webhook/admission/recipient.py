@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from webhook.admission.podview import Metadata, Pod
+from webhook.admission.podview import Metadata, PodView
 from webhook.admission.request import Request, decode_metadata
 from webhook.core.base.text import clip
 from webhook.core.model import keys
@@ -36,4 +36,4 @@ def is_worth_telling(request: Request[Any]) -> bool:
 
 
 def _metadata(request: Request[Any]) -> Metadata:
-    return request.object.metadata if isinstance(request.object, Pod) else decode_metadata(request.object)
+    return request.object.metadata if isinstance(request.object, PodView) else decode_metadata(request.object)

@@ -4,7 +4,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 import msgspec
 
-from webhook.admission.podview import Metadata, Pod
+from webhook.admission.podview import Metadata, PodView
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
@@ -55,7 +55,7 @@ class _Review(msgspec.Struct, Generic[T], rename="camel", gc=False):
     request: T
 
 
-class _Metadata(TypedDict, total=False):
+class _ObjectMetadata(TypedDict, total=False):
     name: Any
     generateName: Any
     labels: Any
@@ -63,10 +63,10 @@ class _Metadata(TypedDict, total=False):
     ownerReferences: Any
 
 
-class _Object(TypedDict, total=False):
+class _ReviewedObject(TypedDict, total=False):
     """Leaves out status and managedFields, which are most of the bytes."""
 
-    metadata: _Metadata | None
+    metadata: _ObjectMetadata | None
     spec: Any
 
 
@@ -74,9 +74,9 @@ class _Named(msgspec.Struct, gc=False):
     metadata: Metadata
 
 
-_decode_pod_review = msgspec.json.Decoder(_Review[Request[Pod]]).decode
+_decode_pod_review = msgspec.json.Decoder(_Review[Request[PodView]]).decode
 _decode_review = msgspec.json.Decoder(_Review[_RawRequest]).decode
-_decode_object = msgspec.json.Decoder(_Object).decode
+_decode_object = msgspec.json.Decoder(_ReviewedObject).decode
 _UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -97,7 +97,7 @@ def is_quick_workload(body: bytes) -> bool:
     return body.count(b",") + body.count(b"{") - 2 * body.count(b'":{},"') <= _QUICK_WORKLOAD_VALUES
 
 
-def decode_pod_creation(body: bytes) -> Request[Pod] | None:
+def decode_pod_creation(body: bytes) -> Request[PodView] | None:
     """The common request, in one pass. None for any other."""
     try:
         request = _decode_pod_review(body).request

@@ -10,8 +10,8 @@ from webhook.admission import automatic, joining
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.applications import Applications
-from webhook.admission.automatic import Origin, Reading
-from webhook.admission.podview import Pod, project
+from webhook.admission.automatic import Origin, OwnerReading
+from webhook.admission.podview import PodView, project
 from webhook.admission.request import Request
 from webhook.admission.updates import continues_automatic_gang, findings_of_update, scales_down
 from webhook.admission.verdict import ADMITTED, Verdict, ask_changes, judge, patch
@@ -91,7 +91,7 @@ class Reviewer:
         body: bytes,
         *,
         only_if_quick: bool = False,
-        owner: Reading | None = None,
+        owner: OwnerReading | None = None,
         context: Context | None = None,
     ) -> Answer:
         """Raises BadRequestError, OwnerNeededError without `owner`, and WouldBlockError under `only_if_quick`.
@@ -104,7 +104,9 @@ class Reviewer:
         except RecursionError:
             raise requests.BadRequestError("the review nests too deep") from None
 
-    def _review(self, mode: Mode, body: bytes, only_if_quick: bool, owner: Reading | None, state: _State) -> Answer:
+    def _review(
+        self, mode: Mode, body: bytes, only_if_quick: bool, owner: OwnerReading | None, state: _State
+    ) -> Answer:
         if len(body) > _QUICK_TO_DECODE:
             if only_if_quick:
                 raise WouldBlockError
@@ -141,7 +143,7 @@ class Reviewer:
         remember(verdict, live)
         return Answer(verdict, request, name, live)
 
-    def _live_for_pod(self, ids: Iterable[str], request: Request[Pod]) -> Live:
+    def _live_for_pod(self, ids: Iterable[str], request: Request[PodView]) -> Live:
         controller = request.object.metadata.controller
         return self.applications.view(ids, request.namespace, controller.uid if controller else "")
 

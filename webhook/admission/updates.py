@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from webhook.core.base.problem import Overrun
-from webhook.core.derivation.grants import asks, has_groups
+from webhook.core.derivation.defaulting import asks, has_groups
 from webhook.core.kinds.registry import kind_of
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload

@@ -22,7 +22,7 @@ _HEAD = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response
 _encode = msgspec.json.Encoder().encode
 
 
-class Note(NamedTuple):
+class EventNote(NamedTuple):
     """A rule's first finding on an object that is admitted."""
 
     rule: str
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
     decision: Decision
     findings: tuple[tuple[str, str], ...]  # each distinct rule and severity
     tail: bytes
-    notes: tuple[Note, ...]
+    notes: tuple[EventNote, ...]
 
     @property
     def weight(self) -> int:
@@ -51,11 +51,11 @@ def _verdict(decision: Decision, findings: list[Finding], **fields: Any) -> Verd
     return Verdict(decision, distinct, b"," + response[1:] + b"}", () if decision == "denied" else _notes(findings))
 
 
-def _notes(findings: list[Finding]) -> tuple[Note, ...]:
+def _notes(findings: list[Finding]) -> tuple[EventNote, ...]:
     firsts: dict[str, Finding] = {}
     for finding in sorted(findings, key=lambda each: each.severity != "error"):
         firsts.setdefault(finding.rule, finding)
-    return tuple(Note(each.rule, each.severity, _warning(each, _NOTE_BYTES)) for each in firsts.values())
+    return tuple(EventNote(each.rule, each.severity, _warning(each, _NOTE_BYTES)) for each in firsts.values())
 
 
 ADMITTED = _verdict("admitted", [])
@@ -102,8 +102,8 @@ def _warning(finding: Finding, most_bytes: int = _WARNING_BYTES) -> str:
     if len(whole.encode()) <= most_bytes:
         return whole
     # The mend is worth more than the end of the explanation.
-    mend = f"... {finding.problem.mend}.".encode()[: most_bytes // 2]
-    return (whole.encode()[: most_bytes - len(mend)] + mend).decode(errors="ignore")
+    remediation = f"... {finding.problem.remediation}.".encode()[: most_bytes // 2]
+    return (whole.encode()[: most_bytes - len(remediation)] + remediation).decode(errors="ignore")
 
 
 def ask_changes(present: Json, wanted: dict[str, str], room: int | None) -> list[Operation]:

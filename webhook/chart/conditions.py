@@ -56,7 +56,7 @@ def _declaring(scheduler: Scheduler) -> Iterable[str]:
 
 
 def _patched(scheduler: Scheduler) -> Iterable[str]:
-    return _declaring(scheduler) if any(form.has_placeholders for form in scheduler.forms) else ()
+    return _declaring(scheduler) if any(gang_api.has_placeholders for gang_api in scheduler.gang_apis) else ()
 
 
 def _pattern_of(scheduler: Scheduler) -> str:
@@ -175,7 +175,7 @@ def for_workloads(kinds: Sequence[Kind]) -> Conditions:
 
 def _shows_sign_of_gang(kinds: Sequence[Kind]) -> str:
     """For Kubernetes' own kinds. Their schemas are strict, so one list of paths serves them all."""
-    holders = dict.fromkeys(each for kind in kinds for each in (("metadata",), *kind.templates, *kind.strays))
+    holders = dict.fromkeys(each for kind in kinds for each in (("metadata",), *kind.templates, *kind.outer_metadata))
     paths = [(*each, field) for each in holders for field in ("annotations", "labels")]
     mappings = "".join(f"{value_at(each, is_typed=True)},\n" for each in paths)
     is_telling, most = _telling_test()

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from webhook.chart import conditions
 from webhook.chart.cel import when
-from webhook.core.derivation.descent import OWNER_KINDS
+from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS

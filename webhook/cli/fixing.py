@@ -57,5 +57,5 @@ def apply_fixes(checker: Checker, unsafe: bool) -> Results:
     for index, finding in enumerate(results.findings):
         # A fix that is still on offer conflicts with another, or would break the file.
         if _is_fixable(finding, unsafe):
-            results.findings[index] = finding._replace(fix=None, mend=f"{finding.mend} (by hand)")
+            results.findings[index] = finding._replace(fix=None, remediation=f"{finding.remediation} (by hand)")
     return results

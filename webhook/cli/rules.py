@@ -7,7 +7,7 @@ from webhook.cli.console import UsageError, write
 from webhook.core.policy import PolicyError, require_known
 from webhook.core.rules.registry import RULES
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.registry import FORMS
+from webhook.core.schedulers.registry import GANG_APIS
 
 _INTRODUCTION = """\
 # Rules
@@ -41,7 +41,7 @@ def _why(rule: Rule) -> str:
 
 
 def _manual(rule: Rule) -> str:
-    covers = "; ".join(form.label for form in FORMS if rule.covers(form))
+    covers = "; ".join(gang_api.label for gang_api in GANG_APIS if rule.covers(gang_api))
     return (
         f"{rule.name} ({rule.severity})\n\n{rule.summary}\n\n{_why(rule)}\n\n"
         f"Example:\n{indent(rule.example, '    ')}\n\nInstead:\n{indent(rule.instead, '    ')}\n\nCovers: {covers}\n"
@@ -49,12 +49,12 @@ def _manual(rule: Rule) -> str:
 
 
 def reference_page() -> str:
-    rows = [["Rule", "Default", *(form.label for form in FORMS)], ["---"] * (len(FORMS) + 2)]
+    rows = [["Rule", "Default", *(gang_api.label for gang_api in GANG_APIS)], ["---"] * (len(GANG_APIS) + 2)]
     rows += [
         [
             f"[{rule.name}](#{rule.name})",
             rule.severity,
-            *("yes" if rule.covers(form) else "" for form in FORMS),
+            *("yes" if rule.covers(gang_api) else "" for gang_api in GANG_APIS),
         ]
         for rule in RULES.values()
     ]

@@ -42,8 +42,8 @@ def audit(inventory: Inventory, context: Context, policy: Policy, progress: Call
             item = finding.subject.origin
             # A Job and its pods have the same mistakes. Owners come first, as that is where to mend them.
             # Past a limit, each is given a mend in its own terms.
-            mend = "" if finding.problem.overrun else finding.problem.mend
-            mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, mend)
+            remediation = "" if finding.problem.overrun else finding.problem.remediation
+            mistake = (inventory.root_of(item.uid), finding.rule, finding.severity, remediation)
             if reporters.setdefault(mistake, number) == number:
                 results.findings.append(report_finding(finding, item.label))
         for gang in report.gangs:

@@ -9,7 +9,7 @@ from webhook.core.base.shapes import Json
 from webhook.pki import secret
 from webhook.pki.certificates import read_bundle
 from webhook.pki.keeper import ConflictError
-from webhook.pki.rotation import Bundle, State, Stored
+from webhook.pki.rotation import Bundle, State, StoredCertificates
 
 _CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
@@ -38,7 +38,7 @@ class ClusterStore:
         )
         return State(secret.decode(data, self._hosts), published)
 
-    def write_secret(self, stored: Stored) -> None:
+    def write_secret(self, stored: StoredCertificates) -> None:
         current = self._secret or self._create_empty()
         data = {key: b64encode(value).decode() for key, value in secret.encode(stored).items()}
         self._write("PUT", self._secret_path, current | {"data": (current.get("data") or {}) | data})

@@ -64,7 +64,7 @@ DESCRIBING = {(each.api_version.rpartition("/")[0], each.kind): each for each in
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _INTERVAL = "service.schedulingInterval"
 _encode = msgspec.json.Encoder().encode
-_decode_pod = msgspec.json.Decoder(podview.Pod).decode
+_decode_pod = msgspec.json.Decoder(podview.PodView).decode
 
 
 @lru_cache(maxsize=4096)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import msgspec
 from kubernetes.config.kube_config import FileOrData
 
-from webhook.cluster.kubeconfig import Choice, Cluster, KubeconfigError, Plugin, User
+from webhook.cluster.kubeconfig import Choice, Cluster, KubeconfigError, KubeconfigUser, Plugin
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import quote
 
@@ -33,7 +33,7 @@ class Credentials(NamedTuple):
     key: str = ""
 
 
-class _Status(msgspec.Struct, rename="camel"):
+class _CredentialStatus(msgspec.Struct, rename="camel"):
     token: str | None = None
     client_certificate_data: str | None = None
     client_key_data: str | None = None
@@ -42,7 +42,7 @@ class _Status(msgspec.Struct, rename="camel"):
 
 class _Answer(msgspec.Struct, rename="camel"):
     api_version: str
-    status: _Status
+    status: _CredentialStatus
 
 
 def _content(field: str, path: str, data: str = "") -> bytes:
@@ -93,7 +93,7 @@ def log_in(choice: Choice) -> Credentials:
     return credentials
 
 
-def _authorization(user: User) -> Callable[[], str] | None:
+def _authorization(user: KubeconfigUser) -> Callable[[], str] | None:
     if (user.token or user.token_file) and (user.username or user.password):
         raise KubeconfigError("both a token and a username or password are set")
     if user.auth_provider:
@@ -152,7 +152,7 @@ class _PluginLogin:
                 self._status = self._run()
             return _bearer(self._status.token or "")
 
-    def _run(self) -> _Status:
+    def _run(self) -> _CredentialStatus:
         try:
             answer = msgspec.json.decode(self._output(), type=_Answer)
         except ValueError:

@@ -4,12 +4,12 @@ import hashlib
 import time
 
 from webhook.admission.recipient import Recipient
-from webhook.admission.verdict import Note
+from webhook.admission.verdict import EventNote
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.k8s.names import is_namespace
 
 
-def record(api: Api, recipient: Recipient, note: Note) -> None:
+def record(api: Api, recipient: Recipient, note: EventNote) -> None:
     """Raises ApiError."""
     if not is_namespace(recipient.namespace):  # it becomes part of a path
         raise ApiError(400, "the review names no valid namespace")

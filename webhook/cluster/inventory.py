@@ -97,7 +97,7 @@ class Inventory:
         if kind.has_finished({"metadata": {"ownerReferences": metadata.owner_references}, "status": obj.status}):
             return
         if kind is POD:
-            body = live_pods.project(msgspec.json.decode(raw, type=podview.Pod))
+            body = live_pods.project(msgspec.json.decode(raw, type=podview.PodView))
             is_relevant = concerns_pod([*(metadata.labels or ()), *(metadata.annotations or ())], body.decode())
         else:
             read = {

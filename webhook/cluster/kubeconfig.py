@@ -51,7 +51,7 @@ class _Provider(Struct):
     config: dict[str, str] = {}
 
 
-class User(Struct, rename="kebab"):
+class KubeconfigUser(Struct, rename="kebab"):
     client_certificate: str = ""
     client_certificate_data: str = ""
     client_key: str = ""
@@ -74,20 +74,20 @@ class _Context(Struct):
     namespace: str = ""
 
 
-class _Entry(Struct):
+class _NamedEntry(Struct):
     """Of any of the three lists."""
 
     name: str = ""
     cluster: Cluster = field(default_factory=Cluster)
-    user: User = field(default_factory=User)
+    user: KubeconfigUser = field(default_factory=KubeconfigUser)
     context: _Context = field(default_factory=_Context)
 
 
 class _File(Struct, rename="kebab"):
     current_context: str = ""
-    clusters: list[_Entry] = []
-    users: list[_Entry] = []
-    contexts: list[_Entry] = []
+    clusters: list[_NamedEntry] = []
+    users: list[_NamedEntry] = []
+    contexts: list[_NamedEntry] = []
 
 
 class Choice(NamedTuple):
@@ -96,10 +96,10 @@ class Choice(NamedTuple):
     context: str
     namespace: str
     cluster: Cluster
-    user: User | None  # None where the context names none, as for `kubectl proxy`
+    user: KubeconfigUser | None  # None where the context names none, as for `kubectl proxy`
 
 
-_Record = TypeVar("_Record", Cluster, User)
+_Record = TypeVar("_Record", Cluster, KubeconfigUser)
 
 
 def choose(kubeconfig: str | None, context: str | None) -> Choice | None:
@@ -157,7 +157,7 @@ def _without_nulls(value: Any) -> Any:
     return list(map(_without_nulls, value)) if type(value) is list else value
 
 
-def _first(files: dict[str, _File], kind: str, name: str) -> tuple[_Entry, str]:
+def _first(files: dict[str, _File], kind: str, name: str) -> tuple[_NamedEntry, str]:
     """The first file to define a name gives the whole entry. With it comes that file's folder."""
     for path, file in files.items():
         for entry in getattr(file, f"{kind}s"):

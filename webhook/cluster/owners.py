@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from webhook.admission.automatic import Lookup, Reading
+from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import quote
-from webhook.core.derivation.descent import lineage_of
+from webhook.core.derivation.ownership import lineage_of
 from webhook.core.k8s.names import is_namespace, is_subdomain
 from webhook.core.model.lineage import Owner
 from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
@@ -17,43 +17,43 @@ from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
-def read_owner(api: Api, lookup: Lookup) -> Reading:
+def read_owner(api: Api, lookup: Lookup) -> OwnerReading:
     return _read(api, lookup)._replace(kind=lookup.owner.kind)
 
 
-def _read(api: Api, lookup: Lookup) -> Reading:
+def _read(api: Api, lookup: Lookup) -> OwnerReading:
     obj = _get(api, lookup.namespace, lookup.owner)
-    if isinstance(obj, Reading):
+    if isinstance(obj, OwnerReading):
         return obj
     controller: Json = {}
     if lookup.controller and lineage_of(obj).needs_controller(obj) and not _has_just_started(obj):
         found = _get(api, lookup.namespace, lookup.controller)
-        if not isinstance(found, Reading):
+        if not isinstance(found, OwnerReading):
             controller = found
         elif not found.is_gone:
             return found
     is_suspended = bool(dig(obj, "spec", "suspend") or dig(obj, "spec", "runPolicy", "suspend"))
     body = msgspec.json.encode([obj, controller])
-    return Reading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
+    return OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
 
 
-def _get(api: Api, namespace: str, owner: Owner) -> Json | Reading:
+def _get(api: Api, namespace: str, owner: Owner) -> Json | OwnerReading:
     """The object, or the failure."""
     named = f"its {owner.kind} {quote(owner.name)}"
     # The pod's author chose these, and they become a path.
     version = owner.api_version.rpartition("/")[2]
     if not (is_namespace(namespace) and is_subdomain(owner.name) and is_subdomain(version)):
-        return Reading(failure=f"{named} cannot exist under that name and version")
+        return OwnerReading(failure=f"{named} cannot exist under that name and version")
     path = f"{collection(owner.api_version, owner.kind, namespace)}/{owner.name}"
     try:
         obj = api.call("GET", path, seconds=bounds.OWNER_READ_SECONDS)
     except ApiError as error:
         if error.status == 404:
-            return Reading(failure=f"{named} was not found", is_gone=True)
-        return Reading(failure=f"{named} was not read: {error}")
+            return OwnerReading(failure=f"{named} was not found", is_gone=True)
+        return OwnerReading(failure=f"{named} was not read: {error}")
     metadata = mapping(obj.get("metadata"))
     if owner.uid not in ("", metadata.get("uid")):
-        return Reading(failure=f"{named} is gone, and another has taken the name", is_gone=True)
+        return OwnerReading(failure=f"{named} is gone, and another has taken the name", is_gone=True)
     metadata.pop("managedFields", None)
     mapping(metadata.get("annotations")).pop(_LAST_APPLIED, None)
     return obj

@@ -66,7 +66,9 @@ class Reading:
                 {"fieldSelector": f"{elsewhere},status.phase!=Succeeded,status.phase!=Failed"},
             )
             for (group, name), kind in KINDS.items():
-                if name == "PodGroup" and any(form.has_queues for each in kind.schedulers for form in each.forms):
+                if name == "PodGroup" and any(
+                    gang_api.has_queues for each in kind.schedulers for gang_api in each.gang_apis
+                ):
                     self._try(OTHER_PODS, group, name, None, {"fieldSelector": elsewhere})
         return self._snapshot()
 

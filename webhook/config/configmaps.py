@@ -29,7 +29,7 @@ class ConfigMapError(ValueError):
         self.path = path
 
 
-class _Entry(NamedTuple):
+class _Setting(NamedTuple):
     value: Any
     config_map: Json
     field: str
@@ -81,22 +81,22 @@ def queue_text(config_maps: list[Json]) -> str:
     return _text(entry) if entry else ""
 
 
-def _queue_entry(config_maps: list[Json]) -> _Entry | None:
+def _queue_entry(config_maps: list[Json]) -> _Setting | None:
     entries = {name: entry for config_map in config_maps for name, entry in _entries(config_map).items()}
     group = _text(entries["service.policyGroup"]) if "service.policyGroup" in entries else ""
     return entries.get(f"{group or 'queues'}.yaml")
 
 
-def _entries(config_map: Json) -> dict[str, _Entry]:
+def _entries(config_map: Json) -> dict[str, _Setting]:
     """By the name that YuniKorn knows each under. A compressed one wins."""
-    entries = {key: _Entry(value, config_map, "data", key) for key, value in mapping(config_map.get("data")).items()}
+    entries = {key: _Setting(value, config_map, "data", key) for key, value in mapping(config_map.get("data")).items()}
     for key, value in mapping(config_map.get("binaryData")).items():
         if key.lower().endswith(".gz"):
-            entries[key[:-3]] = _Entry(value, config_map, "binaryData", key)
+            entries[key[:-3]] = _Setting(value, config_map, "binaryData", key)
     return entries
 
 
-def _text(entry: _Entry) -> str:
+def _text(entry: _Setting) -> str:
     if entry.value and type(entry.value) is not str:
         raise _fault(entry, "is not a string; write it after `|`")
     if entry.field == "data":
@@ -111,5 +111,5 @@ def _text(entry: _Entry) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
-def _fault(entry: _Entry, cause: str) -> ConfigMapError:
+def _fault(entry: _Setting, cause: str) -> ConfigMapError:
     return ConfigMapError(f"{plain(entry.key)} {cause}", entry.config_map, (entry.field, entry.key))

@@ -11,7 +11,7 @@ from webhook.yamltext.values import ParseError
 _HELM_VALUE = "yunikornDefaults"
 
 
-class _Object(NamedTuple):
+class _Document(NamedTuple):
     value: Any
     ordinal: int  # of its document
     path: Path
@@ -34,11 +34,11 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
         raise ParseError(str(error), offset_of(path, text, documents[ordinal], ordinal)) from None
 
 
-def _objects(document: Any, ordinal: int) -> list[_Object]:
+def _objects(document: Any, ordinal: int) -> list[_Document]:
     if (path := _helm_value_in(mapping(document))) is not None:
-        return [_Object(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path, True)]
-    items = [_Object(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
-    return items or [_Object(document, ordinal, ())]
+        return [_Document(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path, True)]
+    items = [_Document(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
+    return items or [_Document(document, ordinal, ())]
 
 
 def _helm_value_in(values: dict[str, Any]) -> Path | None:

@@ -15,8 +15,8 @@ from webhook.core.model.admitted import admitted
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Finding
-from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.routing import other_scheduler
 from webhook.core.model.scheduler import Scheduler
@@ -24,31 +24,33 @@ from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy, judge
 from webhook.core.rules import caveats
 from webhook.core.rules.registry import RULES
-from webhook.core.rules.rule import Found, Problems, Rule, Scene
-from webhook.core.schedulers.registry import FORMS, SCHEDULERS
+from webhook.core.rules.rule import Found, Problems, Rule, WorkloadView
+from webhook.core.schedulers.registry import GANG_APIS, SCHEDULERS
 
 _Checks = list[tuple[Rule, Callable[..., Iterable[Problem]]]]
 
 
-class _FormChecks(NamedTuple):
+class _ApiChecks(NamedTuple):
     on_declaration: _Checks
     before_ask: _Checks
     after_ask: _Checks
 
 
-def _checks_of(form: Form) -> _FormChecks:
-    rules = [rule for rule in RULES.values() if rule.covers(form)]
-    return _FormChecks(
+def _checks_of(gang_api: GangApi) -> _ApiChecks:
+    rules = [rule for rule in RULES.values() if rule.covers(gang_api)]
+    return _ApiChecks(
         [(rule, rule.on_declaration) for rule in rules if rule.on_declaration],
         [(rule, rule.on_gang) for rule in rules if rule.on_gang and rule.voids_ask],
         [(rule, rule.on_gang) for rule in rules if rule.on_gang and not rule.voids_ask],
     )
 
 
-_BY_FORM: Final = {form.label: _checks_of(form) for form in FORMS}
+_BY_API: Final = {gang_api.label: _checks_of(gang_api) for gang_api in GANG_APIS}
 _BY_SCHEDULER: Final[dict[str, _Checks]] = {
     name: [
-        (rule, rule.on_workload) for rule in RULES.values() if rule.on_workload and any(map(rule.covers, each.forms))
+        (rule, rule.on_workload)
+        for rule in RULES.values()
+        if rule.on_workload and any(map(rule.covers, each.gang_apis))
     ]
     for name, each in SCHEDULERS.items()
 }
@@ -92,10 +94,10 @@ def _find(workloads: list[Workload], context: Context, one_per_application: bool
         gangs = declared.get(workload.subject, [])
         reported += [gang for gang in gangs if _is_reported(gang)]
         for scheduler in _concerned(workload, gangs):
-            own = [gang for gang in gangs if gang.form.scheduler == scheduler.name]
-            others = [gang for gang in joined.get(workload.subject, []) if gang.form.scheduler == scheduler.name]
-            scene = Scene(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
-            if problems := _run(_BY_SCHEDULER[scheduler.name], scene):
+            own = [gang for gang in gangs if gang.gang_api.scheduler == scheduler.name]
+            others = [gang for gang in joined.get(workload.subject, []) if gang.gang_api.scheduler == scheduler.name]
+            view = WorkloadView(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
+            if problems := _run(_BY_SCHEDULER[scheduler.name], view):
                 found.append((workload, problems))
     # The scheduler's own configuration shows that it is in use.
     return reported, [each for each in found if context.queues or not each[0].scheduler_is_assumed]
@@ -108,7 +110,7 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
     """
     if workload.operator or workload.chosen_scheduler or workload.unfilled or workload.unknown_keys:
         return list(SCHEDULERS.values())
-    names = {gang.form.scheduler for gang in gangs}
+    names = {gang.gang_api.scheduler for gang in gangs}
     for entries in workload.labels_and_annotations():
         for key in entries:
             for name in _schedulers_of(key[:LONGEST_KEY]):
@@ -140,7 +142,7 @@ def is_new_application(gang: Gang, context: Context) -> bool | None:
     if subject.arrival.application != "unknown":
         return subject.arrival.application == "new"
     seems_new = not (subject.joins_owner or (subject.is_pod and gang.workload.pod_sets[0].start.waits))
-    if live is None or not gang.form.has_placeholders:
+    if live is None or not gang.gang_api.has_placeholders:
         return seems_new
     if live.watch == "usable":
         return gang.relation is None or gang.app_id in live.announced
@@ -149,14 +151,14 @@ def is_new_application(gang: Gang, context: Context) -> bool | None:
 
 def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
     gang, problems = _settle(gathered, scheduler, context)
-    problems += _run(_BY_FORM[gang.form.label].after_ask, gang, context)
+    problems += _run(_BY_API[gang.gang_api.label].after_ask, gang, context)
     elsewhere = bool(problems) and _goes_elsewhere(gang, scheduler)
     return gang, [(rule, caveats.qualified(rule, problem, gang, elsewhere)) for rule, problem in problems]
 
 
 def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
     """A gang in annotations exists only if the scheduler gets a pod that carries it."""
-    return gang.form.is_annotation and all(
+    return gang.gang_api.is_annotation and all(
         other_scheduler(each, gang.workload, scheduler, _NAMES) for each in gang.declarers or gang.members
     )
 
@@ -182,7 +184,7 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, P
     """It gets an ask unless the scheduler would drop or miscount it. Policy has no say in that."""
     declaration = gang.declaration
     problems = [(rule, gang.anchor(problem)) for rule, problem in _check_declaration(declaration)]
-    problems += _run(_BY_FORM[gang.form.label].before_ask, gang, context)
+    problems += _run(_BY_API[gang.gang_api.label].before_ask, gang, context)
     is_void = declaration.templated or any(rule.voids_ask for rule, _ in problems)
     ask = None if is_void else declaration.ask or None
     settled = changed(
@@ -190,7 +192,7 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, P
         ask=ask,
         reserved=ask if scheduler.reserves(context) else None,
         is_unseen=gang.subject.is_pod and gang.subject.final and _goes_elsewhere(gang, scheduler),
-        landings=scheduler.land(gang, context),
+        assignments=scheduler.assign_queue(gang, context),
     )
     if relation := scheduler.relate(settled, context):
         settled = changed(settled, relation=relation)
@@ -201,7 +203,7 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, P
 def _check_declaration(declaration: Declaration) -> Problems:
     problems = _declaration_problems.get(declaration)
     if problems is None:
-        problems = _run(_BY_FORM[declaration.form.label].on_declaration, declaration)
+        problems = _run(_BY_API[declaration.gang_api.label].on_declaration, declaration)
         if declaration.weight:
             _declaration_problems.put(declaration, problems, declaration.weight)
     return problems

@@ -62,8 +62,8 @@ def judge(found: Found, workloads: Sequence[Workload], policy: Policy) -> list[F
             name, subject = rule.name, problem.subject or workload.subject
             level = policy.severities.get(name, rule.severity)
             is_lenient = problem.doubtful or workload.scheduler_is_assumed or (leniency and name in leniency.rules)
-            if leniency and name in leniency.mends:
-                problem = problem._replace(mend=leniency.mends[name])
+            if leniency and name in leniency.remediations:
+                problem = problem._replace(remediation=leniency.remediations[name])
             severity: Severity = "error" if level == "error" and not is_lenient else "warning"
             if level != "off" and (severity == "error" or name not in ignored[subject]):
                 findings.append(Finding(name, severity, subject, problem))

@@ -8,8 +8,8 @@ from typing import Final, NamedTuple
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
 from webhook.core.model.keys import is_own_application, shared_id
-from webhook.core.model.landing import Landing
-from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
+from webhook.core.model.queue_assignment import QueueAssignment
+from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, LINGER_SECONDS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.facts import Event, Pod, Ref
@@ -44,7 +44,7 @@ class Applications:
     def __init__(self, index: Index) -> None:
         self._index: Final = index
         self._pods: Final[dict[Hashable, list[Pod]]] = {}
-        self._landings: Final[dict[Hashable, Landing | None]] = {}
+        self._assignments: Final[dict[Hashable, QueueAssignment | None]] = {}
         for pod in index.snapshot.pods.values():
             template = pod.template
             if template.scheduler_name == YUNIKORN.scheduler_name or template.declares or template.group_name:
@@ -59,26 +59,26 @@ class Applications:
         is_own = is_own_application(app_id) if app_id else self._index.snapshot.context.unique_app_ids
         return first.ref if is_own else _app_id(first)
 
-    def landing(self, application: Hashable) -> Landing | None:
+    def assignment(self, application: Hashable) -> QueueAssignment | None:
         """The first pod decides, for all that follow."""
         pods = self._pods[application]
         pod = next((each for each in pods if each.is_live and not each.is_placeholder), pods[0])
         key = (pod.ref.namespace, pod.template.submission)
-        if key not in self._landings:
+        if key not in self._assignments:
             context = self._index.snapshot.context
             workload = pod.template.workload(pod.ref, context)
             gang = Gang(workload, Declaration(TASK_GROUPS, []), [], workload.pod_sets, {}, workload.pod_sets)
-            self._landings[key] = gang._replace(landings=YUNIKORN.land(gang, context)).landing
-        return self._landings[key]
+            self._assignments[key] = gang._replace(assignments=YUNIKORN.assign_queue(gang, context)).assignment
+        return self._assignments[key]
 
     @cached_property
     def ledger(self) -> Ledger:
         ledger = Ledger()
         for application, pods in self._pods.items():
             holding = [pod for pod in pods if pod.holds_room and pod.template.scheduler_name == YUNIKORN.scheduler_name]
-            landing = self.landing(application) if holding else None
+            assignment = self.assignment(application) if holding else None
             for pod in holding:
-                ledger.count(landing, application, self._index.top(pod.ref), pod.template.request)
+                ledger.count(assignment, application, self._index.top(pod.ref), pod.template.request)
         return ledger
 
     @cached_property

@@ -33,11 +33,11 @@ def gated(pending: Sequence[Pod]) -> Cause | None:
 
 def strayed(pods: Sequence[Pod], scheduler: Scheduler, review: Review, index: Index) -> Verdict | None:
     """Only a live pod's schedulerName is final: admission may have rewritten that of its template."""
-    strays = [pod for pod in pods if pod.template.scheduler_name != scheduler.scheduler_name]
-    finding = strays and (index.review(index.as_workloads(strays)).first(_STRAYING) or review.first(_STRAYING))
+    misrouted = [pod for pod in pods if pod.template.scheduler_name != scheduler.scheduler_name]
+    finding = misrouted and (index.review(index.as_workloads(misrouted)).first(_STRAYING) or review.first(_STRAYING))
     if not finding:
         return None
-    is_served = any(pod.node or pod.decided or pod.template.scheduler_name == DEFAULT_SCHEDULER for pod in strays)
+    is_served = any(pod.node or pod.decided or pod.template.scheduler_name == DEFAULT_SCHEDULER for pod in misrouted)
     cause = blame(finding)
     outcome = f"not to {scheduler.title}" if is_served else "and no scheduler of that name has taken it"
     text = f"{cause.text}, {outcome}" if scheduler.scheduler_name else cause.text

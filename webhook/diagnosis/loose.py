@@ -35,11 +35,11 @@ def diagnose_loose(top: Ref, pods: Sequence[Pod], survey: Survey, is_asked_for: 
     elif not live and (paused := _paused(gang)):
         verdict = Verdict("waiting", paused) if is_asked_for else None
     elif gang.pod_group:
-        return Minimum(Party(SCHEDULERS[gang.form.scheduler], "", None, pods, [top]), survey).diagnose()
+        return Minimum(Party(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [top]), survey).diagnose()
     elif live:
         text = "its pods carry no task groups, so nothing was reserved"
-        mend = "Check that the operator, or the webhook, that should write them is on"
-        verdict = common.strayed(live, YUNIKORN, review, index) or Verdict("lost", Cause(UNKNOWN, text, mend))
+        remediation = "Check that the operator, or the webhook, that should write them is on"
+        verdict = common.strayed(live, YUNIKORN, review, index) or Verdict("lost", Cause(UNKNOWN, text, remediation))
     else:
         verdict = None if pods and not is_asked_for else Verdict("waiting", _uncreated(top, review, index))
     if verdict is None:
@@ -47,7 +47,7 @@ def diagnose_loose(top: Ref, pods: Sequence[Pod], survey: Survey, is_asked_for: 
     groups = gang.declaration.groups
     return Diagnosis(
         top,
-        gang.form.scheduler,
+        gang.gang_api.scheduler,
         verdict,
         [
             Progress(each.name, 0, each.members, 0, 0)
@@ -85,8 +85,8 @@ def _uncreated(top: Ref, review: Review, index: Index) -> Cause:
         return blame(finding)
     unknown = Cause(UNKNOWN, "none of its pods exists", "Find out why its controller creates none")
     if "pods" in index.snapshot.unseen:
-        mend = "Write the file with its pods; if there are none, find out why its controller creates none"
-        unknown = Cause(UNKNOWN, "the file holds no pods", mend)
+        remediation = "Write the file with its pods; if there are none, find out why its controller creates none"
+        unknown = Cause(UNKNOWN, "the file holds no pods", remediation)
     return common.refused_by_quota(words) or unknown
 
 
@@ -117,7 +117,7 @@ def _ended(top: Ref, gang: Gang, review: Review, survey: Survey, is_asked_for: b
         ):
             if event.reason == "ApplicationFailed" and reason in event.message:
                 return Verdict("failed", Cause(name, one_line(event.message), "Make room for it, and submit it again"))
-    if gang.form.creates_all_pods and (finding := review.first("exceeds-quota")):
+    if gang.gang_api.creates_all_pods and (finding := review.first("exceeds-quota")):
         return Verdict("failed", blame(finding))
     if refused := common.refused_by_quota(index.refusal([top])):
         return Verdict("failed", refused)

@@ -98,14 +98,14 @@ class Minimum:
     def _never_complete(self) -> Cause | None:
         """Its minimum is bound, but its controller gives up on a job of which a quota refuses any pod."""
         gang = self._roster.planned
-        if gang is None or not gang.form.creates_all_pods:
+        if gang is None or not gang.gang_api.creates_all_pods:
             return None
         absent = sum(each.replicas or 0 for each in gang.members if not each.start.waits) - len(self._party.pods)
         if absent <= 0 or dig(gang.subject.written, "status", "state", "phase") not in (None, "Pending"):
             return None
         finding = self._review.first("exceeds-quota")
         cause = blame(finding) if finding else self._refused(absent)
-        outcome = f"{gang.form.title} terminates the job within minutes, for want of {plural(absent, 'pod')}"
+        outcome = f"{gang.gang_api.title} terminates the job within minutes, for want of {plural(absent, 'pod')}"
         return cause._replace(text=f"{cause.text}; {outcome}") if cause else None
 
     def _unguarded_role(self) -> Cause | None:
@@ -139,14 +139,14 @@ class Minimum:
         if not self._pending or not is_sure or any(name_of_all(*kind) in snapshot.unseen for kind in kinds):
             return None
         if not party.name:
-            landing = self._roster.gang.landing if self._roster.gang else None
-            name = "missing-pod-group" if landing and landing.is_described else UNKNOWN
-            mend = "Check that its queue exists and is open, and read the log of the controller"
-            return Verdict("waiting", Cause(name, f"{party.scheduler.title} has made no PodGroup for it", mend))
+            assignment = self._roster.gang.assignment if self._roster.gang else None
+            name = "missing-pod-group" if assignment and assignment.is_described else UNKNOWN
+            remediation = "Check that its queue exists and is open, and read the log of the controller"
+            return Verdict("waiting", Cause(name, f"{party.scheduler.title} has made no PodGroup for it", remediation))
         guess = closest(party.name, self._survey.pod_groups.unjoined_in(self._roster.tops[0].namespace), 0.6)
         text = f"its pods name the PodGroup {quote(party.name)}, which does not exist in their namespace"
-        mend = f"Create it, or name {quote(guess) if guess else 'one that exists'}"
-        return Verdict("lost" if self._bound else "waiting", Cause("missing-pod-group", text, mend))
+        remediation = f"Create it, or name {quote(guess) if guess else 'one that exists'}"
+        return Verdict("lost" if self._bound else "waiting", Cause("missing-pod-group", text, remediation))
 
     def _cause(self) -> Cause:
         present = len(self._bound) + len(self._pending)
@@ -171,8 +171,10 @@ class Minimum:
         if doubtful:
             return blame(doubtful[0])
         if self._party.pod_group and not present and not self._party.declarers:
-            mend = "Check how its pods name it, create them, or delete it"
-            return Cause(UNKNOWN, f"it needs {plural(self._needed, 'pod')}, but no pod or workload has joined it", mend)
+            remediation = "Check how its pods name it, create them, or delete it"
+            return Cause(
+                UNKNOWN, f"it needs {plural(self._needed, 'pod')}, but no pod or workload has joined it", remediation
+            )
         if lacks_pods and not is_held:
             text = f"it needs {plural(self._needed, 'pod')}, but has {f'only {present}' if present else 'none'}"
             return Cause(UNKNOWN, text, "Find out why the others are not created, or lower the minimum")
@@ -182,8 +184,8 @@ class Minimum:
     @property
     def _has_no_open_queue(self) -> bool:
         """That is a mere warning on most workloads, but a sure cause."""
-        landing = self._roster.gang.landing if self._roster.gang else None
-        return bool(landing and landing.rejection and not landing.rejection.doubtful_outcome)
+        assignment = self._roster.gang.assignment if self._roster.gang else None
+        return bool(assignment and assignment.rejection and not assignment.rejection.doubtful_outcome)
 
     @property
     def _is_rolling(self) -> bool:

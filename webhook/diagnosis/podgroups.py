@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from webhook.core import engine
 from webhook.core.base.shapes import dig
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model.landing import Landing
+from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.diagnosis.facts import Pod, Ref
@@ -82,15 +82,15 @@ class PodGroups:
         index, bound, admitted = self._index, Ledger(), Ledger()
         for key, ref in self._objects.items():
             gangs = engine.gangs_of(index.workloads([ref])[0], index.snapshot.context)
-            landing: Landing | None = gangs[0].landing if gangs else None
-            if landing is None or not landing.limits:
+            assignment: QueueAssignment | None = gangs[0].assignment if gangs else None
+            if assignment is None or not assignment.limits:
                 continue
             holding = [pod for pod in self._pods.get(key, ()) if pod.holds_room]
             for pod in holding:
                 for ledger in (bound, admitted):
-                    ledger.count(landing, ref, index.top(pod.ref), pod.template.request)
+                    ledger.count(assignment, ref, index.top(pod.ref), pod.template.request)
             if not holding and dig(index.read(ref), "status", "phase") == "Inqueue":
-                admitted.count(landing, ref, index.top(ref), gangs[0].ask or {})
+                admitted.count(assignment, ref, index.top(ref), gangs[0].ask or {})
         return bound, admitted
 
 

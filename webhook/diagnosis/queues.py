@@ -5,7 +5,7 @@ from typing import Final
 
 from webhook.core.base.text import plain, plural
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
-from webhook.core.model.landing import Landing, Limit
+from webhook.core.model.queue_assignment import Limit, QueueAssignment
 from webhook.diagnosis.facts import Ref
 from webhook.diagnosis.tally import Need, Shortage, Tally, held_by, total_of, wait_for
 from webhook.diagnosis.verdict import Cause, Level
@@ -20,11 +20,11 @@ class Ledger:
         self._tallies: Final[dict[str, Tally]] = {}
         self._running: Final[set[Hashable]] = set()
 
-    def count(self, landing: Landing | None, application: Hashable, holder: Ref, request: Resources) -> None:
+    def count(self, assignment: QueueAssignment | None, application: Hashable, holder: Ref, request: Resources) -> None:
         if application not in self._running:
             self._running.add(application)
             request = request | {APPLICATIONS: 1}
-        for limit in landing.limits if landing else ():
+        for limit in assignment.limits if assignment else ():
             self._tally(limit).count(holder, request)
 
     def _tally(self, limit: Limit) -> Tally:
@@ -38,12 +38,12 @@ class Ledger:
             return None
         crowd = tally.crowd(limit.name, [Level(APPLICATIONS, running, limit.applications, 1)], own)
         text = f"{limit.name} allows {plural(limit.applications, 'application')} at once"
-        mend = f"{wait_for(crowd)}, or raise maxapplications"
+        remediation = f"{wait_for(crowd)}, or raise maxapplications"
         return Shortage(
             Cause(
                 "application-limit" if limit.rejects else "user-limit",
                 f"{text}, and every place is taken{held_by(crowd).removeprefix(', held')}",
-                mend,
+                remediation,
                 crowd,
             ),
             0,
@@ -71,9 +71,9 @@ class Ledger:
             f"{limit.name} has {plain(kubernetes_name(name))} {spell(name, used)} of {spell(name, most)} in use"
             f"{held_by(crowd)}, and the gang needs {spell(name, more)} more"
         )
-        mend = f"{wait_for(crowd)}, or raise {'the maximum of the queue' if limit.rejects else 'that limit'}"
+        remediation = f"{wait_for(crowd)}, or raise {'the maximum of the queue' if limit.rejects else 'that limit'}"
         admits = max(_admits(levels, each) for each in needs)
-        return Shortage(Cause("queue-full" if limit.rejects else "user-limit", text, mend, crowd), admits)
+        return Shortage(Cause("queue-full" if limit.rejects else "user-limit", text, remediation, crowd), admits)
 
 
 def _admits(levels: Sequence[Level], wanted: Need) -> int:

@@ -43,7 +43,7 @@ class Reservation:
         if self._bound and not self._attempt.has_failed and has_derived_groups(pods[0].pod_sets[0]):
             pods, owners = ([each._replace(has_started=True) for each in batch] for batch in (pods, owners))
         self._review: Final = index.review(pods, owners, context=self._context)
-        self._gang: Final = next((gang for gang in self._review.gangs if gang.form.has_placeholders), None)
+        self._gang: Final = next((gang for gang in self._review.gangs if gang.gang_api.has_placeholders), None)
         self._room: Final = Room(run, self._pods, self._gang, survey)
         self._events: Final = sorted(
             index.events_about(pod.ref for pod in (*self._pods, *run.placeholders))
@@ -61,19 +61,19 @@ class Reservation:
             return None
         verdict = self._verdict()
         cause = verdict.cause
-        if cause and verdict.state != "waiting" and "again" not in cause.mend:
+        if cause and verdict.state != "waiting" and "again" not in cause.remediation:
             # YuniKorn reserves for an application only once.
-            verdict = verdict._replace(cause=cause._replace(mend=f"{cause.mend}; then submit it again"))
+            verdict = verdict._replace(cause=cause._replace(remediation=f"{cause.remediation}; then submit it again"))
         if self._given_up and verdict.state != "failed":
             earlier = f"YuniKorn failed {plural(len(self._given_up), 'earlier pod')}: {self._given_up[-1].reason}"
             verdict = verdict._replace(remarks=[*verdict.remarks, earlier])
-        landing, is_waiting = self._applications.landing(self._run.application), verdict.state == "waiting"
+        assignment, is_waiting = self._applications.assignment(self._run.application), verdict.state == "waiting"
         return Diagnosis(
             self._subject,
             YUNIKORN.name,
             verdict,
             self._room.progress,
-            landing.queue if landing else None,
+            assignment.queue if assignment else None,
             self._run.app_id,
             waited=self._snapshot.now - self._start if is_waiting else None,
             timeout=self._room.timeout if is_waiting and self._run.placeholders else None,
@@ -121,15 +121,17 @@ class Reservation:
         if shortage is None:
             return Cause("timed-out", text, "Submit it again when there is room, or raise placeholderTimeoutInSeconds")
         now = shortage.cause
-        return Cause("timed-out", f"{text}; at present {now.text}", now.mend, now.crowd)
+        return Cause("timed-out", f"{text}; at present {now.text}", now.remediation, now.crowd)
 
     def _reported_loss(self) -> Cause | None:
         if "PlaceholderCreateFailed" in self._timing.actions:
             if refused := self._refused_placeholders():
                 return refused
             text = "a placeholder could not be created, so YuniKorn dropped the gang"
-            mend = "Look in YuniKorn's log for the webhook, quota or policy that refused it"
-            return self._over_quota(text, self._start) or self._over_quota(text, None) or Cause(UNKNOWN, text, mend)
+            remediation = "Look in YuniKorn's log for the webhook, quota or policy that refused it"
+            return (
+                self._over_quota(text, self._start) or self._over_quota(text, None) or Cause(UNKNOWN, text, remediation)
+            )
         if "GangSchedulingFailed" in self._timing.actions:
             return self._timed_out("so its pods are scheduled one by one (Soft)")
         if "TaskGroupsError" in self._timing.actions and not self._run.placeholders:

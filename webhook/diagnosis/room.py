@@ -68,8 +68,8 @@ class Room:
         """What stops the next pod. On a tie, what YuniKorn tests first."""
         application, ledger = self._run.application, self._survey.applications.ledger
         own = {self._survey.index.top(pod.ref) for pod in (*self._pods, *self._run.placeholders)}
-        landing, whole = self._survey.applications.landing(application), self.needs({})
-        limits = sorted(landing.limits if landing else (), key=lambda limit: limit.rejects)
+        assignment, whole = self._survey.applications.assignment(application), self.needs({})
+        limits = sorted(assignment.limits if assignment else (), key=lambda limit: limit.rejects)
         found = [
             *(ledger.at_capacity(limit, application, own) for limit in reversed(limits)),
             *(ledger.shortage(limit, needs, whole, own, {}) for limit in limits if not limit.doubt),

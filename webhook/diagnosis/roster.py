@@ -31,7 +31,7 @@ class Roster:
         self.workloads: Final = _workloads_of(party, index)
         self.review: Final = index.review(self.workloads)
         self.sees_owners: Final = all(index.has_body(top) or top in index.snapshot.pods for top in self.tops)
-        gangs = [gang for gang in self.review.gangs if gang.form.scheduler == party.scheduler.name]
+        gangs = [gang for gang in self.review.gangs if gang.gang_api.scheduler == party.scheduler.name]
         # The PodGroup says what the scheduler goes by, and the workload what pods there will be.
         self.gang: Final = next((gang for gang in gangs if party.pod_group in (None, gang.subject.origin)), None)
         self.planned: Final = next((gang for gang in gangs if gang.workload.pod_sets), None)
@@ -39,7 +39,7 @@ class Roster:
 
     @property
     def is_held_by_queue(self) -> bool:
-        has_queues = self.gang is not None and self.gang.form.has_queues
+        has_queues = self.gang is not None and self.gang.gang_api.has_queues
         return has_queues and dig(self._pod_group, "status", "phase") == _NOT_ADMITTED
 
     def shortage(self) -> Cause | None:
@@ -55,7 +55,7 @@ class Roster:
         asked = [need(1, gang.ask, None)] if gang and gang.ask and self.is_held_by_queue else needs
         ledger = self._survey.pod_groups.ledgers[self.is_held_by_queue]
         found = [self._survey.fleet.shortage(needs, needs, own)]
-        for limit in gang.landing.limits if gang and gang.landing else ():
+        for limit in gang.assignment.limits if gang and gang.assignment else ():
             reported = self._snapshot.allocated.get(limit.name.removeprefix("queue "), {})
             found.insert(len(found) if limit.doubt else 0, ledger.shortage(limit, asked, asked, own, reported))
         first = min(filter(None, found), key=lambda each: each.admits >= 0, default=None)
@@ -71,7 +71,7 @@ class Roster:
 
     def planned_needs(self, wanted: int) -> list[Need]:
         """From the templates, for pods that may not exist yet."""
-        if self.planned and self.planned.form.knows_replicas:
+        if self.planned and self.planned.gang_api.knows_replicas:
             roles = [(group.members or 0, group.size, group.placement) for group in self.planned.declaration.groups]
         else:
             pod_sets = [each for workload in self.workloads for each in workload.pod_sets if not each.is_outsider]
@@ -99,7 +99,7 @@ class Roster:
 
     def _role(self, pod: Pod) -> str:
         pod_set = pod.template.workload(pod.ref, self._snapshot.context).pod_sets[0]
-        key = self.gang.form.role_key if self.gang else ""
+        key = self.gang.gang_api.role_key if self.gang else ""
         return string(pod_set.annotations.get(key) or pod_set.labels.get(key))
 
     def last_words(self) -> str:

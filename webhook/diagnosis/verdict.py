@@ -47,7 +47,7 @@ class Crowd(NamedTuple):
 class Cause(NamedTuple):
     name: str
     text: str
-    mend: str
+    remediation: str
     crowd: Crowd | None = None
     field: str = ""  # the object, and the path in it, at which a rule points
 
@@ -60,7 +60,7 @@ def blame(finding: Finding) -> Cause:
     if problem.member and problem.member is not finding.subject:
         text = f"{problem.member.origin.label}: {text}"
     field = printable(f"{origin.label} {spell_path(problem.path)}".rstrip())
-    return Cause(finding.rule, text, problem.mend, field=field)
+    return Cause(finding.rule, text, problem.remediation, field=field)
 
 
 class Verdict(NamedTuple):
@@ -96,7 +96,7 @@ class Diagnosis(NamedTuple):
         if cause is None:
             return "the gang runs" if self.verdict.is_confirmed else "it runs, but no event shows that it started whole"
         words = f'; last said: "{self.last_words}"' if cause.name == UNKNOWN and self.last_words else ""
-        return f"{cause.text}{words}. {cause.mend}."
+        return f"{cause.text}{words}. {cause.remediation}."
 
 
 def spell_duration(seconds: float) -> str:

@@ -16,10 +16,10 @@ from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.lint.described import Description, describe
+from webhook.lint.file_mistakes import with_file_mistakes
 from webhook.lint.links import in_batches, links_of
 from webhook.lint.manifests import Concern, Manifest, Placed
 from webhook.lint.siblings import paired
-from webhook.lint.slips import with_slips
 from webhook.lint.sources import discover
 from webhook.report.results import GangSummary, Note, ReportedFinding, Results, Unchecked, notes_on, summarize
 from webhook.yamltext.source import STDIN, ReadError, Source, read
@@ -65,7 +65,7 @@ def _is_piped(source: Source) -> bool:
 
 
 def _notes(workload: Workload) -> Sequence[Note]:
-    return notes_on(workload, workload.subject.origin.manifest.source.label) if workload.missing_blueprint else ()
+    return notes_on(workload, workload.subject.origin.manifest.source.label) if workload.missing_runtime else ()
 
 
 def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
@@ -187,7 +187,8 @@ class Checker:
             else:
                 workloads.append(extract(found.obj, arrival, context))
         return [
-            with_slips(each, placed.found) for each, placed in zip(paired(workloads, context), objects, strict=True)
+            with_file_mistakes(each, placed.found)
+            for each, placed in zip(paired(workloads, context), objects, strict=True)
         ]
 
     def outline(self) -> Results:
@@ -250,14 +251,14 @@ class Checker:
         severity = self._policy.severities.get(rule, "warning")
         if manifest.unrendered is None or severity == "off":
             return []
-        offset, mend = manifest.unrendered
+        offset, remediation = manifest.unrendered
         position = manifest.source.position(range(offset, offset + 2))
         return [
             ReportedFinding(
                 rule,
                 severity,
                 "this is a template, and was not checked",
-                mend,
+                remediation,
                 manifest.source.label,
                 position=position,
             )

@@ -40,8 +40,8 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
         pod_groups.append(subject.name)
     for name in pod_groups:
         links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.arrival.folder, name)]
-    if workload.blueprint:
-        links.append(("blueprint", workload.blueprint.kind, workload.blueprint.name))
+    if workload.runtime_ref:
+        links.append(("blueprint", workload.runtime_ref.kind, workload.runtime_ref.name))
     if subject.kind in _CLUSTER_KINDS:
         links.append(("blueprint", subject.kind, subject.name))
     if pairing := pairing_of(workload):

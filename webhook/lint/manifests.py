@@ -36,7 +36,7 @@ Concern = Literal["sure", "named", "found", "context"]
 
 class Unrendered(NamedTuple):
     offset: int
-    mend: str
+    remediation: str
 
 
 class Manifest:
@@ -72,9 +72,9 @@ class Manifest:
                         self.objects.append((document, found))
                         self._note_mistyped_kind(document, found)
 
-    def _note_template(self, offset: int, mend: str) -> None:
+    def _note_template(self, offset: int, remediation: str) -> None:
         if self.unrendered is None and self._may_declare:
-            self.unrendered = Unrendered(offset, mend)
+            self.unrendered = Unrendered(offset, remediation)
 
     def _note_fault(self, error: ParseError, start: int, end: int) -> None:
         template = _template_behind(error, self.source.text, start, end)
@@ -139,7 +139,7 @@ def _document_start(finding: Finding) -> int:
     return int(finding.subject.origin.document.start)
 
 
-class Origin(NamedTuple):
+class FileOrigin(NamedTuple):
     manifest: Manifest
     document: Document
 
@@ -156,7 +156,7 @@ class Placed(NamedTuple):
         return Arrival(
             final=False,
             namespace=namespace,
-            origin=Origin(self.manifest, self.document),
+            origin=FileOrigin(self.manifest, self.document),
             path=self.found.path,
             scope=name,
             folder=os.path.dirname(name),

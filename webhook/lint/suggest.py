@@ -9,12 +9,12 @@ from webhook.core import engine
 from webhook.core.base.shapes import Json, Path, dig, mapping, spell_path
 from webhook.core.base.text import plain, printable
 from webhook.core.base.unrendered import is_template
-from webhook.core.derivation.grants import has_groups, names_no_scheduler
+from webhook.core.derivation.defaulting import has_groups, names_no_scheduler
 from webhook.core.derivation.groups import by_stage, derive, members_of, slug, staged
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Descent, Owner
+from webhook.core.model.lineage import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
@@ -101,14 +101,14 @@ def _scheduler_of(workload: Workload) -> Scheduler | None:
 def _for_volcano(workload: Workload, context: Context) -> Suggestion:
     """The annotation is tried first, since only some kinds pass it to Volcano, and it makes some of those hang."""
     replicas = workload.pod_sets[0].replicas
-    if len(workload.pod_sets) == 1 and workload.strays and replicas:
-        path, annotations = workload.strays[-1][0], {keys.GROUP_MIN_MEMBER: str(replicas)}
+    if len(workload.pod_sets) == 1 and workload.outer_metadata and replicas:
+        path, annotations = workload.outer_metadata[-1][0], {keys.GROUP_MIN_MEMBER: str(replicas)}
         trial = _annotated(workload, path, annotations, context)
         if trial.pod_group:
             problems = [finding.problem for finding in engine.check([trial], context, DEFAULT_POLICY).findings]
             for problem in problems:
                 if problem.path == trial.pod_group.path:
-                    obstacle = f"it is not ready for {keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.mend}"
+                    obstacle = f"it is not ready for {keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.remediation}"
                     return Suggestion(workload, obstacle=obstacle)
             return Suggestion(workload, [Addition(path, {"annotations": annotations})])
     return Suggestion(
@@ -129,7 +129,7 @@ def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Sugg
     if operator and operator.label:
         return _for_operator(workload, operator.name, operator.label, taken)
     offers_automatic = kind is not None and kind.lineage is not None
-    if workload.blueprint or workload.is_blueprint:
+    if workload.runtime_ref or workload.is_training_runtime:
         obstacle = "the templates are a runtime's and the counts each job's, so no task groups can be written"
         return Suggestion(workload, (), obstacle, offers_automatic)
     members = [each for each in staged(_one_run(workload, context)) if members_of(each) != 0 and not each.is_outsider]
@@ -160,7 +160,7 @@ def _one_run(workload: Workload, context: Context) -> Sequence[PodSet]:
     subject, kind = workload.subject, kind_of(workload.subject.written)
     if kind is None or kind.lineage is None or not kind.run.is_several(subject.written):
         return workload.pod_sets
-    any_run = Descent(Owner(kind.api_version, kind.name, subject.name, ""))
+    any_run = Ownership(Owner(kind.api_version, kind.name, subject.name, ""))
     return extract(kind.lineage.narrow(subject.written, any_run), subject.arrival, context).pod_sets
 
 

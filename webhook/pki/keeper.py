@@ -5,7 +5,7 @@ from typing import Protocol
 
 from webhook.pki import certificates, rotation
 from webhook.pki.certificates import Identity
-from webhook.pki.rotation import Bundle, State, Step, Stored
+from webhook.pki.rotation import Bundle, RotationStep, State, StoredCertificates
 
 
 class ConflictError(Exception):
@@ -17,7 +17,7 @@ class Store(Protocol):
 
     def read(self) -> State: ...
 
-    def write_secret(self, stored: Stored) -> None: ...
+    def write_secret(self, stored: StoredCertificates) -> None: ...
 
     def publish(self, bundle: Bundle) -> None: ...
 
@@ -29,7 +29,7 @@ class Keeper:
         self._serve = serve
         self.serving: Identity | None = None
 
-    def step(self, now: float) -> Step | None:
+    def step(self, now: float) -> RotationStep | None:
         """The step taken, or None at rest. Raises ConflictError."""
         state = self._store.read()
         identity = rotation.to_serve(state, now)
@@ -37,12 +37,12 @@ class Keeper:
             self._serve(identity)
             self.serving = identity
         step, stored = rotation.plan(state, now), state.stored
-        if stored is None or step is Step.ISSUE:
+        if stored is None or step is RotationStep.ISSUE:
             self._store.write_secret(rotation.renewed(state, certificates.issue(self._hosts, now), self.serving, now))
-        elif step is Step.PUBLISH:
+        elif step is RotationStep.PUBLISH:
             self._store.publish(stored.bundle)
-        elif step is Step.STAMP:
+        elif step is RotationStep.STAMP:
             self._store.write_secret(stored._replace(published_at=now))
-        elif step is Step.PRUNE:
+        elif step is RotationStep.PRUNE:
             self._store.write_secret(stored._replace(bundle=stored.bundle[:1]))
         return step

@@ -12,7 +12,7 @@ PRUNE_AFTER = DAY  # so long that a replica which lost the API server for a whil
 Bundle = tuple[Certificate, ...]
 
 
-class Stored(NamedTuple):
+class StoredCertificates(NamedTuple):
     """The Secret's content."""
 
     identity: Identity
@@ -21,29 +21,29 @@ class Stored(NamedTuple):
 
 
 class State(NamedTuple):
-    stored: Stored | None  # None where the Secret is missing or corrupt
+    stored: StoredCertificates | None  # None where the Secret is missing or corrupt
     published: tuple[Bundle, ...]  # each webhook's caBundle
 
 
-class Step(Enum):
+class RotationStep(Enum):
     ISSUE = "issued a new CA and leaf"
     PUBLISH = "set caBundle"
     STAMP = "saw the new CA on every webhook"
     PRUNE = "dropped the old CAs"
 
 
-def plan(state: State, now: float) -> Step | None:
+def plan(state: State, now: float) -> RotationStep | None:
     stored = state.stored
     if stored is None or not stored.identity.leaf.not_before <= now < _expiry(stored.identity) - RENEW_WITH_LEFT:
-        return Step.ISSUE
+        return RotationStep.ISSUE
     if any(bundle != stored.bundle for bundle in state.published):
-        return Step.PUBLISH
+        return RotationStep.PUBLISH
     if not state.published:
         return None  # the webhook configurations are yet to be applied
     if stored.published_at is None or stored.published_at > now + CLOCK_SKEW:
-        return Step.STAMP
+        return RotationStep.STAMP
     if len(stored.bundle) > 1 and now >= stored.published_at + PRUNE_AFTER:
-        return Step.PRUNE
+        return RotationStep.PRUNE
     return None
 
 
@@ -61,8 +61,10 @@ def to_serve(state: State, now: float) -> Identity | None:
     return identity if is_trusted and identity.leaf.not_before <= now < _expiry(identity) else None
 
 
-def renewed(state: State, fresh: Identity, serving: Identity | None, now: float) -> Stored:
+def renewed(state: State, fresh: Identity, serving: Identity | None, now: float) -> StoredCertificates:
     """The Secret for a fresh identity. It keeps every CA that a running replica may depend on."""
     known = [each for bundle in (state.stored.bundle if state.stored else (), *state.published) for each in bundle]
     known += [serving.authority] if serving else []
-    return Stored(fresh, (fresh.authority, *dict.fromkeys(each for each in known if each.not_after > now)), None)
+    return StoredCertificates(
+        fresh, (fresh.authority, *dict.fromkeys(each for each in known if each.not_after > now)), None
+    )

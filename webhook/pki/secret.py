@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from webhook.pki.certificates import read_bundle, read_identity
-from webhook.pki.rotation import Bundle, Stored
+from webhook.pki.rotation import Bundle, StoredCertificates
 
 
 def encode_bundle(bundle: Bundle) -> bytes:
     return b"".join(certificate.pem for certificate in bundle)
 
 
-def encode(stored: Stored) -> dict[str, bytes]:
+def encode(stored: StoredCertificates) -> dict[str, bytes]:
     return {
         "tls.crt": stored.identity.leaf.pem,
         "tls.key": stored.identity.key,
@@ -19,8 +19,10 @@ def encode(stored: Stored) -> dict[str, bytes]:
     }
 
 
-def decode(data: Mapping[str, bytes], hosts: Sequence[str]) -> Stored | None:
+def decode(data: Mapping[str, bytes], hosts: Sequence[str]) -> StoredCertificates | None:
     bundle = read_bundle(data.get("ca.crt", b""))
     identity = read_identity(data.get("tls.crt", b""), data.get("tls.key", b""), bundle[0], hosts) if bundle else None
     stamp = data.get("published-at", b"")
-    return identity and Stored(identity, bundle, int(stamp) if stamp.isdigit() and len(stamp) < 20 else None)
+    return identity and StoredCertificates(
+        identity, bundle, int(stamp) if stamp.isdigit() and len(stamp) < 20 else None
+    )

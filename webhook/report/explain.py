@@ -13,9 +13,9 @@ from webhook.core.model.devices import device_requests
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import Fit, largest_fitting
-from webhook.core.model.landing import Limit
 from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
+from webhook.core.model.queue_assignment import Limit
 
 _CONTRARY = frozenset(
     (
@@ -77,8 +77,10 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
     ask = gang.reserved
     if ask is None:
         return Explanation(gang, [], "", [], "", None, [])
-    loads, landings = loads_of(gang, context), gang.landings or ()
-    rejections = [each.rejection.reason for each in landings if each.rejection and not each.rejection.doubtful_outcome]
+    loads, assignments = loads_of(gang, context), gang.assignments or ()
+    rejections = [
+        each.rejection.reason for each in assignments if each.rejection and not each.rejection.doubtful_outcome
+    ]
     on_ask = [Gauge(load.limit, _usages(load.limit, load.amounts), counted=_counted(gang, load)) for load in loads]
     on_placeholders = [
         Gauge(limit, _usages(limit, placeholder_limit(group, gang.subject, context)), group)
@@ -86,12 +88,14 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
         for group in gang.declaration.groups
     ]
     single = gang.generated.single if gang.generated else ()
-    adjustable = [group for group in gang.declaration.groups if not gang.form.is_object and group.name not in single]
+    adjustable = [
+        group for group in gang.declaration.groups if not gang.gang_api.is_object and group.name not in single
+    ]
     usages = [(gauge.limit, usage) for gauge in on_ask for usage in gauge.usages]
     return Explanation(
         gang,
-        _devices(gang) if gang.form.has_devices else [],
-        rejections[0] if rejections and len(rejections) == len(landings) else "",
+        _devices(gang) if gang.gang_api.has_devices else [],
+        rejections[0] if rejections and len(rejections) == len(assignments) else "",
         [gauge for gauge in on_ask + on_placeholders if gauge.usages],
         _refuser(gang, context, broken_rules),
         max(usages, key=lambda pair: pair[1].share, default=None),
@@ -120,9 +124,9 @@ def _counted(gang: Gang, load: Load) -> str:
         return f"{load.only} only"
     return (
         "placeholders and pods together"
-        if gang.form.has_placeholders
+        if gang.gang_api.has_placeholders
         else "all replicas"
-        if gang.form.creates_all_pods
+        if gang.gang_api.creates_all_pods
         else ""
     )
 
@@ -140,7 +144,7 @@ def _usages(limit: Limit, amounts: Resources) -> list[Usage]:
 
 def _devices(gang: Gang) -> list[Devices]:
     counts = [member.replicas for member in gang.members]
-    if not gang.form.is_object:
+    if not gang.gang_api.is_object:
         counts = [group.members for group in gang.declaration.groups]
     devices: Counter[tuple[str, int | None]] = Counter()
     for member, count in zip(gang.members, counts, strict=True):

@@ -32,7 +32,7 @@ class ReportedFinding(NamedTuple):
     rule: str
     severity: str
     text: str
-    mend: str
+    remediation: str
     file: str
     path: str = ""
     kind: str = ""
@@ -44,7 +44,7 @@ class ReportedFinding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return spell_message(self.rule, self.text + spell_source(self.source), self.mend)
+        return spell_message(self.rule, self.text + spell_source(self.source), self.remediation)
 
     @property
     def piped_template(self) -> str | None:
@@ -99,7 +99,7 @@ def report_finding(
         finding.rule,
         finding.severity,
         problem.text,
-        problem.mend,
+        problem.remediation,
         file,
         path,
         subject.kind,
@@ -116,7 +116,7 @@ def summarize(gang: Gang, file: str) -> GangSummary:
     members = [
         ((member.name if gang.pod_group else member.group_name) or None, member.request) for member in gang.members
     ]
-    scheduler = gang.declaration.form.scheduler
+    scheduler = gang.declaration.gang_api.scheduler
     return GangSummary(
         file,
         subject.kind,
@@ -133,7 +133,7 @@ def summarize(gang: Gang, file: str) -> GangSummary:
 
 def notes_on(workload: Workload, file: str) -> list[Note]:
     """Task groups that it has by itself are reported as uncompared gangs instead."""
-    missing, subject = workload.missing_blueprint, workload.subject
+    missing, subject = workload.missing_runtime, workload.subject
     if missing is None or any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
         return []
     cause = f"{plain(missing.kind)} {quote(missing.name)}, which has its pods, is not known"
@@ -141,7 +141,7 @@ def notes_on(workload: Workload, file: str) -> list[Note]:
 
 
 def _uncompared(gang: Gang) -> tuple[str, ...]:
-    if not gang.form.has_placeholders or (gang.ask is None and not gang.declaration.templated):
+    if not gang.gang_api.has_placeholders or (gang.ask is None and not gang.declaration.templated):
         return ()
     sized = {name for name, demand in gang.demands.items() if demand.sized}
     return tuple(

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from time import perf_counter
 
-from webhook.admission.automatic import OwnerNeededError, Reading
+from webhook.admission.automatic import OwnerNeededError, OwnerReading
 from webhook.admission.request import BadRequestError, TooLargeError
 from webhook.admission.reviewer import LIMIT_RULES, Mode, WouldBlockError
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
-from webhook.server.lanes import Lane, OverBudgetError
+from webhook.server.fork_pool import ForkPool, OverBudgetError
 from webhook.server.service import Ruling, Service
 
 _WATCHED_RULES = frozenset((rule, "error") for rule in LIMIT_RULES)
@@ -17,8 +17,8 @@ _WATCHED_RULES = frozenset((rule, "error") for rule in LIMIT_RULES)
 class Dispatcher:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._first_lanes = {size: Lane(size.first_try) for size in (bounds.ORDINARY, bounds.LARGE)}
-        self._costly_lane = Lane(bounds.COSTLY_REVIEW)
+        self._first_pools = {size: ForkPool(size.first_try) for size in (bounds.ORDINARY, bounds.LARGE)}
+        self._costly_pool = ForkPool(bounds.COSTLY_REVIEW)
 
     async def admit(self, mode: Mode, body: bytes) -> bytes:
         """Raises BadRequestError."""
@@ -30,13 +30,15 @@ class Dispatcher:
             except OwnerNeededError as error:
                 owner = await self._service.owners.reading(error.lookup)
         verdict = ruling.verdict
-        if verdict.decision == "denied" and self._service.second_look and _WATCHED_RULES.intersection(verdict.findings):
-            context = await self._service.second_look.context(ruling.namespace)
+        if verdict.decision == "denied" and self._service.fresh_read and _WATCHED_RULES.intersection(verdict.findings):
+            context = await self._service.fresh_read.context(ruling.namespace)
             started = perf_counter()
             ruling = await self._decide(mode, body, owner, context)
         return self._service.conclude(mode, ruling, perf_counter() - started)
 
-    async def _decide(self, mode: Mode, body: bytes, owner: Reading | None, context: Context | None = None) -> Ruling:
+    async def _decide(
+        self, mode: Mode, body: bytes, owner: OwnerReading | None, context: Context | None = None
+    ) -> Ruling:
         try:
             return self._service.decide(mode, body, only_if_quick=True, owner=owner, context=context)
         except WouldBlockError as error:
@@ -46,7 +48,9 @@ class Dispatcher:
             remember(ruling.verdict, ruling.live)
         return ruling
 
-    async def _decide_apart(self, mode: Mode, body: bytes, owner: Reading | None, context: Context | None) -> Ruling:
+    async def _decide_apart(
+        self, mode: Mode, body: bytes, owner: OwnerReading | None, context: Context | None
+    ) -> Ruling:
         """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""
 
         def decide() -> Ruling | BadRequestError | OwnerNeededError:
@@ -55,9 +59,9 @@ class Dispatcher:
             except (BadRequestError, OwnerNeededError) as error:
                 return error
 
-        for lane in (self._first_lanes[bounds.size_class(len(body))], self._costly_lane):
+        for pool in (self._first_pools[bounds.size_class(len(body))], self._costly_pool):
             with suppress(OverBudgetError):
-                outcome = await lane.run(decide)
+                outcome = await pool.run(decide)
                 if isinstance(outcome, Exception):
                     raise outcome
                 return outcome

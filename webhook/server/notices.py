@@ -8,13 +8,13 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 
 from webhook.admission.recipient import Recipient
-from webhook.admission.verdict import Note
+from webhook.admission.verdict import EventNote
 from webhook.core.base import bounds
 from webhook.server.metrics import Metrics
 
 log = logging.getLogger("gangcheck")
 
-Record = Callable[[Recipient, Note], None]
+Record = Callable[[Recipient, EventNote], None]
 
 _MEMORY_SECONDS = 3600  # as long as the API server keeps an Event by default
 
@@ -27,7 +27,7 @@ class Told:
         self._lock = threading.Lock()
         self._since: OrderedDict[int, float] = OrderedDict()  # by hash, so that long names take no more room
 
-    def is_news(self, recipient: Recipient, note: Note) -> bool:
+    def is_news(self, recipient: Recipient, note: EventNote) -> bool:
         """True only once."""
         key, now = hash((recipient, note.rule)), self._clock()
         with self._lock:
@@ -39,7 +39,7 @@ class Told:
                 self._since.popitem(last=False)
             return True
 
-    def forget(self, recipient: Recipient, note: Note) -> None:
+    def forget(self, recipient: Recipient, note: EventNote) -> None:
         with self._lock:
             self._since.pop(hash((recipient, note.rule)), None)
 
@@ -52,13 +52,13 @@ class EventQueue:
         self._metrics = metrics
         self._told = Told()
         self._lock = threading.Lock()
-        self._waiting: queue.SimpleQueue[tuple[Recipient, Note]] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[tuple[Recipient, EventNote]] = queue.SimpleQueue()
         self._by_namespace: Counter[str] = Counter()
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="events", daemon=True).start()
 
-    def offer(self, recipient: Recipient, note: Note) -> None:
+    def offer(self, recipient: Recipient, note: EventNote) -> None:
         if not self._told.is_news(recipient, note):
             return
         with self._lock:
@@ -69,7 +69,7 @@ class EventQueue:
                 self._by_namespace[recipient.namespace] += 1
                 self._waiting.put((recipient, note))
 
-    def _give_up(self, recipient: Recipient, note: Note, outcome: str) -> None:
+    def _give_up(self, recipient: Recipient, note: EventNote, outcome: str) -> None:
         self._told.forget(recipient, note)
         self._metrics.events.labels(outcome).inc()
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
-from webhook.admission.automatic import Lookup, Reading
+from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
 from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
@@ -17,22 +17,22 @@ from webhook.server.metrics import Metrics
 
 log = logging.getLogger("gangcheck")
 
-Read = Callable[[Lookup], Reading]
+Read = Callable[[Lookup], OwnerReading]
 
 _READERS = 8
 _BURST_SECONDS = 2
-_TOO_SLOW = Reading(failure=f"its owner could not be read within {bounds.OWNER_READ_SECONDS} s")
-_TOO_MANY = Reading(failure="too many other owners are being read")
+_TOO_SLOW = OwnerReading(failure=f"its owner could not be read within {bounds.OWNER_READ_SECONDS} s")
+_TOO_MANY = OwnerReading(failure="too many other owners are being read")
 
 
-def without_cluster(lookup: Lookup) -> Reading:
-    return Reading(
+def without_cluster(lookup: Lookup) -> OwnerReading:
+    return OwnerReading(
         failure=f"reading its {lookup.owner.kind} takes --read-owners, or automaticGangs.enabled in the chart"
     )
 
 
 class _Kept(NamedTuple):
-    reading: Reading
+    reading: OwnerReading
     read_at: float
     used_at: float
 
@@ -55,26 +55,26 @@ class Owners:
         self._clock = clock
         self._pool = ThreadPoolExecutor(_READERS, "owners")  # starts its threads at the first read, after any fork
         self._lock = threading.Lock()
-        self._under_way: dict[Lookup, Future[Reading]] = {}
+        self._under_way: dict[Lookup, Future[OwnerReading]] = {}
         self._known: OrderedDict[Lookup, _Kept] = OrderedDict()  # by last use
         self._bytes = 0
 
-    async def reading(self, lookup: Lookup) -> Reading:
+    async def reading(self, lookup: Lookup) -> OwnerReading:
         found = self._find(lookup)
-        if isinstance(found, Reading):
+        if isinstance(found, OwnerReading):
             return found
         # Not wait_for, which would cancel the read for the other pods that await it.
         done, _ = await asyncio.wait([asyncio.wrap_future(found)], timeout=bounds.OWNER_READ_SECONDS)
         return found.result() if done else _TOO_SLOW
 
-    def reading_blocking(self, lookup: Lookup) -> Reading:
+    def reading_blocking(self, lookup: Lookup) -> OwnerReading:
         found = self._find(lookup)
         try:
-            return found if isinstance(found, Reading) else found.result(bounds.OWNER_READ_SECONDS)
+            return found if isinstance(found, OwnerReading) else found.result(bounds.OWNER_READ_SECONDS)
         except TimeoutError:
             return _TOO_SLOW
 
-    def _find(self, lookup: Lookup) -> Reading | Future[Reading]:
+    def _find(self, lookup: Lookup) -> OwnerReading | Future[OwnerReading]:
         key = lookup._replace(controller=None)  # the first pod's stands for the run
         with self._lock:
             self._forget()
@@ -89,9 +89,9 @@ class Owners:
                 self._under_way[key] = self._pool.submit(self._fetch, key, lookup)
             return self._under_way[key]
 
-    def _fetch(self, key: Lookup, lookup: Lookup) -> Reading:
+    def _fetch(self, key: Lookup, lookup: Lookup) -> OwnerReading:
         """A failure is not kept: the controller's next try may succeed."""
-        reading = Reading(failure="its owner could not be read")
+        reading = OwnerReading(failure="its owner could not be read")
         try:
             reading = self._read(lookup)
         finally:
@@ -119,5 +119,5 @@ class Owners:
             self._bytes -= _weight(lookup, kept.reading)
 
 
-def _weight(lookup: Lookup, reading: Reading) -> int:
+def _weight(lookup: Lookup, reading: OwnerReading) -> int:
     return 1024 + len(reading.body) + sum(map(len, (*lookup.owner, *lookup.run)))

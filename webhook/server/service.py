@@ -6,17 +6,17 @@ from time import perf_counter
 from typing import NamedTuple
 
 from webhook.admission.announcements import Announcement
-from webhook.admission.automatic import OwnerNeededError, Reading
+from webhook.admission.automatic import OwnerNeededError, OwnerReading
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import Verdict
 from webhook.core.base.text import clip
 from webhook.core.model.context import Context
 from webhook.core.model.live import Live
+from webhook.server.fresh_read import FreshRead
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, Told
 from webhook.server.owners import Owners, without_cluster
-from webhook.server.second_look import SecondLook
 
 log = logging.getLogger("gangcheck")
 
@@ -40,7 +40,7 @@ class Service:
         self.reviewer = reviewer
         self.metrics = Metrics()
         self.events: EventQueue | None = None
-        self.second_look: SecondLook | None = None
+        self.fresh_read: FreshRead | None = None
         self.owners = Owners(without_cluster, self.metrics)
         self._logged = Told()
         self.awaits_certificate = False
@@ -69,7 +69,7 @@ class Service:
         mode: Mode,
         body: bytes,
         only_if_quick: bool = False,
-        owner: Reading | None = None,
+        owner: OwnerReading | None = None,
         context: Context | None = None,
     ) -> Ruling:
         """Neither logs nor counts. Raises what Reviewer.review does."""

@@ -8,7 +8,7 @@ from webhook.cluster.api import ApiError
 from webhook.cluster.mirror import Mirror
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
-from webhook.server.second_look import SecondLook
+from webhook.server.fresh_read import FreshRead
 from webhook.server.service import Service
 
 log = logging.getLogger("gangcheck")
@@ -40,7 +40,7 @@ def follow(mirror: Mirror, service: Service) -> None:
             log.warning("no longer waiting for cluster data", extra={"fields": {"sources": mirror.stale_sources()}})
             service.awaits_watches = False
 
-    service.second_look = SecondLook(partial(_read_ahead, mirror))
+    service.fresh_read = FreshRead(partial(_read_ahead, mirror))
     service.awaits_watches = True
     timer = threading.Timer(FIRST_READING_SECONDS, stop_waiting)
     timer.daemon = True

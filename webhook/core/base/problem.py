@@ -43,7 +43,7 @@ def fix(action: Action, path: Path, value: Any = None, *, safe: bool = False) ->
 class Advice(NamedTuple):
     """A mend that only the object's kind can word. Its paths start at the object."""
 
-    mend: str
+    remediation: str
     fix: Fix | None = None
 
 
@@ -59,7 +59,7 @@ class Problem(NamedTuple):
 
     path: Path
     text: str
-    mend: str
+    remediation: str
     fix: Fix | None = None
     on_key: bool = False  # the key is at fault, not its value
     doubtful: bool = False  # it rests on an assumption, so it is never an error

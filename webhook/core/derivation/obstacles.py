@@ -8,11 +8,11 @@ from webhook.core.base import bounds
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import dig, mapping, string
 from webhook.core.base.text import closest, plain, plural, quote
-from webhook.core.derivation.grants import asks, has_groups
+from webhook.core.derivation.defaulting import asks, has_groups
 from webhook.core.derivation.groups import stated_minimum
 from webhook.core.k8s.pods import resource_lists
 from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import quantity_mend, read_resources, respelled
+from webhook.core.k8s.resources import quantity_remediation, read_resources, respelled
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
 from webhook.core.model.podset import PodSet
@@ -73,8 +73,8 @@ def bypassing(pod_set: PodSet) -> Iterator[Problem]:
     """Only of a template: every pod has a nodeName once it is bound."""
     if asks(pod_set) and pod_set.spec.get("nodeName") and not pod_set.subject.is_pod:
         text = f"nodeName takes {pod_set.label} past the scheduler; it would start without waiting for its gang"
-        mend = "Select the node with a nodeSelector on kubernetes.io/hostname"
-        yield Problem((*pod_set.path, "spec", "nodeName"), text, mend, on_key=True, doubtful=True)
+        remediation = "Select the node with a nodeSelector on kubernetes.io/hostname"
+        yield Problem((*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, doubtful=True)
 
 
 def misplaced(workload: Workload) -> Iterator[Problem]:
@@ -90,7 +90,7 @@ def misplaced(workload: Workload) -> Iterator[Problem]:
                 yield Problem(path, text, f"Write {meant}", on_key=True, doubtful=True)
     unused = [key for key in SETTINGS if not any(key in each.annotations for each in workload.pod_sets)]
     # What an operator makes may carry a copy of its own object's annotations.
-    for where, metadata in () if workload.subject.joins_owner else workload.strays:
+    for where, metadata in () if workload.subject.joins_owner else workload.outer_metadata:
         for field in ("annotations", "labels"):
             for key in [key for key in unused if key in mapping(metadata.get(field))][:1]:
                 text = f"{key} is on the {plain(workload.subject.kind)}, and never reaches a pod"
@@ -106,16 +106,18 @@ def of_kind(workload: Workload, pod_set: PodSet) -> Problem:
     """For a kind with no lineage, whose template has no task groups of its own."""
     subject, operator = workload.subject, workload.operator
     text = f"no gang can be derived for the kind {plain(subject.kind)}"
-    mend = "Use a Job or a StatefulSet, or write the task groups, as `gangcheck suggest` does"
+    remediation = "Use a Job or a StatefulSet, or write the task groups, as `gangcheck suggest` does"
     if operator and operator.switch:
         text += f"; {operator.name} writes its task groups"
-        mend = f"Remove the annotation, and set {operator.switch} to {'true' if operator.label else YUNIKORN.name}"
+        remediation = (
+            f"Remove the annotation, and set {operator.switch} to {'true' if operator.label else YUNIKORN.name}"
+        )
     elif subject.is_pod:
         text = "no gang can be derived for a pod that no Job, StatefulSet or training job owns"
     is_unknown_kind = not any(kind.name == subject.kind for kind in KINDS.values())
     if is_unknown_kind:
         text += ", unless it runs its pods as a Job or a StatefulSet"
-    return Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True, doubtful=is_unknown_kind)
+    return Problem(pod_set.path_of(keys.GANG), text, remediation, on_key=True, doubtful=is_unknown_kind)
 
 
 def unreadable(pod_set: PodSet) -> Iterator[Problem]:
@@ -129,8 +131,8 @@ def unreadable(pod_set: PodSet) -> Iterator[Problem]:
             except QuantityError as error:
                 if not (pod_set.is_unknown(value) or pod_set.holds_unknown(value)):
                     text = f"{plain(name)} {quote(value)} {error}, so no gang can be derived"
-                    mend = quantity_mend(respelled(name, string(value)))
-                    yield Problem((*pod_set.path, "spec", *path, name), text, mend)
+                    remediation = quantity_remediation(respelled(name, string(value)))
+                    yield Problem((*pod_set.path, "spec", *path, name), text, remediation)
 
 
 def quoted_counts(pod_set: PodSet) -> Iterator[Problem]:
@@ -154,6 +156,6 @@ def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
         taken = "".join([key + string(value) for key, value in pod_set.annotations.items()])
         if len(taken.encode(errors="replace")) + _MARK_BYTES > bounds.ANNOTATION_BYTES:
             text = f"with its task groups, {pod_set.label} would pass the 256 KiB that Kubernetes allows annotations"
-            mend = f"Give like roles one {keys.TASK_GROUP_NAME}, or shorten the other annotations"
-            yield Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True)
+            remediation = f"Give like roles one {keys.TASK_GROUP_NAME}, or shorten the other annotations"
+            yield Problem(pod_set.path_of(keys.GANG), text, remediation, on_key=True)
             return

@@ -9,14 +9,14 @@ from webhook.core.base.subject import Arrival
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
-from webhook.core.derivation.descent import lineage_of
-from webhook.core.derivation.grants import asks, granted, has_groups, is_generated_id
+from webhook.core.derivation.defaulting import asks, defaulted, has_groups, is_generated_id
 from webhook.core.derivation.groups import slug, staged
 from webhook.core.derivation.injection import as_injected
+from webhook.core.derivation.ownership import lineage_of
 from webhook.core.kinds.registry import extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Descent, Headcount, count_at
+from webhook.core.model.lineage import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
 
@@ -42,22 +42,22 @@ def is_derivable(pod: PodSet) -> bool:
     return asks(pod) and not any(obstacles.in_settings(pod))
 
 
-def needs_owner(pod: PodSet, descent: Descent) -> bool:
+def needs_owner(pod: PodSet, ownership: Ownership) -> bool:
     """A workload of one role has nothing to add to the author's own groups."""
-    return bool(descent.role) or not descent.owner.uid or not has_groups(_as_authored(pod))
+    return bool(ownership.role) or not ownership.owner.uid or not has_groups(_as_authored(pod))
 
 
-def beside_own_groups(pod: PodSet, descent: Descent) -> Mutation:
+def beside_own_groups(pod: PodSet, ownership: Ownership) -> Mutation:
     """For a pod whose owner is not read. What it has counts as its own, as when it is restored from a backup."""
     kept = pod._replace(labels=_without_generated_ids(pod))
     if not has_groups(kept):
         return Mutation({}, {})
-    app_id = kept.app_id or _run_id(descent, descent.owner.uid, 0)
+    app_id = kept.app_id or _run_id(ownership, ownership.owner.uid, 0)
     # A copy without its run's id, as kubectl debug makes, would reserve that whole run again.
     if has_derived_groups(pod) and (not kept.app_id or _ALONE in _marks(pod)):
         authored = _as_authored(pod)
-        return _towards(granted([authored])[0], pod, authored, app_id, _ALONE)
-    return _towards(granted([kept])[0], pod, kept, app_id)
+        return _towards(defaulted([authored])[0], pod, authored, app_id, _ALONE)
+    return _towards(defaulted([kept])[0], pod, kept, app_id)
 
 
 def has_derived_groups(pod: PodSet) -> bool:
@@ -74,32 +74,32 @@ def has_outgrown_its_group(pod: PodSet) -> bool:
 
 
 def from_owner(
-    pod: PodSet, descent: Descent, owner: Json, controller: Json, context: Context, former: Descent | None
+    pod: PodSet, ownership: Ownership, owner: Json, controller: Json, context: Context, former: Ownership | None
 ) -> Mutation:
     """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
-    named, uid = f"{descent.owner.kind} {quote(descent.owner.name)}", string(dig(owner, "metadata", "uid"))
+    named, uid = f"{ownership.owner.kind} {quote(ownership.owner.name)}", string(dig(owner, "metadata", "uid"))
     lineage = lineage_of(owner)
-    narrowed = lineage.narrow(owner, descent)
+    narrowed = lineage.narrow(owner, ownership)
     roles = extract(narrowed, Arrival(True, pod.subject.namespace), context).pod_sets
     if former:
         roles = [_without_present_pods(each, owner)._replace(name=former.role) for each in roles]
-    matching = (index for index, each in enumerate(roles) if each.name.lower() == descent.role.lower())
+    matching = (index for index, each in enumerate(roles) if each.name.lower() == ownership.role.lower())
     index = next(matching, 0 if len(roles) == 1 else None)  # a leader with no template of its own is as the workers
     if index is None:
-        raise NoGangError(f"its {named} has no role {quote(descent.role)}")
+        raise NoGangError(f"its {named} has no role {quote(ownership.role)}")
     if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
     if not former:
-        roles = _still_to_come(roles, index, lineage.headcounts(narrowed, controller, descent))
+        roles = _still_to_come(roles, index, lineage.headcounts(narrowed, controller, ownership))
     authored = _as_authored(pod)
     roles = as_injected(roles, roles[index], authored, lineage.unshared_selectors, context)
     roles[index] = _standing_for(roles[index], authored)
-    role = granted(roles)[index]
+    role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
     if former and former.owner.uid:  # it can still join the pods that run
-        descent, uid = former, former.owner.uid
-    app_id = role.app_id or _run_id(descent, uid, role.stage)
+        ownership, uid = former, former.owner.uid
+    app_id = role.app_id or _run_id(ownership, uid, role.stage)
     return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
 
 
@@ -139,9 +139,9 @@ def _standing_for(role: PodSet, pod: PodSet) -> PodSet:
     return role._replace(labels=labels, annotations=pod.annotations, initial_replicas=pods)
 
 
-def _run_id(descent: Descent, uid: str, stage: int) -> str:
-    run = "/".join([uid, *[value for _, value in descent.run], f"{stage:x}"])
-    return f"{slug(descent.owner.name, 46) or 'gang'}-{_digest(run)[:16]}"
+def _run_id(ownership: Ownership, uid: str, stage: int) -> str:
+    run = "/".join([uid, *[value for _, value in ownership.run], f"{stage:x}"])
+    return f"{slug(ownership.owner.name, 46) or 'gang'}-{_digest(run)[:16]}"
 
 
 def _digest(text: str) -> str:

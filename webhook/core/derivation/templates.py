@@ -5,15 +5,15 @@ from webhook.core.base.records import changed
 from webhook.core.base.shapes import mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
-from webhook.core.derivation.descent import trace
-from webhook.core.derivation.grants import (
+from webhook.core.derivation.defaulting import (
     asks,
-    granted,
+    defaulted,
     has_groups,
     is_generated_id,
     names_no_scheduler,
     with_scheduler,
 )
+from webhook.core.derivation.ownership import trace
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model import keys
 from webhook.core.model.kind import Kind
@@ -67,8 +67,8 @@ def _is_derived_with_owner(workload: Workload) -> bool:
     """As a JobSet's Job is: alone it shows only a part of the gang."""
     kind = _controller_kind(workload)
     is_part = kind is not None and kind.lineage is not None and kind.shows_pods
-    descents = [trace({"labels": each.labels}) for each in workload.pod_sets]
-    return is_part or any(descent and descent.owner.kind != workload.subject.kind for descent in descents)
+    ownerships = [trace({"labels": each.labels}) for each in workload.pod_sets]
+    return is_part or any(ownership and ownership.owner.kind != workload.subject.kind for ownership in ownerships)
 
 
 def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
@@ -80,7 +80,7 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
     unreadable += [problem for each in workload.pod_sets for problem in obstacles.quoted_counts(each)]
     if unreadable:
         return workload, unreadable
-    pod_sets = granted(workload.pod_sets)
+    pod_sets = defaulted(workload.pod_sets)
     faults = list(obstacles.too_large(pod_sets))
     return workload if faults else workload._replace(pod_sets=pod_sets), faults
 
@@ -95,5 +95,5 @@ def _left_without(workload: Workload) -> list[Problem]:
     if not (cause or has_groups(pod_set) or workload.is_derivable):
         return [obstacles.of_kind(workload, pod_set)]
     text = f"the pod asks for a gang and has none: {printable(clip(cause, 300)) or 'mutation did not give it one'}"
-    mend = "Its controller will try again; if this lasts, look at gangcheck's log and rights"
-    return [Problem(pod_set.path_of(keys.GANG), text, mend, on_key=True)]
+    remediation = "Its controller will try again; if this lasts, look at gangcheck's log and rights"
+    return [Problem(pod_set.path_of(keys.GANG), text, remediation, on_key=True)]

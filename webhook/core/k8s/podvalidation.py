@@ -12,8 +12,8 @@ from webhook.core.k8s import names
 REQUIRED: Final = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED: Final = "preferredDuringSchedulingIgnoredDuringExecution"
 
-_KEY_MEND: Final = "Use up to 63 letters, digits, '-', '_' and '.', with at most one DNS prefix"
-_VALUE_MEND: Final = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+_KEY_REMEDIATION: Final = "Use up to 63 letters, digits, '-', '_' and '.', with at most one DNS prefix"
+_VALUE_REMEDIATION: Final = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
 _EFFECTS: Final = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
 _LABEL_OPERATORS: Final = ("In", "NotIn", "Exists", "DoesNotExist")
 
@@ -26,7 +26,9 @@ def invalid_fields(fields: Json) -> Iterator[Problem]:
         yield from _labels(fields["nodeSelector"], ("nodeSelector",))
     for key in fields.get("annotations") or ():
         if not names.is_qualified_name(key.lower()):
-            yield Problem(("annotations", key), f"{quote(key)} is no valid annotation key", _KEY_MEND, on_key=True)
+            yield Problem(
+                ("annotations", key), f"{quote(key)} is no valid annotation key", _KEY_REMEDIATION, on_key=True
+            )
     for index, toleration in enumerate(fields.get("tolerations") or ()):
         if toleration is not UNREAD and UNREAD not in toleration.values():
             yield from _toleration(toleration, ("tolerations", index))
@@ -38,12 +40,12 @@ def invalid_fields(fields: Json) -> Iterator[Problem]:
 
 def _label_key(key: Any, path: Path, on_key: bool = False) -> Iterator[Problem]:
     if key is not UNREAD and not names.is_qualified_name(key):
-        yield Problem(path, f"{quote(key)} is no valid label key", _KEY_MEND, on_key=on_key)
+        yield Problem(path, f"{quote(key)} is no valid label key", _KEY_REMEDIATION, on_key=on_key)
 
 
 def _label_value(value: Any, path: Path) -> Iterator[Problem]:
     if value is not UNREAD and not names.is_label_value(value):
-        yield Problem(path, f"{quote(value)} is no valid label value", _VALUE_MEND)
+        yield Problem(path, f"{quote(value)} is no valid label value", _VALUE_REMEDIATION)
 
 
 def _labels(labels: Any, path: Path) -> Iterator[Problem]:

@@ -63,7 +63,7 @@ def respelled(name: str, text: str) -> str | None:
     return f"{found[1]}{found[2].upper()}i" if found and is_bytes(name) and found[1].count(".") < 2 else None
 
 
-def quantity_mend(better: str | None) -> str:
+def quantity_remediation(better: str | None) -> str:
     return f"Write {better}" if better else "Write a quantity such as 500m, 2 or 4Gi"
 
 

@@ -13,10 +13,10 @@ from webhook.core.kinds.job_scheduling import with_scheduling
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind, Run
-from webhook.core.model.lineage import Descent, Headcount, Lineage, count_at, from_controller
+from webhook.core.model.kind import Kind, RunIdentity
+from webhook.core.model.lineage import Headcount, Lineage, Ownership, count_at, from_controller
 from webhook.core.model.minimums import Rollout
-from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
+from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -62,8 +62,8 @@ def _replicas(spec: Json) -> int | None:
     return integer(spec.get("replicas"))
 
 
-def _stateful_start(spec: Json) -> Start:
-    return Start(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"), lift=_IN_PARALLEL)
+def _stateful_start(spec: Json) -> StartOrder:
+    return StartOrder(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"), lift=_IN_PARALLEL)
 
 
 def _rollout(spec: Json) -> Rollout | None:
@@ -85,41 +85,41 @@ def _pods_of(written: object, replicas: int | None, rounding: int) -> int | None
     return None if replicas is None else (int(percent[1]) * replicas + rounding) // 100
 
 
-def _pods_by_revision(stateful_set: Json, descent: Descent) -> tuple[int, int]:
+def _pods_by_revision(stateful_set: Json, ownership: Ownership) -> tuple[int, int]:
     """Those of the pod's own revision, and those of others. The status leaves out the ones that terminate."""
     state = mapping(stateful_set.get("status"))
     counts = {
         string(state.get(f"{which}Revision")): count_at(state, field)
         for which, field in (("update", "updatedReplicas"), ("current", "currentReplicas"))
     }
-    own = counts.pop(dict(descent.run)[_REVISION], 0)
+    own = counts.pop(dict(ownership.run)[_REVISION], 0)
     return own, sum(counts.values())
 
 
-def _as_one_revision(stateful_set: Json, descent: Descent) -> Json:
+def _as_one_revision(stateful_set: Json, ownership: Ownership) -> Json:
     """In a rollout the pods of other revisions keep their places, so no pods would come for a whole new gang."""
     spec, state = mapping(stateful_set.get("spec")), mapping(stateful_set.get("status"))
-    current, revision = state.get("currentRevision"), dict(descent.run)[_REVISION]
+    current, revision = state.get("currentRevision"), dict(ownership.run)[_REVISION]
     if current is None or current == state.get("updateRevision") == revision:
         return stateful_set
     replicas = count_at(spec, "replicas")
-    places = replicas - _pods_by_revision(stateful_set, descent)[1]
+    places = replicas - _pods_by_revision(stateful_set, ownership)[1]
     # Pods below the partition are made at the current revision, and the rest at the new one.
     if partition := count_at(spec, "updateStrategy", "rollingUpdate", "partition"):
         places = min(places, partition if revision == current else replicas - partition)
     return stateful_set | {"spec": spec | {"replicas": places}}
 
 
-def _revision_headcount(stateful_set: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
-    own, others = _pods_by_revision(stateful_set, descent)
+def _revision_headcount(stateful_set: Json, controller: Json, ownership: Ownership) -> dict[str, Headcount]:
+    own, others = _pods_by_revision(stateful_set, ownership)
     return {"": Headcount(0, own, count_at(stateful_set, "status", "readyReplicas") > others)}
 
 
-def _job_headcount(job: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
+def _job_headcount(job: Json, controller: Json, ownership: Ownership) -> dict[str, Headcount]:
     return {"": Headcount(0, count_at(job, "status", "active"), count_at(job, "status", "ready") > 0)}
 
 
-def without_finished_pods(job: Json, descent: Descent) -> Json:
+def without_finished_pods(job: Json, ownership: Ownership) -> Json:
     """A late replacement may start the application anew, and no pods would come for the rest of a whole gang."""
     spec, state = mapping(job.get("spec")), mapping(job.get("status"))
     completions = integer(spec.get("completions"))
@@ -139,7 +139,7 @@ def _controller(
     api_version: str,
     name: str,
     count: Callable[[Json], int | None] = _replicas,
-    start: Callable[[Json], Start] = lambda spec: AT_ONCE,
+    start: Callable[[Json], StartOrder] = lambda spec: AT_ONCE,
     owner: Pattern = (),
     rollout: Callable[[Json], Rollout | None] = lambda spec: None,
 ) -> Kind:
@@ -151,13 +151,13 @@ def _controller(
         pod_set = pod_set_of(subject, (*owner, "spec", "template"), template, count(spec), start=start(spec))
         if name == "StatefulSet" and spec.get("replicas") is None and keys.GANG in pod_set.annotations:
             pod_set = pod_set._replace(initial_replicas=1)  # the API server's default, which sizes its gang
-        strays = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
+        outer_metadata = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.
         if keys.GROUP_MIN_MEMBER in annotations and not VOLCANO.joined(pod_set):
             where = (*owner, "metadata", "annotations")
             pod_group = annotated_minimum(pod_set, annotations, where, is_scalable=count is _replicas)
-        return Workload(subject, [pod_set], pod_group, strays, rollout=rollout(spec) if pod_group else None)
+        return Workload(subject, [pod_set], pod_group, outer_metadata, rollout=rollout(spec) if pod_group else None)
 
     return Kind(
         api_version,
@@ -165,7 +165,7 @@ def _controller(
         extract,
         (YUNIKORN, VOLCANO),
         templates=((*owner, "spec", "template", "metadata"),),
-        strays=((*owner, "metadata"),) if owner else (),
+        outer_metadata=((*owner, "metadata"),) if owner else (),
         shows_pod_group=True,
     )
 
@@ -181,10 +181,10 @@ POD = Kind(
 )
 KINDS: tuple[Kind, ...] = (
     POD,
-    _controller("apps/v1", "Deployment", rollout=_rollout)._replace(run=Run(("pod-template-hash",))),
+    _controller("apps/v1", "Deployment", rollout=_rollout)._replace(run=RunIdentity(("pod-template-hash",))),
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
-        run=Run((_REVISION,)),
+        run=RunIdentity((_REVISION,)),
         lineage=Lineage(
             partial(from_controller, "apps", "StatefulSet"), narrow=_as_one_revision, headcounts=_revision_headcount
         ),
@@ -198,5 +198,5 @@ KINDS: tuple[Kind, ...] = (
     ),
     with_scheduling(
         _controller("batch/v1", "CronJob", job_pod_count, owner=_JOB_TEMPLATE), (*_JOB_TEMPLATE, "spec")
-    )._replace(run=Run(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False),
+    )._replace(run=RunIdentity(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False),
 )

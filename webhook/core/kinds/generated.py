@@ -10,7 +10,7 @@ from webhook.core.k8s.pods import pod_request
 from webhook.core.k8s.resources import Resources, add, in_reading_order, kubernetes_name
 from webhook.core.model import keys
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount, size_of
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup
 from webhook.core.schedulers.coscheduling import COSCHEDULING
@@ -22,14 +22,19 @@ SPEC: Path = ("spec",)
 
 
 def pod_group_of(
-    name: str, form: Form, minimum: Count, total: Resources | None, path: Path = SPEC, amounts: Sequence[Amount] = ()
+    name: str,
+    gang_api: GangApi,
+    minimum: Count,
+    total: Resources | None,
+    path: Path = SPEC,
+    amounts: Sequence[Amount] = (),
 ) -> PodGroup:
     """Written `amounts` take the place of the operator's `total`. Their paths and the minimum's start at `path`."""
     size = size_of(list(amounts)) if amounts else total
-    counts = [] if minimum.value is None else [minimum._replace(must_be_positive=form.needs_members)]
-    group = Group(form.noun, name, (), minimum.value, list(amounts), counts, size=size or {}, is_total=True)
+    counts = [] if minimum.value is None else [minimum._replace(must_be_positive=gang_api.needs_members)]
+    group = Group(gang_api.noun, name, (), minimum.value, list(amounts), counts, size=size or {}, is_total=True)
     templated = size is None or not counts or any(each.is_template for each in amounts)
-    return PodGroup(Declaration(form, [group], templated=templated), path)
+    return PodGroup(Declaration(gang_api, [group], templated=templated), path)
 
 
 def written_amounts(subject: Subject, holder: Json, *path: str) -> list[Amount]:
@@ -89,8 +94,8 @@ def scheduler_names(pod_sets: Iterable[PodSet]) -> set[str]:
     return {string(each.spec.get("schedulerName")) for each in pod_sets} - {""}
 
 
-def scheduler_name_for(form: Form) -> str:
-    return VOLCANO.scheduler_name if form.scheduler == VOLCANO.name else COSCHEDULER_NAME
+def scheduler_name_for(gang_api: GangApi) -> str:
+    return VOLCANO.scheduler_name if gang_api.scheduler == VOLCANO.name else COSCHEDULER_NAME
 
 
 def scheduled_by(name: str, pod_set: PodSet) -> PodSet:

@@ -8,9 +8,9 @@ from webhook.core.kinds.builtin import job_pod_count, metadata_at, without_finis
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind, Run
-from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, label_of
-from webhook.core.model.podset import AT_ONCE, PodSet, Start, pod_set_of
+from webhook.core.model.kind import Kind, RunIdentity
+from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
+from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Part, Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -18,7 +18,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 _API_VERSION = "jobset.x-k8s.io/v1alpha2"
 _JOBS = ("spec", "replicatedJobs", EACH_ITEM)
 _ATTEMPT = "jobset.sigs.k8s.io/restart-attempt"
-RUN: Run = Run(
+RUN: RunIdentity = RunIdentity(
     (_ATTEMPT,),
     is_several=lambda obj: bool(dig(obj, "spec", "failurePolicy", "maxRestarts")),
 )
@@ -26,13 +26,13 @@ RUN: Run = Run(
 
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     found = roles(subject, obj)
-    strays = [metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))]
+    outer_metadata = [metadata_at(obj, ()), *find(obj, (*_JOBS, "template", "metadata"))]
     parts = [
         part
         for job, pod_set in found
         if (part := one_job(pod_set, job_pod_count(mapping(dig(job, "template", "spec"))), job_metadata(job, pod_set)))
     ]
-    return Workload(subject, [pod_set for _, pod_set in found], strays=strays, parts=parts)
+    return Workload(subject, [pod_set for _, pod_set in found], outer_metadata=outer_metadata, parts=parts)
 
 
 def job_metadata(replicated: Json, role: PodSet) -> tuple[Path, Json]:
@@ -56,37 +56,37 @@ def roles(subject: Subject, obj: Json, root: Path = ()) -> list[tuple[Json, PodS
     for path, job in find(obj, _JOBS):
         spec = mapping(dig(job, "template", "spec"))
         replicas = product(integer(job.get("replicas"), 1), job_pod_count(spec))
-        start = Start(after=(found[-1][1].name,)) if is_in_order and found else _dependencies(job)
+        start = StartOrder(after=(found[-1][1].name,)) if is_in_order and found else _dependencies(job)
         where, name = (*root, *path, "template", "spec", "template"), string(job.get("name"))
         found.append((job, pod_set_of(subject, where, mapping(spec.get("template")), replicas, name, start)))
     return found
 
 
-def _dependencies(job: Json) -> Start:
+def _dependencies(job: Json) -> StartOrder:
     awaited = [
         (string(each.get("name")), each.get("status") == "Complete") for _, each in mappings(job.get("dependsOn"))
     ]
-    return Start(
+    return StartOrder(
         after=tuple(name for name, must_end in awaited if not must_end),
         after_finished=tuple(name for name, must_end in awaited if must_end),
     )
 
 
-def _trace(metadata: Json) -> Descent | None:
+def _trace(metadata: Json) -> Ownership | None:
     """Releases before 0.9 write no uid."""
     name, uid, role = [
         label_of(metadata, f"jobset.sigs.k8s.io/{key}") for key in ("jobset-name", "jobset-uid", "replicatedjob-name")
     ]
-    return Descent(Owner(_API_VERSION, "JobSet", name, uid), role) if name and role else None
+    return Ownership(Owner(_API_VERSION, "JobSet", name, uid), role) if name and role else None
 
 
-def _headcounts(obj: Json, job: Json, descent: Descent) -> dict[str, Headcount]:
+def _headcounts(obj: Json, job: Json, ownership: Ownership) -> dict[str, Headcount]:
     """Its status counts whole Jobs, so only `job`, which is one of them, shows single pods."""
     states = {string(each.get("name")): each for _, each in mappings(dig(obj, "status", "replicatedJobsStatus"))}
     restarts = count_at(obj, "status", "restarts")
     # A restart is recorded together with the counts of the attempt that failed.
     is_outdated = restarts > 0 and any(count_at(each, "failed") for each in states.values())
-    if is_outdated or dict(descent.run)[_ATTEMPT] != str(restarts):
+    if is_outdated or dict(ownership.run)[_ATTEMPT] != str(restarts):
         return {}
     of_job = _trace(metadata_at(job, ("spec", "template"))[1])
     counts: dict[str, Headcount] = {}
@@ -98,7 +98,7 @@ def _headcounts(obj: Json, job: Json, descent: Descent) -> dict[str, Headcount]:
         # A Job is ready once `each` pods are ready or have succeeded. One of several waves then stays so with no pod.
         is_running = count_at(state, "ready") * each > 0 and count_at(spec, "completions") <= each
         if of_job and of_job.role == name:
-            ended += each - max(job_pod_count(mapping(without_finished_pods(job, descent).get("spec"))) or 0, 0)
+            ended += each - max(job_pod_count(mapping(without_finished_pods(job, ownership).get("spec"))) or 0, 0)
             if active := count_at(job, "status", "active"):
                 present = max(present - each, 0) + active
             is_running = is_running or count_at(job, "status", "ready") > 0
@@ -113,7 +113,7 @@ KINDS: tuple[Kind, ...] = (
         _extract,
         (YUNIKORN, VOLCANO),
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
-        strays=((*_JOBS, "template", "metadata"),),
+        outer_metadata=((*_JOBS, "template", "metadata"),),
         run=RUN,
         lineage=Lineage(
             _trace,

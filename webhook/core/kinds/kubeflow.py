@@ -12,8 +12,8 @@ from webhook.core.kinds.kubeflow_podgroup import POLICY, with_pod_group
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, hint
-from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, from_controller, label_of
-from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, from_controller, label_of
+from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -25,7 +25,7 @@ _API_VERSION = "kubeflow.org/v1"
 def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
     name = str(path[-1])
     waits = name == "Launcher" and spec.get("launcherCreationPolicy") == "WaitForWorkersReady"
-    start = Start(after=("Worker",) if waits else ())
+    start = StartOrder(after=("Worker",) if waits else ())
     replicas = integer(role.get("replicas"), 0 if (subject.kind, name) == ("MPIJob", "Worker") else 1)
     pod_set = pod_set_of(subject, (*path, "template"), mapping(role.get("template")), replicas, name, start)
     if name == "Worker" and spec.get("elasticPolicy"):
@@ -33,18 +33,18 @@ def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
     return pod_set
 
 
-def _trace(kind: str, metadata: Json) -> Descent | None:
+def _trace(kind: str, metadata: Json) -> Ownership | None:
     name, replica_type, job_role = [
         label_of(metadata, f"training.kubeflow.org/{key}") for key in ("job-name", "replica-type", "job-role")
     ]
-    descent = from_controller("kubeflow.org", kind, metadata, replica_type or job_role)
+    ownership = from_controller("kubeflow.org", kind, metadata, replica_type or job_role)
     # The MPI operator runs its launcher as a Job.
-    if descent is None and kind == "MPIJob" and name and job_role == "launcher":
-        return Descent(Owner("kubeflow.org/v2beta1", kind, name, ""), job_role)
-    return descent
+    if ownership is None and kind == "MPIJob" and name and job_role == "launcher":
+        return Ownership(Owner("kubeflow.org/v2beta1", kind, name, ""), job_role)
+    return ownership
 
 
-def _headcounts(obj: Json, controller: Json, descent: Descent) -> dict[str, Headcount]:
+def _headcounts(obj: Json, controller: Json, ownership: Ownership) -> dict[str, Headcount]:
     """Both operators count a pod as active only while it is Running."""
     conditions = mappings(dig(obj, "status", "conditions"))
     # Resuming makes every pod anew, also those that had succeeded, before it writes the status.
@@ -64,7 +64,9 @@ def _training_job(name: str, framework: str) -> Kind:
         pod_sets = [_pod_set(subject, mapping(obj.get("spec")), path, role) for path, role in find(obj, roles)]
         # Each of the two operators serves its own versions of MPIJob.
         is_mpi_operator = name == "MPIJob" and obj.get("apiVersion") != _API_VERSION
-        return with_pod_group(Workload(subject, pod_sets, strays=[metadata_at(obj, ())]), context, is_mpi_operator)
+        return with_pod_group(
+            Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())]), context, is_mpi_operator
+        )
 
     pods = (*roles, "template", "spec")
     return Kind(

@@ -9,11 +9,11 @@ from webhook.core.kinds import generated
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers import coscheduling
-from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano import gang_apis
 
 POLICY = ("spec", "runPolicy", "schedulingPolicy")
 
@@ -27,15 +27,15 @@ def with_pod_group(workload: Workload, context: Context, is_mpi_operator: bool) 
     queue_path: Path = (*POLICY, "queue")
     if is_mpi_operator and not queue and (queue := string(dig(obj, "metadata", "annotations", keys.VOLCANO_QUEUE))):
         queue_path = ("metadata", "annotations", keys.VOLCANO_QUEUE)
-    form = _form(policy, queue, pod_sets)
-    if form is None:
+    gang_api = _gang_api(policy, queue, pod_sets)
+    if gang_api is None:
         return workload
     operator = "the MPI operator" if is_mpi_operator else "the training operator"
-    pod_group = _pod_group(workload, form, context, is_mpi_operator)._replace(
-        queue=queue if form.has_queues else "", queue_path=queue_path, condition=f"{operator} uses {form.title}"
+    pod_group = _pod_group(workload, gang_api, context, is_mpi_operator)._replace(
+        queue=queue if gang_api.has_queues else "", queue_path=queue_path, condition=f"{operator} uses {gang_api.title}"
     )
     # The training operator keeps a scheduler that the template names.
-    name = generated.scheduler_name_for(form)
+    name = generated.scheduler_name_for(gang_api)
     scheduled = [
         each if each.spec.get("schedulerName") and not is_mpi_operator else generated.scheduled_by(name, each)
         for each in pod_sets
@@ -44,22 +44,22 @@ def with_pod_group(workload: Workload, context: Context, is_mpi_operator: bool) 
     return workload._replace(pod_sets=pod_sets if has_task_groups else scheduled, pod_group=pod_group)
 
 
-def _form(policy: Json, queue: str, pod_sets: Sequence[PodSet]) -> Form | None:
+def _gang_api(policy: Json, queue: str, pod_sets: Sequence[PodSet]) -> GangApi | None:
     names = generated.scheduler_names(pod_sets)
     if not pod_sets or any(map(generated.joins_pod_group, pod_sets)):
         return None
     if generated.COSCHEDULER_NAME in names:
         return coscheduling.POD_GROUP
-    if forms.NAME in names or queue:
-        return forms.POD_GROUP
+    if gang_apis.NAME in names or queue:
+        return gang_apis.POD_GROUP
     if not policy or any(map(generated.has_task_groups, pod_sets)):
         return None
     if "scheduleTimeoutSeconds" in policy:
         return coscheduling.POD_GROUP
-    return None if names - {"default-scheduler"} else forms.POD_GROUP
+    return None if names - {"default-scheduler"} else gang_apis.POD_GROUP
 
 
-def _pod_group(workload: Workload, form: Form, context: Context, is_mpi_operator: bool) -> PodGroup:
+def _pod_group(workload: Workload, gang_api: GangApi, context: Context, is_mpi_operator: bool) -> PodGroup:
     policy, pod_sets = mapping(dig(workload.subject.written, *POLICY)), workload.pod_sets
     replicas = total(each.initial_replicas for each in pod_sets)
     members = integer(policy.get("minAvailable"), replicas)
@@ -73,7 +73,7 @@ def _pod_group(workload: Workload, form: Form, context: Context, is_mpi_operator
     amounts = generated.written_amounts(workload.subject, policy, "minResources")
     text = string(policy.get("minAvailable"))
     minimum = Count("minAvailable", members, ("minAvailable",), text, available=(replicas or None) if text else None)
-    pod_group = generated.pod_group_of(workload.subject.name, form, minimum, resources, POLICY, amounts)
+    pod_group = generated.pod_group_of(workload.subject.name, gang_api, minimum, resources, POLICY, amounts)
     pod_group = pod_group._replace(lower=_lower)
     if is_mpi_operator or amounts or members != replicas:
         return pod_group

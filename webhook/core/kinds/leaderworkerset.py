@@ -8,11 +8,11 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
-from webhook.core.model.kind import Kind, Run, hint
-from webhook.core.model.lineage import Descent, Headcount, Lineage, Owner, count_at, label_of
-from webhook.core.model.podset import PodSet, Start, app_id_of, pod_set_of
+from webhook.core.model.kind import Kind, RunIdentity, hint
+from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
+from webhook.core.model.podset import PodSet, StartOrder, app_id_of, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
-from webhook.core.schedulers.volcano.forms import POD_GROUP
+from webhook.core.schedulers.volcano.gang_apis import POD_GROUP
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -44,8 +44,8 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
 def _one_group(obj: Json, subject: Subject, size: int | None, leader_is_first: bool) -> list[PodSet]:
     leader, worker = mapping(dig(obj, *_LEADER)), mapping(dig(obj, *_WORKER))
     if dig(obj, *_LEADER) is None:
-        return [pod_set_of(subject, _WORKER, worker, size, "worker", Start(one_by_one=leader_is_first))]
-    workers, start = size and size - 1, Start(after=("leader",) if leader_is_first else ())
+        return [pod_set_of(subject, _WORKER, worker, size, "worker", StartOrder(one_by_one=leader_is_first))]
+    workers, start = size and size - 1, StartOrder(after=("leader",) if leader_is_first else ())
     return [
         pod_set_of(subject, _LEADER, leader, 1, "leader"),
         pod_set_of(subject, _WORKER, worker, workers, "worker", start),
@@ -77,19 +77,19 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
     )
 
 
-def _trace(metadata: Json) -> Descent | None:
+def _trace(metadata: Json) -> Ownership | None:
     """A leader gets its group's index from the operator's own webhook, which may run later. Its name ends in it."""
     name, is_leader = label_of(metadata, _PREFIX + "name"), label_of(metadata, _PREFIX + "worker-index") == "0"
     if not name:
         return None
     index = label_of(metadata, _GROUP_INDEX) or string(metadata.get("name")).rpartition("-")[2]
     run = ((_GROUP_INDEX, index), (_SIZE, string(dig(metadata, "annotations", _SIZE))))
-    return Descent(Owner(_API_VERSION, _OPERATOR, name, ""), "leader" if is_leader else "worker", run)
+    return Ownership(Owner(_API_VERSION, _OPERATOR, name, ""), "leader" if is_leader else "worker", run)
 
 
-def _as_one_group(obj: Json, descent: Descent) -> Json:
+def _as_one_group(obj: Json, ownership: Ownership) -> Json:
     """With the size of the pod's own revision. An id in a template makes all groups one application."""
-    spec, size = mapping(obj.get("spec")), dict(descent.run).get(_SIZE, "")
+    spec, size = mapping(obj.get("spec")), dict(ownership.run).get(_SIZE, "")
     if size.isdecimal() and len(size) < 10:
         spec = spec | {_GROUP[1]: mapping(spec.get(_GROUP[1])) | {"size": int(size)}}
     holders = [metadata_at(obj, path)[1] for path in (_LEADER, _WORKER)]
@@ -102,11 +102,11 @@ def _replaces_single_pods(obj: Json) -> bool:
     return dig(obj, *_GROUP, "restartPolicy") in ("None", "Default")
 
 
-def _headcounts(obj: Json, stateful_set: Json, descent: Descent) -> dict[str, Headcount]:
+def _headcounts(obj: Json, stateful_set: Json, ownership: Ownership) -> dict[str, Headcount]:
     """Its status counts whole groups. A group's workers have a StatefulSet, which goes when their leader does."""
     leaders = max(min(count_at(obj, "status", "readyReplicas"), count_at(obj, "spec", "replicas") - 1), 0)
     workers = leaders * (count_at(obj, *_GROUP, "size") - 1)
-    if descent.role == "worker" and count_at(stateful_set, "status", "readyReplicas"):
+    if ownership.role == "worker" and count_at(stateful_set, "status", "readyReplicas"):
         leaders, workers = leaders + 1, workers + count_at(stateful_set, "status", "currentReplicas")
     if dig(obj, *_LEADER) is None:
         return {"worker": Headcount(0, leaders + workers, leaders > 0)}
@@ -124,7 +124,7 @@ KINDS: tuple[Kind, ...] = (
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
             hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
         ),
-        run=Run(
+        run=RunIdentity(
             (_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True, restarts_to_resize=True
         ),
         lineage=Lineage(

@@ -11,14 +11,14 @@ from webhook.core.kinds.generated import written_amounts
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count, Declaration, Group, size_of
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.minimums import Subgroups
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers import coscheduling, kubernetes
-from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 # Volcano's controller adds these for the quota check. They repeat the plain keys.
@@ -35,23 +35,23 @@ def counts_of(holder: Json, path: Path, fields: tuple[str, ...], final: bool) ->
 
 
 def _minimum(
-    form: Form, subject: Subject, spec: Json, holder_path: Path, field: str, more: Iterable[Count] = ()
+    gang_api: GangApi, subject: Subject, spec: Json, holder_path: Path, field: str, more: Iterable[Count] = ()
 ) -> PodGroup:
     holder = mapping(dig(spec, *holder_path))
     counts = counts_of(holder, holder_path, (field,), subject.final)
     amounts = written_amounts(subject, spec, "minResources")
     group = Group(
-        form.noun,
+        gang_api.noun,
         subject.name,
         (),
         integer(holder.get(field), 0),
         amounts,
-        [*(count._replace(must_be_positive=form.needs_members) for count in counts), *more],
+        [*(count._replace(must_be_positive=gang_api.needs_members) for count in counts), *more],
         size=size_of([amount for amount in amounts if not amount.name.startswith(_QUOTA_KEYS)]),
         is_total=True,
     )
     templated = (holder.get(field) is not None and not counts) or any(each.is_template for each in amounts)
-    declared = Declaration(form, [group], templated=templated)
+    declared = Declaration(gang_api, [group], templated=templated)
     minimum = Count(field, group.members, (*holder_path, field))
     return PodGroup(declared, ("spec",), string(spec.get("queue")), minimum=minimum)
 
@@ -65,7 +65,7 @@ def _volcano(obj: Json, subject: Subject, context: Context) -> Workload:
     for index, policy in mappings(spec.get("subGroupPolicy")):
         counts += counts_of(policy, ("subGroupPolicy", index), ("subGroupSize", "minSubGroups"), subject.final)
         subgroups.append(_subgroups(policy, ("subGroupPolicy", index)))
-    pod_group = _minimum(forms.POD_GROUP, subject, spec, (), "minMember", counts)
+    pod_group = _minimum(gang_apis.POD_GROUP, subject, spec, (), "minMember", counts)
     # A template among the roles leaves their sum unknown.
     known = roles if len(roles) == len(by_task) else {}
     return Workload(subject, [], pod_group._replace(roles=known, subgroups=subgroups))
@@ -98,7 +98,7 @@ def _kubernetes(obj: Json, subject: Subject, context: Context) -> Workload:
 
 def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalable: bool) -> PodGroup:
     """The PodGroup that Volcano makes for a built-in workload. Its paths start at the annotation."""
-    subject, form = pod_set.subject, forms.ANNOTATION
+    subject, gang_api = pod_set.subject, gang_apis.ANNOTATION
     text = string(annotations[keys.GROUP_MIN_MEMBER])
     members = int(text) if re.fullmatch(r"[+-]?[0-9]{1,100}", text) else None
     # A workload may be scaled to zero, and a Deployment's ReplicaSets grow step by step.
@@ -108,8 +108,8 @@ def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalabl
     count = Count("group-min-member", members, (), text, available=available, may_grow=may_grow)
     counts = [] if pod_set.is_unknown(text) else [count]
     name = f"{subject.name}-{pod_set.name}" if pod_set.name else subject.name  # as a JobSet names its Jobs
-    group = Group(form.noun, name, (), members, [], counts, size=pod_set.request or {}, placement=pod_set.spec)
-    declared = Declaration(form, [group], templated=not counts or pod_set.request is None)
+    group = Group(gang_api.noun, name, (), members, [], counts, size=pod_set.request or {}, placement=pod_set.spec)
+    declared = Declaration(gang_api, [group], templated=not counts or pod_set.request is None)
     queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
     return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), queue, queue_path=queue_path)
 

@@ -14,14 +14,14 @@ from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.groupjson import generated_group
-from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
 from webhook.core.model.minimums import Upgrade
-from webhook.core.model.podset import Generated, Leniency, PodSet, Start, pod_set_of
+from webhook.core.model.podset import Generated, Leniency, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
-from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -55,13 +55,13 @@ def _service(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
 def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
     """Its RayJobs get none of its labels."""
     labels, stranded = mapping(dig(obj, *_LABELS)), {}
-    for scheduler, read, mend in (
+    for scheduler, read, remediation in (
         (YUNIKORN, (_ENABLED, keys.APP_ID, keys.QUEUE), "Write the task groups, id and queue on the pod templates"),
         (VOLCANO, (QUEUE_LABEL,), "Create the RayJobs in another way, each with that label"),
     ):
         if lost := [key for key in read if key in labels]:
             text = f"KubeRay copies no label of a RayCronJob to its RayJobs, so they lack {listing(lost)}"
-            stranded[scheduler.name] = Problem((*_LABELS, lost[0]), text, mend, on_key=True)
+            stranded[scheduler.name] = Problem((*_LABELS, lost[0]), text, remediation, on_key=True)
     workload = _workload(path, obj, subject, {})
     # A submitter with no template has nowhere to carry an id or a group's name.
     pod_sets = [each._replace(is_outsider=each.path == path[:-1]) for each in workload.pod_sets]
@@ -76,34 +76,34 @@ def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload
         to: labels[key] for key, to in ((keys.APP_ID, "applicationId"), (keys.QUEUE, "queue")) if labels.get(key)
     }
     pod_sets = [each._replace(labels=each.labels | inherited, leniency=_LENIENCY) for each, *_ in roles]
-    workload = Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_KUBERAY)
+    workload = Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_KUBERAY)
     chosen, names = string(labels.get(_SCHEDULER)), generated.scheduler_names(pod_sets)
     # KubeRay has the same label for scheduler-plugins and for Kubernetes' own gangs.
     names_yunikorn = _ENABLED in labels and YUNIKORN.name in repr((obj.get("metadata"), cluster))
-    form = _pod_group_form(labels, {chosen} if chosen else names, is_job=job is not None)
-    if form and roles and not any(map(generated.joins_pod_group, pod_sets)):
-        by_minimums = form is forms.POD_GROUP and cluster.get("enableInTreeAutoscaling") is True
-        workload = workload._replace(pod_group=ray_podgroup.pod_group(form, roles, path, labels, by_minimums))
+    gang_api = _pod_group_api(labels, {chosen} if chosen else names, is_job=job is not None)
+    if gang_api and roles and not any(map(generated.joins_pod_group, pod_sets)):
+        by_minimums = gang_api is gang_apis.POD_GROUP and cluster.get("enableInTreeAutoscaling") is True
+        workload = workload._replace(pod_group=ray_podgroup.pod_group(gang_api, roles, path, labels, by_minimums))
         if not names_yunikorn and not any(map(generated.has_task_groups, pod_sets)):
-            name = generated.scheduler_name_for(form)
+            name = generated.scheduler_name_for(gang_api)
             workload = workload._replace(pod_sets=[generated.scheduled_by(name, each) for each in pod_sets])
-    is_for_another = chosen not in ("", YUNIKORN.name) or (not names_yunikorn and bool(form or names))
+    is_for_another = chosen not in ("", YUNIKORN.name) or (not names_yunikorn and bool(gang_api or names))
     if _ENABLED not in labels or is_for_another:
         return workload._replace(chosen_scheduler=chosen)
     has_sidecar = job is not None and job.get("submissionMode") == "SidecarMode"
     return _with_task_groups(workload._replace(scheduler_is_assumed=not names_yunikorn), roles, path, has_sidecar)
 
 
-def _pod_group_form(labels: Json, names: set[str], is_job: bool) -> Form | None:
+def _pod_group_api(labels: Json, names: set[str], is_job: bool) -> GangApi | None:
     if VOLCANO.scheduler_name in names or (QUEUE_LABEL in labels and _SCHEDULER not in labels):
-        return forms.POD_GROUP
+        return gang_apis.POD_GROUP
     names_plugin = not names.isdisjoint(("scheduler-plugins", generated.COSCHEDULER_NAME))
     return coscheduling.POD_GROUP if names_plugin and _ENABLED in labels and not is_job else None
 
 
 def _with_task_groups(workload: Workload, roles: Sequence[Role], path: Path, has_sidecar: bool) -> Workload:
     pod_sets = [generated.scheduled_by(YUNIKORN.scheduler_name, named(each, each.name)) for each in workload.pod_sets]
-    workload = workload._replace(pod_sets=pod_sets, strays=())
+    workload = workload._replace(pod_sets=pod_sets, outer_metadata=())
     where = ("metadata", "annotations", keys.TASK_GROUPS)
     written = dig(workload.subject.written, *where)
     present = hand_over(workload, written, where) if written else hand_over(workload, _groups(roles), path)
@@ -152,7 +152,7 @@ def _submitter(subject: Subject, job: Json, path: Path) -> Role:
     written = mapping(job.get("submitterPodTemplate"))
     where = (*path, "submitterPodTemplate") if written else path
     template = written or {"spec": {"containers": [_SUBMITTER_CONTAINER]}}
-    submitter = pod_set_of(subject, where, template, 1, _SUBMITTER, Start(after=(_HEAD,)))
+    submitter = pod_set_of(subject, where, template, 1, _SUBMITTER, StartOrder(after=(_HEAD,)))
     return Role(submitter, submitter.spec)
 
 
@@ -180,7 +180,7 @@ def _kind(
             hint(VOLCANO, _LABELS, _SCHEDULER, VOLCANO.name),
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in templates),
         ),
-        run=Run(("ray.io/cluster",)),
+        run=RunIdentity(("ray.io/cluster",)),
     )
 
 
@@ -189,7 +189,7 @@ def _cron_kind(cluster: Pattern) -> Kind:
     lost = (hint(YUNIKORN, _LABELS, key) for key in (keys.APP_ID, keys.QUEUE))
     return kind._replace(
         switches=(*(each._replace(is_hint=True) for each in kind.switches), *lost),
-        run=Run(repeats=True),
+        run=RunIdentity(repeats=True),
         shows_pods=False,
     )
 

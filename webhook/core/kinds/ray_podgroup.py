@@ -8,7 +8,7 @@ from webhook.core.base.shapes import Json, Path, integer, product, string, total
 from webhook.core.base.text import plural, quote
 from webhook.core.kinds import generated
 from webhook.core.model.declaration import Count
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup
 
@@ -41,7 +41,7 @@ def scale_of(group: Json) -> Scale:
     return Scale(least, written, desired, integer(group.get("numOfHosts"), 1))
 
 
-def pod_group(form: Form, roles: Sequence[Role], path: Path, labels: Json, by_minimums: bool) -> PodGroup:
+def pod_group(gang_api: GangApi, roles: Sequence[Role], path: Path, labels: Json, by_minimums: bool) -> PodGroup:
     active = [role for role in roles if not role.is_suspended]
     # The submitter comes only once the cluster is up, so it counts in the resources alone.
     members = total(
@@ -54,11 +54,11 @@ def pod_group(form: Form, roles: Sequence[Role], path: Path, labels: Json, by_mi
         for _, spec, scale, _ in active
     )
     return generated.pod_group_of(
-        roles[0].pod_set.subject.name, form, Count("minMember", members, ()), resources, path
+        roles[0].pod_set.subject.name, gang_api, Count("minMember", members, ()), resources, path
     )._replace(
-        queue=string(labels.get(QUEUE_LABEL)) if form.has_queues else "",
+        queue=string(labels.get(QUEUE_LABEL)) if gang_api.has_queues else "",
         queue_path=("metadata", "labels", QUEUE_LABEL),
-        condition=f"KubeRay uses {form.title}",
+        condition=f"KubeRay uses {gang_api.title}",
         gaps=[] if by_minimums else [_miscount(role) for role in active if _is_miscounted(role.scale)],
     )
 

@@ -54,7 +54,7 @@ def extract(obj: Json, arrival: Arrival, context: Context) -> Workload:
         return Workload(Subject(obj, arrival), [])
     workload = kind.extract(obj, Subject(obj, arrival, _joins_owner(obj, kind)), context)
     if kind.run.repeats:
-        workload = workload._replace(repeats=True, is_blueprint=kind.run.is_blueprint)
+        workload = workload._replace(repeats=True, is_training_runtime=kind.run.is_training_runtime)
     pod_sets = [admitted(pod_set, context) for pod_set in workload.pod_sets]
     for recognize in _RECOGNIZERS:
         pod_sets = [recognize(pod_set) for pod_set in pod_sets]

@@ -16,7 +16,7 @@ from webhook.core.kinds.spark_sizes import MEMORY_FIELDS, ROLES
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.groupjson import generated_group
-from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
 from webhook.core.model.podset import AT_ONCE, Generated, PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
@@ -46,7 +46,9 @@ def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     labels = mapping(dig(obj, "metadata", "labels"))
     pod_sets = [_pod_set(subject, path, spec, conf, role, labels) for role in ROLES]
     chosen = string(spec.get("batchScheduler"))
-    workload = Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_OPERATOR, chosen_scheduler=chosen)
+    workload = Workload(
+        subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_OPERATOR, chosen_scheduler=chosen
+    )
     if chosen == YUNIKORN.name:
         # Memory that only sparkConf sets counts as none.
         seen = {f"spark.{role}.memory": 0 for role in ROLES if f"spark.{role}.memory" in written}
@@ -168,10 +170,10 @@ def _kind(name: str, spec: Pattern) -> Kind:
 
 KINDS: tuple[Kind, ...] = (
     _kind("SparkApplication", ("spec",))._replace(
-        run=Run(("spark-app-selector",)),
+        run=RunIdentity(("spark-app-selector",)),
         has_finished=status.by_state("applicationState", "state"),
         recognize=spark_conf.recognize,
         recognized_by=(spark_conf.ROLE_LABEL,),
     ),
-    _kind("ScheduledSparkApplication", ("spec", "template"))._replace(run=Run(repeats=True)),
+    _kind("ScheduledSparkApplication", ("spec", "template"))._replace(run=RunIdentity(repeats=True)),
 )

@@ -6,7 +6,7 @@ from webhook.core.kinds import spark_conf, spark_sizes
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind, Run
+from webhook.core.model.kind import Kind, RunIdentity
 from webhook.core.model.podset import PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -23,7 +23,9 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     conf = spark_sizes.as_read_by(release, mapping(dig(obj, *_CONF)))
     pod_sets = [_pod_set(obj, subject, conf, role) for role in ROLES]
     misspelt = spark_sizes.misspelt_sizes(conf, spark_sizes.SIZE_SETTINGS, _CONF)
-    return Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_OPERATOR, misspelt=list(misspelt))
+    return Workload(
+        subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_OPERATOR, misspelt=list(misspelt)
+    )
 
 
 def _language(spec: Json) -> str:
@@ -52,7 +54,7 @@ KINDS: tuple[Kind, ...] = (
         templates=tuple((*path, "metadata") for path in _TEMPLATES.values()),
         settings=(_CONF,),
         setting_prefixes=spark_conf.ANNOTATION_PREFIXES,
-        run=Run(("spark-app-selector",)),
+        run=RunIdentity(("spark-app-selector",)),
         has_finished=lambda obj: dig(obj, "status", "currentState", "currentStateSummary") in _ENDED,
         shows_pods=False,
     ),

@@ -5,13 +5,13 @@ from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
 from webhook.core.kinds import spark_sizes
 from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model import keys
-from webhook.core.model.podset import PodSet, Start
+from webhook.core.model.podset import PodSet, StartOrder
 
 ANNOTATION_PREFIXES = tuple(f"spark.kubernetes.{role}.annotation." for role in ROLES)
 ROLE_LABEL = "spark-role"
 
 _SOME_APP_ID = "spark-0000"
-_AFTER_DRIVER = Start(after=("driver",))
+_AFTER_DRIVER = StartOrder(after=("driver",))
 
 
 def _with_prefix(conf: Json, prefix: str) -> Json:

@@ -15,10 +15,10 @@ from webhook.core.k8s.resources import (
 )
 from webhook.core.kinds import generated, spark_sizes
 from webhook.core.model.declaration import Count
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers import coscheduling
-from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano import gang_apis
 
 # The operator takes any name of its --kube-scheduler-names. These are the usual ones.
 _COSCHEDULERS = ("kube-scheduler", "default-scheduler", generated.COSCHEDULER_NAME)
@@ -28,22 +28,24 @@ _CPU_FIELDS = {"driver": ("cores", "coreLimit"), "executor": ("coreRequest", "co
 
 def pod_group(workload: Workload, spec: Json, path: Path) -> PodGroup | None:
     chosen = workload.chosen_scheduler
-    form = forms.POD_GROUP if chosen == forms.NAME else coscheduling.POD_GROUP if chosen in _COSCHEDULERS else None
-    has_options = form is forms.POD_GROUP
+    gang_api = (
+        gang_apis.POD_GROUP if chosen == gang_apis.NAME else coscheduling.POD_GROUP if chosen in _COSCHEDULERS else None
+    )
+    has_options = gang_api is gang_apis.POD_GROUP
     pod_sets = workload.pod_sets[1:] if has_options and spec.get("mode") == "client" else workload.pod_sets
-    if form is None or (has_options and generated.joins_pod_group(pod_sets[0])):
+    if gang_api is None or (has_options and generated.joins_pod_group(pod_sets[0])):
         return None
     counts = {each.name: 1 if each.name == "driver" else _executors(spec) for each in pod_sets}
     reserved = _reserved(spec, counts)
     amounts = generated.written_amounts(workload.subject, spec, _OPTIONS, "resources") if has_options else []
     needed = generated.sum_of((each.initial_replicas, each.request) for each in pod_sets)
     return generated.pod_group_of(
-        workload.subject.name, form, Count("minMember", 1, ()), reserved, path, amounts
+        workload.subject.name, gang_api, Count("minMember", 1, ()), reserved, path, amounts
     )._replace(
         queue=string(dig(spec, _OPTIONS, "queue")) if has_options else "",
         queue_path=(*path, _OPTIONS, "queue"),
-        condition=f"the Spark operator uses {form.title}",
-        gaps=[] if amounts or reserved is None or needed is None else _gaps(form, reserved, needed, spec, path),
+        condition=f"the Spark operator uses {gang_api.title}",
+        gaps=[] if amounts or reserved is None or needed is None else _gaps(gang_api, reserved, needed, spec, path),
     )
 
 
@@ -74,7 +76,7 @@ def _reserved(spec: Json, counts: dict[str, int | None]) -> Resources | None:
     return dict(canonical(name, amount) for name, amount in nanos.items() if amount)
 
 
-def _gaps(form: Form, reserved: Resources, needed: Resources, spec: Json, path: Path) -> list[Problem]:
+def _gaps(gang_api: GangApi, reserved: Resources, needed: Resources, spec: Json, path: Path) -> list[Problem]:
     # Spark's default overhead is always left out, and that alone is not worth a finding.
     short = [name for name in in_reading_order(needed) if reserved.get(name, 0) * 2 < needed[name]]
     if not short:
@@ -85,9 +87,13 @@ def _gaps(form: Form, reserved: Resources, needed: Resources, spec: Json, path: 
     text = f"minResources holds {amount} of the {spell(name, needed[name])} {plain(kubernetes_name(name))} needed"
     text += " (Spark's sizes are read as Kubernetes quantities)" if name == "memory" else ""
     text += "; executors may find no room"
-    if form is not forms.POD_GROUP:
-        mend = "Set each role's cores and memory, in M or G (both Spark and Kubernetes read those)"
-        return [Problem((*path, "batchScheduler"), text, mend)]
+    if gang_api is not gang_apis.POD_GROUP:
+        remediation = "Set each role's cores and memory, in M or G (both Spark and Kubernetes read those)"
+        return [Problem((*path, "batchScheduler"), text, remediation)]
     resources = as_min_resource(needed)
-    mend = f"Set {_OPTIONS}.resources to {listing(f'{plain(name)}: {amount}' for name, amount in resources.items())}"
-    return [Problem((*path, "batchScheduler"), text, mend, fix("set", (*path, _OPTIONS, "resources"), resources))]
+    remediation = (
+        f"Set {_OPTIONS}.resources to {listing(f'{plain(name)}: {amount}' for name, amount in resources.items())}"
+    )
+    return [
+        Problem((*path, "batchScheduler"), text, remediation, fix("set", (*path, _OPTIONS, "resources"), resources))
+    ]

@@ -12,7 +12,7 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.spark_conf import ANNOTATION_PREFIXES, with_spark_conf
 from webhook.core.kinds.spark_sizes import ROLES
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind, Run
+from webhook.core.model.kind import Kind, RunIdentity
 from webhook.core.model.podset import PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -28,7 +28,7 @@ _EXACT_CPU_SINCE = (24, 7)
 def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(obj.get("spec"))
     pod_sets = [_pod_set(subject, spec, role) for role in _ALL_ROLES if role in spec]
-    return Workload(subject, pod_sets, strays=[metadata_at(obj, ())], operator=_OPERATOR)
+    return Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_OPERATOR)
 
 
 def _pod_set(subject: Subject, spec: Json, role: str) -> PodSet:
@@ -110,7 +110,7 @@ KINDS: tuple[Kind, ...] = (
         templates=tuple(("spec", role, "podOverrides", "metadata") for role in _ALL_ROLES),
         settings=(("spec", "sparkConf"),),
         setting_prefixes=ANNOTATION_PREFIXES,
-        run=Run(("spark-app-selector",)),
+        run=RunIdentity(("spark-app-selector",)),
         has_finished=status.by_state("phase"),
         shows_pods=False,
     ),

@@ -12,13 +12,13 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
-from webhook.core.model.form import Form
-from webhook.core.model.kind import Kind, Run, Switch, hint
+from webhook.core.model.gang_api import GangApi
+from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
 from webhook.core.model.lineage import Lineage
 from webhook.core.model.podset import PodSet, pod_set_of
-from webhook.core.model.workload import Blueprint, Part, PodGroup, Release, Workload
+from webhook.core.model.workload import Part, PodGroup, Release, RuntimeRef, Workload
 from webhook.core.schedulers import coscheduling
-from webhook.core.schedulers.volcano import forms
+from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -59,34 +59,36 @@ def _runtime(obj: Json, subject: Subject, context: Context) -> Workload:
     subject = Subject(obj, subject.arrival._replace(application="accepted", scope=scope))
     spec = mapping(obj.get("spec"))
     pod_sets = _pod_sets(subject, spec, ("spec",), {})
-    strays = [
+    outer_metadata = [
         metadata_at(obj, ()),
         metadata_at(obj, ("spec", "template")),
         *find(obj, (*_JOBS, "template", "metadata")),
     ]
     return Workload(
-        subject, pod_sets, _pod_group(spec, ("spec",), pod_sets, {}), strays, parts=_parts(spec, pod_sets, {})
+        subject, pod_sets, _pod_group(spec, ("spec",), pod_sets, {}), outer_metadata, parts=_parts(spec, pod_sets, {})
     )
 
 
 def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
     reference = mapping(dig(obj, *_REFERENCE))
-    blueprint = Blueprint(
+    runtime_ref = RuntimeRef(
         string(reference.get("kind")) or CLUSTER_RUNTIMES.kind, string(reference.get("name")), _REFERENCE
     )
-    known = context.runtimes.get(subject.home, {}) if blueprint.kind == RUNTIMES.kind else context.cluster_runtimes
-    runtime = known.get(blueprint.name)
-    strays = [metadata_at(obj, ()), *find(obj, (*_PATCHED_JOBS, "template", "metadata"))]
+    known = context.runtimes.get(subject.home, {}) if runtime_ref.kind == RUNTIMES.kind else context.cluster_runtimes
+    runtime = known.get(runtime_ref.name)
+    outer_metadata = [metadata_at(obj, ()), *find(obj, (*_PATCHED_JOBS, "template", "metadata"))]
     if runtime is None:
         alone = [
             pod_set_of(subject, each.path, each.template, None, "".join(each.targets[:1])) for each in _patches(obj)
         ]
         pod_sets = [each._replace(has_own_app_id=True, has_hidden_metadata=True) for each in alone if each.annotations]
-        return Workload(subject, pod_sets, strays=strays, missing_blueprint=blueprint)
+        return Workload(subject, pod_sets, outer_metadata=outer_metadata, missing_runtime=runtime_ref)
     pod_sets = _pod_sets(subject, runtime, _REFERENCE, obj)
     pod_group, parts = _pod_group(runtime, _REFERENCE, pod_sets, obj), _parts(runtime, pod_sets, obj)
     stranded = {} if pod_group or parts else _stranded_minimum(obj)
-    workload = Workload(subject, pod_sets, pod_group, strays, blueprint=blueprint, parts=parts, stranded=stranded)
+    workload = Workload(
+        subject, pod_sets, pod_group, outer_metadata, runtime_ref=runtime_ref, parts=parts, stranded=stranded
+    )
     return workload._replace(other_releases=list(_other_releases(subject, runtime, obj)))
 
 
@@ -118,7 +120,7 @@ def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
     for (_, replicated), role in zip(find(runtime, _JOBS[1:]), pod_sets, strict=True):
         count = None if not job and _takes_nodes(replicated, policy) else _count(replicated, policy, job)
         if part := jobset.one_job(role, count, patched.get(role.name) or jobset.job_metadata(replicated, role)):
-            condition = _condition(forms.POD_GROUP, [role])
+            condition = _condition(gang_apis.POD_GROUP, [role])
             parts.append(Part(part.pod_set, part.pod_group._replace(condition=condition)))
     return parts
 
@@ -128,8 +130,8 @@ def _stranded_minimum(job: Json) -> dict[str, Problem]:
     for path, holder in [metadata_at(job, ()), *_job_set_metadata(job)]:
         if key in mapping(holder.get("annotations")):
             text = f"{key} never reaches a Job; {VOLCANO.title} reads it from the pod's direct owner, and takes 1"
-            mend = "Give the runtime a podGroupPolicy instead"
-            return {VOLCANO.name: Problem((*path, "annotations", key), text, mend, on_key=True)}
+            remediation = "Give the runtime a podGroupPolicy instead"
+            return {VOLCANO.name: Problem((*path, "annotations", key), text, remediation, on_key=True)}
     return {}
 
 
@@ -224,9 +226,9 @@ def _patched(pod_set: PodSet, patches: list[_Patch]) -> PodSet:
 
 def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> PodGroup | None:
     chosen = [
-        form
-        for form in (forms.POD_GROUP, coscheduling.POD_GROUP)
-        if dig(runtime, "podGroupPolicy", form.scheduler) is not None
+        gang_api
+        for gang_api in (gang_apis.POD_GROUP, coscheduling.POD_GROUP)
+        if dig(runtime, "podGroupPolicy", gang_api.scheduler) is not None
     ]
     if not chosen or not pod_sets:
         return None
@@ -248,11 +250,13 @@ def _pod_group(runtime: Json, root: Path, pod_sets: list[PodSet], job: Json) -> 
     )
 
 
-def _condition(form: Form, pod_sets: list[PodSet]) -> str:
+def _condition(gang_api: GangApi, pod_sets: list[PodSet]) -> str:
     """Trainer never sets schedulerName, and a PodGroup holds back only the pods of its own scheduler."""
-    name = generated.scheduler_name_for(form)
+    name = generated.scheduler_name_for(gang_api)
     return (
-        "" if all(each.spec.get("schedulerName") == name for each in pod_sets) else f"{form.title} schedules the pods"
+        ""
+        if all(each.spec.get("schedulerName") == name for each in pod_sets)
+        else f"{gang_api.title} schedules the pods"
     )
 
 
@@ -275,9 +279,9 @@ def _runtime_kind(kind: ClusterKind) -> Kind:
         _runtime,
         _SCHEDULERS,
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
-        strays=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
+        outer_metadata=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
         switches=tuple(Switch(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]),
-        run=Run(repeats=True, is_blueprint=True),
+        run=RunIdentity(repeats=True, is_training_runtime=True),
         lineage=Lineage(),
         shows_pods=False,
     )

@@ -16,11 +16,11 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
 from webhook.core.model.context import PRIORITIES, Context
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
-from webhook.core.model.kind import Kind, Run, Switch
+from webhook.core.model.kind import Kind, RunIdentity, Switch
 from webhook.core.model.minimums import Subgroups
-from webhook.core.model.podset import PodSet, Start, pod_set_of
+from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
-from webhook.core.schedulers.volcano.forms import JOB
+from webhook.core.schedulers.volcano.gang_apis import JOB
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 
@@ -109,8 +109,8 @@ def _refused_order(root: Path, tasks: list[_Task]) -> Problem | None:
             path, said = (*paths[name], index), f"task {quote(name)} depends on {quote(other)}"
             if other not in awaited and are_all_named and not is_unknown(other):
                 meant = closest(other, [each for each in awaited if each != name][:100])
-                mend = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
-                return Problem(path, f"{said}, which is no task; {outcome}", mend)
+                remediation = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
+                return Problem(path, f"{said}, which is no task; {outcome}", remediation)
             if times[other] > 1:
                 return Problem(path, f"{said} more than once; {outcome}", "Name it once")
     try:
@@ -129,11 +129,11 @@ def _lower(root: Path, most: int, successes: int | None, first_wave: int) -> Adv
     """
     minimum = min(most, first_wave)
     edits = [Edit("set", (*root, "minAvailable"), minimum)]
-    mend = f"Set the Job's minAvailable: {minimum}"
+    remediation = f"Set the Job's minAvailable: {minimum}"
     if successes:
         edits.append(Edit("set", (*root, "minSuccess"), successes))
-        mend += f", and minSuccess: {successes} so that a failed task still fails it"
-    return Advice(mend, Fix(tuple(edits)))
+        remediation += f", and minSuccess: {successes} so that a failed task still fails it"
+    return Advice(remediation, Fix(tuple(edits)))
 
 
 def _broken_order(root: Path, tasks: list[_Task]) -> Iterator[Problem]:
@@ -144,8 +144,10 @@ def _broken_order(root: Path, tasks: list[_Task]) -> Iterator[Problem]:
         name = task.pod_set.name
         if task.minimum == 0 and task.pod_set.replicas and task.pod_set.start.waits and name in dependents:
             text = f"task {quote(name)} has minAvailable 0, so {quote(dependents[name])} does not wait for it"
-            mend = "Remove it, lower the Job's minAvailable to the pods that wait for nothing, and set minSuccess"
-            yield Problem((*root, *task.role.path), text, mend)
+            remediation = (
+                "Remove it, lower the Job's minAvailable to the pods that wait for nothing, and set minSuccess"
+            )
+            yield Problem((*root, *task.role.path), text, remediation)
 
 
 def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
@@ -153,7 +155,7 @@ def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
     name = string(task.get("name")) or f"default{index}"
     replicas = integer(task.get("replicas"), 0)
     awaited = mapping(task.get("dependsOn"))
-    start = Start(tuple(map(string, sequence(awaited.get("name")))), awaited.get("iteration") == "any")
+    start = StartOrder(tuple(map(string, sequence(awaited.get("name")))), awaited.get("iteration") == "any")
     pod_set = pod_set_of(subject, (*root, *path, "template"), mapping(task.get("template")), replicas, name, start)
     partitions = mapping(task.get("partitionPolicy"))
     counts = [
@@ -226,5 +228,5 @@ def _kind(name: str, root: Pattern) -> Kind:
 
 KINDS: tuple[Kind, ...] = (
     _kind("Job", ("spec",))._replace(has_finished=status.by_state("state", "phase"), shows_pod_group=True),
-    _kind("CronJob", ("spec", "jobTemplate", "spec"))._replace(run=Run(repeats=True), shows_pods=False),
+    _kind("CronJob", ("spec", "jobTemplate", "spec"))._replace(run=RunIdentity(repeats=True), shows_pods=False),
 )

@@ -96,4 +96,4 @@ PRIORITIES = ClusterKind(
 VOLCANO_QUEUES = ClusterKind("volcano_queues", "scheduling.volcano.sh/v1beta1", "Queue", False, _volcano_queue)
 RUNTIMES = ClusterKind("runtimes", "trainer.kubeflow.org/v1alpha1", "TrainingRuntime", True, _spec)
 CLUSTER_RUNTIMES = ClusterKind("cluster_runtimes", RUNTIMES.api_version, "ClusterTrainingRuntime", False, _spec)
-BLUEPRINTS = (RUNTIMES, CLUSTER_RUNTIMES)  # what other workloads take their pods from
+TRAINING_RUNTIMES = (RUNTIMES, CLUSTER_RUNTIMES)  # what other workloads take their pods from

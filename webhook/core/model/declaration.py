@@ -10,7 +10,7 @@ from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import Resources, add, canonical
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 
 
 class Amount:
@@ -125,7 +125,7 @@ class Declaration:
 
     def __init__(
         self,
-        form: Form,
+        gang_api: GangApi,
         groups: list[Group],
         counts: Sequence[Count] = (),
         *,
@@ -136,7 +136,7 @@ class Declaration:
         weight: int = 0,
     ) -> None:
         """`counts` are those that belong to no one group."""
-        self.form: Final = form
+        self.gang_api: Final = gang_api
         self.groups: Final = groups
         self.whole: Final = whole  # every group could be read
         self.templated: Final = templated  # a template hides part of the ask

@@ -16,8 +16,8 @@ class Finding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return spell_message(self.rule, self.problem.text, self.problem.mend)
+        return spell_message(self.rule, self.problem.text, self.problem.remediation)
 
 
-def spell_message(rule: str, text: str, mend: str) -> str:
-    return f"{rule}: {text}. {mend}."
+def spell_message(rule: str, text: str, remediation: str) -> str:
+    return f"{rule}: {text}. {remediation}."

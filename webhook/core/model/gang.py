@@ -8,10 +8,10 @@ from webhook.core.base.shapes import Path, total
 from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, add, raise_to
 from webhook.core.model.declaration import Count, Declaration
-from webhook.core.model.form import Form
-from webhook.core.model.landing import Landing
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.live import Relation
 from webhook.core.model.podset import Generated, PodSet
+from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.workload import PodGroup, Workload
 
 
@@ -64,15 +64,15 @@ class Gang(NamedTuple):
     relation: Relation | None = None  # to the live application that it joins
     is_new: bool | None = True  # see engine.is_new_application
     is_unseen: bool = False  # its pods have gone to another scheduler
-    landings: Sequence[Landing] | None = None  # several where the user is unknown; None without queue data
+    assignments: Sequence[QueueAssignment] | None = None  # several where the user is unknown; None without queue data
 
     @property
     def subject(self) -> Subject:
         return self.workload.subject
 
     @property
-    def form(self) -> Form:
-        return self.declaration.form
+    def gang_api(self) -> GangApi:
+        return self.declaration.gang_api
 
     @property
     def is_shadowed(self) -> bool:
@@ -101,7 +101,7 @@ class Gang(NamedTuple):
     @property
     def count_source(self) -> str:
         """The words that tell where a group's minMember is set, if not in the group."""
-        source = self.generated.count_source if self.generated else self.form.count_source
+        source = self.generated.count_source if self.generated else self.gang_api.count_source
         return f" ({source})" if source else ""
 
     @property
@@ -118,15 +118,15 @@ class Gang(NamedTuple):
         return (self.pod_group.queue_path if self.pod_group else ()) or (*self.paths[0], "queue")
 
     @property
-    def landing(self) -> Landing | None:
+    def assignment(self) -> QueueAssignment | None:
         """In the only queue that the gang can reach."""
-        placed = [landing for landing in self.landings or () if landing.queue]
-        return placed[0] if len({landing.queue for landing in placed}) == 1 else None
+        placed = [assignment for assignment in self.assignments or () if assignment.queue]
+        return placed[0] if len({assignment.queue for assignment in placed}) == 1 else None
 
     @property
     def queue(self) -> str | None:
-        landing = self.landing
-        return landing.queue if landing else None
+        assignment = self.assignment
+        return assignment.queue if assignment else None
 
     def qualify(self, problem: Problem) -> Problem:
         """Where an operator may make no PodGroup at all, a problem says so, and is no error."""

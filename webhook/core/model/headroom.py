@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Limit
 from webhook.core.model.load import Load, Share, load_of_ask
+from webhook.core.model.queue_assignment import Limit
 
 _NO_SHARE = Share({})
 
@@ -47,7 +47,7 @@ def shrinking(gang: Gang, loads: Sequence[Load]) -> str:
     options = [
         (group.members - fit.members, fit, group)
         for group in gang.declaration.groups
-        if group.members and not gang.form.is_object and (fit := largest_fitting(group, loads)) and fit.members
+        if group.members and not gang.gang_api.is_object and (fit := largest_fitting(group, loads)) and fit.members
     ]
     if not options:
         return ""
@@ -60,6 +60,6 @@ def shrinking(gang: Gang, loads: Sequence[Load]) -> str:
 
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:
     """For limits on the ask."""
-    loads = [load_of_ask(gang.declaration, limit) for limit in limits if gang.form.has_placeholders]
+    loads = [load_of_ask(gang.declaration, limit) for limit in limits if gang.gang_api.has_placeholders]
     advice = shrinking(gang, loads) or "ask for less"
     return f"{advice[0].upper()}{advice[1:]}, or {otherwise}"

@@ -29,13 +29,13 @@ def hint(scheduler: Scheduler, holder: Pattern, key: str, value: str = "") -> Sw
     return Switch(scheduler, holder, key, value, is_hint=True)
 
 
-class Run(NamedTuple):
+class RunIdentity(NamedTuple):
     """What names one run: the uid of the object, and these labels of its pods."""
 
     labels: tuple[str, ...] = ()
     repeats: bool = False  # the object only starts runs, each through an object of its own
     is_several: Callable[[Json], bool] = lambda obj: False  # it makes several runs itself, as by restarting
-    is_blueprint: bool = False  # those objects name it, and may override what it says
+    is_training_runtime: bool = False  # those objects name it, and may override what it says
     restarts_to_resize: bool = False  # another number of pods ends the run, and begins a new one
 
 
@@ -45,13 +45,13 @@ class Kind(NamedTuple):
     extract: Callable[[Json, Subject, Context], Workload]
     schedulers: tuple[Scheduler, ...]  # the chart registers it while one of them is on
     templates: tuple[Pattern, ...] = ()  # the mappings that hold its pods' `labels` and `annotations`
-    strays: tuple[Pattern, ...] = ()  # other such mappings, beside the object's own metadata
+    outer_metadata: tuple[Pattern, ...] = ()  # other such mappings, beside the object's own metadata
     settings: tuple[Pattern, ...] = ()  # mappings in which a prefix turns a key into a pod annotation
     setting_prefixes: tuple[str, ...] = ()
     switches: tuple[Switch, ...] = ()
     is_gang: bool = False  # every object of the kind declares one
     fatal_amounts: Pattern = ()  # the resource list in which a negative amount brings the scheduler down
-    run: Run = Run()
+    run: RunIdentity = RunIdentity()
     lineage: Lineage | None = None  # set where its gang can be derived
     has_finished: Callable[[Json], bool] = lambda obj: False
     shows_pods: bool = True  # the task groups of what it owns were checked with it

@@ -17,7 +17,7 @@ class Owner(NamedTuple):
         return self.api_version.rpartition("/")[0]
 
 
-class Descent(NamedTuple):
+class Ownership(NamedTuple):
     owner: Owner
     role: str = ""  # the name of the pod's PodSet, in any letter case
     run: tuple[tuple[str, str], ...] = ()  # the labels, and the like, that tell one owner's runs apart
@@ -33,11 +33,11 @@ class Headcount(NamedTuple):
 
 class Lineage(NamedTuple):
     # From a pod's metadata. A kind whose pods lead to an object that it makes, as a CronJob's do, has none.
-    trace: Callable[[Json], Descent | None] | None = None
+    trace: Callable[[Json], Ownership | None] | None = None
     is_indirect: bool = False  # a Job or a StatefulSet may stand between, and must not be taken for the owner
-    narrow: Callable[[Json, Descent], Json] = lambda owner, descent: owner  # the owner as it is for one run
+    narrow: Callable[[Json, Ownership], Json] = lambda owner, ownership: owner  # the owner as it is for one run
     # By role in lower case, from the narrowed owner and the controller in between, which is empty unless it was read.
-    headcounts: Callable[[Json, Json, Descent], dict[str, Headcount]] = lambda owner, controller, descent: {}
+    headcounts: Callable[[Json, Json, Ownership], dict[str, Headcount]] = lambda owner, controller, ownership: {}
     needs_controller: Callable[[Json], bool] = lambda owner: False  # the owner's own status tells too little
     unshared_selectors: tuple[str, ...] = ()  # nodeSelector keys that differ between the pods of one role
 
@@ -48,10 +48,10 @@ def controller_of(metadata: Json) -> Owner | None:
     return Owner(*[string(chosen.get(field)) for field in ("apiVersion", "kind", "name", "uid")]) if chosen else None
 
 
-def from_controller(group: str, kind: str, metadata: Json, role: str = "") -> Descent | None:
+def from_controller(group: str, kind: str, metadata: Json, role: str = "") -> Ownership | None:
     """For pods that their workload owns directly."""
     owner = controller_of(metadata)
-    return Descent(owner, role) if owner and (owner.group, owner.kind) == (group, kind) else None
+    return Ownership(owner, role) if owner and (owner.group, owner.kind) == (group, kind) else None
 
 
 def count_at(holder: Json, *path: str) -> int:

@@ -8,9 +8,9 @@ from webhook.core.model.admitted import admitted_limit, placeholder_limit, place
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration, Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Limit
 from webhook.core.model.namespace_limits import MUST_BE_STATED, Quota, resource_quotas
 from webhook.core.model.podset import PodSet
+from webhook.core.model.queue_assignment import Limit
 from webhook.core.model.quota_scopes import Traits, placeholder_traits
 
 _ONE_POD = {"pods": 1}
@@ -43,11 +43,11 @@ def load_of_ask(declaration: Declaration, limit: Limit) -> Load:
 
 def loads_of(gang: Gang, context: Context) -> list[Load]:
     """On its queue's limits, and then on its namespace's. The gang must have an ask."""
-    landing = gang.landing
-    loads = [_on_queue(gang, limit, context) for limit in (landing.limits if landing else ())]
+    assignment = gang.assignment
+    loads = [_on_queue(gang, limit, context) for limit in (assignment.limits if assignment else ())]
     for quota in resource_quotas(gang, context):
         meter = _Meter(quota, context)
-        load = _with_placeholders(gang, meter) if gang.form.has_placeholders else _of_pods(gang, meter)
+        load = _with_placeholders(gang, meter) if gang.gang_api.has_placeholders else _of_pods(gang, meter)
         if not quota.scopes or any(load.amounts.values()):
             loads.append(load)
     return loads
@@ -55,8 +55,8 @@ def loads_of(gang: Gang, context: Context) -> list[Load]:
 
 def loads_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list[Load]:
     """A new gang's minimum, beside the pods of the old one. Those are its replicas, or at least its minimum."""
-    landing = gang.landing
-    on_queue = [Quota(limit, False, ()) for limit in (landing.limits if landing else ()) if not limit.doubt]
+    assignment = gang.assignment
+    on_queue = [Quota(limit, False, ()) for limit in (assignment.limits if assignment else ()) if not limit.doubt]
     loads = []
     for quota in on_queue + resource_quotas(gang, context):
         meter = _Meter(quota, context)
@@ -71,7 +71,7 @@ def loads_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list
 
 
 def _on_queue(gang: Gang, limit: Limit, context: Context) -> Load:
-    if not (gang.form.has_placeholders and context.limit_ranges):
+    if not (gang.gang_api.has_placeholders and context.limit_ranges):
         return load_of_ask(gang.declaration, limit)
     # The ask is what the declaration says, but the placeholders are placed with their defaults.
     amounts: Resources = {}
@@ -187,12 +187,12 @@ def _of_pods(gang: Gang, meter: _Meter) -> Load:
     sizes = [(meter.pod(each), _count(each)) for each in gang.members]
     amounts = meter.least(ask) if meter.counts_all(gang) else {}
     shares = {}
-    if gang.form.creates_all_pods:
+    if gang.gang_api.creates_all_pods:
         amounts = {}
         for member, (size, count) in zip(gang.members, sizes, strict=True):
             add(amounts, size, count)
             shares[member.name] = Share({}, size, count)
-    elif len(groups) == len(sizes) == 1 and not gang.form.is_object:
+    elif len(groups) == len(sizes) == 1 and not gang.gang_api.is_object:
         shares[groups[0].name] = Share(sizes[0][0])
         raise_to(amounts, {name: amount * ask["pods"] for name, amount in sizes[0][0].items()})
     else:

@@ -37,7 +37,7 @@ def look_alikes(workload: Workload, spelling: Spelling) -> list[LookAlike]:
     ]
     return found + [
         LookAlike(spelling, key, string(value), field, (*path, field, key), None)
-        for path, metadata in workload.strays
+        for path, metadata in workload.outer_metadata
         for field in _FIELDS
         for key, value in mapping(metadata.get(field)).items()
         if spelling.resembles(key)
@@ -78,7 +78,7 @@ def _is_settled(workload: Workload, spelling: Spelling) -> bool:
     pod_group = workload.pod_group
     if pod_group is None:
         return False
-    if pod_group.declaration.form.is_annotation:
+    if pod_group.declaration.gang_api.is_annotation:
         return spelling.on_owner
     return not (spelling.joins and pod_group.condition)
 

@@ -12,8 +12,8 @@ from webhook.core.model.admitted import placeholder_limit, placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Limit
 from webhook.core.model.podset import PodSet
+from webhook.core.model.queue_assignment import Limit
 from webhook.core.model.quota_scopes import placeholder_traits, pod_traits
 
 # Where a quota names one of these, every container must state it.
@@ -47,7 +47,7 @@ def resource_quotas(gang: Gang, context: Context) -> list[Quota]:
 def unstated(group: Group, gang: Gang, context: Context) -> dict[str, Limit]:
     """The resources for whose absence a quota refuses the group's placeholders, each with that quota."""
     lacking: dict[str, Limit] = {}
-    for quota in resource_quotas(gang, context) if gang.form.has_placeholders else ():
+    for quota in resource_quotas(gang, context) if gang.gang_api.has_placeholders else ():
         if quota.counts_placeholder(group, gang, context):
             size = (placeholder_limit if quota.counts_limits else placeholder_request)(group, gang.subject, context)
             lacking |= {name: quota.limit for name in MUST_BE_STATED if name in quota.limit.maxima and name not in size}
@@ -81,7 +81,7 @@ def _limited_resource(key: str) -> str | None:
 
 def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
     """What the namespace's LimitRanges say of pods and containers, each item with its LimitRange's name."""
-    ranges = context.limit_ranges.get(gang.subject.home, {}) if gang.form.has_placeholders else {}
+    ranges = context.limit_ranges.get(gang.subject.home, {}) if gang.gang_api.has_placeholders else {}
     return [
         (name, item)
         for name, listed in ranges.items()

@@ -14,7 +14,7 @@ from webhook.core.k8s.resources import Resources
 from webhook.core.model import keys
 
 
-class Start(NamedTuple):
+class StartOrder(NamedTuple):
     """When a role's pods are created. By default, all at once and at the outset."""
 
     after: tuple[str, ...] = ()  # the roles that must be running first
@@ -29,14 +29,14 @@ class Start(NamedTuple):
         return bool(self.after or self.after_finished)
 
 
-AT_ONCE = Start()
+AT_ONCE = StartOrder()
 
 
 class Leniency(NamedTuple):
     """Faults that an operator writes by default, and with which its workloads run today."""
 
     rules: frozenset[str]  # these warn at most
-    mends: Mapping[str, str]  # by rule, in place of the usual one
+    remediations: Mapping[str, str]  # by rule, in place of the usual one
 
 
 class Generated(NamedTuple):
@@ -61,7 +61,7 @@ class PodSet(NamedTuple):
     spec: Json
     request: Resources | None
     sized: bool  # otherwise `request` is only a lower bound
-    start: Start = AT_ONCE
+    start: StartOrder = AT_ONCE
     annotation_paths: Mapping[str, Path] = MappingProxyType({})  # for those written somewhere else
     has_own_app_id: bool = False  # something gives the pods an application id later
     stage: int = 0  # the roles of one stage get one such id
@@ -128,7 +128,7 @@ def app_id_of(labels: Json, annotations: Json) -> str:
 
 
 def pod_set_of(
-    subject: Subject, path: Path, template: Json, replicas: int | None, name: str = "", start: Start = AT_ONCE
+    subject: Subject, path: Path, template: Json, replicas: int | None, name: str = "", start: StartOrder = AT_ONCE
 ) -> PodSet:
     metadata, spec = mapping(template.get("metadata")), mapping(template.get("spec"))
     labels, annotations = mapping(metadata.get("labels")), mapping(metadata.get("annotations"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webhook.core.base.cache import Cache
 from webhook.core.k8s.resources import Resources
-from webhook.core.model.landing import Landing
+from webhook.core.model.queue_assignment import QueueAssignment
 
 
 class Acl(NamedTuple):
@@ -27,7 +27,7 @@ class UserLimit(NamedTuple):
     applications: int
 
 
-class Template(NamedTuple):
+class ChildTemplate(NamedTuple):
     sort_policy: str = ""
     maxima: Resources | None = None
     applications: int = 0
@@ -41,7 +41,7 @@ class Queue(NamedTuple):
     maxima: Resources | None
     applications: int  # the most that may run at once; 0 is any number
     sort_policy: str
-    template: Template  # for the leaves that are created below it
+    template: ChildTemplate  # for the leaves that are created below it
     user_limits: list[UserLimit]
 
     def lineage(self) -> list["Queue"]:
@@ -59,4 +59,4 @@ class PlacementRule(NamedTuple):
 class QueueConfig(NamedTuple):
     queues: dict[str, Queue]
     rules: list[PlacementRule]
-    landings: Cache[Hashable, list[Landing]]  # a memo: many gangs come from few users, namespaces and queues
+    assignments: Cache[Hashable, list[QueueAssignment]]  # a memo: many gangs come from few users, namespaces and queues

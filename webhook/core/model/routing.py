@@ -41,4 +41,4 @@ def other_scheduler(pod_set: PodSet, workload: Workload, scheduler: Scheduler, g
 def is_bypassed(gang: Gang) -> bool:
     """An annotation makes a PodGroup only for pods that name the scheduler, and these name none."""
     names = [scheduler_of(each, gang.workload) for each in gang.members]
-    return gang.form.is_annotation and set(names) == {DEFAULT_SCHEDULER}
+    return gang.gang_api.is_annotation and set(names) == {DEFAULT_SCHEDULER}

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from webhook.core.model.context import ClusterKind, Context
-from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Landing
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.live import Relation
 from webhook.core.model.podset import PodSet
+from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.spelling import Spelling, matches
 from webhook.core.model.workload import Workload
 
@@ -39,7 +39,7 @@ class Keys(NamedTuple):
 class Scheduler(NamedTuple):
     name: str  # in reports, and its switch in the chart
     title: str  # in messages
-    forms: tuple[Form, ...]
+    gang_apis: tuple[GangApi, ...]
     keys: Keys
     # The gangs among some workloads. With the flag, one for each application and not for each object.
     gather: Callable[[list[Workload], bool], list[Gang]]
@@ -48,7 +48,7 @@ class Scheduler(NamedTuple):
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
     # For pods that declare no gang, the gangs of one that it makes of them.
     imply: Callable[[Workload], list[Gang]] = lambda workload: []
-    land: Callable[[Gang, Context], Sequence[Landing] | None] = lambda gang, context: None
+    assign_queue: Callable[[Gang, Context], Sequence[QueueAssignment] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
     relate: Callable[[Gang, Context], Relation | None] = lambda gang, context: None  # to a live application
     watches: tuple[ClusterKind, ...] = ()

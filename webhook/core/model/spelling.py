@@ -15,7 +15,7 @@ class Spelling(NamedTuple):
     joins: bool = False  # it names the PodGroup that the pods join. Otherwise it shapes one that is made for them
     names_queue: bool = False
     on_owner: bool = False  # it is read from the pods' owner, and not from them
-    mend: str = ""  # where renaming is not enough
+    remediation: str = ""  # where renaming is not enough
     former_group: str = ""  # the releases whose PodGroups have this API group read the look-alikes
     also_read_by: tuple[str, ...] = ()  # so do the schedulers of these names
 

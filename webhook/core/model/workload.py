@@ -53,7 +53,7 @@ class Operator(NamedTuple):
     group_prefix: str = ""  # before a role, in the name of its group
 
 
-class Blueprint(NamedTuple):
+class RuntimeRef(NamedTuple):
     """Another object, from which a workload takes its pods."""
 
     kind: str
@@ -86,7 +86,7 @@ class Workload(NamedTuple):
     subject: Subject
     pod_sets: list[PodSet]
     pod_group: PodGroup | None = None
-    strays: Sequence[tuple[Path, Json]] = ()  # metadata that never reaches a pod
+    outer_metadata: Sequence[tuple[Path, Json]] = ()  # metadata that never reaches a pod
     operator: Operator | None = None
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
     misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
@@ -94,12 +94,12 @@ class Workload(NamedTuple):
     underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
     stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that never reach it
     unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render
-    blueprint: Blueprint | None = None
-    missing_blueprint: Blueprint | None = None  # it names this one, which is not known
+    runtime_ref: RuntimeRef | None = None
+    missing_runtime: RuntimeRef | None = None  # it names this one, which is not known
     other_releases: Sequence[Release] = ()  # those that would size it otherwise
     has_started: bool = False  # its automatic gang was reserved earlier, perhaps with another number of pods
     repeats: bool = False  # it only starts runs, one after another
-    is_blueprint: bool = False  # see Run
+    is_training_runtime: bool = False  # see Run
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
     rollout: Rollout | Upgrade | None = None
@@ -114,7 +114,7 @@ class Workload(NamedTuple):
         found = []
         for pod_set in self.pod_sets:
             found += [pod_set.annotations, pod_set.labels]
-        for _, metadata in self.strays:
+        for _, metadata in self.outer_metadata:
             found += [mapping(metadata.get("annotations")), mapping(metadata.get("labels"))]
         return found
 

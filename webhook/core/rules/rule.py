@@ -7,13 +7,13 @@ from webhook.core.base.problem import Problem
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Severity
-from webhook.core.model.form import Form
 from webhook.core.model.gang import Gang
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 
 
-class Scene:
+class WorkloadView:
     """One workload, as one scheduler would see it."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Scene:
         self.joined: Final = joined  # those of other objects that its pods are members of
 
 
-def every_form(form: Form) -> bool:
+def every_api(gang_api: GangApi) -> bool:
     return True
 
 
@@ -46,14 +46,14 @@ class Rule(NamedTuple):
     why: str
     example: str
     instead: str
-    covers: Callable[[Form], bool] = lambda form: form.has_placeholders
+    covers: Callable[[GangApi], bool] = lambda gang_api: gang_api.has_placeholders
     voids_ask: bool = False  # the scheduler would reserve nothing, or a wrong amount
     reads_cluster: bool = False  # its errors rest on what the cluster holds at present
     # Runs once per declaration, however many pods carry it. Its paths start at the declaration.
     on_declaration: Callable[[Declaration], Iterable[Problem]] | None = None
     # The paths of these two start at the object; Gang.anchor leads there from the declaration.
     on_gang: Callable[[Gang, Context], Iterable[Problem]] | None = None
-    on_workload: Callable[[Scene], Iterable[Problem]] | None = None  # once for each scheduler that it covers
+    on_workload: Callable[[WorkloadView], Iterable[Problem]] | None = None  # once for each scheduler that it covers
 
 
 Problems = list[tuple[Rule, Problem]]

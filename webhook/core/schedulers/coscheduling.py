@@ -2,7 +2,7 @@
 
 from webhook.core.base.shapes import string
 from webhook.core.model import context, keys
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.model.spelling import Spelling
@@ -10,7 +10,7 @@ from webhook.core.schedulers import podgroups
 
 _NAME, _TITLE = "coscheduling", "the coscheduling plugin"
 
-POD_GROUP = Form(
+POD_GROUP = GangApi(
     _NAME, _TITLE, "Coscheduling PodGroup", "PodGroup", podgroups.outcomes(_TITLE), is_object=True, needs_members=True
 )
 _LABEL = Spelling(
@@ -19,7 +19,7 @@ _LABEL = Spelling(
     "pod-group[.]scheduling[.]|scheduling[.](x-|sigs[.])k8s[.]io/pod.?group.?(name)?$",
     "in its present releases the pods join no PodGroup",
     joins=True,
-    mend=f"Create a PodGroup, and name it in the label {keys.COSCHEDULING_LABELS[0]}",
+    remediation=f"Create a PodGroup, and name it in the label {keys.COSCHEDULING_LABELS[0]}",
     former_group="scheduling.sigs.k8s.io",
     also_read_by=("koord-scheduler",),
 )
@@ -32,11 +32,11 @@ def _joined(pod_set: PodSet) -> list[str]:
 COSCHEDULING = Scheduler(
     _NAME,
     _TITLE,
-    forms=(POD_GROUP,),
+    gang_apis=(POD_GROUP,),
     keys=Keys(spellings=(_LABEL,), also_read=keys.COSCHEDULING_LABELS),
     gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
     joined=_joined,
-    watches=context.BLUEPRINTS,
+    watches=context.TRAINING_RUNTIMES,
     words=("k8s.io/pod",),
     joining_words=("podgroup", "pod-group"),
 )

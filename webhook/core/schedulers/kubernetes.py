@@ -1,14 +1,14 @@
 """The gangs of Kubernetes' own scheduler."""
 
 from webhook.core.base.shapes import dig, string
-from webhook.core.model.form import Form
+from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers import podgroups
 
 _NAME, _TITLE = "kubernetes", "the scheduler"
 
-POD_GROUP = Form(
+POD_GROUP = GangApi(
     _NAME,
     _TITLE,
     "Kubernetes PodGroup",
@@ -29,7 +29,7 @@ def _joined(pod_set: PodSet) -> list[str]:
 KUBERNETES = Scheduler(
     _NAME,
     _TITLE,
-    forms=(POD_GROUP,),
+    gang_apis=(POD_GROUP,),
     keys=Keys(),
     gather=lambda workloads, _: podgroups.gather(_NAME, _joined, workloads),
     joined=_joined,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from webhook.core.base.subject import Subject
-from webhook.core.model.form import Outcomes
 from webhook.core.model.gang import Gang
+from webhook.core.model.gang_api import Outcomes
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 
@@ -44,7 +44,7 @@ def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: lis
         (workload, pod_group)
         for whole in workloads
         for workload in [whole, *map(whole.narrowed_to, whole.parts)]
-        if (pod_group := workload.pod_group) and pod_group.declaration.form.scheduler == scheduler
+        if (pod_group := workload.pod_group) and pod_group.declaration.gang_api.scheduler == scheduler
     ]
     if not declaring:
         return []

@@ -81,7 +81,7 @@ def _screen(diagnosis: Diagnosis, colour: bool) -> str:
     headline = f"{diagnosis.subject.label} {_STATES[state]}" + (f": {cause.name}" if cause else "")
     lines = [paint(headline, _STYLES[state], colour)]
     if cause:
-        lines += [*_wrapped("why", cause.text), *_wrapped("to do", cause.mend)]
+        lines += [*_wrapped("why", cause.text), *_wrapped("to do", cause.remediation)]
         lines += _wrapped("at", cause.field) if cause.field else []
     if timing := _timing(diagnosis):
         lines += _wrapped("time", timing)

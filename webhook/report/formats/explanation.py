@@ -15,7 +15,7 @@ def render(explanation: Explanation, where: str) -> Iterator[str]:
     gang = explanation.gang
     name = "/".join(filter(None, (gang.subject.namespace, gang.subject.name)))
     queue = f", queue {plain(gang.queue)}" if gang.queue else ""
-    yield f"{plain(gang.subject.kind)} {plain(name)} ({where}): {gang.form.scheduler}{queue}"
+    yield f"{plain(gang.subject.kind)} {plain(name)} ({where}): {gang.gang_api.scheduler}{queue}"
     yield from table(list(_group_rows(gang)))
     if gang.ask is None:
         yield (
@@ -28,12 +28,12 @@ def render(explanation: Explanation, where: str) -> Iterator[str]:
     if gang.reserved is None:
         yield "  not reserved: service.disableGangScheduling is set"
     for device, number, megabytes in explanation.devices:
-        misread = f"memory that {gang.form.title} misreads"
+        misread = f"memory that {gang.gang_api.title} misreads"
         size = misread if megabytes is None else f"{megabytes} MB = {number * megabytes} MB"
         yield f"  devices: {number} x {device} with {size}"
     if explanation.rejection:
         yield f"  rejected: {explanation.rejection}"
-    elif gang.landings is not None and gang.landing is None:
+    elif gang.assignments is not None and gang.assignment is None:
         yield "  queue: depends on the user or the namespace, which the files do not give"
     for gauge in explanation.gauges:
         yield from _gauge(gauge)
@@ -51,7 +51,7 @@ def _group_rows(gang: Gang) -> Iterator[list[str]]:
         is_known = not (is_hidden or any(amount.is_template or amount.error for amount in group.amounts))
         total = "= " + (_without_pods(group.ask()) if is_known and group.times is not None else "?")
         each = _without_pods(group.size) if is_known else "?"
-        size = ("pod" if group.members == 1 else "pods") if gang.form.is_object else f"x {each}"
+        size = ("pod" if group.members == 1 else "pods") if gang.gang_api.is_object else f"x {each}"
         yield [plain(group.name or "?"), f"{members} {size}", total]
 
 
@@ -70,7 +70,7 @@ def _gauge(gauge: Gauge) -> Iterator[str]:
 
 
 def _verdict(explanation: Explanation) -> Iterator[str]:
-    gang, landing = explanation.gang, explanation.gang.landing
+    gang, assignment = explanation.gang, explanation.gang.assignment
     fits = "within the limits, but see below" if explanation.is_contradicted else "fits"
     if explanation.refuser:
         yield f"  does not fit: {explanation.refuser} refuses the placeholders, however few"
@@ -83,5 +83,5 @@ def _verdict(explanation: Explanation) -> Iterator[str]:
             yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
             if fit.cuts_pods:
                 yield "    if it runs no more pods than that"
-    elif landing and landing.is_described and not any(each.rejection for each in gang.landings or ()):
+    elif assignment and assignment.is_described and not any(each.rejection for each in gang.assignments or ()):
         yield f"  {fits}: no limit applies"

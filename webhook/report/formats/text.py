@@ -62,7 +62,9 @@ def render_finding(finding: ReportedFinding, colour: bool) -> str:
     margin = " " * (len(str(position.line)) + 2 if position else 2)
     if position:
         lines += _excerpt(position, margin, finding.severity, colour)
-    lines.append(f"{margin} = {finding.mend}{paint(_FIX_NOTES[finding.fix], 'dim', colour and bool(finding.fix))}")
+    lines.append(
+        f"{margin} = {finding.remediation}{paint(_FIX_NOTES[finding.fix], 'dim', colour and bool(finding.fix))}"
+    )
     return "\n".join(lines)
 
 

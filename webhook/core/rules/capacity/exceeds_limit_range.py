@@ -20,7 +20,7 @@ _MOST_ORDERS = 8
 class _Breach(NamedTuple):
     resource: str
     words: str
-    mend: str
+    remediation: str
     distance: int = 0
 
 
@@ -52,7 +52,7 @@ def _of_placeholders(gang: Gang, items: list[tuple[str, Json]], context: Context
                 )
                 path = amount.path if amount else (*group.path, "minResource")
                 overrun = Overrun((gang.app_id, group.name, name, breach.words), {resource: breach.distance})
-                yield gang.anchor(Problem(path, text, breach.mend, doubtful=not is_sure, overrun=overrun))
+                yield gang.anchor(Problem(path, text, breach.remediation, doubtful=not is_sure, overrun=overrun))
 
 
 def _breaches(size: Resources, item: Json, defaults: Defaults) -> Iterator[_Breach]:
@@ -104,8 +104,8 @@ def _of_pods(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Ite
                         f"LimitRange {quote(name)}; the API server would refuse it"
                     )
                     overrun = Overrun((pod_set.path, name), {resource: limit[resource] - most[resource]})
-                    mend = "State a lower limit on each container"
-                    yield Problem(pod_set.path, text, mend, on_key=True, doubtful=is_doubtful, overrun=overrun)
+                    remediation = "State a lower limit on each container"
+                    yield Problem(pod_set.path, text, remediation, on_key=True, doubtful=is_doubtful, overrun=overrun)
 
 
 RULE: Rule = Rule(

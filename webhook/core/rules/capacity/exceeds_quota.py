@@ -8,7 +8,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import shrinking
 from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import unstated
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -26,7 +26,7 @@ def _has_limits(gang: Gang, context: Context) -> bool:
     """Beside a queue's maximum on the ask as it is declared."""
     if gang.subject.home in context.quotas or gang.subject.home in context.limit_ranges:
         return True
-    return any(not limit.rejects for landing in gang.landings or () for limit in landing.limits)
+    return any(not limit.rejects for assignment in gang.assignments or () for limit in assignment.limits)
 
 
 def _is_first(gang: Gang) -> bool:
@@ -42,12 +42,14 @@ def _unstated(gang: Gang, context: Context) -> Iterator[Problem]:
             name, needed = kubernetes_name(resource), demand.largest.get(resource) if demand else None
             text = (
                 f"{group.label} has no {name}, which every pod must state under {quota.name}; "
-                f"{gang.form.outcomes.over_quota}"
+                f"{gang.gang_api.outcomes.over_quota}"
             )
             path, enough = (*group.path, "minResource", name), spell_enough(resource, needed) if needed else None
-            mend = f'Set "{name}": "{enough}"' if enough else f"Add {name} to minResource, and to the pods"
+            remediation = f'Set "{name}": "{enough}"' if enough else f"Add {name} to minResource, and to the pods"
             overrun = Overrun((gang.app_id, group.name, resource), {})
-            yield gang.anchor(Problem(path, text, mend, fix("set", path, enough) if enough else None, overrun=overrun))
+            yield gang.anchor(
+                Problem(path, text, remediation, fix("set", path, enough) if enough else None, overrun=overrun)
+            )
 
 
 def _too_large(gang: Gang, passed: list[Load], loads: list[Load]) -> Problem:
@@ -61,9 +63,9 @@ def _too_large(gang: Gang, passed: list[Load], loads: list[Load]) -> Problem:
     amounts = {
         f"{each.limit.name} {name}": over for each in passed for name, over in each.limit.overrun(each.amounts).items()
     }
-    mend = f"{raised}, or {shrinking(gang, loads) or 'ask for less'}"
+    remediation = f"{raised}, or {shrinking(gang, loads) or 'ask for less'}"
     is_doubtful = all(each.limit.doubt for each in passed)
-    return Problem(gang.paths[0], text, mend, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts))
+    return Problem(gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts))
 
 
 def _fullness(load: Load) -> int:
@@ -73,16 +75,21 @@ def _fullness(load: Load) -> int:
 
 def _words(gang: Gang, load: Load) -> tuple[str, str]:
     """What is counted, and what would come of it."""
-    form = gang.form
+    gang_api = gang.gang_api
     if load.at_outset is None:
         counted = "the ask is" if load.amounts == gang.ask else "with a LimitRange's defaults, the placeholders are"
         return counted, "the gang could never be complete"
-    if not form.has_placeholders:
-        return "all the replicas together are" if form.creates_all_pods else "the minimum is", form.outcomes.over_quota
+    if not gang_api.has_placeholders:
+        return (
+            "all the replicas together are" if gang_api.creates_all_pods else "the minimum is",
+            gang_api.outcomes.over_quota,
+        )
     if load.only == "pods":
         return "the pods are", "some of them would be refused"
     is_lost = load.limit.overrun(load.at_outset)
-    outcome = form.outcomes.over_quota if is_lost else "later pods would be refused while placeholders hold the quota"
+    outcome = (
+        gang_api.outcomes.over_quota if is_lost else "later pods would be refused while placeholders hold the quota"
+    )
     return "the placeholders are" if load.only else "placeholders and pods together are", outcome
 
 
@@ -98,7 +105,7 @@ RULE: Rule = Rule(
     pods and placeholders that are sure to meet them.""",
     example='# the quota has pods: 10, and the Job parallelism: 8\n{"name": "workers", "minMember": 8, ...}',
     instead='# the Job has parallelism: 5\n{"name": "workers", "minMember": 5, ...}',
-    covers=every_form,
+    covers=every_api,
     reads_cluster=True,
     on_gang=check,
 )

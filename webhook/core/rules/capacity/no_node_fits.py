@@ -19,7 +19,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     for group in gang.declaration.groups:
         eligible = nodes.eligible(group.placement, group.size)
         reachable |= eligible
-        if gang.form.is_object or not group.members:
+        if gang.gang_api.is_object or not group.members:
             continue
         size = {name: amount for name, amount in group.size.items() if name != "pods" and not is_share(name)}
         room = nodes.room(eligible, size, group.members)
@@ -32,8 +32,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 )
             else:
                 cause = "no node matches its selector, affinity and tolerations"
-            mend = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
-            yield gang.anchor(Problem(group.path, f"{group.label}: {cause}; {outcome}", mend))
+            remediation = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
+            yield gang.anchor(Problem(group.path, f"{group.label}: {cause}; {outcome}", remediation))
     for name, amount in gang.reserved.items() if fits else ():
         if name != "pods" and not is_share(name) and amount > (total := nodes.total(reachable, name)):
             text = (
@@ -52,6 +52,6 @@ RULE: Rule = Rule(
     Cordoned and unready nodes count as available.""",
     example='# the largest node has 32 cores\n"minResource": {"cpu": "48"}',
     instead='"minResource": {"cpu": "24"}',
-    covers=lambda form: form.has_amounts,
+    covers=lambda gang_api: gang_api.has_amounts,
     on_gang=check,
 )

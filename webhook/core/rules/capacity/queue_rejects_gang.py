@@ -6,64 +6,64 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import shrink_advice
-from webhook.core.model.landing import Landing
+from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.start_order import least_request
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 _OUTGROWN = "this run's further pods would wait, and a new run would be rejected"
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    if not gang.landings or (ask := gang.new_reservation) is None:
+    if not gang.assignments or (ask := gang.new_reservation) is None:
         return
     problems = []
     # Where the user is unknown there are several ways it could go, and all must end badly.
-    for landing in gang.landings:
-        found = [*_rejected(gang, landing), *_over_maximum(gang, ask, landing)] or [*_pods_over(gang, landing)]
+    for assignment in gang.assignments:
+        found = [*_rejected(gang, assignment), *_over_maximum(gang, ask, assignment)] or [*_pods_over(gang, assignment)]
         if not found:
             return
         problems.append(min(found, key=lambda problem: problem.doubtful))
     yield problems[0]._replace(doubtful=any(problem.doubtful for problem in problems))
 
 
-def check_plain_pods(scene: Scene) -> Iterator[Problem]:
-    for gang in scene.scheduler.imply(scene.workload):
-        for problem in check(gang._replace(landings=scene.scheduler.land(gang, scene.context)), scene.context):
+def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
+    for gang in view.scheduler.imply(view.workload):
+        for problem in check(gang._replace(assignments=view.scheduler.assign_queue(gang, view.context)), view.context):
             # Admission denies only what declares a gang.
             yield problem._replace(doubtful=True) if gang.subject.final else problem
 
 
-def _rejected(gang: Gang, landing: Landing) -> Iterator[Problem]:
-    if landing.rejection:
-        reason, mend, doubtful_outcome, is_temporary = landing.rejection
+def _rejected(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
+    if assignment.rejection:
+        reason, remediation, doubtful_outcome, is_temporary = assignment.rejection
         declarers = gang.declarers
         path = declarers[0].path_of_setting(keys.QUEUE, keys.QUEUE_LABEL) if declarers else gang.queue_path
         outcome = "the gang would wait until that changes" if is_temporary else doubtful_outcome
-        text = f"{reason}; {outcome or gang.form.outcomes.rejected}"
-        yield Problem(path, text, mend, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {}))
+        text = f"{reason}; {outcome or gang.gang_api.outcomes.rejected}"
+        yield Problem(path, text, remediation, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {}))
 
 
-def _pods_over(gang: Gang, landing: Landing) -> Iterator[Problem]:
+def _pods_over(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
     """A queue admits a PodGroup by what it states, and then binds its pods by what they request."""
-    if gang.form.is_object and landing.limits:
-        for problem in _over_maximum(gang, least_request(gang), landing, "what its minimum of pods requests"):
+    if gang.gang_api.is_object and assignment.limits:
+        for problem in _over_maximum(gang, least_request(gang), assignment, "what its minimum of pods requests"):
             # Smaller pods may join, and an operator's may differ from their template.
             yield problem._replace(doubtful=True)
 
 
-def _over_maximum(gang: Gang, ask: Resources, landing: Landing, noun: str = "the ask") -> Iterator[Problem]:
-    passed = [limit for limit in landing.limits if limit.rejects and exceeded(ask, limit.maxima)]
+def _over_maximum(gang: Gang, ask: Resources, assignment: QueueAssignment, noun: str = "the ask") -> Iterator[Problem]:
+    passed = [limit for limit in assignment.limits if limit.rejects and exceeded(ask, limit.maxima)]
     if not passed:
         return
     limit = min(passed, key=lambda each: each.doubt)
     unless = f", unless {limit.doubt} say otherwise" if limit.doubt else ""
-    has_started = gang.workload.has_started and gang.form.has_placeholders and not gang.workload.is_idle
-    outcome = _OUTGROWN if has_started else gang.form.outcomes.rejected
+    has_started = gang.workload.has_started and gang.gang_api.has_placeholders and not gang.workload.is_idle
+    outcome = _OUTGROWN if has_started else gang.gang_api.outcomes.rejected
     text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)}); {outcome}{unless}"
-    mend = shrink_advice(gang, [each for each in landing.limits if each.rejects], "use a larger queue")
+    remediation = shrink_advice(gang, [each for each in assignment.limits if each.rejects], "use a larger queue")
     amounts = {f"{each.name} {name}": over for each in passed for name, over in each.overrun(ask).items()}
-    overrun = Overrun((gang.app_id, landing.queue), amounts)
-    yield Problem(gang.paths[0], text, mend, doubtful=has_started or bool(limit.doubt), overrun=overrun)
+    overrun = Overrun((gang.app_id, assignment.queue), amounts)
+    yield Problem(gang.paths[0], text, remediation, doubtful=has_started or bool(limit.doubt), overrun=overrun)
 
 
 RULE: Rule = Rule(
@@ -79,7 +79,7 @@ RULE: Rule = Rule(
     workload that declares no gang.""",
     example='# root.ml has max: {vcore: 16}\n{"name": "workers", "minMember": 8, "minResource": {"cpu": "4"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"cpu": "4"}}',
-    covers=lambda form: form.has_queues,
+    covers=lambda gang_api: gang_api.has_queues,
     reads_cluster=True,
     on_gang=check,
     on_workload=check_plain_pods,

@@ -9,12 +9,12 @@ from webhook.core.rules.rule import Rule
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    detours = [landing.detour for landing in gang.landings or () if landing.detour and landing.queue]
+    detours = [assignment.detour for assignment in gang.assignments or () if assignment.detour and assignment.queue]
     if not detours or gang.new_reservation is None:
         return
     (reason, meant), pod_set = detours[0], gang.declarers[0]
-    queues = dict.fromkeys(plain(landing.queue) for landing in gang.landings or () if landing.queue)
-    text = f"{reason}; {gang.form.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
+    queues = dict.fromkeys(plain(assignment.queue) for assignment in gang.assignments or () if assignment.queue)
+    text = f"{reason}; {gang.gang_api.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
     path = pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL)
     # An operator takes the queue from fields of its own.
     repair = fix("set", path, meant) if meant and not gang.workload.operator else None

@@ -37,7 +37,7 @@ def _are_parts_of_one(gang: Gang, rival: Rival) -> bool:
 def _conflict(gang: Gang, other: str) -> Problem:
     text = (
         f"{gang.declarers[0].label} declares other task groups than {other} of the same application; "
-        f"{gang.form.title} reads only the first pod's"
+        f"{gang.gang_api.title} reads only the first pod's"
     )
     return Problem(gang.paths[0], text, "Declare all groups on the first pod, and the same or none on the rest")
 

@@ -7,11 +7,11 @@ from webhook.core.rules.rule import Rule
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    form = declaration.form
+    gang_api = declaration.gang_api
     seen = set()
     for group in declaration.groups:
         if group.name and group.name in seen:
-            text = f"two {form.noun}s are named {quote(group.name)}; {form.outcomes.duplicate}"
+            text = f"two {gang_api.noun}s are named {quote(group.name)}; {gang_api.outcomes.duplicate}"
             yield Problem((*group.path, "name"), text, "Rename one, or merge them")
         seen.add(group.name)
 
@@ -24,7 +24,7 @@ RULE: Rule = Rule(
     the job.""",
     example='[{"name": "workers", ...}, {"name": "workers", ...}]',
     instead='[{"name": "cpu-workers", ...}, {"name": "gpu-workers", ...}]',
-    covers=lambda form: form.has_named_groups,
+    covers=lambda gang_api: gang_api.has_named_groups,
     voids_ask=True,
     on_declaration=check,
 )

@@ -6,7 +6,7 @@ from webhook.core.rules.rule import Rule
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    outcome = declaration.form.outcomes.empty
+    outcome = declaration.gang_api.outcomes.empty
     for owner, count in declaration.counts:
         if count.value == 0 and count.must_be_positive:
             yield Problem(count.path, f"{count.cite(owner)} is 0; {outcome}", "Write 1 or more, or remove the group")
@@ -20,7 +20,7 @@ RULE: Rule = Rule(
     group without minReplicas, and those clusters run today, so there this is a warning.""",
     example='{"name": "workers", "minMember": 0, "minResource": {"cpu": "1"}}',
     instead='{"name": "workers", "minMember": 1, "minResource": {"cpu": "1"}}',
-    covers=lambda form: form.needs_members,
+    covers=lambda gang_api: gang_api.needs_members,
     voids_ask=True,
     on_declaration=check,
 )

@@ -5,24 +5,24 @@ from webhook.core.base.problem import Overrun, Problem
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import kubernetes_name, spell
 from webhook.core.model.declaration import Declaration
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 _ALWAYS_FITS = bounds.INT64_MAX // 1000
 
 
 def _most(declaration: Declaration, resource: str) -> int:
     """The largest total, in our units, that the scheduler's own units can hold."""
-    in_millis = declaration.form.counts_in_millis and resource not in ("vcore", "memory", "pods")
+    in_millis = declaration.gang_api.counts_in_millis and resource not in ("vcore", "memory", "pods")
     return bounds.INT64_MAX // 1000 if in_millis else bounds.INT64_MAX
 
 
 def _most_each(declaration: Declaration, resource: str, times: int) -> int:
     most = _most(declaration, resource) // times
-    return most // 1000 * 1000 if resource == "vcore" and declaration.form.bounds_whole_cores else most
+    return most // 1000 * 1000 if resource == "vcore" and declaration.gang_api.bounds_whole_cores else most
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    outcome = f"{declaration.form.title} would drop the gang or reserve a wrapped number"
+    outcome = f"{declaration.gang_api.title} would drop the gang or reserve a wrapped number"
     blamed = set()
     for group in declaration.groups:
         times = max(group.times or 1, 1)
@@ -33,12 +33,12 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 cited = group.cite(amount) if amount else f"{group.label}: {plain(kubernetes_name(resource))}"
                 factor = f" x {plain(times)} members" if times > 1 else ""
                 text = f"{cited}{factor} overflows int64; {outcome}"
-                path, mend = amount.path if amount else group.path, f"Write at most {spell(resource, most)}"
-                yield Problem(path, text, mend, overrun=Overrun(group.name, {resource: size * times}))
+                path, remediation = amount.path if amount else group.path, f"Write at most {spell(resource, most)}"
+                yield Problem(path, text, remediation, overrun=Overrun(group.name, {resource: size * times}))
     for resource, total in declaration.ask.items():
         if total > _ALWAYS_FITS and total > _most(declaration, resource) and resource not in blamed:
             text = (
-                f"{plain(kubernetes_name(resource))} summed over all {declaration.form.noun}s overflows int64; "
+                f"{plain(kubernetes_name(resource))} summed over all {declaration.gang_api.noun}s overflows int64; "
                 f"{outcome}"
             )
             yield Problem((), text, "Ask for less")
@@ -58,7 +58,7 @@ RULE: Rule = Rule(
     overflow a thousand times sooner.""",
     example='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Ei"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Gi"}}',
-    covers=every_form,
+    covers=every_api,
     voids_ask=True,
     on_declaration=check,
 )

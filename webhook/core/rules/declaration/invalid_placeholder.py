@@ -14,7 +14,7 @@ from webhook.core.rules.rule import Rule
 _OUTCOME = "the API server would refuse the placeholders, so there would be no gang"
 _STANDARD_RESOURCES = ("cpu", "memory", "ephemeral-storage")
 _USUAL_SLIPS = {"vcore": "cpu", "mem": "memory", "gpu": "nvidia.com/gpu"}
-_NAME_MEND = "Use lower-case letters, digits and '-'"
+_NAME_REMEDIATION = "Use lower-case letters, digits and '-'"
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
@@ -27,7 +27,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
 
 def _invalid(group: Group) -> Iterator[Problem]:
     if not _fits_pod_name(group.name[:20]):
-        yield Problem(("name",), "its name cannot be part of a pod's name", _NAME_MEND)
+        yield Problem(("name",), "its name cannot be part of a pod's name", _NAME_REMEDIATION)
     for amount in group.amounts:
         if amount.name not in _STANDARD_RESOURCES:
             yield from _resource(amount, group)
@@ -48,11 +48,13 @@ def _resource(amount: Amount, group: Group) -> Iterator[Problem]:
         return
     if not _is_container_resource(name):
         guess = meant_resource(name)
-        mend = f"Write {guess}" if guess else "Use cpu, memory, ephemeral-storage, hugepages-* or a name with a domain"
+        remediation = (
+            f"Write {guess}" if guess else "Use cpu, memory, ephemeral-storage, hugepages-* or a name with a domain"
+        )
         # vcore counts in thousandths, so renaming it would multiply the amount.
-        is_slip = guess and guess not in group.by_name and name != "vcore"
-        repair = fix("rename", (*group.path, *path), guess) if is_slip else None
-        yield Problem(path, f"{quote(name)} is not a container resource", mend, repair, on_key=True)
+        is_typo = guess and guess not in group.by_name and name != "vcore"
+        repair = fix("rename", (*group.path, *path), guess) if is_typo else None
+        yield Problem(path, f"{quote(name)} is not a container resource", remediation, repair, on_key=True)
     elif names.is_extended_resource(name) and quantity.milli_units(amount.nanos or 0) % 1000:
         yield Problem(path, f"{plain(name)} {quote(amount.text)} is a fraction", "Write a whole number")
     elif name.startswith("hugepages-"):
@@ -100,7 +102,9 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
     app_id, queue = pod_set.app_id, pod_set.queue
     if not (names.is_label_value(app_id) and _fits_pod_name(app_id[:28])) and not pod_set.is_unknown(app_id):
         text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels; {_OUTCOME}"
-        yield Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, f"{_NAME_MEND}, 63 at most")
+        yield Problem(
+            pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, f"{_NAME_REMEDIATION}, 63 at most"
+        )
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
         text = f"the queue {quote(queue)} is no valid label value; {_OUTCOME}"
         yield Problem(pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL), text, "Name a queue that a label can hold")
@@ -118,5 +122,5 @@ RULE: Rule = Rule(
     voids_ask=True,
     on_declaration=check,
     on_gang=check_identity,
-    on_workload=lambda scene: scene.workload.unfilled,
+    on_workload=lambda view: view.workload.unfilled,
 )

@@ -2,20 +2,22 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
-from webhook.core.k8s.resources import quantity_mend, respelled
+from webhook.core.k8s.resources import quantity_remediation, respelled
 from webhook.core.model.declaration import Declaration
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    outcomes = declaration.form.outcomes
+    outcomes = declaration.gang_api.outcomes
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.error:
                 better = respelled(amount.name, amount.text)
-                mend = quantity_mend(better)
+                remediation = quantity_remediation(better)
                 repair = fix("set", amount.path, better) if better else None
-                yield Problem(amount.path, f"{group.cite(amount)} {amount.error}; {outcomes.unreadable}", mend, repair)
+                yield Problem(
+                    amount.path, f"{group.cite(amount)} {amount.error}; {outcomes.unreadable}", remediation, repair
+                )
     for owner, count in declaration.counts:
         if count.value is None:
             result = outcomes.bad_count or outcomes.unreadable
@@ -32,7 +34,7 @@ RULE: Rule = Rule(
     well: Go's parser wraps such a number or stalls on it.""",
     example='"minResource": {"memory": "4GB"}',
     instead='"minResource": {"memory": "4Gi"}',
-    covers=every_form,
+    covers=every_api,
     voids_ask=True,
     on_declaration=check,
 )

@@ -10,7 +10,7 @@ from webhook.core.rules.rule import Rule
 
 def check(declaration: Declaration) -> Iterator[Problem]:
     yield from declaration.malformed
-    outcome = declaration.form.outcomes.unreadable
+    outcome = declaration.gang_api.outcomes.unreadable
     for group in declaration.groups:
         if group.fields.get("name", "") == "":
             yield Problem(group.path, f"{group.label} has no name; {outcome}", 'Add "name"')
@@ -19,17 +19,17 @@ def check(declaration: Declaration) -> Iterator[Problem]:
 
 
 def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
-    outcome = gang.form.outcomes.unreadable
+    outcome = gang.gang_api.outcomes.unreadable
     for group in gang.declaration.groups:
         if "minResource" in group.fields:
             continue
         demand = gang.demands.get(group.name)
-        mend, repair = 'Add "minResource" with what one pod requests', None
+        remediation, repair = 'Add "minResource" with what one pod requests', None
         if demand and demand.sized:
-            mend = f'Add "minResource" with {describe({k: v for k, v in demand.largest.items() if k != "pods"})}'
+            remediation = f'Add "minResource" with {describe({k: v for k, v in demand.largest.items() if k != "pods"})}'
             if not any(path[:-1] == group.path for path, _ in gang.declaration.ignored_fields):
                 repair = fix("set", (*group.path, "minResource"), as_min_resource(demand.largest))
-        yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {outcome}", mend, repair))
+        yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {outcome}", remediation, repair))
 
 
 RULE: Rule = Rule(

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain
 from webhook.core.model.declaration import Declaration
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    outcomes = declaration.form.outcomes
+    outcomes = declaration.gang_api.outcomes
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.nanos is not None and amount.nanos < 0:
@@ -28,7 +28,7 @@ RULE: Rule = Rule(
     deleted: nothing in the cluster is scheduled by it meanwhile.""",
     example='"minResource": {"cpu": "-1"}',
     instead='"minResource": {"cpu": "1"}',
-    covers=every_form,
+    covers=every_api,
     voids_ask=True,
     on_declaration=check,
 )

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
-def check(scene: Scene) -> Iterator[Problem]:
-    if operator := scene.workload.operator:
-        for path in scene.workload.overridden:
+def check(view: WorkloadView) -> Iterator[Problem]:
+    if operator := view.workload.operator:
+        for path in view.workload.overridden:
             text = (
                 f"{operator.name} overwrites these task groups, so they have no effect; "
                 "the ones it writes were checked instead"

@@ -8,7 +8,7 @@ from webhook.core.rules.rule import Rule
 
 
 def check(declaration: Declaration) -> Iterator[Problem]:
-    title, outcome = declaration.form.title, declaration.form.outcomes.unreadable
+    title, outcome = declaration.gang_api.title, declaration.gang_api.outcomes.unreadable
     for group in declaration.groups:
         if len(group.size) == len(group.amounts) and "pods" not in group.size:
             continue

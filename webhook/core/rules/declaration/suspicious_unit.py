@@ -45,7 +45,7 @@ RULE: Rule = Rule(
     template value, is 0. Spark, in turn, takes `2g` and not `2Gi` or `1.5g`.""",
     example='"minResource": {"memory": "8192m"}',
     instead='"minResource": {"memory": "8192Mi"}',
-    covers=lambda form: form.has_amounts,
+    covers=lambda gang_api: gang_api.has_amounts,
     on_declaration=check,
-    on_workload=lambda scene: scene.workload.misspelt if scene.gangs else (),
+    on_workload=lambda view: view.workload.misspelt if view.gangs else (),
 )

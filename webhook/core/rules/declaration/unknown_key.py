@@ -11,7 +11,7 @@ from webhook.core.model.declaration import Declaration, Group, IgnoredField
 from webhook.core.model.goschema import json_type
 from webhook.core.model.homes import homes_of
 from webhook.core.model.lost_keys import lost_keys
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 # JSON has no comments, so people write these on purpose.
 _NOTES = ("comment", "comments", "description", "note", "notes")
@@ -19,7 +19,7 @@ _VALUES: dict[type, str] = {dict: "an object", list: "a list", str: "a single va
 
 
 def check_fields(declaration: Declaration) -> Iterator[Problem]:
-    title = declaration.form.title
+    title = declaration.gang_api.title
     groups = {group.path: group for group in declaration.groups} if declaration.ignored_fields else {}
     for field in declaration.ignored_fields:
         key = str(field.path[-1])
@@ -27,8 +27,8 @@ def check_fields(declaration: Declaration) -> Iterator[Problem]:
             continue
         group = groups[field.path[:1]]
         text = f"{group.label}: {title} ignores the field {plain(spell_path(field.path[1:]))}"
-        mend, repair = _advice(group, field, title)
-        yield Problem(field.path, text, mend, repair, on_key=True)
+        remediation, repair = _advice(group, field, title)
+        yield Problem(field.path, text, remediation, repair, on_key=True)
 
 
 def _advice(group: Group, field: IgnoredField, title: str) -> tuple[str, Fix | None]:
@@ -45,13 +45,13 @@ def _advice(group: Group, field: IgnoredField, title: str) -> tuple[str, Fix | N
     is_beside = home.path[:-1] == source[:-1]
     if _is_set(group, home.path):
         return f"Remove it, or merge it into {name if is_beside else plain(spell_path(home.path))}, which is set", None
-    mend = f"Write {name}"
+    remediation = f"Write {name}"
     if not is_beside:
-        mend = f"Move it into {spell_path(home.path[:-1]) or 'the group itself'}"
-        mend += f", as {name}" if home.path[-1] != source[-1] else ""
+        remediation = f"Move it into {spell_path(home.path[:-1]) or 'the group itself'}"
+        remediation += f", as {name}" if home.path[-1] != source[-1] else ""
     if not home.takes(field.value):
-        return f"{mend}, with {_VALUES[json_type(home.kind)]}", None
-    return mend, fix("move", group.path, (source, home.path))
+        return f"{remediation}, with {_VALUES[json_type(home.kind)]}", None
+    return remediation, fix("move", group.path, (source, home.path))
 
 
 def _is_set(group: Group, path: Path) -> bool:
@@ -66,38 +66,40 @@ def _is_set(group: Group, path: Path) -> bool:
     return value is not None
 
 
-def check_keys(scene: Scene) -> Iterator[Problem]:
-    if scene.scheduler.keys.near_miss:
-        yield from _near_misses(scene)
-    if scene.scheduler.keys.spellings:
-        yield from _look_alikes(scene)
-    yield from scene.workload.unknown_keys.get(scene.scheduler.name, ())
+def check_keys(view: WorkloadView) -> Iterator[Problem]:
+    if view.scheduler.keys.near_miss:
+        yield from _near_misses(view)
+    if view.scheduler.keys.spellings:
+        yield from _look_alikes(view)
+    yield from view.workload.unknown_keys.get(view.scheduler.name, ())
 
 
-def _look_alikes(scene: Scene) -> Iterator[Problem]:
-    for lost in lost_keys(scene.workload, scene.scheduler.keys.spellings, scene.peers):
+def _look_alikes(view: WorkloadView) -> Iterator[Problem]:
+    for lost in lost_keys(view.workload, view.scheduler.keys.spellings, view.peers):
         spelling = lost.spelling
         if lost.key != spelling.key:
-            text = f"{scene.scheduler.title} ignores the {lost.field[:-1]} {quote(lost.key)}; {spelling.loss}"
-            mend = f"Write {spelling.key}"
-            if spelling.mend or not lost.is_in_place:
-                yield Problem(lost.path, text, spelling.mend or f"{mend} in {spelling.place}", on_key=True)
+            text = f"{view.scheduler.title} ignores the {lost.field[:-1]} {quote(lost.key)}; {spelling.loss}"
+            remediation = f"Write {spelling.key}"
+            if spelling.remediation or not lost.is_in_place:
+                yield Problem(
+                    lost.path, text, spelling.remediation or f"{remediation} in {spelling.place}", on_key=True
+                )
             else:
                 repair = fix("rename", lost.path, str(lost.path[-1]).replace(lost.key, spelling.key))
-                yield Problem(lost.path, text, mend, repair, on_key=True)
+                yield Problem(lost.path, text, remediation, repair, on_key=True)
 
 
-def _near_misses(scene: Scene) -> Iterator[Problem]:
-    for pod_set in scene.workload.pod_sets:
+def _near_misses(view: WorkloadView) -> Iterator[Problem]:
+    for pod_set in view.workload.pod_sets:
         for key in pod_set.annotations:
-            if scene.scheduler.keys.is_near_miss(key):
+            if view.scheduler.keys.is_near_miss(key):
                 meant = _annotation_meant(key, pod_set.annotations[key])
                 path = pod_set.path_of(key)
                 is_free = meant not in pod_set.annotations
                 repair = fix("rename", path, str(path[-1]).replace(key, meant)) if is_free else None
-                mend = f"Write {meant}" if is_free else f"Keep one of the two; {meant} is set already"
-                text = f"{scene.scheduler.title} ignores the annotation {quote(key)}"
-                yield Problem(path, text, mend, repair, on_key=True)
+                remediation = f"Write {meant}" if is_free else f"Keep one of the two; {meant} is set already"
+                text = f"{view.scheduler.title} ignores the annotation {quote(key)}"
+                yield Problem(path, text, remediation, repair, on_key=True)
 
 
 def _annotation_meant(key: str, value: Any) -> str:
@@ -121,6 +123,6 @@ RULE: Rule = Rule(
     example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_declaration=check_fields,
-    covers=lambda form: form.has_amounts,
+    covers=lambda gang_api: gang_api.has_amounts,
     on_workload=check_keys,
 )

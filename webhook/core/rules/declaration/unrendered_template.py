@@ -4,7 +4,7 @@ from webhook.core.base.problem import Problem
 from webhook.core.base.unrendered import is_template
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -26,6 +26,6 @@ RULE: Rule = Rule(
     in names, and in manifests that Argo or another operator renders, pass without a word.""",
     example="gangcheck lint chart/templates/job.yaml",
     instead="helm template chart | gangcheck lint -",
-    covers=every_form,
+    covers=every_api,
     on_gang=check,
 )

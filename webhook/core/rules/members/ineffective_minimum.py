@@ -28,14 +28,16 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 def _guards_nothing(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator[Problem]:
     pods = total([each.replicas for each in gang.members])
     # Controllers write such a PodGroup for a workload that is scaled to zero.
-    is_generated = gang.form.is_object and dig(gang.subject.written, "metadata", "ownerReferences")
+    is_generated = gang.gang_api.is_object and dig(gang.subject.written, "metadata", "ownerReferences")
     is_unset = not any(count.path == minimum.path for _, count in gang.declaration.counts)
     if is_generated or (gang.members and pods in (0, 1)) or any(each.least for each in pod_group.subgroups):
         return
     if is_unset and gang.workload.pod_sets:
         return
     field = plain(minimum.field)
-    text = f"{field} is {'not set' if is_unset else 0}, so {gang.form.title} starts the pods one by one, with no gang"
+    text = (
+        f"{field} is {'not set' if is_unset else 0}, so {gang.gang_api.title} starts the pods one by one, with no gang"
+    )
     meant = pod_group.role_total or first_wave(gang).size
     yield gang.anchor(Problem(minimum.path, text, f"Set {field} to {meant or 'the pods that must start together'}"))
 
@@ -46,11 +48,11 @@ def _switches_roles_off(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iter
         return
     field, meant = plain(minimum.field), pod_group.role_total
     text = (
-        f"{field} {minimum.value} is below the sum of the tasks' minimums, so {gang.form.title} "
+        f"{field} {minimum.value} is below the sum of the tasks' minimums, so {gang.gang_api.title} "
         "enforces none of those, and may start the gang without a task"
     )
     # A higher minimum could hang: on a queue's limit, or on roles that the joining pods do not carry.
-    is_safe = gang.workload.pod_sets and not (gang.landing and gang.landing.limits)
+    is_safe = gang.workload.pod_sets and not (gang.assignment and gang.assignment.limits)
     repair = fix("set", minimum.path, meant) if is_safe else None
     yield gang.anchor(Problem(minimum.path, text, f"Raise it to {meant}, or remove the tasks' minimums", repair))
 
@@ -65,6 +67,6 @@ RULE: Rule = Rule(
     of a LeaderWorkerSet under LeaderReady.""",
     example="minAvailable: 3\ntasks:\n- {name: ps, replicas: 2}\n- {name: worker, replicas: 5, minAvailable: 2}",
     instead="minAvailable: 4\ntasks: ...",
-    covers=lambda form: not form.has_placeholders,
+    covers=lambda gang_api: not gang_api.has_placeholders,
     on_gang=check,
 )

@@ -5,14 +5,14 @@ from webhook.core.base.text import quote
 from webhook.core.k8s.resources import MEBIBYTE
 from webhook.core.model import keys
 from webhook.core.model.devices import DeviceRequest, Field, device_requests
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
-def check(scene: Scene) -> Iterator[Problem]:
-    scheduler = scene.scheduler
-    for pod_set in scene.workload.pod_sets:
+def check(view: WorkloadView) -> Iterator[Problem]:
+    scheduler = view.scheduler
+    for pod_set in view.workload.pod_sets:
         for request in device_requests(pod_set):
-            if scene.gangs or scheduler.is_named_by(pod_set):
+            if view.gangs or scheduler.is_named_by(pod_set):
                 if request.memory:
                     yield from _memory(request, request.memory, scheduler.title)
                 if request.cores:
@@ -66,6 +66,6 @@ RULE: Rule = Rule(
     device plugin's default configuration.""",
     example="huawei.com/Ascend310P-memory: 4Gi",
     instead='huawei.com/Ascend310P-memory: "4096"',
-    covers=lambda form: form.has_devices,
+    covers=lambda gang_api: gang_api.has_devices,
     on_workload=check,
 )

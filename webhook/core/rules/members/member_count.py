@@ -6,7 +6,7 @@ from webhook.core.base.text import plain, plural
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule, every_form
+from webhook.core.rules.rule import Rule, every_api
 
 _LARGEST_CLUSTER = 150_000
 
@@ -21,7 +21,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             "it would never be complete"
         )
         yield gang.anchor(Problem(largest.counts[0].path if largest.counts else (), text, "Lower the minimum"))
-    elif gang.form.has_placeholders:
+    elif gang.gang_api.has_placeholders:
         for group in declaration.groups:
             demand = gang.demands.get(group.name)
             if demand and group.name:
@@ -31,7 +31,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                     demand.replicas,
                     "the spare placeholders would hold capacity until they time out",
                 )
-    elif gang.form.is_object and gang.minimum:
+    elif gang.gang_api.is_object and gang.minimum:
         running = total(None if member.starts_others else member.replicas for member in gang.members)
         yield from _too_many(gang, declaration.groups[0], running, "the gang would never start")
 
@@ -45,11 +45,11 @@ def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> It
             f"{outcome}"
         )
         # Admission sees one object, and others may share its application.
-        mend = (
+        remediation = (
             f"Set {field} to {running}, "
             f"{'unless other workloads join it' if gang.subject.final else 'or run more pods'}"
         )
-        yield gang.anchor(Problem(path, text, mend, fix("set", path, running)))
+        yield gang.anchor(Problem(path, text, remediation, fix("set", path, running)))
 
 
 RULE: Rule = Rule(
@@ -60,6 +60,6 @@ RULE: Rule = Rule(
     members never starts. A minimum below the replicas is fine.""",
     example='# the Job has parallelism: 2\n{"name": "workers", "minMember": 4, ...}',
     instead='{"name": "workers", "minMember": 2, ...}',
-    covers=every_form,
+    covers=every_api,
     on_gang=check,
 )

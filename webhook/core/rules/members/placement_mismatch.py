@@ -29,9 +29,13 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         for problem in (*_node_selection(pod_set, group), *repulsion_mismatch.compare(gang, pod_set, group)):
             if problem.text not in said:
                 said.add(problem.text)
-                by_hand = "with it" if problem.mend == _COPY else f"and {problem.mend[0].lower()}{problem.mend[1:]}"
-                mend = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.mend
-                yield gang.anchor(problem._replace(mend=mend, member=pod_set.subject))
+                by_hand = (
+                    "with it"
+                    if problem.remediation == _COPY
+                    else f"and {problem.remediation[0].lower()}{problem.remediation[1:]}"
+                )
+                remediation = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.remediation
+                yield gang.anchor(problem._replace(remediation=remediation, member=pod_set.subject))
 
 
 def _is_pinned(pod_set: PodSet) -> bool:
@@ -44,8 +48,8 @@ def _is_pinned(pod_set: PodSet) -> bool:
 
 def _pinned(pod_set: PodSet) -> Problem:
     text = f"nodeName takes {pod_set.label} past the scheduler; it would not wait for its gang, nor use a placeholder"
-    mend = "Select the node with a nodeSelector on kubernetes.io/hostname, in the pod and in its group"
-    return Problem((*pod_set.path, "spec", "nodeName"), text, mend, on_key=True, subject=pod_set.subject)
+    remediation = "Select the node with a nodeSelector on kubernetes.io/hostname, in the pod and in its group"
+    return Problem((*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, subject=pod_set.subject)
 
 
 def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:

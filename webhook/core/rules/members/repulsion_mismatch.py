@@ -102,12 +102,12 @@ def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[Repulsi
     for each in lacking:
         for target in _targets(each, gang, group):
             edits += [Edit("set", (*target.path, "labels", key), value) for key, value in each.label.items()]
-    mend = (
+    remediation = (
         "Label the placeholders alone, and let the group repel that label"
         if first.targets
         else ("Copy it into the group")
     )
-    return Problem((*group.path, "affinity"), text, mend, Fix(tuple(edits)))
+    return Problem((*group.path, "affinity"), text, remediation, Fix(tuple(edits)))
 
 
 def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Problem:
@@ -134,8 +134,8 @@ def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Pr
     if is_declared:
         selector = (*group.path, *_TERMS, dig(group.fields, *_TERMS).index(term), "labelSelector")
         edits.append(_with_key_renamed(term["labelSelector"], selector, key, renamed))
-    mend = f"Let the group repel a label that only its placeholders have, such as {plain(renamed)}"
-    return Problem(path if is_declared else (*group.path, "labels"), text, mend, Fix(tuple(edits)))
+    remediation = f"Let the group repel a label that only its placeholders have, such as {plain(renamed)}"
+    return Problem(path if is_declared else (*group.path, "labels"), text, remediation, Fix(tuple(edits)))
 
 
 def _with_key_renamed(selector: Json, path: Path, key: str, renamed: str) -> Edit:

@@ -4,10 +4,10 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Limit
 from webhook.core.model.load import loads_in_upgrade, loads_of
 from webhook.core.model.minimums import Rollout, Upgrade
 from webhook.core.model.namespace_limits import resource_quotas
+from webhook.core.model.queue_assignment import Limit
 from webhook.core.model.routing import is_bypassed
 from webhook.core.rules.rule import Rule
 
@@ -28,8 +28,8 @@ def _upgrade(gang: Gang, upgrade: Upgrade, context: Context) -> Iterator[Problem
     for load in [each for each in loads_in_upgrade(gang, context, upgrade.keeps_replicas) if each.is_over][:1]:
         limit = load.limit
         text = f"an upgrade runs a second gang beside the first, over {limit.name} ({limit.excess(load.amounts)})"
-        mend = f"Raise that limit, or {upgrade.otherwise}"
-        yield Problem(gang.paths[0], f"{text}; it would hang", mend, doubtful=True)
+        remediation = f"Raise that limit, or {upgrade.otherwise}"
+        yield Problem(gang.paths[0], f"{text}; it would hang", remediation, doubtful=True)
 
 
 def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem]:
@@ -55,16 +55,16 @@ def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem
         text = f"{said}, but {full.name} cannot hold that many new pods beside the old ones; {outcome}"
         yield Problem(gang.paths[0], text, f"Use {_RECREATE}, or raise that limit")
     elif not rollout.surge:
-        text = f"with no surge the new ReplicaSet starts empty, and {gang.form.title} may delete its PodGroup"
+        text = f"with no surge the new ReplicaSet starts empty, and {gang.gang_api.title} may delete its PodGroup"
         yield Problem((*rollout.path, "maxSurge"), f"{text}; an update could hang", surging, repair, doubtful=True)
 
 
 def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Context) -> Limit | None:
     """One that holds the gang, but not together with the old pods that must stay."""
-    landing, pod_set = gang.landing, gang.members[0]
+    assignment, pod_set = gang.assignment, gang.members[0]
     pods = max((pod_set.replicas or 0) - rollout.unavailable, 0) + needed
     both = {name: amount * pods for name, amount in (pod_set.request or {}).items()}
-    limits = [limit for limit in landing.limits if not limit.doubt] if landing else []
+    limits = [limit for limit in assignment.limits if not limit.doubt] if assignment else []
     quotas = resource_quotas(gang, context)
     limits += [each.limit for each in quotas if not each.counts_limits and each.counts_pod(pod_set, context)]
     return next((limit for limit in limits if limit.overrun(both) and not limit.overrun(gang.ask or {})), None)
@@ -81,6 +81,6 @@ RULE: Rule = Rule(
     two clusters.""",
     example='# group-min-member is "4"\nreplicas: 4',
     instead="replicas: 4\nstrategy: {rollingUpdate: {maxSurge: 100%}}",
-    covers=lambda form: form.has_amounts and not form.creates_all_pods,
+    covers=lambda gang_api: gang_api.has_amounts and not gang_api.creates_all_pods,
     on_gang=check,
 )

@@ -27,10 +27,10 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             text = f"{pod_set.label} has no task-group-name; {_OUTCOME}"
             # The group of another role would be bad advice.
             free = [each for each in declared if each not in gang.demands]
-            mend = f"Annotate it with {keys.TASK_GROUP_NAME}: {' or '.join(map(plain, free[:2]))}"
-            mend = mend if free else f"Declare a group for it, and name that in {keys.TASK_GROUP_NAME}"
+            remediation = f"Annotate it with {keys.TASK_GROUP_NAME}: {' or '.join(map(plain, free[:2]))}"
+            remediation = remediation if free else f"Declare a group for it, and name that in {keys.TASK_GROUP_NAME}"
             path = pod_set.path_of(keys.TASK_GROUPS if pod_set in gang.declarers else keys.TASK_GROUP_NAME)
-            yield Problem(path, text, mend, on_key=True)
+            yield Problem(path, text, remediation, on_key=True)
 
 
 def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:

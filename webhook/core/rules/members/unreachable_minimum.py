@@ -12,7 +12,7 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.start_order import Wave, first_wave
 from webhook.core.model.subgroups import whole_subgroups
 from webhook.core.model.workload import PodGroup
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
 def check_replicas(declaration: Declaration) -> Iterator[Problem]:
@@ -20,11 +20,11 @@ def check_replicas(declaration: Declaration) -> Iterator[Problem]:
         if count.is_above_available:
             replicas = plural(count.available or 0, "replica")
             text = f"{count.cite(owner)} is {plain(count.value)}, above the {replicas} in all"
-            mend = f"Lower it to {count.available}, or add replicas"
-            text += f"; {declaration.form.title} would never start the gang"
-            problem = Problem(count.path, text, mend, doubtful=count.may_grow, overrun=_overrun(count))
+            remediation = f"Lower it to {count.available}, or add replicas"
+            text += f"; {declaration.gang_api.title} would never start the gang"
+            problem = Problem(count.path, text, remediation, doubtful=count.may_grow, overrun=_overrun(count))
             # The minimum of a PodGroup that is made for the object never stops its scale-down.
-            yield problem._replace(at_start=declaration.form.is_object)
+            yield problem._replace(at_start=declaration.gang_api.is_object)
 
 
 def _overrun(count: Count) -> Overrun:
@@ -32,8 +32,8 @@ def _overrun(count: Count) -> Overrun:
     return Overrun(count.path, {"pods": count.value or 0})
 
 
-def check_start(scene: Scene) -> Iterator[Problem]:
-    for gang in scene.gangs:
+def check_start(view: WorkloadView) -> Iterator[Problem]:
+    for gang in view.gangs:
         pod_group, minimum = gang.pod_group, gang.minimum
         if pod_group is None or gang.subject.joins_owner:
             continue
@@ -49,7 +49,7 @@ def check_start(scene: Scene) -> Iterator[Problem]:
             or list(_missing_subgroups(gang, pod_group, wave))
         )
         for problem in problems:
-            is_doubtful = problem.doubtful or _may_start_otherwise(gang, scene.scheduler)
+            is_doubtful = problem.doubtful or _may_start_otherwise(gang, view.scheduler)
             yield gang.qualify(problem._replace(doubtful=is_doubtful, at_start=True))
 
 
@@ -62,11 +62,11 @@ def _may_start_otherwise(gang: Gang, scheduler: Scheduler) -> bool:
 
 def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members: bool = True) -> Problem:
     """The advice's paths start at the object."""
-    text = f"{text}; {gang.form.title} would never start the gang"
+    text = f"{text}; {gang.gang_api.title} would never start the gang"
     # Pods that are not among the files may join a PodGroup too.
     doubtful = rests_on_members and not gang.workload.pod_sets
     path = gang.paths[0] + count.path
-    return Problem(path, text, advice.mend, advice.fix, doubtful=doubtful, overrun=_overrun(count))
+    return Problem(path, text, advice.remediation, advice.fix, doubtful=doubtful, overrun=_overrun(count))
 
 
 def _held_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
@@ -100,7 +100,7 @@ def _why_held(gang: Gang, held: PodSet) -> str:
 
 def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wave) -> Advice:
     if wave.held and (lift := wave.held[0].start.lift):
-        return lift if wave.held[0].subject is gang.subject else Advice(lift.mend)
+        return lift if wave.held[0].subject is gang.subject else Advice(lift.remediation)
     if not most:
         return Advice("Remove a dependency, so that some pods wait for nothing")
     if pod_group.lower:
@@ -109,12 +109,12 @@ def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wa
     repair = None if gang.workload.pod_sets else fix("set", gang.paths[0] + minimum.path, most)
     rest = "or let the pods start together"
     if any(each.starts_others for each, _ in wave.present):
-        rest = "and count the later pods in minResources" if gang.form.has_amounts else "as the others come later"
+        rest = "and count the later pods in minResources" if gang.gang_api.has_amounts else "as the others come later"
     return Advice(f"Lower {plain(minimum.field)} to {most}, {rest}", repair)
 
 
 def _missing_roles(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
-    key = gang.form.role_key
+    key = gang.gang_api.role_key
     if not pod_group.roles or (minimum.value or 0) < pod_group.role_total or not _shows_members(gang, wave):
         return
     if key and any(each.has_hidden_metadata or each.is_unknown(_role_of(each, key)) for each in gang.members):
@@ -171,7 +171,7 @@ RULE: Rule = Rule(
     Volcano rejects a Job whose dependsOn names a missing task, repeats one, or forms a cycle.""",
     example="tasks:\n- {name: worker, replicas: 2}\n- {name: leader, replicas: 1, dependsOn: {name: [worker]}}",
     instead="minAvailable: 2\nminSuccess: 3\ntasks: ...",
-    covers=lambda form: not form.has_placeholders,
+    covers=lambda gang_api: not gang_api.has_placeholders,
     on_declaration=check_replicas,
     on_workload=check_start,
 )

@@ -4,16 +4,16 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, quote
 from webhook.core.model import keys
 from webhook.core.model.ask import ask_annotations
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
-def check(scene: Scene) -> Iterator[Problem]:
+def check(view: WorkloadView) -> Iterator[Problem]:
     # On a template the annotation does no harm: mutation overwrites it on each pod.
-    if not scene.workload.subject.is_pod:
+    if not view.workload.subject.is_pod:
         return
-    pod_set = scene.workload.pod_sets[0]
+    pod_set = view.workload.pod_sets[0]
     # Among live pods, the first one's gang stands for all that declare the same.
-    gangs = scene.gangs or (scene.joined if pod_set.annotation(keys.TASK_GROUPS) else [])
+    gangs = view.gangs or (view.joined if pod_set.annotation(keys.TASK_GROUPS) else [])
     written = [key for key in keys.ASK_ANNOTATIONS if key in pod_set.annotations]
     if not written or (gangs and gangs[0].declaration.templated):
         return

@@ -8,7 +8,7 @@ from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import mask
 from webhook.core.model import keys
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 _TIMEOUT = "placeholderTimeoutInSeconds"
 _STYLE = "gangSchedulingStyle"
@@ -17,8 +17,8 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600}
 _OTHER_UNIT = r"(?i)minute|hour|day|milli|(?:ms|mins?|hrs?)$"
 
 
-def check(scene: Scene) -> Iterator[Problem]:
-    for pod_set in scene.workload.pod_sets:
+def check(view: WorkloadView) -> Iterator[Problem]:
+    for pod_set in view.workload.pod_sets:
         written = pod_set.annotations.get(keys.POLICY_PARAMETERS)
         if written is None or (type(written) is str and len(written) < 200 and _is_sound(written)):
             continue
@@ -28,7 +28,7 @@ def check(scene: Scene) -> Iterator[Problem]:
             continue
         is_templated = pod_set.is_unknown(written)
         for problem in _parameters(mask(written) if is_templated else written, path, is_templated):
-            yield problem._replace(text=f"{scene.scheduler.title} {problem.text}")
+            yield problem._replace(text=f"{view.scheduler.title} {problem.text}")
 
 
 @lru_cache(maxsize=256)
@@ -52,12 +52,12 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
     key, _, value = word.partition("=")
     if word.count("=") != 1 or re.search(r"[,;\s]", word):
         tidy = " ".join(re.split(r"[,;\s]+", word)).strip()
-        is_mended = (
+        is_fixable = (
             not re.search(r"\s", word) and tidy != word and all(part.count("=") == 1 for part in tidy.split(" "))
         )
         text = f"misreads {quote(word)}, since it splits at single spaces only"
-        mend = "Write key=value pairs on one line, with one space between them and no line break after"
-        yield Problem(whole, text, mend, fix("set", whole, tidy) if is_mended else None)
+        remediation = "Write key=value pairs on one line, with one space between them and no line break after"
+        yield Problem(whole, text, remediation, fix("set", whole, tidy) if is_fixable else None)
         return
     at_value = (*path, range(start + len(key) + 1, start + len(word)))
     if key == _TIMEOUT:
@@ -80,11 +80,11 @@ def _parameter(word: str, path: Path, start: int, present: set[str]) -> Iterator
         result = {_TIMEOUT: ", so the timeout stays 15 minutes", _STYLE: ", so the style stays Soft"}.get(
             meant or "", ""
         )
-        mend = f"Write {meant}" if meant else f"Use only {_TIMEOUT} and {_STYLE}"
+        remediation = f"Write {meant}" if meant else f"Use only {_TIMEOUT} and {_STYLE}"
         repair = fix("set", at_key, meant) if meant else None
         if meant == _TIMEOUT and re.search(_OTHER_UNIT, key):
-            mend, repair = f"{mend}, and its value in seconds", None
-        yield Problem(at_key, f"ignores the parameter {quote(key)}{result}", mend, repair)
+            remediation, repair = f"{remediation}, and its value in seconds", None
+        yield Problem(at_key, f"ignores the parameter {quote(key)}{result}", remediation, repair)
 
 
 def _timeout(value: str, path: Path) -> Iterator[Problem]:
@@ -92,11 +92,11 @@ def _timeout(value: str, path: Path) -> Iterator[Problem]:
         return
     found = re.fullmatch(r"([1-9][0-9]{0,5})([smh])", value)
     seconds = str(int(found[1]) * _SECONDS[found[2]]) if found else None
-    mend = f"Write {seconds}" if seconds else f"Write whole seconds, from 1 to {_LONGEST_TIMEOUT}"
+    remediation = f"Write {seconds}" if seconds else f"Write whole seconds, from 1 to {_LONGEST_TIMEOUT}"
     yield Problem(
         path,
         f"reads {_TIMEOUT} {quote(value)} as 15 minutes",
-        mend,
+        remediation,
         fix("set", path, seconds) if seconds else None,
     )
 

@@ -6,19 +6,19 @@ from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.lost_keys import look_alikes, lost_keys
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
-def check(scene: Scene) -> Iterator[Problem]:
-    workload, scheduler = scene.workload, scene.scheduler
+def check(view: WorkloadView) -> Iterator[Problem]:
+    workload, scheduler = view.workload, view.scheduler
     if scheduler.name in workload.stranded:
         yield workload.stranded[scheduler.name]
     if scheduler.keys.spellings:
-        yield from _out_of_place(scene)
-        yield from _unread_queue(scene)
-        yield from _above_the_owner(scene)
-    for path, metadata in workload.strays:
-        yield from _on_owner(scene, path, mapping(metadata.get("annotations")))
+        yield from _out_of_place(view)
+        yield from _unread_queue(view)
+        yield from _above_the_owner(view)
+    for path, metadata in workload.outer_metadata:
+        yield from _on_owner(view, path, mapping(metadata.get("annotations")))
     for pod_set in workload.pod_sets:
         for key in scheduler.keys.on_pods:
             if key in pod_set.labels and key not in pod_set.annotations:
@@ -30,56 +30,56 @@ def check(scene: Scene) -> Iterator[Problem]:
                 yield Problem(pod_set.path_of(key), text, "Move it to the workload's own annotations", on_key=True)
 
 
-def _out_of_place(scene: Scene) -> Iterator[Problem]:
-    for lost in lost_keys(scene.workload, scene.scheduler.keys.spellings, scene.peers):
+def _out_of_place(view: WorkloadView) -> Iterator[Problem]:
+    for lost in lost_keys(view.workload, view.scheduler.keys.spellings, view.peers):
         spelling = lost.spelling
         if lost.key == spelling.key and not lost.is_in_place:
-            holder = "pod" if lost.pod_set else plain(scene.workload.subject.kind)
-            text = f"{lost.key} is in the {holder}'s {lost.field}, where {scene.scheduler.title} does not read it"
+            holder = "pod" if lost.pod_set else plain(view.workload.subject.kind)
+            text = f"{lost.key} is in the {holder}'s {lost.field}, where {view.scheduler.title} does not read it"
             yield Problem(lost.path, f"{text}; {spelling.loss}", f"Move it to {spelling.place}", on_key=True)
 
 
-def _above_the_owner(scene: Scene) -> Iterator[Problem]:
+def _above_the_owner(view: WorkloadView) -> Iterator[Problem]:
     """The pods of a CronJob or a JobSet are owned by its Jobs, which get none of its annotations."""
-    workload = scene.workload
-    if len(workload.strays) < 2 or workload.operator or workload.pod_group:
+    workload = view.workload
+    if len(workload.outer_metadata) < 2 or workload.operator or workload.pod_group:
         return
     direct = {(*each.path[:-2], "metadata") for each in workload.pod_sets}
-    owners = [stray for stray in workload.strays if stray[0] in direct]
-    for key in scene.scheduler.keys.on_owners:
+    owners = [stray for stray in workload.outer_metadata if stray[0] in direct]
+    for key in view.scheduler.keys.on_owners:
         is_elsewhere = any(key in mapping(each.get("annotations")) for _, each in owners) or any(
-            key in each.annotations or scene.scheduler.joined(each) for each in workload.pod_sets
+            key in each.annotations or view.scheduler.joined(each) for each in workload.pod_sets
         )
-        above = [path for path, each in workload.strays if key in mapping(each.get("annotations"))]
+        above = [path for path, each in workload.outer_metadata if key in mapping(each.get("annotations"))]
         if above and owners and not is_elsewhere:
-            path, kind, title = above[0], plain(workload.subject.kind), scene.scheduler.title
+            path, kind, title = above[0], plain(workload.subject.kind), view.scheduler.title
             where = f"on the {kind}" if path == ("metadata",) else f"in {spell_path(path)}"
             text = f"{key} is {where}; {title} reads it from the pod's direct owner, and takes 1"
-            mend = f"Move it to {spell_path((*owners[0][0], 'annotations'))}"
-            yield Problem((*path, "annotations", key), text, mend, on_key=True)
+            remediation = f"Move it to {spell_path((*owners[0][0], 'annotations'))}"
+            yield Problem((*path, "annotations", key), text, remediation, on_key=True)
 
 
-def _unread_queue(scene: Scene) -> Iterator[Problem]:
+def _unread_queue(view: WorkloadView) -> Iterator[Problem]:
     """A PodGroup that a controller makes takes its queue from one place."""
-    for gang in scene.gangs:
-        if gang.form.is_annotation or gang.named_queue not in ("", "default") or gang.subject.joins_owner:
+    for gang in view.gangs:
+        if gang.gang_api.is_annotation or gang.named_queue not in ("", "default") or gang.subject.joins_owner:
             continue
-        spellings = [each for each in scene.scheduler.keys.spellings if each.names_queue]
-        found = [each for spelling in spellings for each in look_alikes(scene.workload, spelling)]
+        spellings = [each for each in view.scheduler.keys.spellings if each.names_queue]
+        found = [each for spelling in spellings for each in look_alikes(view.workload, spelling)]
         for lost in [each for each in found if each.value not in ("", "default")][:1]:
             kind = plain(gang.subject.kind)
             text = f"{plain(lost.key)} is not where a {kind} names its queue; {lost.spelling.loss}"
             yield gang.qualify(Problem(lost.path, text, f"Write it in {spell_path(gang.queue_path)}", on_key=True))
 
 
-def _on_owner(scene: Scene, path: Path, annotations: Json) -> Iterator[Problem]:
-    workload, known = scene.workload, scene.scheduler.keys
+def _on_owner(view: WorkloadView, path: Path, annotations: Json) -> Iterator[Problem]:
+    workload, known = view.workload, view.scheduler.keys
     for key in annotations:
         if key in known.on_pods and not any(key in each.annotations for each in workload.pod_sets):
             text = f"{key} is on the {workload.subject.kind}, and never reaches a pod, where the scheduler reads it"
             label = workload.operator.label if workload.operator and key in known.declaring else ""
-            mend = f"Add the label {label}" if label else "Move it to the pods' annotations"
-            yield Problem((*path, "annotations", key), text, mend, on_key=True)
+            remediation = f"Add the label {label}" if label else "Move it to the pods' annotations"
+            yield Problem((*path, "annotations", key), text, remediation, on_key=True)
 
 
 def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -89,7 +89,7 @@ def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
         is_together = first.subject is late.subject or bool(first.subject.arrival.pair)
         if is_together and first.name in late.start.after and not first.has_hidden_metadata:
             text = (
-                f"the task groups are on the {plain(late.name)}s only; {gang.form.title} reads just the first pod, "
+                f"the task groups are on the {plain(late.name)}s only; {gang.gang_api.title} reads just the first pod, "
                 f"the {plain(first.name)}, and reserves nothing"
             )
             yield Problem(gang.paths[0], text, f"Move them to the {plain(first.name)}", on_key=True)
@@ -106,7 +106,7 @@ RULE: Rule = Rule(
     pods: as annotations for Volcano, as a label for coscheduling.""",
     example="kind: Job\nmetadata:\n  annotations: {yunikorn.apache.org/task-groups: ...}",
     instead="kind: Job\nspec:\n  template:\n    metadata:\n      annotations: {yunikorn.apache.org/task-groups: ...}",
-    covers=lambda form: form.has_amounts,
+    covers=lambda gang_api: gang_api.has_amounts,
     voids_ask=True,
     on_gang=check_first_pod,
     on_workload=check,

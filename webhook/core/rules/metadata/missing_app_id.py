@@ -6,7 +6,7 @@ from webhook.core.base.text import plain
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule, Scene
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -34,24 +34,24 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             "every pod would reserve the whole gang"
         )
     is_passed_on = bool(gang.workload.operator and gang.workload.operator.label)
-    mend = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
-    mend += ", anew for each run" if gang.workload.repeats else ""
+    remediation = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
+    remediation += ", anew for each run" if gang.workload.repeats else ""
     if gang.workload.is_derivable:
-        mend += f", or annotate them with {keys.GANG}: {keys.AUTO}"
+        remediation += f", or annotate them with {keys.GANG}: {keys.AUTO}"
     path = ("metadata", "labels") if is_passed_on else (*pod_set.metadata_path, "labels")
-    for stray_path, metadata in gang.workload.strays:
+    for stray_path, metadata in gang.workload.outer_metadata:
         for field in ("labels", "annotations"):
             for key in (keys.APP_ID, keys.APP_ID_LABELS[0]):
                 if key in mapping(metadata.get(field)) and not is_passed_on:
-                    path, mend = (
+                    path, remediation = (
                         (*stray_path, field, key),
                         f"Move {key} from the {plain(gang.subject.kind)} to its pods' labels",
                     )
-    yield Problem(path, text, mend, on_key=True)
+    yield Problem(path, text, remediation, on_key=True)
 
 
-def check_roles(scene: Scene) -> Iterator[Problem]:
-    workload, gangs = scene.workload, scene.gangs
+def check_roles(view: WorkloadView) -> Iterator[Problem]:
+    workload, gangs = view.workload, view.gangs
     if len(workload.pod_sets) < 2 or not gangs:
         return
     members = {member.path for gang in gangs for member in gang.members if member.subject is workload.subject}

@@ -41,13 +41,15 @@ def _under_live_id(gang: Gang) -> Problem:
         return _at_id(gang, pod_set, text)
     text = f"the application id {app_id} is live with a smaller gang; the new pods {_OUTCOME}"
     problem = _at_id(gang, pod_set, text)
-    return problem._replace(mend="Change the id with the task groups", overrun=Overrun(gang.app_id, gang.ask or {}))
+    return problem._replace(
+        remediation="Change the id with the task groups", overrun=Overrun(gang.app_id, gang.ask or {})
+    )
 
 
 def _why_it_runs_again(gang: Gang) -> str:
     subject = gang.subject
     is_generated = subject.has_generated_name and not subject.is_owned
-    is_scheduled = gang.workload.repeats and not gang.workload.is_blueprint
+    is_scheduled = gang.workload.repeats and not gang.workload.is_training_runtime
     if not (is_scheduled or is_generated) or gang.is_shadowed or not gang.declarers[0].has_fixed_app_id:
         return ""
     if is_scheduled:
@@ -58,10 +60,12 @@ def _why_it_runs_again(gang: Gang) -> str:
 
 
 def _at_id(gang: Gang, pod_set: PodSet, text: str) -> Problem:
-    mend = "Give each run an id of its own"
+    remediation = "Give each run an id of its own"
     if gang.workload.is_derivable:
-        mend += f": annotate the pods with {keys.GANG}: {keys.AUTO}, and remove this one"
-    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, mend, subject=pod_set.subject)
+        remediation += f": annotate the pods with {keys.GANG}: {keys.AUTO}, and remove this one"
+    return Problem(
+        pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, remediation, subject=pod_set.subject
+    )
 
 
 RULE: Rule = Rule(

@@ -9,40 +9,40 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.model.routing import other_scheduler, scheduler_of
 from webhook.core.model.workload import Workload
-from webhook.core.rules.rule import Rule, Scene, every_form
+from webhook.core.rules.rule import Rule, WorkloadView, every_api
 
 _FIELD = "schedulerName"
 
 
-def check(scene: Scene) -> Iterator[Problem]:
-    workload, scheduler = scene.workload, scene.scheduler
-    strays = [
+def check(view: WorkloadView) -> Iterator[Problem]:
+    workload, scheduler = view.workload, view.scheduler
+    outer_metadata = [
         (pod_set, name)
         for pod_set in workload.pod_sets
-        if _is_member(pod_set, scene) and (name := other_scheduler(pod_set, workload, scheduler, scene.gang_schedulers))
+        if _is_member(pod_set, view) and (name := other_scheduler(pod_set, workload, scheduler, view.gang_schedulers))
     ]
-    if strays:
-        yield _strayed(scene, [pod_set for pod_set, _ in strays], strays[0][1])
+    if outer_metadata:
+        yield _strayed(view, [pod_set for pod_set, _ in outer_metadata], outer_metadata[0][1])
     elif not scheduler.scheduler_name:
-        for gang in scene.gangs:
-            yield from _mixed(gang, scene)
+        for gang in view.gangs:
+            yield from _mixed(gang, view)
 
 
-def _is_member(pod_set: PodSet, scene: Scene) -> bool:
-    form = scene.scheduler.forms[0]
-    if not form.has_placeholders:
-        may_be_gang = bool(scene.joined) or not form.is_gang_by_policy
-        return bool(scene.gangs or (may_be_gang and scene.scheduler.joined(pod_set)))
+def _is_member(pod_set: PodSet, view: WorkloadView) -> bool:
+    gang_api = view.scheduler.gang_apis[0]
+    if not gang_api.has_placeholders:
+        may_be_gang = bool(view.joined) or not gang_api.is_gang_by_policy
+        return bool(view.gangs or (may_be_gang and view.scheduler.joined(pod_set)))
     # An operator that writes the groups also writes the scheduler's name. An automatic gang keeps the author's.
-    if any(gang.generated for gang in scene.gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
+    if any(gang.generated for gang in view.gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
         return False
     return bool(pod_set.group_name) or any(
-        gang.declaration.groups and gang.declarers[0] is pod_set for gang in scene.gangs
+        gang.declaration.groups and gang.declarers[0] is pod_set for gang in view.gangs
     )
 
 
-def _strayed(scene: Scene, pod_sets: list[PodSet], name: str) -> Problem:
-    workload, scheduler, first = scene.workload, scene.scheduler, pod_sets[0]
+def _strayed(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:
+    workload, scheduler, first = view.workload, view.scheduler, pod_sets[0]
     own, paths = scheduler.scheduler_name, list(dict.fromkeys(_path_of_name(each, workload) for each in pod_sets))
     who = listing((plain(each.name) for each in pod_sets), 2)
     text = f"{f'the {who} pods go' if who else 'the pod goes'} to the scheduler {quote(name)}; "
@@ -66,10 +66,10 @@ def _path_of_name(pod_set: PodSet, workload: Workload) -> Path:
     return (*pod_set.path, "spec", _FIELD)
 
 
-def _mixed(gang: Gang, scene: Scene) -> Iterator[Problem]:
+def _mixed(gang: Gang, view: WorkloadView) -> Iterator[Problem]:
     """Where any name may be the right one, it must still be the same for all."""
     names = dict.fromkeys(scheduler_of(each, gang.workload) for each in gang.members)
-    if len(names) > 1 and "" not in names and names.keys().isdisjoint(scene.gang_schedulers):
+    if len(names) > 1 and "" not in names and names.keys().isdisjoint(view.gang_schedulers):
         text = f"its pods go to different schedulers ({listing(map(quote, names), 2)}); the gang would never start"
         yield Problem(gang.paths[0], text, f"Give them all the same {_FIELD}")
 
@@ -84,6 +84,6 @@ RULE: Rule = Rule(
     Coscheduling and Kubernetes' own gangs run under any other name, if all their pods share it.""",
     example="schedulerName: yunikorn-scheduler",
     instead="schedulerName: yunikorn",
-    covers=every_form,
+    covers=every_api,
     on_workload=check,
 )

@@ -4,9 +4,9 @@ from webhook.core.model import context, keys
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers import podgroups
-from webhook.core.schedulers.volcano import forms
-from webhook.core.schedulers.volcano.landing import landings
+from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano.plain import gangs_of_one
+from webhook.core.schedulers.volcano.queue_assignment import assignments
 from webhook.core.schedulers.volcano.spellings import SPELLINGS
 
 
@@ -16,23 +16,23 @@ def _joined(pod_set: PodSet) -> list[str]:
 
 
 VOLCANO = Scheduler(
-    forms.NAME,
-    forms.TITLE,
-    forms=(forms.POD_GROUP, forms.JOB, forms.ANNOTATION),
+    gang_apis.NAME,
+    gang_apis.TITLE,
+    gang_apis=(gang_apis.POD_GROUP, gang_apis.JOB, gang_apis.ANNOTATION),
     keys=Keys(
         declaring=(keys.GROUP_MIN_MEMBER,),
         on_owners=(keys.GROUP_MIN_MEMBER,),
         spellings=SPELLINGS,
         also_read=(
             keys.VNPU_MODE,
-            forms.POD_GROUP.role_key,
+            gang_apis.POD_GROUP.role_key,
         ),
     ),
-    gather=lambda workloads, _: podgroups.gather(forms.NAME, _joined, workloads),
+    gather=lambda workloads, _: podgroups.gather(gang_apis.NAME, _joined, workloads),
     scheduler_name="volcano",
     joined=_joined,
     imply=gangs_of_one,
-    land=landings,
+    assign_queue=assignments,
     watches=(
         context.NAMESPACES,
         context.LIMIT_RANGES,
@@ -40,7 +40,7 @@ VOLCANO = Scheduler(
         context.RUNTIME_CLASSES,
         context.PRIORITIES,
         context.VOLCANO_QUEUES,
-        *context.BLUEPRINTS,
+        *context.TRAINING_RUNTIMES,
     ),
     words=("volcano", "scheduling.k8s.io/"),
     joining_words=("podgroup", "k8s.io/group-name"),

@@ -8,7 +8,7 @@ from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.live import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
-from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
+from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 
 LINGER_SECONDS = 30  # for which an id stays live after its last pod
 # The `status.reason` of the pods of an application that YuniKorn has given up. Its id is fresh at once.

@@ -4,7 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from webhook.core.base.text import closest, plain, quote
-from webhook.core.model.landing import Detour
+from webhook.core.model.queue_assignment import Detour
 from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name

@@ -4,7 +4,7 @@ from typing import Any
 
 from webhook.core.base.cache import Cache
 from webhook.core.k8s.resources import Resources
-from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig, Template, UserLimit
+from webhook.core.model.queues import ChildTemplate, Filter, PlacementRule, Queue, QueueConfig, UserLimit
 from webhook.core.schedulers.yunikorn.access import read_acl
 from webhook.core.schedulers.yunikorn.placement_checks import check_rule
 from webhook.core.schedulers.yunikorn.queue_checks import check_queues
@@ -48,10 +48,10 @@ def read_queue_config(settings: Any) -> QueueConfig:
 
 def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) -> None:
     path = f"{parent.path}.{spec.name.lower()}" if parent else spec.name
-    template = parent.template if parent else Template()
+    template = parent.template if parent else ChildTemplate()
     if spec.template:
         properties, maxima, applications = spec.template
-        template = Template(properties.get(SORT_POLICY, ""), positive_or_none(maxima), applications)
+        template = ChildTemplate(properties.get(SORT_POLICY, ""), positive_or_none(maxima), applications)
     queue = queues[path] = Queue(
         path=path,
         parent=parent,

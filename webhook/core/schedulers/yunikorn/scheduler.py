@@ -3,9 +3,9 @@
 from webhook.core.model import context, keys
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers.yunikorn.applications import gather
-from webhook.core.schedulers.yunikorn.forms import TASK_GROUPS
-from webhook.core.schedulers.yunikorn.landing import landings
+from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.live import relation
+from webhook.core.schedulers.yunikorn.queue_assignment import assignments
 
 _NEAR_MISS = (
     "yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)"
@@ -15,7 +15,7 @@ _NEAR_MISS = (
 YUNIKORN = Scheduler(
     TASK_GROUPS.scheduler,
     TASK_GROUPS.title,
-    forms=(TASK_GROUPS,),
+    gang_apis=(TASK_GROUPS,),
     keys=Keys(
         declaring=(keys.TASK_GROUPS, keys.GANG, *keys.ASK_ANNOTATIONS),
         on_pods=keys.GANG_ANNOTATIONS,
@@ -26,10 +26,16 @@ YUNIKORN = Scheduler(
     gather=gather,
     scheduler_name="yunikorn",
     adopts_pods=True,
-    land=landings,
+    assign_queue=assignments,
     reserves=lambda known: not known.gangs_disabled,
     relate=relation,
-    watches=(context.NAMESPACES, context.LIMIT_RANGES, context.QUOTAS, context.RUNTIME_CLASSES, *context.BLUEPRINTS),
+    watches=(
+        context.NAMESPACES,
+        context.LIMIT_RANGES,
+        context.QUOTAS,
+        context.RUNTIME_CLASSES,
+        *context.TRAINING_RUNTIMES,
+    ),
     config_maps=("yunikorn-defaults", "yunikorn-configs"),
     words=("yunikorn", "task-group", "schedulingpolicyparam"),
     idle_words=(

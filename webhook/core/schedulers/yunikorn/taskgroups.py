@@ -12,7 +12,7 @@ from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import UNREAD
 from webhook.core.model import goschema
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, IgnoredField, read_amount
-from webhook.core.schedulers.yunikorn.forms import DROPPED, TASK_GROUPS
+from webhook.core.schedulers.yunikorn.gang_api import DROPPED, TASK_GROUPS
 
 _EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
 _TWICE, _LAST_COUNTS = "stands twice", "the gang would run, but the last value silently counts"
@@ -53,8 +53,8 @@ def _weight(annotation: str) -> int:
     return 2048 + len(annotation) * _BYTES_PER_CHARACTER
 
 
-def _unreadable(text: str, mend: str, path: Path = ()) -> Declaration:
-    return Declaration(TASK_GROUPS, [], whole=False, malformed=[Problem(path, f"task-groups {text}", mend)])
+def _unreadable(text: str, remediation: str, path: Path = ()) -> Declaration:
+    return Declaration(TASK_GROUPS, [], whole=False, malformed=[Problem(path, f"task-groups {text}", remediation)])
 
 
 def _decode(text: str, final: bool) -> Declaration:
@@ -98,16 +98,16 @@ def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
     rest = text[error.pos :].rstrip(" \t\r\n")
     line = rest[:1] + rest[1:24].partition("\n")[0]
     near = f"at {quote(line)}" if rest else "at its end"
-    mend = "Correct the JSON there"
+    remediation = "Correct the JSON there"
     if rest[:1] in ("'", "\u2018", "\u201c"):
-        mend = "Use straight double quotes"
+        remediation = "Use straight double quotes"
     # Python's versions differ in whether they point at the comma or at the bracket.
     elif re.match(r",\s*[\]}]", text[max(text.rfind(",", 0, error.pos + 1), 0) :]):
-        mend = "Remove the comma after the last entry"
+        remediation = "Remove the comma after the last entry"
     position = min(error.pos, max(len(text.rstrip()) - 1, 0))
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     where = f"{cause[0].lower()}{cause[1:]} {near}" if error.doc else cause
-    return _unreadable(f"is not JSON ({where}); {DROPPED}", mend, (range(position, position + 1),))
+    return _unreadable(f"is not JSON ({where}); {DROPPED}", remediation, (range(position, position + 1),))
 
 
 def _outline(value: Any) -> Any:
@@ -141,11 +141,11 @@ class _Reader:
             if fields is not UNREAD:
                 groups[index] = _group(index, fields)
         malformed = []
-        for path, fault, mend, repair in self._faults:
+        for path, fault, remediation, repair in self._faults:
             group = groups.get(path[0]) if isinstance(path[0], int) else None
             lead = f"{group.label}: {plain(spell_path(path[1:]))}" if group else f"task-groups{spell_path(path)}"
             malformed.append(
-                Problem(path, f"{lead} {fault}; {_LAST_COUNTS if fault == _TWICE else DROPPED}", mend, repair)
+                Problem(path, f"{lead} {fault}; {_LAST_COUNTS if fault == _TWICE else DROPPED}", remediation, repair)
             )
         whole = len(groups) == len(written)
         return Declaration(
@@ -194,16 +194,16 @@ class _Reader:
     def _mistyped(self, value: Any, kind: Any, is_integer: bool) -> Any:
         path = tuple(self._path)
         wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
-        mend, repair, typed = f"Write {wanted}", None, _outline(value)
+        remediation, repair, typed = f"Write {wanted}", None, _outline(value)
         if kind is goschema.STRING and type(value) in (_Number, bool):
             text = str(value).lower() if type(value) is bool else typed
-            mend, repair = f'Write "{plain(text)}" in quotes', fix("set", path, text)
+            remediation, repair = f'Write "{plain(text)}" in quotes', fix("set", path, text)
         elif is_integer and type(typed) is str and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed)):
-            mend, repair = (
+            remediation, repair = (
                 f"Write {int(whole[1])}, without quotes or a point",
                 fix("set", path, int(whole[1])),
             )
-        self._note(path, f"is {_describe(value)}, not {wanted}", mend, repair)
+        self._note(path, f"is {_describe(value)}, not {wanted}", remediation, repair)
         return UNREAD
 
     def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct) -> Json:
@@ -239,9 +239,9 @@ class _Reader:
     def _repeated(self, key: str) -> None:
         self._note((*self._path, key), _TWICE, "Keep one")
 
-    def _note(self, path: Path, fault: str, mend: str, repair: Fix | None = None) -> None:
+    def _note(self, path: Path, fault: str, remediation: str, repair: Fix | None = None) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
-            self._faults.append((path, fault, mend, repair))
+            self._faults.append((path, fault, remediation, repair))
 
     def _amounts(self, pairs: tuple[tuple[str, Any], ...]) -> list[Amount]:
         amounts = []

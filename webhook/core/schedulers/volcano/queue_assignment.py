@@ -13,7 +13,7 @@ from webhook.core.model import keys
 from webhook.core.model.context import VOLCANO_QUEUES, Context
 from webhook.core.model.devices import is_share
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Landing, Limit, Rejection
+from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
 from webhook.core.model.queue_files import nearest, parts_of
 
 _PARENT_OUTCOME = (
@@ -31,7 +31,7 @@ class _Queue(NamedTuple):
     doubt: str = ""
 
 
-def landings(gang: Gang, context: Context) -> list[Landing] | None:
+def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     name = gang.named_queue or "default"
     if not gang.subject.final and is_template(name):
         return None
@@ -40,12 +40,12 @@ def landings(gang: Gang, context: Context) -> list[Landing] | None:
         # Volcano makes the default queue itself, as soon as it runs.
         is_missing = VOLCANO_QUEUES.field in context.complete and name != "default" and name not in context.queue_files
         missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another", "", _can_wait(gang))
-        return [Landing(name, missing if is_missing else None, is_described=False)]
+        return [QueueAssignment(name, missing if is_missing else None, is_described=False)]
     if name == "default" and _may_be_moved(gang.subject, context):
         queue = queue._replace(doubt="annotations on the Namespace")
     rejection = _rejection(queue, gang, context)
     is_final = rejection is not None and not (rejection.doubtful_outcome or rejection.is_temporary)
-    return [Landing(name, rejection, () if is_final else _limits(queue, gang, context))]
+    return [QueueAssignment(name, rejection, () if is_final else _limits(queue, gang, context))]
 
 
 def _can_wait(gang: Gang) -> bool:
@@ -88,13 +88,13 @@ def _rejection(queue: _Queue, gang: Gang, context: Context) -> Rejection | None:
     child = queue if queue.name == "root" else _child_of(queue.name, gang.subject, context)
     if child is None:
         return None
-    outcome = _unless(queue.doubt or child.doubt, gang) if gang.form.needs_leaf_queue else _PARENT_OUTCOME
+    outcome = _unless(queue.doubt or child.doubt, gang) if gang.gang_api.needs_leaf_queue else _PARENT_OUTCOME
     of = "" if child is queue else f" of {quote(child.name)}{child.where}"
     return Rejection(f"{named} is a parent{of}", "Name a leaf queue", outcome)
 
 
 def _unless(doubt: str, gang: Gang) -> str:
-    return f"{gang.form.outcomes.rejected}, unless {doubt} say otherwise" if doubt else ""
+    return f"{gang.gang_api.outcomes.rejected}, unless {doubt} say otherwise" if doubt else ""
 
 
 def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:

@@ -25,7 +25,7 @@ class OverBudgetError(Exception):
     pass
 
 
-class Lane:
+class ForkPool:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._places = asyncio.Semaphore(budget.at_once)

@@ -10,7 +10,7 @@ from webhook.core.model.context import Context
 _PAUSE_SECONDS = 0.25
 
 
-class SecondLook:
+class FreshRead:
     def __init__(self, read: Callable[[str], Context | None]) -> None:
         """`read` takes a namespace, and may block."""
         self._read = read

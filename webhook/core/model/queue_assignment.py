@@ -28,7 +28,7 @@ class Rejection(NamedTuple):
     """Why a gang is turned away, whatever its size."""
 
     reason: str
-    mend: str
+    remediation: str
     doubtful_outcome: str = ""  # what would happen, where that rests on something unseen
     is_temporary: bool = False  # the gang is accepted, and starts by itself once the reason is gone
 
@@ -40,7 +40,7 @@ class Detour(NamedTuple):
     meant: str | None = None  # the queue that it most likely meant
 
 
-class Landing(NamedTuple):
+class QueueAssignment(NamedTuple):
     """One thing that can happen to the gang at submission."""
 
     queue: str | None

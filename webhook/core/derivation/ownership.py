@@ -3,7 +3,7 @@
 from webhook.core.base.shapes import Json, mapping, string
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model.kind import Kind
-from webhook.core.model.lineage import Descent, Lineage
+from webhook.core.model.lineage import Lineage, Ownership
 
 # The kinds that the webhook reads.
 OWNER_KINDS = [kind for kind in KINDS.values() if kind.lineage and kind.lineage.trace]
@@ -16,19 +16,19 @@ def lineage_of(owner: Json) -> Lineage:
     return (kind.lineage if kind else None) or Lineage()
 
 
-def trace(metadata: Json) -> Descent | None:
+def trace(metadata: Json) -> Ownership | None:
     return _trace(metadata, _NEAREST_LAST)
 
 
-def trace_controller(metadata: Json) -> Descent | None:
+def trace_controller(metadata: Json) -> Ownership | None:
     """To the workload that makes the pod itself, whatever its labels say of one above that."""
     return _trace(metadata, _DIRECT)
 
 
-def _trace(metadata: Json, kinds: list[Kind]) -> Descent | None:
+def _trace(metadata: Json, kinds: list[Kind]) -> Ownership | None:
     labels = mapping(metadata.get("labels"))
     for kind in kinds:
-        if kind.lineage and kind.lineage.trace and (descent := kind.lineage.trace(metadata)):
+        if kind.lineage and kind.lineage.trace and (ownership := kind.lineage.trace(metadata)):
             run = [(key, string(labels.get(key))) for key in kind.run.labels]
-            return descent._replace(run=tuple((dict(run) | dict(descent.run)).items()))
+            return ownership._replace(run=tuple((dict(run) | dict(ownership.run)).items()))
     return None

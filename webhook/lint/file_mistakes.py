@@ -30,7 +30,7 @@ _NOT_SEARCHED = ("status", "selector", "matchLabels", "managedFields")
 _SPARK_APP_ID = "{{APP_ID}}"
 
 
-def with_slips(workload: Workload, found: Found) -> Workload:
+def with_file_mistakes(workload: Workload, found: Found) -> Workload:
     unfilled = [_unfilled(each) for each in workload.pod_sets if _keeps_spark_app_id(each)]
     if unfilled:
         workload = workload._replace(unfilled=unfilled)
@@ -57,16 +57,16 @@ def _unfilled(pod_set: PodSet) -> Problem:
         f"Spark does not fill in {_SPARK_APP_ID} in a pod template, and as it stands it cannot be part of "
         "a pod's name and labels; there would be no gang"
     )
-    mend = "Remove the id, and Spark gives each run its own; or set it in sparkConf"
-    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, mend, doubtful=True)
+    remediation = "Remove the id, and Spark gives each run its own; or set it in sparkConf"
+    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, remediation, doubtful=True)
 
 
 def _places_read(workload: Workload, found: Found) -> set[Path]:
     """The mappings that the rules look at already."""
     kind = None if found.is_template else kind_of(found.obj)
-    patterns = (("metadata",), *kind.templates, *kind.strays) if kind else (("metadata",),)
+    patterns = (("metadata",), *kind.templates, *kind.outer_metadata) if kind else (("metadata",),)
     holders = [path for pattern in patterns for path, _ in find(found.obj, pattern)]
-    holders += [each.metadata_path for each in workload.pod_sets] + [path for path, _ in workload.strays]
+    holders += [each.metadata_path for each in workload.pod_sets] + [path for path, _ in workload.outer_metadata]
     elsewhere = {path[:-1] for each in workload.pod_sets for path in each.annotation_paths.values()}
     return {(*holder, field) for holder in holders for field in (_ANNOTATIONS, "labels")} | elsewhere
 
@@ -86,8 +86,8 @@ def _lost(path: Path, workload: Workload, scheduler: str) -> Problem:
         f"{SCHEDULERS[scheduler].title} would never see it"
     )
     homes = [each.metadata_path for each in workload.pod_sets]
-    if key in SCHEDULERS[scheduler].keys.on_owners and workload.strays:
-        homes = [workload.strays[-1][0]]
+    if key in SCHEDULERS[scheduler].keys.on_owners and workload.outer_metadata:
+        homes = [workload.outer_metadata[-1][0]]
     if holder[:-1] in homes and closest(str(holder[-1]), [_ANNOTATIONS]):
         return Problem(holder, text, f"Write {_ANNOTATIONS}", fix("rename", holder, _ANNOTATIONS), on_key=True)
     if holder[-2:-1] == (_ANNOTATIONS,) and type(holder[-1]) is int:

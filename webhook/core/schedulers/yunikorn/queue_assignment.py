@@ -10,7 +10,7 @@ from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.landing import Landing, Limit, Rejection
+from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
 from webhook.core.model.queue_files import parts_of
 from webhook.core.model.queues import Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, read_user
@@ -25,18 +25,18 @@ from webhook.core.schedulers.yunikorn.placement_rules import (
 from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
-_NO_QUEUE_MEND = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
+_NO_QUEUE_REMEDIATION = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
 _UNCHECKED = Rejection(
     "YuniKorn's ConfigMap is invalid", "Have its owner correct it", "the gang was not checked against its queue"
 )
 
 
-def landings(gang: Gang, context: Context) -> list[Landing] | None:
+def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     config = context.queues
     if context.gangs_disabled:
         return None
     if config is None:
-        return [Landing(None, _UNCHECKED)] if context.queues_are_refused else None
+        return [QueueAssignment(None, _UNCHECKED)] if context.queues_are_refused else None
     pod_set, namespace = gang.declarers[0], gang.subject.namespace
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
@@ -48,10 +48,10 @@ def landings(gang: Gang, context: Context) -> list[Landing] | None:
         None if pod_set.is_unknown(namespace) else namespace,
     )
     key = (known, None if annotations is None else tuple(annotations.items()))
-    found = config.landings.get(key)
+    found = config.assignments.get(key)
     if found is None:
-        found = _landings(config, *known, annotations)
-        config.landings.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
+        found = _assignments(config, *known, annotations)
+        config.assignments.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
     if context.queue_folders:
         folder = parts_of(gang.subject.arrival.folder)
         if not any(folder[: len(each)] == each for each in context.queue_folders):
@@ -59,26 +59,29 @@ def landings(gang: Gang, context: Context) -> list[Landing] | None:
     return [_with_users_limits_doubted(each) for each in found] if context.queues_are_refused else found
 
 
-def _with_users_limits_doubted(landing: Landing) -> Landing:
+def _with_users_limits_doubted(assignment: QueueAssignment) -> QueueAssignment:
     """Their rule also covers quotas, which stay sure, so its findings cannot be doubted whole."""
     cause, doubt = "as last seen; YuniKorn's ConfigMap is invalid", "the queues that YuniKorn keeps"
     limits = tuple(
-        each if each.rejects else each._replace(name=f"{each.name} [{cause}]", doubt=doubt) for each in landing.limits
+        each if each.rejects else each._replace(name=f"{each.name} [{cause}]", doubt=doubt)
+        for each in assignment.limits
     )
-    return landing._replace(limits=limits)
+    return assignment._replace(limits=limits)
 
 
-def _doubted(landing: Landing, gang: Gang) -> Landing:
-    doubt, rejection = "the queues that it is deployed with", landing.rejection
+def _doubted(assignment: QueueAssignment, gang: Gang) -> QueueAssignment:
+    doubt, rejection = "the queues that it is deployed with", assignment.rejection
     if rejection and not rejection.doubtful_outcome:
-        rejection = rejection._replace(doubtful_outcome=f"{gang.form.outcomes.rejected}, unless {doubt} say otherwise")
-    limits = tuple(each._replace(doubt=each.doubt or doubt) for each in landing.limits)
-    return landing._replace(rejection=rejection, limits=limits)
+        rejection = rejection._replace(
+            doubtful_outcome=f"{gang.gang_api.outcomes.rejected}, unless {doubt} say otherwise"
+        )
+    limits = tuple(each._replace(doubt=each.doubt or doubt) for each in assignment.limits)
+    return assignment._replace(rejection=rejection, limits=limits)
 
 
-def _landings(
+def _assignments(
     config: QueueConfig, queue: str | None, user_info: str, namespace: str | None, annotations: Json | None
-) -> list[Landing]:
+) -> list[QueueAssignment]:
     parent_queue = None if annotations is None else annotations.get(_PREFIX + "parentqueue", "")
     submission = Submission(
         queue, read_user(user_info), {"namespace": namespace, "namespace.parentqueue": parent_queue}
@@ -87,14 +90,14 @@ def _landings(
     missed = detour(config, submission, results)
     meant = meant_instead(config, submission) if all(isinstance(each, Rejected) for each in results) else None
     return [
-        Landing(None, Rejection(result.reason, f"Write {meant}" if meant else _NO_QUEUE_MEND))
+        QueueAssignment(None, Rejection(result.reason, f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
         if isinstance(result, Rejected)
-        else _landing(result, config, annotations, submission.user)._replace(detour=missed)
+        else _assignment(result, config, annotations, submission.user)._replace(detour=missed)
         for result in results
     ]
 
 
-def _landing(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> Landing:
+def _assignment(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> QueueAssignment:
     queue = nearest_configured(path, config)
     limits = [
         Limit(f"queue {each.path}", each.maxima or {}, applications=each.applications) for each in queue.lineage()
@@ -102,8 +105,8 @@ def _landing(path: str, config: QueueConfig, annotations: Json | None, user: Use
     sort_policy = queue.sort_policy
     if queue.path != path:
         if queue.is_leaf:
-            return Landing(
-                None, Rejection(f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_MEND)
+            return QueueAssignment(
+                None, Rejection(f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_REMEDIATION)
             )
         sort_policy = queue.template.sort_policy
         maxima = queue.template.maxima if annotations is None else _dynamic_maxima(queue, annotations)
@@ -117,7 +120,7 @@ def _landing(path: str, config: QueueConfig, annotations: Json | None, user: Use
             "Use a queue whose application.sort.policy is fifo",
         )
     limits += _user_limits(queue, user)
-    return Landing(path, rejection, tuple(limit for limit in limits if limit.maxima or limit.applications))
+    return QueueAssignment(path, rejection, tuple(limit for limit in limits if limit.maxima or limit.applications))
 
 
 def _dynamic_applications(parent: Queue, annotations: Json) -> int:

@@ -16,7 +16,7 @@ class Outcomes(NamedTuple):
     over_quota: str = "the gang could never be complete"
 
 
-class Form(NamedTuple):
+class GangApi(NamedTuple):
     scheduler: str  # as reports name it
     title: str  # the scheduler, as messages name it
     label: str  # the column of the coverage table

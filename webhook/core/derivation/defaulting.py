@@ -34,7 +34,7 @@ def is_generated_id(app_id: str, namespace: str) -> bool:
     return app_id in (shared_id(namespace), namespace[:26] + keys.UNIQUE_ID_SUFFIX)
 
 
-def granted(pod_sets: Sequence[PodSet]) -> list[PodSet]:
+def defaulted(pod_sets: Sequence[PodSet]) -> list[PodSet]:
     """The same roles, those that ask as mutation leaves them. Where it will give an id, `has_own_app_id` is set."""
     roles = staged(pod_sets)
     if _is_declared_across_stages(roles):
@@ -42,7 +42,7 @@ def granted(pod_sets: Sequence[PodSet]) -> list[PodSet]:
     given = {
         (each.path, each.name): each
         for stage in by_stage([each for each in roles if asks(each)])
-        for each in _grant_stage(stage)
+        for each in _default_stage(stage)
     }
     return [given.get((each.path, each.name), each) for each in pod_sets]
 
@@ -60,7 +60,7 @@ def _is_declared_across_stages(roles: Sequence[PodSet]) -> bool:
     return len({each.stage for each in roles if each.group_name in names}) > 1
 
 
-def _grant_stage(roles: list[PodSet]) -> list[PodSet]:
+def _default_stage(roles: list[PodSet]) -> list[PodSet]:
     declarer = next(filter(has_groups, roles), None)
     identified = next((each for each in roles if each.app_id), None)
     grouped = _share_groups(roles, declarer) if declarer else _derive_groups(roles)

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from webhook.core.model.form import Form, Outcomes
+from webhook.core.model.gang_api import GangApi, Outcomes
 
 DROPPED: Final = "YuniKorn would run the application without a gang"
 
-TASK_GROUPS: Final = Form(
+TASK_GROUPS: Final = GangApi(
     "yunikorn",
     "YuniKorn",
     "YuniKorn task groups",
