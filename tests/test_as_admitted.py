@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.fronts import admit, cli, findings_in, lint, save
 from tests.support.objects import GROUP, annotated, job, merged, pod, queues
 from tests.test_admission import SMALL_QUEUE
-from tests.test_live import FIRST, Cluster
+from tests.test_live_applications import FIRST, Cluster
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
 from webhook.core.base.subject import Arrival

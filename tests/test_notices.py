@@ -12,7 +12,7 @@ from tests.support.large import groups
 from tests.support.objects import annotated, job, merged, pod, review
 from tests.support.server import Server, make_certificates
 from tests.support.tools import eventually
-from tests.test_live import owned
+from tests.test_live_applications import owned
 from webhook.admission.recipient import Recipient
 from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import EventNote

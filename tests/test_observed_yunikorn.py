@@ -1,4 +1,4 @@
-"""What ran on a live YuniKorn 1.9.0, through both fronts. The cases about a gang's life are in e2e/test_live.py."""
+"""What ran on a live YuniKorn 1.9.0, through both fronts. e2e/test_live_applications.py has the cases over time."""
 
 import json
 

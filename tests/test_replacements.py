@@ -11,7 +11,7 @@ from tests.support import automatic as auto
 from tests.support.automatic import Replica, id_of, outline, pod_of, replicated, template
 from tests.support.fronts import admit, findings_in
 from tests.support.objects import merged
-from tests.test_live import Cluster
+from tests.test_live_applications import Cluster
 from webhook.admission.applications import SeenPod
 from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner

@@ -8,7 +8,7 @@ from tests.e2e.test_watches import CONFIG_MAP, await_state, await_verdict, confi
 from tests.support.installation import of_kind
 from tests.support.objects import annotated, deployment, job, merged, pod, review, sized
 from tests.support.tools import ROOT, eventually
-from tests.test_live import executor, owned
+from tests.test_live_applications import executor, owned
 from webhook.core.model import keys
 
 pytestmark = [pytest.mark.e2e, pytest.mark.usefixtures("replica")]
