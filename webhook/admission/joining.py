@@ -7,7 +7,7 @@ from webhook.core.model.finding import Finding
 from webhook.core.model.live import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.rules.members import (
+from webhook.core.rules.yunikorn import (
     oversized_placeholder,
     placement_mismatch,
     pod_exceeds_placeholder,

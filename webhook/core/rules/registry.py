@@ -1,46 +1,36 @@
 """Every rule, in the order of the manual."""
 
-from webhook.core.rules.capacity import (
-    exceeds_limit_range,
-    exceeds_quota,
-    no_node_fits,
-    queue_rejects_gang,
-    unknown_queue,
-)
+from webhook.core.rules.capacity import exceeds_quota, no_node_fits, queue_rejects_gang
 from webhook.core.rules.declaration import (
-    conflicting_declarations,
     duplicate_task_group,
     empty_task_group,
     int64_overflow,
-    invalid_placeholder,
     invalid_quantity,
-    invalid_task_groups,
     negative_amount,
-    overridden_declaration,
-    resource_collision,
     suspicious_unit,
     unknown_key,
     unrendered_template,
 )
-from webhook.core.rules.members import (
-    ineffective_minimum,
-    invalid_device_request,
-    member_count,
+from webhook.core.rules.members import ineffective_minimum, member_count, rollout_deadlock, unreachable_minimum
+from webhook.core.rules.metadata import misplaced_annotation, wrong_scheduler
+from webhook.core.rules.volcano import invalid_device_request
+from webhook.core.rules.yunikorn import (
+    conflicting_declarations,
+    exceeds_limit_range,
+    forged_ask,
+    invalid_placeholder,
+    invalid_policy_parameter,
+    invalid_task_groups,
+    missing_app_id,
+    overridden_declaration,
     oversized_placeholder,
     placement_mismatch,
     pod_exceeds_placeholder,
-    rollout_deadlock,
-    unknown_task_group,
-    unreachable_minimum,
-)
-from webhook.core.rules.metadata import (
-    forged_ask,
-    invalid_policy_parameter,
-    misplaced_annotation,
-    missing_app_id,
+    resource_collision,
     reused_app_id,
     underivable_gang,
-    wrong_scheduler,
+    unknown_queue,
+    unknown_task_group,
 )
 
 _RULES = (

@@ -2,8 +2,8 @@
 
 from webhook.core.model import context, keys
 from webhook.core.model.scheduler import Keys, Scheduler
-from webhook.core.schedulers.yunikorn.applications import gather
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
+from webhook.core.schedulers.yunikorn.gangs import gather
 from webhook.core.schedulers.yunikorn.live import relation
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
 

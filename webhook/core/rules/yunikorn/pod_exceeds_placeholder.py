@@ -11,9 +11,9 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Demand, Gang
 from webhook.core.model.namespace_limits import unstated
-from webhook.core.rules.declaration.invalid_placeholder import meant_resource
 from webhook.core.rules.declaration.suspicious_unit import is_suspicious
 from webhook.core.rules.rule import Rule
+from webhook.core.rules.yunikorn.invalid_placeholder import meant_resource
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:

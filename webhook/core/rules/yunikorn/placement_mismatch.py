@@ -11,8 +11,8 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
-from webhook.core.rules.members import repulsion_mismatch
 from webhook.core.rules.rule import Rule
+from webhook.core.rules.yunikorn import repulsion_mismatch
 
 _COPY = "Copy it into the group"
 _MOST_COMPARED = 100  # each entry is compared with each of the group's
