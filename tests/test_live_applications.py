@@ -23,7 +23,7 @@ from webhook.server.service import Service
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 DENIED, DOUBTED = [("queue-rejects-gang", "error")], [("queue-rejects-gang", "warning")]
 REUSED = [("reused-app-id", "warning")]
-FIRST = SeenPod("pod-1", "app-1", "ml", "2027-01-01T00:00:00Z", "job-1", json.dumps([GROUP]), "workers")
+FIRST = SeenPod("pod-1", "app-1", "ml", 1000, "job-1", json.dumps([GROUP]), "workers")
 DRIVER = GROUP | {"name": "driver", "minMember": 1}
 
 
@@ -173,7 +173,7 @@ class TestLife:
 
     def test_a_list_finds_the_first_pod_in_any_order(self):
         silent = FIRST._replace(uid="pod-2", task_groups="")
-        later = FIRST._replace(uid="pod-3", task_groups="[]", created="2027-01-01T00:00:01Z")
+        later = FIRST._replace(uid="pod-3", task_groups="[]", created=1001)
         for pods in ((later, silent, FIRST), (FIRST, silent, later)):
             assert Cluster(*pods).application().task_groups == FIRST.task_groups
 
@@ -182,7 +182,7 @@ class TestLife:
         cluster = Cluster(FIRST, FIRST._replace(uid="gone", app_id="gone"))
         cluster.applications.lose_track()
         cluster.now = gap
-        cluster.list(FIRST._replace(uid="pod-2", task_groups="[]", created="2027-01-01T00:00:01Z"))
+        cluster.list(FIRST._replace(uid="pod-2", task_groups="[]", created=1001))
         assert (cluster.application().task_groups, cluster.application("gone").is_ending) == (task_groups, True)
         cluster.now += 30
         assert cluster.application("gone") is None

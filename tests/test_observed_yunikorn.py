@@ -54,5 +54,5 @@ def test_admission(case, folder):
         pods = extract(obj, Arrival(final=True), context).pod_sets[0]
         if response["allowed"] and pods.app_id:
             groups, namespace = pods.annotation(keys.TASK_GROUPS), pods.subject.namespace
-            applications.add(SeenPod(f"p{number}", pods.app_id, namespace, str(number), "", groups, pods.group_name))
+            applications.add(SeenPod(f"p{number}", pods.app_id, namespace, number, "", groups, pods.group_name))
     assert_agrees(case, {rule for rule, _ in found}, any(severity == "error" for _, severity in found))

@@ -196,7 +196,7 @@ def test_a_replacement_is_in_no_conflict_with_the_pods_of_its_run():
     assert audited(first, late) == audited(late, first) == []
     larger = Replica(owner).mutate(auto.injected(pod_of(owner, "workers", "larger")))
     assert audited(first, larger) == ["conflicting-declarations"]
-    seen = SeenPod("1", id_of(late), "ml", "", "another-job", json.dumps(auto.groups_of(late)), "workers")
+    seen = SeenPod("1", id_of(late), "ml", 0, "another-job", json.dumps(auto.groups_of(late)), "workers")
     assert Cluster(seen, context=Context()).finds(first) == []
 
 

@@ -10,6 +10,7 @@ from webhook.core.model import keys
 from webhook.core.model.live import Application, Live
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.application import has_fixed_id
 
 # Enough for the next object of one `kubectl apply`. No longer, since the API server may yet refuse the first.
 _SECONDS = 3
@@ -29,7 +30,7 @@ def announced_by(workload: Workload) -> list[Announcement]:
         return []
     by_id: dict[str, list[PodSet]] = {}
     for pod_set in workload.pod_sets:
-        if pod_set.has_fixed_app_id and len(pod_set.app_id) <= bounds.LIVE_NAME_CHARACTERS:
+        if has_fixed_id(pod_set) and len(pod_set.app_id) <= bounds.LIVE_NAME_CHARACTERS:
             by_id.setdefault(pod_set.app_id, []).append(pod_set)
     return [
         Announcement(app_id, subject.namespace or "", (subject.kind, subject.name), _application(pod_sets))

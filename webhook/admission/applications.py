@@ -6,6 +6,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import NamedTuple
 
 import msgspec
@@ -13,10 +14,10 @@ import msgspec
 from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
 from webhook.core.model.live import Application, Live, Watch
-from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
+from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS, live_until, pod_order
 
 _FOREIGN = Application(is_foreign=True)
-_LATEST = "~"  # sorts after every timestamp
+_LATEST = pod_order(inf, True, False)
 _FAILING_SECONDS = 10  # in which YuniKorn ends every pod of an application that it has given up
 
 
@@ -24,10 +25,15 @@ class SeenPod(NamedTuple):
     uid: str
     app_id: str
     namespace: str
-    created: str
+    created: float
     owner: str = ""  # the uid of its controller
     task_groups: str = ""
     group: str = ""  # empty for a placeholder
+    is_owned_by_pod: bool = False
+
+    @property
+    def rank(self) -> tuple[float, bool, bool]:
+        return pod_order(self.created, self.is_owned_by_pod, bool(self.task_groups))
 
 
 class _Entry(msgspec.Struct, gc=False):
@@ -38,7 +44,7 @@ class _Entry(msgspec.Struct, gc=False):
     namespace: str = ""
     owner: int | None = None  # a hash, since the API server takes a uid of any length there
     task_groups: str | None = None
-    rank: str = _LATEST
+    rank: tuple[float, bool, bool] = _LATEST
     # Of all its pods.
     started_groups: tuple[str, ...] = ()
     unfinished: int = 0
@@ -48,7 +54,7 @@ class _Entry(msgspec.Struct, gc=False):
 
     def is_live(self, now: float) -> bool:
         if self.failed_at is None:
-            return self.unfinished > 0 or now < self.last_left + LINGER_SECONDS
+            return now < live_until(None if self.unfinished else self.last_left)
         # Pods that outlast the failure had begun the next application before the news of it came.
         return self.unfinished > 0 and now >= self.failed_at + _FAILING_SECONDS
 
@@ -116,7 +122,7 @@ class Applications:
             if pod.uid in self._departures or len(pod.app_id) > bounds.LIVE_NAME_CHARACTERS:
                 return
             entry = self._by_pod.get(pod.uid) or self._join(pod)
-            if not is_in_order and _rank(pod) < entry.rank:
+            if not is_in_order and pod.rank < entry.rank:
                 self._begin(entry, pod)
 
     def add_finished(self, pod: SeenPod, seconds_ago: float) -> None:
@@ -144,7 +150,7 @@ class Applications:
         return entry
 
     def _begin(self, entry: _Entry, first: SeenPod) -> None:
-        entry.namespace, entry.rank = first.namespace, _rank(first)
+        entry.namespace, entry.rank = first.namespace, first.rank
         entry.owner = hash(first.owner) if first.owner else None
         self._declare(entry, first.task_groups)
 
@@ -190,11 +196,6 @@ class Applications:
         self._declare(entry, None)
         if self._by_id.get(entry.app_id) is entry:
             del self._by_id[entry.app_id]
-
-
-def _rank(pod: SeenPod) -> str:
-    """Times are in whole seconds. Within one, a driver that declares comes before its executors."""
-    return pod.created + ("0" if pod.task_groups else "1")
 
 
 def _size(task_groups: str | None) -> int:

@@ -15,10 +15,10 @@ from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model import keys
-from webhook.core.model.keys import shared_id
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.application import shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 # The API server allows one expression a cost of 1,000,000. This much may go to matching keys.

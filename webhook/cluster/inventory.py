@@ -17,9 +17,9 @@ from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.keys import is_own_application
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.application import is_per_pod
 
 
 class _Metadata(msgspec.Struct, rename="camel"):
@@ -57,7 +57,7 @@ class Item(NamedTuple):
 
     def application(self, app_id: str) -> Hashable:
         """Pods with no id share their namespace's application. A workload's pods may still be given one."""
-        is_shared = (app_id or self.kind == "Pod") and not is_own_application(app_id)
+        is_shared = (app_id or self.kind == "Pod") and not is_per_pod(app_id)
         return (self.namespace, app_id) if is_shared else self.uid
 
     def workload(self, context: Context) -> Workload:

@@ -12,7 +12,7 @@ from webhook.core.base.text import quote
 from webhook.core.derivation.ownership import lineage_of
 from webhook.core.k8s.names import is_namespace, is_subdomain
 from webhook.core.model.lineage import Owner
-from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
+from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 

@@ -11,9 +11,8 @@ from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
 from webhook.core.model import keys
-from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.podset import app_id_of
-from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS
+from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, effective_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _PODS = collection("v1", "Pod")
@@ -27,7 +26,7 @@ _FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},status.phase=Failed,spec.no
 class _Metadata(Metadata):
     namespace: str = ""
     resource_version: str = ""
-    creation_timestamp: str | None = None
+    creation_timestamp: datetime | None = None
 
 
 class _Write(msgspec.Struct, gc=False):
@@ -57,15 +56,16 @@ _decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 
 def _seen(metadata: _Metadata) -> SeenPod:
     annotations, controller = metadata.annotations or {}, metadata.controller
-    app_id = app_id_of(metadata.labels or {}, annotations) or shared_id(metadata.namespace)
+    app_id = app_id_of(metadata.labels or {}, annotations)
     return SeenPod(
         metadata.uid,
-        f"{app_id.rpartition('-')[0]}-{metadata.uid}" if is_own_application(app_id) else app_id,
+        effective_id(app_id, metadata.namespace, uid=metadata.uid),
         metadata.namespace,
-        metadata.creation_timestamp or "",
+        metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0,
         controller.uid if controller else "",
         annotations.get(keys.TASK_GROUPS, ""),
         "" if annotations.get(keys.PLACEHOLDER) == "true" else annotations.get(keys.TASK_GROUP_NAME, ""),
+        controller is not None and controller.kind == "Pod",
     )
 
 

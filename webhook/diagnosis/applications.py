@@ -7,10 +7,9 @@ from typing import Final, NamedTuple
 
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.queue_assignment import QueueAssignment
+from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, LINGER_SECONDS, is_per_pod, shared_id
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
-from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, LINGER_SECONDS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.facts import Event, Pod, Ref
 from webhook.diagnosis.index import Index
@@ -56,7 +55,7 @@ class Applications:
         originator = self._index.snapshot.pods.get(pod.owner) if pod.is_placeholder and pod.owner else None
         first = originator or pod
         app_id = first.template.app_id
-        is_own = is_own_application(app_id) if app_id else self._index.snapshot.context.unique_app_ids
+        is_own = is_per_pod(app_id) if app_id else self._index.snapshot.context.unique_app_ids
         return first.ref if is_own else _app_id(first)
 
     def assignment(self, application: Hashable) -> QueueAssignment | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS, LINGER_SECONDS
+from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, LINGER_SECONDS
 from webhook.diagnosis.applications import Run
 from webhook.diagnosis.facts import Pod
 

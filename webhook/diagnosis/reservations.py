@@ -4,11 +4,10 @@ from typing import Final
 
 from webhook.core.base.text import plural, quote
 from webhook.core.derivation.pods import has_derived_groups
-from webhook.core.model.keys import shared_id
 from webhook.core.model.load import loads_of
 from webhook.core.model.namespace_limits import unstated
 from webhook.core.model.quota_scopes import placeholder_traits
-from webhook.core.schedulers.yunikorn.live import FAILURE_REASONS
+from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis import common
 from webhook.diagnosis.applications import GANG_EVENT, Applications, Run

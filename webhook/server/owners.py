@@ -12,7 +12,7 @@ from typing import NamedTuple
 from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
-from webhook.core.schedulers.yunikorn.live import LINGER_SECONDS
+from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 from webhook.server.metrics import Metrics
 
 log = logging.getLogger("gangcheck")

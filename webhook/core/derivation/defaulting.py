@@ -7,7 +7,6 @@ from webhook.core.base.shapes import Json
 from webhook.core.derivation.groups import by_stage, derive, slug, staged
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model import keys
-from webhook.core.model.keys import shared_id
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -27,11 +26,6 @@ def has_groups(pod_set: PodSet) -> bool:
 def names_no_scheduler(pod_set: PodSet) -> bool:
     """The API server fills in the default before any webhook runs."""
     return pod_set.spec.get("schedulerName") in (None, "", DEFAULT_SCHEDULER)
-
-
-def is_generated_id(app_id: str, namespace: str) -> bool:
-    """Whether it is what YuniKorn's admission controller writes on a pod that has none."""
-    return app_id in (shared_id(namespace), namespace[:26] + keys.UNIQUE_ID_SUFFIX)
 
 
 def defaulted(pod_sets: Sequence[PodSet]) -> list[PodSet]:

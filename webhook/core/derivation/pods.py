@@ -9,7 +9,7 @@ from webhook.core.base.subject import Arrival
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
-from webhook.core.derivation.defaulting import asks, defaulted, has_groups, is_generated_id
+from webhook.core.derivation.defaulting import asks, defaulted, has_groups
 from webhook.core.derivation.groups import slug, staged
 from webhook.core.derivation.injection import as_injected
 from webhook.core.derivation.ownership import lineage_of
@@ -19,6 +19,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.lineage import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.application import is_generated_id
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
 # YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.

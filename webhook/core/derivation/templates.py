@@ -5,20 +5,14 @@ from webhook.core.base.records import changed
 from webhook.core.base.shapes import mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
-from webhook.core.derivation.defaulting import (
-    asks,
-    defaulted,
-    has_groups,
-    is_generated_id,
-    names_no_scheduler,
-    with_scheduler,
-)
+from webhook.core.derivation.defaulting import asks, defaulted, has_groups, names_no_scheduler, with_scheduler
 from webhook.core.derivation.ownership import trace
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model import keys
 from webhook.core.model.kind import Kind
 from webhook.core.model.lineage import controller_of
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.application import is_generated_id
 
 _WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, keys.IGNORE, keys.DERIVED, keys.NOT_DERIVED))
 

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from webhook.core.base.problem import Fix, Problem
 from webhook.core.base.shapes import Path, total
 from webhook.core.base.subject import Subject
-from webhook.core.k8s.resources import Resources, add, raise_to
+from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.live import Relation
@@ -132,16 +132,6 @@ class Gang(NamedTuple):
         """Where an operator may make no PodGroup at all, a problem says so, and is no error."""
         condition = self.pod_group.condition if self.pod_group else ""
         return problem._replace(text=f"{problem.text}, if {condition}", doubtful=True) if condition else problem
-
-    def filled_by(self, pod_sets: Sequence[PodSet]) -> frozenset[str]:
-        """The groups whose minimum these pods meet by themselves."""
-        counts: dict[str, int] = {}
-        for pod_set in pod_sets:
-            add(counts, {pod_set.group_name: 1 if pod_set.replicas is None else pod_set.replicas})
-        groups = self.declaration.by_name
-        return frozenset(
-            name for name, count in counts.items() if name in groups and 0 < (groups[name].members or 0) <= count
-        )
 
     def anchor(self, problem: Problem) -> Problem:
         """Turn a problem inside the declaration into one inside the object."""

@@ -33,16 +33,6 @@ VNPU_MODE: Final = "huawei.com/vnpu-mode"
 COSCHEDULING_LABELS: Final = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")
 
 
-def shared_id(namespace: str) -> str:
-    """The id that YuniKorn gives the pods that have none."""
-    return f"yunikorn-{namespace}-autogen"[:63]
-
-
-def is_shared_id(app_id: str, namespace: str | None) -> bool:
-    """A file may name no namespace, and a long one cuts the suffix off."""
-    return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))
-
-
 def mark_prefix(key: str) -> str:
     """What opens this key's entry in a pod's DERIVED annotation."""
     return f"{key.rpartition('/')[2]}="
@@ -51,8 +41,3 @@ def mark_prefix(key: str) -> str:
 def is_derived(marks: str, key: str) -> bool:
     """Whether gangcheck wrote this value, by a pod's DERIVED annotation."""
     return mark_prefix(key) in marks
-
-
-def is_own_application(app_id: str) -> bool:
-    """YuniKorn replaces this suffix with each pod's UID."""
-    return app_id.endswith(UNIQUE_ID_SUFFIX)

@@ -104,13 +104,6 @@ class PodSet(NamedTuple):
         return app_id_of(self.labels, self.annotations)
 
     @property
-    def has_fixed_app_id(self) -> bool:
-        """Whether its author chose the id, which is then the same wherever these pods are made."""
-        app_id = self.app_id
-        is_automatic = keys.is_own_application(app_id) or keys.is_shared_id(app_id, self.subject.namespace)
-        return bool(app_id) and not is_automatic and not self.is_unknown(app_id)
-
-    @property
     def queue(self) -> str:
         labels = self.labels
         return string(labels.get(keys.QUEUE) or self.annotations.get(keys.QUEUE) or labels.get(keys.QUEUE_LABEL))

@@ -7,14 +7,15 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.schedulers.yunikorn.application import is_per_pod, is_shared_id
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
     app_id = pod_set.app_id
     # The scheduler's own webhook may have filled in the shared id already.
-    is_shared = keys.is_shared_id(app_id, gang.subject.namespace)
-    is_unique = keys.is_own_application(app_id) or (context.unique_app_ids and not app_id)
+    is_shared = is_shared_id(app_id, gang.subject.namespace)
+    is_unique = is_per_pod(app_id, context.unique_app_ids)
     if (
         (app_id and not (is_shared or is_unique))
         or pod_set.has_own_app_id

@@ -7,6 +7,8 @@ from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn.application import has_fixed_id
+from webhook.core.schedulers.yunikorn.reruns import filled_by
 
 _OUTCOME = "would join that application and reserve nothing"
 
@@ -50,12 +52,12 @@ def _why_it_runs_again(gang: Gang) -> str:
     subject = gang.subject
     is_generated = subject.has_generated_name and not subject.is_owned
     is_scheduled = gang.workload.repeats and not gang.workload.is_training_runtime
-    if not (is_scheduled or is_generated) or gang.is_shadowed or not gang.declarers[0].has_fixed_app_id:
+    if not (is_scheduled or is_generated) or gang.is_shadowed or not has_fixed_id(gang.declarers[0]):
         return ""
     if is_scheduled:
         return f"every run of the {plain(subject.kind)}"
     # Several such objects may be meant to make up one gang.
-    is_whole_run = gang.filled_by([each for each in gang.members if each.subject is subject])
+    is_whole_run = filled_by(gang, [each for each in gang.members if each.subject is subject])
     return f"every {plain(subject.kind)} made from this generateName" if is_whole_run else ""
 
 

@@ -11,6 +11,7 @@ from webhook.core.model.gang import Demand, Gang, Rival
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.application import is_per_pod
 from webhook.core.schedulers.yunikorn.reruns import with_reruns
 
 
@@ -40,7 +41,8 @@ def _application_of(pod_set: PodSet) -> Hashable:
         return subject.arrival.pair
     # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
     is_shared = bool(app_id) or (subject.final and subject.is_pod)
-    if is_shared and not keys.is_own_application(app_id) and not pod_set.is_unknown(app_id):
+    if is_shared and not is_per_pod(app_id) and not pod_set.is_unknown(app_id):
+        # The same id in another namespace is the same application, but never the same gang: with_reruns reports it.
         return subject.arrival.scope, subject.namespace, app_id
     return subject, app_id, pod_set.has_own_app_id, pod_set.stage
 

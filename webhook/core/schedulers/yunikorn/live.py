@@ -4,15 +4,16 @@ from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.keys import is_own_application, shared_id
 from webhook.core.model.live import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn.application import (
+    effective_id,
+    is_rerun,
+    shared_id,
+)
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
-
-LINGER_SECONDS = 30  # for which an id stays live after its last pod
-# The `status.reason` of the pods of an application that YuniKorn has given up. Its id is fresh at once.
-FAILURE_REASONS = ("ApplicationRejected", "ResourceReservationTimeout")
+from webhook.core.schedulers.yunikorn.reruns import filled_by
 
 
 def application_id(pod_set: PodSet, context: Context) -> str:
@@ -20,9 +21,9 @@ def application_id(pod_set: PodSet, context: Context) -> str:
     subject, written = pod_set.subject, pod_set.app_id
     if subject.is_pod and (pod_set.spec.get("schedulerName") or TASK_GROUPS.scheduler) != TASK_GROUPS.scheduler:
         return ""
-    if written:
-        return "" if is_own_application(written) else written
-    return "" if pod_set.has_own_app_id or context.unique_app_ids else shared_id(subject.namespace or "")
+    if pod_set.has_own_app_id and not written:
+        return ""
+    return effective_id(written, subject.namespace or "", context.unique_app_ids)
 
 
 def application_of(pod_set: PodSet, context: Context) -> Application | None:
@@ -50,17 +51,16 @@ def relation(gang: Gang, context: Context) -> Relation | None:
         return "member"
     if not application.is_ending and _declares_other_roles(gang, application):
         return "rival"
-    is_rerun = (
-        application.is_ending or _declares_otherwise(gang, application) or _fills_a_group_again(gang, application)
-    )
-    return "rerun" if is_rerun else "member"
+    if application.is_ending or _declares_otherwise(gang, application):
+        return "rerun"
+    return "rerun" if is_rerun(filled_by(gang, gang.members), application.started_groups) else "member"
 
 
 def _of_pod(gang: Gang, application: Application) -> Relation:
     """One pod cannot show that it belongs to a second run: a gang may have more pods than its minimum."""
     pod_set = gang.declarers[0]
     is_driver = pod_set.starts_others and not pod_set.start.waits
-    if is_driver and pod_set.group_name in application.started_groups:
+    if is_driver and is_rerun({pod_set.group_name}, application.started_groups):
         return "rerun"
     # A derived id is that of one run, whose pods may each declare only what was still to come.
     if application.is_own or keys.is_derived(pod_set.annotation(keys.DERIVED), keys.APP_ID):
@@ -91,8 +91,3 @@ def _declares_other_roles(gang: Gang, application: Application) -> bool:
 def _asks_for_more(gang: Gang, application: Application) -> bool:
     first = _first_declaration(application)
     return first is not None and any(amount > first.ask.get(name, 0) for name, amount in gang.declaration.ask.items())
-
-
-def _fills_a_group_again(gang: Gang, application: Application) -> bool:
-    """Workloads may share an application, each with its own groups or a part of one."""
-    return not gang.filled_by(gang.members).isdisjoint(application.started_groups)

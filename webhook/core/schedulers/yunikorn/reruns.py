@@ -8,6 +8,7 @@ from webhook.core.base.subject import Subject
 from webhook.core.model import keys
 from webhook.core.model.gang import Gang, Rerun
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn.application import filled_groups, has_fixed_id, is_rerun
 
 _MOST_COMPARED = 20  # earlier runs, for each later one
 _ENVIRONMENTS = frozenset(("dev", "development", "test", "qa", "uat", "stage", "staging", "prod", "production"))
@@ -25,7 +26,15 @@ class _Run(NamedTuple):
         is_apart = bool(ours.namespace and theirs.namespace) and ours.namespace != theirs.namespace
         if ours.is_pod and theirs.is_pod and not (is_apart or self.pod_set.starts_others):
             return False  # a gang may have more pods than its minimum
-        return not self.filled.isdisjoint(earlier.filled) or (is_apart and self.is_whole and earlier.is_whole)
+        return is_rerun(self.filled, earlier.filled, is_apart and self.is_whole and earlier.is_whole)
+
+
+def filled_by(gang: Gang, pod_sets: list[PodSet]) -> frozenset[str]:
+    """The gang's task groups whose minimum these pods meet by themselves."""
+    minimums = {name: group.members or 0 for name, group in gang.declaration.by_name.items()}
+    return filled_groups(
+        minimums, [(each.group_name, 1 if each.replicas is None else each.replicas) for each in pod_sets]
+    )
 
 
 def _are_versions_of_one(ours: Subject, theirs: Subject) -> bool:
@@ -42,9 +51,7 @@ def _stem(name: str) -> list[str]:
 def id_scopes(pod_set: PodSet) -> list[Hashable]:
     """An id is global. But an object with no namespace may be a base or a sample, and meets only its own folder."""
     in_folder = (pod_set.subject.arrival.folder, pod_set.app_id)
-    return (
-        [in_folder, (None, pod_set.app_id)] if pod_set.subject.namespace and pod_set.has_fixed_app_id else [in_folder]
-    )
+    return [in_folder, (None, pod_set.app_id)] if pod_set.subject.namespace and has_fixed_id(pod_set) else [in_folder]
 
 
 def with_reruns(gangs: list[Gang]) -> list[Gang]:
@@ -68,7 +75,7 @@ def with_reruns(gangs: list[Gang]) -> list[Gang]:
 
 
 def _runs(gang: Gang) -> list[_Run]:
-    if not gang.declarers[0].has_fixed_app_id or gang.is_shadowed or gang.workload.repeats:
+    if not has_fixed_id(gang.declarers[0]) or gang.is_shadowed or gang.workload.repeats:
         return []
     by_subject: dict[Subject, list[PodSet]] = {}
     for pod_set in gang.members:
@@ -78,6 +85,6 @@ def _runs(gang: Gang) -> list[_Run]:
         declarer = next((each for each in pod_sets if each.annotations.get(keys.TASK_GROUPS)), None)
         # What a controller has made belongs to its owner's run.
         if declarer and not (subject.joins_owner or (subject.is_pod and subject.is_owned)):
-            filled = gang.filled_by(pod_sets)
+            filled = filled_by(gang, pod_sets)
             runs.append(_Run(declarer, filled, bool(filled) and len(filled) == len(gang.declaration.groups)))
     return runs
