@@ -17,7 +17,6 @@ _COMPILED = (
     "webhook/lint/sources.py",
     "webhook/report/results.py",
     "webhook/yamltext/documents.py",
-    "webhook/yamltext/events.py",
     "webhook/yamltext/nodes.py",
     "webhook/yamltext/values.py",
 )

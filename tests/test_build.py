@@ -19,7 +19,6 @@ from webhook.core.base.records import changed
 from webhook.core.model.context import Context
 from webhook.lint import batches
 from webhook.server.service import Service
-from webhook.yamltext.events import Event, events_in
 
 
 def test_the_engine_is_compiled_just_where_it_should_be():
@@ -34,13 +33,12 @@ def test_no_compiled_module_has_a_cached_property():
     assert [path for path in sources if "cached_property" in path.read_text()] == []
 
 
-def test_pyyaml_makes_our_events_and_still_loads_and_dumps_for_others():
+@pytest.mark.parametrize("dumper", [yaml.SafeDumper, yaml.CSafeDumper])
+@pytest.mark.parametrize("loader", [yaml.SafeLoader, yaml.CSafeLoader])
+def test_importing_gangcheck_leaves_pyyaml_as_it_was(loader, dumper):
+    """conftest.py has imported every module."""
     text = "a: &x [1, b]\nc: *x\n"
-    made = [type(each).__name__ for each in events_in(text) if isinstance(each, Event)]
-    assert made == ["MappingStart", "Scalar", "Start", "Scalar", "Scalar", "End", "Scalar", "Alias", "End"]
-    loaded = yaml.load(text, yaml.CSafeLoader)
-    assert loaded == {"a": [1, "b"], "c": [1, "b"]}
-    assert yaml.dump(loaded, Dumper=yaml.CSafeDumper) == yaml.safe_dump(loaded)
+    assert yaml.emit(yaml.parse(text, loader), Dumper=dumper) == text
 
 
 def test_a_changed_record_is_as_a_replaced_one():

@@ -2,7 +2,7 @@
 
 import re
 
-_COMMENTED_JSON = r"\s*+(?:[\[{][\s\S]*?[\s,])??/[/*]"  # as editors, Renovate and dev containers allow
+_COMMENTED_JSON = r"\s*+(?:[\[{][\s\S]*?[\s,])??/[/*]"  # editors' and tools' settings files may have comments
 
 
 def is_commented_json(text: str) -> bool:
@@ -10,7 +10,7 @@ def is_commented_json(text: str) -> bool:
 
 
 def unseen_cause(text: str, offset: int) -> str:
-    """The parser's words do not say what an editor does not show."""
+    """A hint to add to the parser's message, for a cause that is hard to see in an editor."""
     if text.startswith("\t", offset):
         return "; YAML is indented with spaces, and this is a tab"
     if text.startswith("```", offset):

@@ -21,7 +21,7 @@ class Replacement(NamedTuple):
 
 
 def replaced(text: str, taken: Sequence[Replacement]) -> str:
-    """They are in order, and do not overlap."""
+    """The text with the replacements made. They must be in order, and must not overlap."""
     starts, ends = [*(each.start for each in taken), len(text)], [0, *(each.end for each in taken)]
     additions = [*(each.text for each in taken), ""]
     return "".join(text[end:start] + added for end, start, added in zip(ends, starts, additions, strict=True))
@@ -60,7 +60,7 @@ def replacements(edit: Edit, find: Callable[[Path], Cursor], file_text: str) -> 
 
 
 def vacancy(edit: Edit, find: Callable[[Path], Cursor]) -> Cursor:
-    """Where the edit puts its value. A key in another letter case is another key, unless it holds nothing."""
+    """Where the edit puts its value. A key that differs only in letter case is reused only if its value is empty."""
     cursor, key = find(edit.target), edit.target[-1]
     if cursor.rest or cursor.holder is None or key in (cursor.holder.children or ()):
         return cursor
@@ -73,7 +73,7 @@ def _is_empty(cursor: Cursor) -> bool:
 
 
 def _overwrite(cursor: Cursor, value: Any) -> Replacement | None:
-    """Never a whole object or list: a rule sees those without their unknown keys and templates."""
+    """Only a scalar. A rule sees an object or list without its unknown keys and templates, which would be lost."""
     layer, span = cursor.layer, cursor.span
     if cursor.is_substring:
         text = value
@@ -90,7 +90,7 @@ def _replace(layer: Layer, start: int, end: int, escaped: str) -> Replacement | 
 
 
 def _yaml_scalar(old: str, value: Any) -> str | None:
-    # An anchored value is used elsewhere too.
+    # A value with an anchor is left alone, since its aliases would change with it.
     if not old or old[0] in "&!|>{[" or "\n" in old or "\r" in old or type(value) not in (str, int):
         return None
     if old[0] == "'":
@@ -134,7 +134,7 @@ def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
 
 
 def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
-    """As a mapping's first entry, since only its start is sure. One with an anchor is used elsewhere too."""
+    """Adds a first entry, since a block mapping's end is unclear. Not under an anchor, whose aliases would change."""
     text, start, keys = place.layer.text, place.span.start, place.rest
     is_plain = all(isinstance(key, str) and key.isidentifier() for key in keys)
     is_mapping = type(place.value) is dict and text[start] not in "&!"
@@ -150,7 +150,7 @@ def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
 
 
 def _move(member: Cursor, place: Cursor, file_text: str) -> list[Replacement | None]:
-    """The value keeps the characters that its author typed."""
+    """Moves a value to another key, spelt just as its author typed it."""
     layer, span, key = member.layer, member.span, member.span.key
     value = layer.in_file(span.start, span.end)
     stays = bool(place.rest) and member.holder is not None and member.holder.start == place.span.start
@@ -183,7 +183,7 @@ def _remove_json(cursor: Cursor) -> Replacement | None:
 
 
 def _remove_yaml(cursor: Cursor) -> Replacement | None:
-    """Only an entry that has its lines to itself, with no comment and no anchor."""
+    """Removes an entry only if it has its lines to itself, with no comment and no anchor."""
     text, span = cursor.layer.text, cursor.span
     if span.key is None or cursor.layer.is_nested or text[span.start] == "&":
         return None
@@ -192,7 +192,7 @@ def _remove_yaml(cursor: Cursor) -> Replacement | None:
     if text[start : span.key.start].strip() or rest is None or text[span.start] in "|>":
         return None
     siblings = cursor.holder.children if cursor.holder else None
-    # Only a block scalar reaches down to this line. It would take in the blank lines and a deeper comment below.
+    # A sibling that ends on this line is a block scalar. Blank lines and a deeper comment below would join its text.
     if siblings and any(start <= each.end <= span.key.start for each in siblings.values()):
         below = _BLANK_LINES_AND_COMMENT.match(text, rest.end())
         assert below is not None

@@ -23,7 +23,7 @@ _SPACE_ESCAPES = frozenset("ntrvfNLP_")
 
 
 class Layer:
-    """A text: the file's, or that of a string inside another layer."""
+    """The text of a file, or of a string that holds JSON or YAML inside another layer."""
 
     def __init__(self, text: str, outer: "Layer | None" = None, scalar: range = range(0)) -> None:
         self.text = text
@@ -87,7 +87,7 @@ class Layer:
         return (inner, outer) if inner and len(inner) == len(outer) else None
 
     def in_file(self, start: int, end: int) -> range | None:
-        """The file's characters behind these; an empty stretch stays right after the character before it."""
+        """Where this range of the layer stands in the file. An empty range goes right after the preceding character."""
         if self._outer is None:
             return range(start, end)
         if self._alignment is None:
@@ -117,7 +117,7 @@ class Layer:
         return self._outer.escape(text.replace("'", "''") if style == "'" else text)
 
 
-# Kept by the caller: inside a layer this would make a cycle, and lint runs with the collector off.
+# The caller keeps this cache. In a Layer it would make a reference cycle, and lint turns the garbage collector off.
 Layers = dict[tuple[Layer, int], Layer]
 
 
@@ -130,7 +130,7 @@ def _is_escaped_space(unit: str) -> bool:
 
 
 class Cursor(NamedTuple):
-    """As far along a path as the file goes."""
+    """The deepest value of a path that the file has. `rest` is the part of the path that it lacks."""
 
     layer: Layer
     span: Span
@@ -140,7 +140,7 @@ class Cursor(NamedTuple):
     value: Any = None
     holder: Span | None = None
     is_ambiguous: bool = False  # a key on the way stands twice, so an edit might hit the wrong one
-    document: Document | None = None  # in the layer, unless that holds only a string's JSON or words
+    document: Document | None = None  # None where the layer is a string's JSON or plain text, and no manifest
     outer: "Cursor | None" = None  # at the string that holds the layer
 
     def stretch_to_mark(self, on_key: bool) -> range:
@@ -153,9 +153,9 @@ class Cursor(NamedTuple):
         return layer.nearest_in_file(start, span.end)
 
 
-def find(layer: Layer, document: Document, home: Path, path: Path, known: Layers) -> Cursor:
-    """`home` leads to an object, through strings that hold manifests. `path` goes on, through ones that hold JSON."""
-    cursor = _descend(_root(layer, document), home, known, holds_manifests=True)
+def find(layer: Layer, document: Document, object_path: Path, path: Path, known: Layers) -> Cursor:
+    """`object_path` leads to an object, and enters strings as manifests. `path` goes on, and enters them as JSON."""
+    cursor = _descend(_root(layer, document), object_path, known, holds_manifests=True)
     return _descend(cursor, path, known, holds_manifests=False)
 
 

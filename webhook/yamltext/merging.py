@@ -13,12 +13,12 @@ from webhook.yamltext.edits import Replacement, break_before, line_start, replac
 from webhook.yamltext.locate import Layer, Layers, find
 from webhook.yamltext.values import ParseError
 
-# Strings under nested keys. A number stands for an item that the list has already.
+# Nested mappings with strings as their leaves. An integer key is the index of an existing list item.
 Entries = dict[Any, Any]
 
 
 class Merge(NamedTuple):
-    home: Path  # of an object in the document, perhaps through a string that holds a manifest
+    object_path: Path  # of an object in the document, perhaps through a string that holds a manifest
     entries: Entries
 
 
@@ -37,7 +37,7 @@ def merged(value: Any, entries: Entries) -> Any:
 
 
 def block_lines(entries: Entries) -> Iterator[str]:
-    """As YAML. The keys need no quotes."""
+    """The entries as lines of block YAML. Their keys must need no quotes."""
     for key, value in entries.items():
         if type(value) is dict:
             yield f"{key}:"
@@ -50,34 +50,34 @@ def block_lines(entries: Entries) -> Iterator[str]:
 
 
 def merge(file: Layer, document: Document, merges: Sequence[Merge]) -> list[Replacement] | None:
-    """None where the result would say anything else than the document with those entries, as through an anchor."""
+    """None where the edit would change more than those entries, as it can through an anchor."""
     known: Layers = {}
     planned: list[Replacement | None] = []
-    for home, entries in merges:
-        cursor = find(file, document, home, (), known)
+    for object_path, entries in merges:
+        cursor = find(file, document, object_path, (), known)
         planned += [None] if cursor.rest else _Writer(file.text, cursor.layer).merge(cursor.span, entries)
-    # Two roles that share a template may well need the same.
+    # Two roles that share a template by an alias can plan the same replacement.
     made = sorted(set(filter(None, planned)))
-    return made if None not in planned and _says_just_that(file.text, document, merges, made) else None
+    return made if None not in planned and _changes_nothing_else(file.text, document, merges, made) else None
 
 
-def _says_just_that(text: str, document: Document, merges: Sequence[Merge], made: list[Replacement]) -> bool:
+def _changes_nothing_else(text: str, document: Document, merges: Sequence[Merge], made: list[Replacement]) -> bool:
     shifted = [Replacement(start - document.start, end - document.start, new) for start, end, new in made]
     stretch = replaced(text[document.start : document.end], shifted)
     try:
         wanted, written = document.value, documents.parse(stretch, 0, len(stretch))[document.ordinal].value
-        for home, entries in merges:
-            wanted, written = _merged_at(wanted, home, entries), _merged_at(written, home, {})
+        for object_path, entries in merges:
+            wanted, written = _merged_at(wanted, object_path, entries), _merged_at(written, object_path, {})
     except (ParseError, LookupError):
         return False
     return bool(wanted == written)
 
 
-def _merged_at(value: Any, home: Path, entries: Entries) -> Any:
-    if not home:
+def _merged_at(value: Any, object_path: Path, entries: Entries) -> Any:
+    if not object_path:
         return merged(value, entries)
     opened: Any = [each.value for each in documents.embedded_documents(value)] if type(value) is str else value.copy()
-    opened[home[0]] = _merged_at(opened[home[0]], home[1:], entries)
+    opened[object_path[0]] = _merged_at(opened[object_path[0]], object_path[1:], entries)
     return opened
 
 
@@ -108,7 +108,7 @@ class _Writer:
             return [self._replace(empty.start, empty.end, json.dumps(value))]
         first, *below = block_lines({key: value})
         line_break = self._break_before(empty.key.start)
-        end = self._past_asides(self._layer.nearest_in_file(empty.end, empty.end).start, line_break.count(" "))
+        end = self._past_comments(self._layer.nearest_in_file(empty.end, empty.end).start, line_break.count(" "))
         is_beside = self._layer.text[empty.key.stop : empty.start].strip() == ":"
         head = first.removeprefix(key if is_beside else f"{key}:")
         return [
@@ -116,10 +116,10 @@ class _Writer:
             Replacement(end, end, self._layer.escape(line_break.join(["", *below]))),
         ]
 
-    def _past_asides(self, offset: int, indent: int) -> int:
-        """A block scalar would take in the rest of the line, and the comments and spaces below that go deeper."""
-        asides = re.compile(rf"[ \t]*(?:#[^\r\n]*)?(?:[\r\n]+ {{{indent + 1},}}(?:#[^\r\n]*|(?![^\r\n])))*")
-        found = asides.match(self._file_text, offset)
+    def _past_comments(self, offset: int, indent: int) -> int:
+        """Skips the line's comment and the deeper comments and blank lines below, which would join a block scalar."""
+        comments = re.compile(rf"[ \t]*(?:#[^\r\n]*)?(?:[\r\n]+ {{{indent + 1},}}(?:#[^\r\n]*|(?![^\r\n])))*")
+        found = comments.match(self._file_text, offset)
         assert found is not None
         return found.end()
 

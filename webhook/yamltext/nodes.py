@@ -1,28 +1,30 @@
-"""A YAML text as a tree that knows where each node stands. The items of a large List may be only skimmed."""
+"""A YAML text as a tree that knows where each node stands. A large List's items may be left unread until needed."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Final
+from typing import Any, Final
 
-from webhook.yamltext.events import Alias, End, Event, MappingStart, Scalar, Start, events_in
+from yaml import AliasEvent, CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent, ScalarEvent
+
+from webhook.yamltext.values import events_in
 
 
 class Node:
     def __init__(
-        self, opening: Event, start: int, end: int, items: "list[Node]", read: "Callable[[], Node] | None" = None
+        self, opening: Any, start: int, end: int, items: "list[Node]", read: "Callable[[], Node] | None" = None
     ) -> None:
-        scalar = opening if isinstance(opening, Scalar) else None
+        scalar = opening if isinstance(opening, ScalarEvent) else None
         self.start: Final = start
         self.end: Final = end
         self.text: Final = scalar.value if scalar else None
         self.is_merge_key: Final = scalar is not None and scalar.value == "<<" and not scalar.style
         self.is_quoted: Final = scalar is not None and _is_marked_as_string(scalar)
-        self.items: Final = items  # in a mapping, keys and values take turns
-        self.is_mapping: Final = isinstance(opening, MappingStart)
-        self.read: Final = read  # set, in place of the items, where it was only skimmed
+        self.items: Final = items  # in a mapping: key, value, key, value
+        self.is_mapping: Final = isinstance(opening, MappingStartEvent)
+        self.read: Final = read  # for a node that was left unread, builds it with its items
 
 
-def _is_marked_as_string(scalar: Scalar) -> bool:
+def _is_marked_as_string(scalar: ScalarEvent) -> bool:
     return scalar.tag.endswith(":str") if scalar.tag else bool(scalar.style)
 
 
@@ -37,32 +39,28 @@ class _Composer:
         self._events = events_in(text)
 
     def roots(self) -> list[Node]:
-        return [self._compose(each, 0) for each in self._events if isinstance(each, Event)]
+        return [self._compose(each, 0) for each in self._events if isinstance(each, NodeEvent)]
 
-    def _next(self) -> Event:
-        event = next(self._events)
-        assert isinstance(event, Event)
-        return event
-
-    def _compose(self, event: Event, depth: int) -> Node:
-        if isinstance(event, Alias):
+    def _compose(self, event: Any, depth: int) -> Node:
+        if isinstance(event, AliasEvent):
             return self._anchors[event.anchor or ""]
-        if isinstance(event, MappingStart) and self._skims and depth == 2:
+        if isinstance(event, MappingStartEvent) and self._skims and depth == 2:
             return self._skim(event)
         items, last = [], event
-        while isinstance(event, Start) and not isinstance(last := self._next(), End):
+        is_collection = isinstance(event, CollectionStartEvent)
+        while is_collection and not isinstance(last := next(self._events), CollectionEndEvent):
             items.append(self._compose(last, depth + 1))
         node = Node(event, self._offset + event.start_mark.index, self._offset + last.end_mark.index, items)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _skim(self, opening: Event) -> Node:
+    def _skim(self, opening: Any) -> Node:
         depth, names, last = 1, {opening.anchor}, opening
         while depth:
-            last = self._next()
-            depth += int(isinstance(last, Start)) - int(isinstance(last, End))
-            names.add(last.anchor)
+            last = next(self._events)
+            depth += int(isinstance(last, CollectionStartEvent)) - int(isinstance(last, CollectionEndEvent))
+            names.add(getattr(last, "anchor", None))
         start, end = opening.start_mark.index, last.end_mark.index
         item = partial(_compose_item, self._text, start, end, opening.start_mark.column, self._offset)
         known = {name: self._anchors[name] for name in names if name and name in self._anchors}

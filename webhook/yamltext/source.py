@@ -40,7 +40,7 @@ class Source:
         self.name = name
         self.encoding = json.detect_encoding(data)
         self._is_little_endian = data.startswith(b"\xff")
-        # Stray bytes, as of a comment in cp1252, can be written back only in UTF-8.
+        # Invalid bytes, such as a comment in cp1252, are kept for writing back. Only the UTF-8 codec can do that.
         self.text = data.decode(self.encoding, "surrogateescape" if "utf-8" in self.encoding else "strict")
 
     @property

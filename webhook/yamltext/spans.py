@@ -1,6 +1,6 @@
 """Where each value of a text stands.
 
-Spans take many times the room of their text. So the items of a large List are only skimmed, and read when asked for.
+Spans take many times the memory of their text, so the items of a large List get theirs only when asked for.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -39,7 +39,7 @@ class _Children(Mapping[str | int, Span]):
 
 
 class _Skimmed(Mapping[str | int, Span]):
-    """Children of which only the last that were asked for are kept."""
+    """The children of a large List's item. Only those of the item that was read last stay in memory."""
 
     def __init__(self, read: Callable[[], Mapping[str | int, Span]]) -> None:
         self._read = read

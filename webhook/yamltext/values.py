@@ -11,9 +11,9 @@ from sys import intern
 from typing import Any, Final
 
 import yaml
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from webhook.core.base import bounds
-from webhook.yamltext.events import Alias, End, Event, MappingStart, Scalar, Start, events_in, for_parser
 
 _NULLS: Final = {"": None, "~": None, "null": None, "Null": None, "NULL": None}
 _WORDS: Final[dict[str, Any]] = _NULLS | {
@@ -59,6 +59,17 @@ def _plain(text: str, strings_only: bool) -> Any:
     return _NULLS.get(text, text) if strings_only else resolve(text)
 
 
+def _for_parser(text: str) -> bytes:
+    """Bytes that were not UTF-8 become '?', one for one, so that positions hold."""
+    return text.encode(errors="replace")
+
+
+def events_in(text: str) -> Iterator[Any]:
+    """As `yaml.parse`, with one call for each event where that makes two. Raises YAMLError as it goes."""
+    parser: Any = yaml.CBaseLoader(_for_parser(text))
+    return iter(parser.get_event, None)
+
+
 def load(text: str, *, strings_only: bool = False) -> list[Any]:
     """Every document's value. Raises ParseError."""
     try:
@@ -67,10 +78,10 @@ def load(text: str, *, strings_only: bool = False) -> list[Any]:
         cause = " ".join(filter(None, (error.problem, error.context)))
         raise ParseError(cause, error.problem_mark.index if error.problem_mark else 0) from None
     except yaml.reader.ReaderError as error:
-        raise ParseError(error.reason, len(for_parser(text)[: error.position].decode(errors="ignore"))) from None
+        raise ParseError(error.reason, len(_for_parser(text)[: error.position].decode(errors="ignore"))) from None
 
 
-def _build(events: Iterator[object], strings_only: bool) -> list[Any]:  # noqa: C901 (one loop with no calls: lint spends most time here)
+def _build(events: Iterator[Any], strings_only: bool) -> list[Any]:  # noqa: C901 (one loop with no calls: lint spends most time here)
     documents: list[Any] = []
     holder: Any = documents
     key: Any = None  # None inside a list; _NO_KEY where a mapping awaits its next key
@@ -80,9 +91,9 @@ def _build(events: Iterator[object], strings_only: bool) -> list[Any]:  # noqa: 
     value: Any
     for nodes, event in enumerate(events):
         if nodes >= bounds.DOCUMENT_NODES:
-            unread: Any = event  # PyYAML's own events have marks too
-            raise ParseError(f"a document has over {bounds.DOCUMENT_NODES:,} nodes", unread.start_mark.index)
-        if isinstance(event, Scalar):
+            raise ParseError(f"a document has over {bounds.DOCUMENT_NODES:,} nodes", event.start_mark.index)
+        kind: object = type(event)
+        if kind is ScalarEvent:
             if key is _NO_KEY:
                 key = _MERGE if event.value == "<<" and not event.style else intern(event.value)
                 if event.anchor:
@@ -94,18 +105,18 @@ def _build(events: Iterator[object], strings_only: bool) -> list[Any]:  # noqa: 
                 value = event.value if event.style else _plain(event.value, strings_only)
             if event.anchor:
                 anchors[event.anchor] = (value, 1)
-        elif isinstance(event, Start):
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if key is _NO_KEY or len(outer) >= bounds.NESTING:
                 raise _refusal(event, key)
             outer.append((holder, key, event.anchor, nodes + aliased))
-            holder, key = ({}, _NO_KEY) if isinstance(event, MappingStart) else ([], None)
+            holder, key = ({}, _NO_KEY) if kind is MappingStartEvent else ([], None)
             continue
-        elif isinstance(event, End):
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
             value = holder
             holder, key, anchor, first = outer.pop()
             if anchor:
                 anchors[anchor] = (value, nodes + aliased - first)
-        elif isinstance(event, Alias):
+        elif kind is AliasEvent:
             value, size = _follow(event, anchors, _alias_allowance(nodes) - aliased, len(outer))
             aliased += size
             if key is _NO_KEY:
@@ -124,7 +135,7 @@ def _build(events: Iterator[object], strings_only: bool) -> list[Any]:  # noqa: 
     return documents
 
 
-def _tagged(event: Scalar, strings_only: bool) -> Any:
+def _tagged(event: Any, strings_only: bool) -> Any:
     if event.tag == "tag:yaml.org,2002:binary":
         try:
             return a2b_base64(event.value).decode(errors="replace")
@@ -133,19 +144,19 @@ def _tagged(event: Scalar, strings_only: bool) -> Any:
     return _plain(event.value, strings_only) if event.tag in _TYPED_TAGS else event.value
 
 
-def _refusal(event: Event, key: Any) -> ParseError:
+def _refusal(event: Any, key: Any) -> ParseError:
     cause = "a key is a mapping or a list" if key is _NO_KEY else f"it nests deeper than {bounds.NESTING} levels"
     return ParseError(cause, event.start_mark.index)
 
 
 def _alias_allowance(nodes: int) -> int:
-    """kubectl has the same bound on the ratio. It keeps the work in step with the text's size."""
+    """How many nodes aliases may add, so that a small file cannot cause much work. kubectl has the same ratio."""
     return min(max(nodes * bounds.ALIAS_RATIO, 1000), bounds.ALIASED_NODES)
 
 
-def _follow(event: Alias, anchors: dict[str, tuple[Any, int]], allowance: int, depth: int) -> tuple[Any, int]:
+def _follow(event: Any, anchors: dict[str, tuple[Any, int]], allowance: int, depth: int) -> tuple[Any, int]:
     # An anchor is known only once its value is closed, so a cycle cannot form.
-    name = event.anchor or ""
+    name: str = event.anchor
     if name not in anchors:
         raise ParseError(f"the alias *{name[:40]} has no anchor, or is inside its own", event.start_mark.index)
     value, size = anchors[name]
@@ -163,7 +174,7 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value), default=0) if type(value) is list else 0
 
 
-def _merge(holder: dict[str, Any], merged: Any, event: Event) -> None:
+def _merge(holder: dict[str, Any], merged: Any, event: Any) -> None:
     """As in kubectl, a merge overrides the keys above it, and the first of several sources wins."""
     for source in reversed(merged) if type(merged) is list else (merged,):
         if type(source) is not dict:
