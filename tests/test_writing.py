@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import gang_apis
+from tests.support import forms
 from tests.support.fronts import cli, lint, rules_of
 from tests.support.tools import GANGCHECK, ROOT, eventually, run
 from webhook.lint.saving import save
@@ -25,7 +25,7 @@ each_buffering = pytest.mark.parametrize("unbuffered", ["", "1"], ids=["buffered
 
 
 def test_writing_keeps_the_mode_and_the_link(folder):
-    (folder / "real.txt").write_text(gang_apis.PLAIN)
+    (folder / "real.txt").write_text(forms.PLAIN)
     (folder / "real.txt").chmod(0o640)
     (folder / "link.yaml").symlink_to("real.txt")
     cli("lint", "link.yaml", *UNSAFE)
@@ -37,11 +37,11 @@ def test_a_failed_write_leaves_the_file_and_its_findings(folder, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    (folder / "a.yaml").write_text(gang_apis.PLAIN)
+    (folder / "a.yaml").write_text(forms.PLAIN)
     monkeypatch.setattr(os, "fsync", full)
     report = lint("a.yaml", *UNSAFE)
-    assert (report["code"], rules_of(report), report["summary"]["fixed"]) == (2, gang_apis.RULES, 0)
-    assert (sorted(os.listdir()), (folder / "a.yaml").read_text()) == ([".git", "a.yaml"], gang_apis.PLAIN)
+    assert (report["code"], rules_of(report), report["summary"]["fixed"]) == (2, forms.RULES, 0)
+    assert (sorted(os.listdir()), (folder / "a.yaml").read_text()) == ([".git", "a.yaml"], forms.PLAIN)
 
 
 def test_a_file_edited_meanwhile_is_not_overwritten(folder):
@@ -52,7 +52,7 @@ def test_a_file_edited_meanwhile_is_not_overwritten(folder):
 
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
 def test_broken_utf_16_is_refused_and_left_as_it_is(folder, codec):
-    data = f"\ufeff# \udcdf\n{gang_apis.PLAIN}".encode(codec, "surrogatepass")
+    data = f"\ufeff# \udcdf\n{forms.PLAIN}".encode(codec, "surrogatepass")
     (folder / "a.yaml").write_bytes(data)
     outcome = cli("lint", "a.yaml", *UNSAFE)
     assert (outcome.code, (folder / "a.yaml").read_bytes()) == (2, data)
@@ -69,7 +69,7 @@ def shared_file():
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o777)
         path = Path(name, "a.yaml")
-        path.write_text(gang_apis.PLAIN)
+        path.write_text(forms.PLAIN)
         path.chmod(0o666)
         yield path
 
@@ -92,7 +92,7 @@ def test_the_owner_and_the_group_stay(shared_file, owner, folder_mode):
     shared_file.parent.chmod(folder_mode)
     before = shared_file.stat()
     for fix in (lambda: _fix_without_privileges(shared_file).returncode, lambda: lint(shared_file, *UNSAFE)["code"]):
-        shared_file.write_text(gang_apis.PLAIN)
+        shared_file.write_text(forms.PLAIN)
         assert (fix(), shared_file.read_text(), os.listdir(shared_file.parent)) == (0, GOOD, ["a.yaml"])
         after = shared_file.stat()
         assert (after.st_uid, after.st_gid, after.st_mode) == (before.st_uid, before.st_gid, before.st_mode)
@@ -105,7 +105,7 @@ def test_a_file_with_no_room_stays_whole(shared_file, folder_mode, room):
     done = _fix_without_privileges(shared_file, preexec_fn=_size_limit(room))
     assert (done.returncode, shared_file.read_text(), os.listdir(shared_file.parent)) == (
         2,
-        gang_apis.PLAIN,
+        forms.PLAIN,
         ["a.yaml"],
     )
     assert "the fixes were not written: File too large" in done.stderr
@@ -114,7 +114,7 @@ def test_a_file_with_no_room_stays_whole(shared_file, folder_mode, room):
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, -15), (signal.SIGHUP, -1)])
 def test_a_stop_during_the_write_leaves_whole_files_and_no_other(folder, number, code):
     for name in ("a.yaml", "b.yaml"):
-        (folder / name).write_text(gang_apis.PLAIN)
+        (folder / name).write_text(forms.PLAIN)
     script = (
         "import os, signal, sys; from webhook.cli import start; "
         "signal.signal(signal.SIGINT, signal.default_int_handler); signal.signal(signal.SIGHUP, signal.SIG_DFL); "
@@ -123,7 +123,7 @@ def test_a_stop_during_the_write_leaves_whole_files_and_no_other(folder, number,
     assert run(sys.executable, "-c", script, "lint", ".", *UNSAFE, check=False).returncode == code
     assert {path.name: path.read_text() for path in folder.iterdir() if path.is_file()} == {
         "a.yaml": GOOD,
-        "b.yaml": gang_apis.PLAIN,
+        "b.yaml": forms.PLAIN,
     }
 
 
