@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 60
 SOURCES := setup.cfg setup.py $(shell find webhook -name '*.py')
 PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: run demo test test-compiled wheel check bench soak fuzz generated clean
+.PHONY: run demo test test-compiled live wheel check bench soak fuzz generated clean
 
 run: .venv/.installed certs/dev/tls.crt
 	@echo "Try this in another terminal:"
@@ -24,6 +24,10 @@ test: check
 # The package is imported before pytest puts this folder on the path. The packaging tests make their own builds.
 test-compiled: .tools/compiled/.installed
 	GANGCHECK_COMPILED=1 .tools/compiled/bin/$(PYTEST) -o pythonpath= -p webhook --ignore tests/test_packaging.py
+
+# The real schedulers and operators, from the folder GANGCHECK_LIVE_BIN. See docs/live-tests.md, or ARGS=--help.
+live: .venv/.dev
+	@$(BIN)/python -m tests.live $(ARGS)
 
 wheel: dist/.built
 

@@ -1,0 +1,69 @@
+"""Property 3: asks `gangcheck why`, and judges its answer."""
+
+import json
+
+from tests.live.cluster.kubelet import now
+from tests.live.outcomes import FAILED, HELD, UnconfirmedError, Verdict
+from tests.support.objects import merged
+from tests.support.tools import GANGCHECK, run
+
+_NAMESPACED = {
+    "v1": ("Pod", "Event", "ResourceQuota", "LimitRange", "PersistentVolumeClaim"),
+    "apps/v1": ("Deployment", "ReplicaSet", "StatefulSet"),
+    "batch/v1": ("Job", "CronJob"),
+    "jobset.x-k8s.io/v1alpha2": ("JobSet",),
+    "leaderworkerset.x-k8s.io/v1": ("LeaderWorkerSet",),
+    "kubeflow.org/v2beta1": ("MPIJob",),
+    "batch.volcano.sh/v1alpha1": ("Job",),
+    "scheduling.volcano.sh/v1beta1": ("PodGroup",),
+    "scheduling.x-k8s.io/v1alpha1": ("PodGroup",),
+}
+
+
+def check_why(team, workload, *causes, must_name=False):
+    """With no causes, the gang runs whole. The verdict counts only if no pod changed while gangcheck looked."""
+    for _ in range(4):
+        changed_at = team.cluster.pods.changed_at[team.name]
+        evidence = {"workload": workload.target, "namespace": team.name, "causes": causes, "must_name": must_name}
+        evidence["items"] = _dump(team)
+        verdict = judge_why(evidence, "--kubeconfig", team.plane.kubeconfig)
+        if changed_at == team.cluster.pods.changed_at[team.name]:
+            verdict.detail += f" ({team.summary(workload)})"
+            return verdict
+        team.settle(2)
+    raise UnconfirmedError("its pods kept changing")
+
+
+def judge_why(evidence, *source):
+    causes = evidence["causes"]
+    done = run(GANGCHECK, "why", evidence["workload"], "-n", evidence["namespace"], "-o", "json", *source, check=False)
+    gangs = json.loads(done.stdout)["gangs"] if done.stdout else []
+    stuck = [gang for gang in gangs if gang["state"] != "running"]
+    named = {gang["cause"] for gang in stuck} - {"unknown"}
+    is_right = bool(gangs) and bool(stuck) == bool(causes) == bool(done.returncode) and named <= set(causes)
+    if causes and evidence["must_name"]:
+        is_right = is_right and bool(named)
+    said = "; ".join(f"{gang['state']}, {gang['cause']}: {gang['message']}" for gang in stuck or gangs)
+    said = said or f"no gang, exit {done.returncode} {done.stderr.strip()}"
+    how = ("named" if named else "unknown") if causes else "running"
+    detail = f"it is {' or '.join(causes) or 'running'}, and why says: {said}"
+    return Verdict("3", HELD if is_right else FAILED, how if is_right else "", detail, evidence)
+
+
+def _dump(team):
+    """What `why --from` needs of this team alone."""
+    plane = team.plane
+    own = [each for each in team.created if "namespace" not in each["metadata"]]
+    items = [
+        plane.get({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": team.name}}),
+        *map(plane.get, own),
+    ]
+    # A dump's present is the newest time in it, which in a real cluster is some kubelet's heartbeat.
+    ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": now()}
+    items += [merged(team.cluster.pulse.node, {"status": {"conditions": [ready]}})]
+    items += team.scheduler.configuration(team.name)
+    for version, kinds in _NAMESPACED.items():
+        items += [each for kind in kinds for each in plane.list(version, kind, team.name)]
+    trimmed = {"metadata": {"managedFields": None}}
+    items = [merged(each, trimmed) if each["kind"] in ("Pod", "Event", "Node") else each for each in items]
+    return [each for each in items if each["kind"] != "Status"]
