@@ -7,7 +7,7 @@ from bench.measure import Row, cpu_seconds
 from tests.support.controlplane import ControlPlane
 from tests.support.installation import Installation
 from tests.support.objects import merged, pod, without_gang
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 _PODS = 50
 _ROUNDS = 120

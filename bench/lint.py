@@ -7,7 +7,7 @@ from bench import manifests
 from bench.measure import CLIENT_CORE, HERE, SERVER_CORE, Row, alternate, installed, pinned, run_process
 from tests.support.objects import queues
 from tests.support.tools import tool
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 
 def against_conftest(folder):

@@ -12,7 +12,7 @@ from bench.faults import latencies
 from bench.measure import HERE, Row, memory_mb
 from tests.support.objects import GROUP, job, merged, pod, review
 from tests.support.tools import eventually
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 _PODS = 50_000
 _CHANGES_A_SECOND = 200

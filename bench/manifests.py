@@ -6,7 +6,7 @@ import random
 import yaml
 
 from tests.support import objects
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 
 class _Dumper(yaml.CSafeDumper):

@@ -13,7 +13,7 @@ from bench.measure import HERE, Row, installed, run_process
 from tests.support.objects import annotated, merged, queues
 from tests.support.tools import run
 from webhook.core.k8s.names import plural_of
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 _PODS = 50_000
 _MEMBERS = 20

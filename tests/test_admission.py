@@ -11,9 +11,10 @@ from webhook.admission.request import BadRequestError
 from webhook.admission.reviewer import Reviewer, WouldBlockError
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import Policy
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 ASKS = {
@@ -195,7 +196,9 @@ def test_a_verdict_is_not_reused_in_another_namespace():
 
 def test_one_replica_may_be_where_an_autoscaler_starts():
     obj = {"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"replicas": 1}}
-    assert findings_in(admit(annotated(obj, {keys.GROUP_MIN_MEMBER: "2"}))) == [("unreachable-minimum", "warning")]
+    assert findings_in(admit(annotated(obj, {volcano_keys.GROUP_MIN_MEMBER: "2"}))) == [
+        ("unreachable-minimum", "warning")
+    ]
 
 
 def test_one_annotation_on_many_pod_sets_is_decoded_once(monkeypatch):

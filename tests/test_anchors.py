@@ -8,7 +8,7 @@ import yaml
 from tests.support.fronts import cli, lint, save
 from tests.support.objects import SIZE, annotated, job, pod, sized
 from tests.test_suggest import HEAD, PODS
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 UNSAFE = ("--fix", "--unsafe-fixes")
 GROUPS = """'[{"name": "workers", "minMember": 3, "minResource": {"cpu": "500m", "memory": "MEMORY"}}]'"""

@@ -13,9 +13,9 @@ from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.registry import extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
 
 SMALL = Reviewer(context=SMALL_QUEUE)
 

@@ -24,10 +24,10 @@ from webhook.core.base.subject import Arrival
 from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.lineage import Owner
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
 from webhook.server.app import create_app
 from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics

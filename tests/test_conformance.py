@@ -11,8 +11,8 @@ from webhook.config.settings import load_queues
 from webhook.core.base import bounds
 from webhook.core.k8s import quantity
 from webhook.core.k8s.pods import pod_request
-from webhook.core.model import keys
 from webhook.core.model.context import NAMESPACES
+from webhook.core.schedulers.yunikorn import keys
 
 RULE_BY_CAUSE = {
     "not JSON": {"invalid-task-groups"},

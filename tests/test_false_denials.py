@@ -9,13 +9,15 @@ from tests.support.objects import annotated, merged, pod_group, volcano_deployme
 from tests.support.stuck import dump, why
 from tests.test_updates import CONTEXT
 from webhook.admission.reviewer import Reviewer
-from webhook.core.model import keys
-from webhook.core.model.context import VOLCANO_QUEUES, Context
+from webhook.core.model.context import Context
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
+from webhook.core.schedulers.yunikorn import keys
 
 DENIED, WARNED = [("queue-rejects-gang", "error")], [("queue-rejects-gang", "warning")]
 ON_VOLCANO = merged(auto.template({"cpu": "1"}, schedulerName="volcano"), {"metadata": None})
 TASKS = {"queue": "q", "tasks": [{"name": "a", "replicas": 2, "template": ON_VOLCANO}]}
-NAMES_QUEUE = {keys.VOLCANO_QUEUE: "q"}
+NAMES_QUEUE = {volcano_keys.QUEUE_NAME: "q"}
 
 
 def queue(name, state="Open", **capability):
@@ -39,7 +41,7 @@ def runtime(pods, name="node", **spec):
         {"name": name, "template": {"metadata": {"labels": labels}, "spec": {"template": pods}}},
         *([] if name == "node" else [{"name": "node", "template": {"spec": {"template": pods}}}]),
     ]
-    template = {"metadata": {"annotations": {keys.VOLCANO_QUEUE: "q"}}} if "podGroupPolicy" in spec else {}
+    template = {"metadata": {"annotations": {volcano_keys.QUEUE_NAME: "q"}}} if "podGroupPolicy" in spec else {}
     spec = merged({"mlPolicy": {"numNodes": 1}, "template": template | {"spec": {"replicatedJobs": jobs}}}, spec)
     return auto.workload("trainer.kubeflow.org/v1alpha1", "TrainingRuntime", spec, "torch")
 
@@ -53,7 +55,7 @@ def train_job(**requests):
 IN_QUEUE = {
     "Deployment": (volcano_deployment(2, 2, "q"), WARNED),
     "Job": (
-        annotated(auto.job(annotated(ON_VOLCANO, NAMES_QUEUE)), {keys.GROUP_MIN_MEMBER: "3"}),
+        annotated(auto.job(annotated(ON_VOLCANO, NAMES_QUEUE)), {volcano_keys.GROUP_MIN_MEMBER: "3"}),
         WARNED,
     ),
     "Volcano CronJob": (

@@ -10,7 +10,8 @@ from tests.support import forms
 from tests.support.fronts import cli, lint, save
 from tests.support.objects import annotated, job, merged, pod, template
 from tests.support.tools import GANGCHECK, ROOT, run
-from webhook.core.model import keys
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 
 UNSAFE = ("--fix", "--unsafe-fixes")
 GOOD = (ROOT / "examples/job-good.yaml").read_text()
@@ -153,4 +154,4 @@ def test_suggest_speaks_volcano_to_volcano(folder):
         "spec": {"batchScheduler": "volcano"},
     }
     printed = cli("suggest", save(folder / "a.yaml", obj, spark)).out
-    assert list(yaml.safe_load_all(printed)) == [{"annotations": {keys.GROUP_MIN_MEMBER: "3"}}]
+    assert list(yaml.safe_load_all(printed)) == [{"annotations": {volcano_keys.GROUP_MIN_MEMBER: "3"}}]

@@ -10,9 +10,9 @@ import yaml
 
 from tests.support.objects import GROUP, annotated, job, merged, pod
 from webhook.core.k8s.podvalidation import REQUIRED
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
 from webhook.lint import fixer
 from webhook.lint.checker import Checker
 from webhook.yamltext.source import Source

@@ -8,7 +8,7 @@ from tests.support.objects import job
 from tests.support.tools import run
 from webhook.core.base.shapes import shared_depth
 from webhook.core.base.subject import Arrival
-from webhook.core.model.queue_files import WrittenQueue, arranged, nearest
+from webhook.core.schedulers.volcano.queue_files import WrittenQueue, arranged, nearest
 from webhook.yamltext.edits import Replacement, replaced
 from webhook.yamltext.patches import hunks
 

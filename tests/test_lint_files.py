@@ -16,7 +16,8 @@ from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, w
 from tests.support.tools import GANGCHECK, ROOT, run, tool
 from webhook.core import interest
 from webhook.core.base import bounds
-from webhook.core.model import keys
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 from webhook.lint import batches
 from webhook.yamltext import documents, values
 from webhook.yamltext.source import Source
@@ -86,7 +87,7 @@ def test_what_is_linked_across_batches_is_checked_and_fixed_together(folder, mon
     save(folder / "a-run.yaml", job(name="first"))
     for number in range(6):
         save(folder / f"m{number}.yaml", job(name=f"j{number}", app=f"a{number}"))
-    member = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_GROUP: "g"}
+    member = dict.fromkeys(keys.GANG_ANNOTATIONS) | {volcano_keys.GROUP_NAME: "g"}
     pods = {"metadata": {"annotations": member, "labels": None}, "spec": {"schedulerName": "volcano"}}
     save(folder / "z/member.yaml", merged(job(), {"spec": {"template": pods}}))
     save(folder / "z-run.yaml", job(name="second", namespace="other"))

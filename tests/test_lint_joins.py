@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import job, merged, pod_group
-from webhook.core.model import keys
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 from webhook.lint import batches
 
 TRAINER = "trainer.kubeflow.org/v1alpha1"
@@ -27,7 +28,7 @@ def group_in(namespace):
 
 
 def member_in(namespace, parallelism=1):
-    annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_GROUP: "g"}
+    annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {volcano_keys.GROUP_NAME: "g"}
     pods = {"metadata": {"annotations": annotations, "labels": None}, "spec": {"schedulerName": "volcano"}}
     return merged(job(parallelism=parallelism), {"metadata": {"namespace": namespace}, "spec": {"template": pods}})
 

@@ -8,7 +8,8 @@ from tests.support import forms
 from tests.support.fronts import admit, cli, lint, rules_of, save
 from tests.support.objects import GROUP, annotated, job, merged, pod, queues, sized, template, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run
-from webhook.core.model import keys
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 
 TOKENS = [
     *("<JOB_NAME>", "<your job>", "<<job>>", "etl-<run-id>", "__JOB__", "%JOB%", "@JOB@", "<%= job %>"),
@@ -79,7 +80,7 @@ ANNOTATIONS = template()["metadata"]["annotations"]
         ({"annotations": ANNOTATIONS}, "under spec.template.metadata.annotations"),
         ({"spec": {"annotations": ANNOTATIONS}}, "under spec.template.metadata.annotations"),
         ({"metdata": {"annotations": {keys.GANG: "auto"}}}, "under spec.template.metadata.annotations"),
-        ({"metadata": {"anotations": {keys.VOLCANO_GROUP: "g"}}}, "Write annotations"),
+        ({"metadata": {"anotations": {volcano_keys.GROUP_NAME: "g"}}}, "Write annotations"),
     ],
 )
 def test_a_gang_under_misspelt_or_misindented_annotations_is_found(folder, pods, remediation):

@@ -14,8 +14,9 @@ from webhook.admission.applications import Applications, SeenPod
 from webhook.admission.reviewer import Reviewer, WouldBlockError
 from webhook.core import engine
 from webhook.core.base import bounds
-from webhook.core.model import keys
 from webhook.core.model.context import Context
+from webhook.core.model.keys import IGNORE
+from webhook.core.schedulers.yunikorn import keys
 from webhook.server.dispatch import Dispatcher
 from webhook.server.fresh_read import FreshRead
 from webhook.server.service import Service
@@ -319,7 +320,7 @@ class TestMembers:
             (executor(cpu="2", app="other"), []),
             (executor(cpu="2", group=None), []),
             (executor(cpu="2"), ["pod-exceeds-placeholder"]),
-            (annotated(executor(cpu="2"), {keys.IGNORE: "pod-exceeds-placeholder"}), []),
+            (annotated(executor(cpu="2"), {IGNORE: "pod-exceeds-placeholder"}), []),
             (executor(group="worker"), ["unknown-task-group"]),
             (merged(executor(), {"spec": {"nodeSelector": {"pool": "gpu"}}}), ["placement-mismatch"]),
             (spark("executor", pod(minMember=9)), ["conflicting-declarations"]),

@@ -17,7 +17,7 @@ from webhook.admission.recipient import Recipient
 from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import EventNote
 from webhook.core.base import bounds
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 from webhook.server.dispatch import Dispatcher
 from webhook.server.notices import EventQueue, Told
 from webhook.server.service import Service

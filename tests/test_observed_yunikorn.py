@@ -11,8 +11,9 @@ from webhook.admission.reviewer import Reviewer
 from webhook.config.settings import load_queues
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.registry import extract, kind_of
-from webhook.core.model import keys
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.lint.checker import Checker
 from webhook.yamltext.source import read
 
@@ -52,7 +53,7 @@ def test_admission(case, folder):
         response = admit(obj, reviewer=reviewer)
         found += findings_in(response)
         pods = extract(obj, Arrival(final=True), context).pod_sets[0]
-        if response["allowed"] and pods.app_id:
+        if response["allowed"] and app_id_of(pods):
             groups, namespace = pods.annotation(keys.TASK_GROUPS), pods.subject.namespace
-            applications.add(SeenPod(f"p{number}", pods.app_id, namespace, number, "", groups, pods.group_name))
+            applications.add(SeenPod(f"p{number}", app_id_of(pods), namespace, number, "", groups, task_group_of(pods)))
     assert_agrees(case, {rule for rule, _ in found}, any(severity == "error" for _, severity in found))

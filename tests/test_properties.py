@@ -16,13 +16,12 @@ from webhook.core.base.subject import Arrival
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import read_resources, spell, spell_enough
 from webhook.core.kinds.registry import extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.headroom import largest_fitting
 from webhook.core.model.load import load_of_ask
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.policy import DEFAULT_POLICY, Policy
-from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 from webhook.core.schedulers.yunikorn.taskgroups import decode
 

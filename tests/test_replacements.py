@@ -18,9 +18,9 @@ from webhook.cluster.owners import read_owner
 from webhook.core import engine
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.registry import extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
 from webhook.server.owners import Owners
 
 MPI = auto.training_job("MPIJob", "Launcher", "v2beta1")

@@ -11,7 +11,9 @@ from tests.support.automatic import replicated
 from tests.support.fronts import cli, lint, save
 from tests.support.objects import SIZE, merged
 from tests.support.tools import GANGCHECK, ROOT, run
-from webhook.core.model import keys
+from webhook.core.schedulers.coscheduling import POD_GROUP_LABELS
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 
 PODS = "spec: {containers: [{name: a, image: x, resources: {requests: {cpu: 1}}}]}"
 HEAD = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: train}\nspec:\n  parallelism: 2  # two\n  template:\n"
@@ -151,9 +153,9 @@ def test_no_size_or_count_is_guessed(folder, obj):
     "pods",
     [
         auto.template(schedulerName="kai-scheduler"),
-        auto.template(labels={keys.COSCHEDULING_LABELS[0]: "a"}),
+        auto.template(labels={POD_GROUP_LABELS[0]: "a"}),
         auto.template(schedulingGroup={"podGroupName": "a"}),
-        merged(auto.template(), {"metadata": {"annotations": {keys.GANG: None, keys.VOLCANO_QUEUE: "a"}}}),
+        merged(auto.template(), {"metadata": {"annotations": {keys.GANG: None, volcano_keys.QUEUE_NAME: "a"}}}),
         merged(auto.template(), {"metadata": {"annotations": {keys.GANG: None, "scheduling.k8s.io/group-name": "a"}}}),
     ],
 )

@@ -5,8 +5,9 @@ import pytest
 from tests.support.fronts import admit, findings_in
 from tests.support.objects import annotated, deployment, job, merged, pod_group, sized, volcano_deployment
 from webhook.admission.reviewer import Reviewer
-from webhook.core.model import keys
-from webhook.core.model.context import VOLCANO_QUEUES, Context
+from webhook.core.model.context import Context
+from webhook.core.model.keys import IGNORE
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 _CORES = {"tiny": "500m", "small": "1", "large": "9"}
@@ -97,7 +98,7 @@ UPDATES = {
         {"negative-amount": WARNED, "invalid-quantity": DENIED},
     ),
     "a PodGroup goes negative": (pod_group(cpu="1"), pod_group(cpu="-1"), {"negative-amount": DENIED}),
-    "a bad PodGroup is annotated": (pod_group(cpu="-1"), annotated(pod_group(cpu="-1"), {keys.IGNORE: "a"}), {}),
+    "a bad PodGroup is annotated": (pod_group(cpu="-1"), annotated(pod_group(cpu="-1"), {IGNORE: "a"}), {}),
 }
 
 

@@ -11,9 +11,9 @@ from tests.support.objects import merged, sized, volcano_deployment
 from tests.support.tools import ROOT
 from webhook.admission.reviewer import Reviewer
 from webhook.core.kinds.registry import kind_of
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.lint.checker import Checker
 from webhook.yamltext.source import read
 
@@ -243,7 +243,7 @@ def _job_set(*minimums):
     jobs = [
         merged(
             auto.replicated(f"r{index}", pods, replicas=3, parallelism=2),
-            {"template": {"metadata": {"annotations": {keys.GROUP_MIN_MEMBER: minimum}}}},
+            {"template": {"metadata": {"annotations": {volcano_keys.GROUP_MIN_MEMBER: minimum}}}},
         )
         for index, minimum in enumerate(minimums)
     ]

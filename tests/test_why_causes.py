@@ -9,7 +9,7 @@ from tests.support.fronts import cli
 from tests.support.objects import annotated, job, merged, pod_group, without_gang
 from tests.support.played import at, born, bystander, config, event, node, owned, pods, quota, reserving
 from tests.support.stuck import dump, judged, why
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 GROUP = {"name": "workers", "minMember": 3, "minResource": {"cpu": "500m", "memory": "1Gi"}}
 PLAIN = dict.fromkeys(keys.GANG_ANNOTATIONS)

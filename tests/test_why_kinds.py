@@ -9,9 +9,9 @@ from tests.support.stuck import dump, why
 from webhook.core import engine
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.registry import KINDS, extract, kind_of
-from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, Context
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn import keys
 
 HARMLESS = {"missing-app-id", "oversized-placeholder", "suspicious-unit"}
 

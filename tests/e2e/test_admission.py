@@ -10,7 +10,7 @@ from tests.support.fixtures import CASES
 from tests.support.fronts import admit
 from tests.support.objects import ASK, annotated, job, merged, pod, without_gang
 from tests.support.tools import eventually
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = [pytest.mark.e2e, pytest.mark.usefixtures("replica")]
 OFF = {"labels": {"gangcheck.io/mode": "off"}}

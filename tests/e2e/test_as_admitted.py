@@ -14,8 +14,8 @@ from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
 from webhook.core.model.admitted import admitted_limit
 from webhook.core.model.context import LIMIT_RANGES, QUOTAS, RUNTIME_CLASSES, Context
-from webhook.core.model.repulsion import mirror
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.schedulers.yunikorn.anti_affinity import mirror
 
 pytestmark = pytest.mark.e2e
 

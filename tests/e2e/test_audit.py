@@ -11,7 +11,8 @@ from tests.support.rights import reader_of_pods
 from tests.support.terminal import shown_on_a_terminal
 from tests.support.tools import GANGCHECK, eventually, run
 from webhook.cluster import api
-from webhook.core.model import keys
+from webhook.core.schedulers.coscheduling import POD_GROUP_LABELS
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = pytest.mark.e2e
 
@@ -63,7 +64,7 @@ def test_checks_across_workloads(plane, namespace):
     plane.install_crds()
     metadata = {"name": "g", "namespace": namespace}
     member = merged(job(name="member", namespace=namespace), {"spec": {"template": {"metadata": None}}})
-    member["spec"]["template"]["metadata"] = {"labels": {keys.COSCHEDULING_LABELS[0]: "g"}}
+    member["spec"]["template"]["metadata"] = {"labels": {POD_GROUP_LABELS[0]: "g"}}
     del member["spec"]["template"]["spec"]["schedulerName"]
     plane.apply(
         {

@@ -15,7 +15,7 @@ from tests.support.mutator import mutator
 from tests.support.objects import SIZE, annotated, merged, pod, queues, review, without_gang
 from tests.support.tools import eventually
 from webhook.core.derivation.ownership import OWNER_KINDS
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = pytest.mark.e2e
 

@@ -28,8 +28,9 @@ from tests.support.tools import eventually
 from webhook.chart.cel import MOST_ENTRIES
 from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = pytest.mark.e2e
 
@@ -72,13 +73,13 @@ def _crds(plane, replica):
 
 def lost_keys(namespace):
     lone = without_gang(pod(namespace=namespace))
-    plain = annotated(volcano_deployment(1, 1, None, namespace=namespace), {keys.GROUP_MIN_MEMBER: None})
+    plain = annotated(volcano_deployment(1, 1, None, namespace=namespace), {volcano_keys.GROUP_MIN_MEMBER: None})
     queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "typo"}}
     return [
         ("unknown-key", annotated(lone, {"scheduling.volcano.sh/group-name": "g"})),
         ("unknown-key", merged(lone, {"metadata": {"labels": {"pod-group.scheduling.sigs.k8s.io/name": "g"}}})),
-        ("misplaced-annotation", merged(lone, {"metadata": {"labels": {keys.VOLCANO_GROUP: "g"}}})),
-        ("misplaced-annotation", annotated(plain, {keys.VOLCANO_QUEUE: "q"})),
+        ("misplaced-annotation", merged(lone, {"metadata": {"labels": {volcano_keys.GROUP_NAME: "g"}}})),
+        ("misplaced-annotation", annotated(plain, {volcano_keys.QUEUE_NAME: "q"})),
         ("unknown-key", queue | {"spec": {"capability": {"cpus": "2"}}}),
     ]
 
@@ -141,7 +142,9 @@ class TestWhileItAnswers:
         for rule, obj in lost_keys(namespace):
             assert rule in str(plane.create(obj, dry=True).warnings), obj
         before = calls(replica)
-        member = annotated(without_gang(pod(namespace=namespace)), {keys.VOLCANO_GROUP: "g", keys.VOLCANO_QUEUE: "q"})
+        member = annotated(
+            without_gang(pod(namespace=namespace)), {volcano_keys.GROUP_NAME: "g", volcano_keys.QUEUE_NAME: "q"}
+        )
         assert plane.create(owned(member, "Job", "batch/v1"), dry=True).ok
         assert calls(replica) == before
 
@@ -169,7 +172,7 @@ class TestWhileItAnswers:
         eventually(lambda: not plane.patch(gang, sized({}, cpu="3"), dry=True).ok)
         for patch, rule in (
             (sized({}, cpu="3"), "queue-rejects-gang"),
-            ({"spec": {"template": annotated({}, {keys.VOLCANO_QUEUE: "small"})}}, "queue-rejects-gang"),
+            ({"spec": {"template": annotated({}, {volcano_keys.QUEUE_NAME: "small"})}}, "queue-rejects-gang"),
             ({"spec": {"replicas": 3}}, "unreachable-minimum"),
         ):
             assert rule in plane.patch(gang, patch).message
@@ -316,7 +319,7 @@ class TestInAnOutage:
         for name, patch in (
             ("pod", redeclared),
             ("deployment", {"spec": {"template": redeclared}}),
-            ("volcano deployment", annotated({}, {keys.GROUP_MIN_MEMBER: "3"})),
+            ("volcano deployment", annotated({}, {volcano_keys.GROUP_MIN_MEMBER: "3"})),
             ("pod group", {"spec": {"minMember": 3}}),
             ("training job", {"spec": {"tfReplicaSpecs": {"Worker": {"template": redeclared}}}}),
         ):

@@ -9,7 +9,7 @@ from tests.support.installation import of_kind
 from tests.support.objects import annotated, deployment, job, merged, pod, review, sized
 from tests.support.tools import ROOT, eventually
 from tests.test_live_applications import executor, owned
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = [pytest.mark.e2e, pytest.mark.usefixtures("replica")]
 YUNIKORN = {"spec": {"schedulerName": "yunikorn"}}

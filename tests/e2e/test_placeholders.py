@@ -9,8 +9,8 @@ from tests.support.fronts import admit, findings_in
 from tests.support.objects import GROUP, conformance, pod
 from webhook.admission.reviewer import Reviewer
 from webhook.core.k8s.podvalidation import PREFERRED, REQUIRED
-from webhook.core.model import keys
 from webhook.core.model.context import Context
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = pytest.mark.e2e
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.installation import of_kind
 from tests.support.objects import annotated, job, merged, pod, without_gang
 from tests.support.tools import eventually
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 pytestmark = pytest.mark.e2e
 

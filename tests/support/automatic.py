@@ -10,7 +10,7 @@ from webhook.admission.reviewer import Reviewer
 from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner
 from webhook.core.k8s.names import is_subdomain
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 from webhook.server.owners import Owners
 from webhook.server.service import Service
 

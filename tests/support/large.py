@@ -3,7 +3,7 @@
 import json
 
 from tests.support.objects import GROUP, SIZE, annotated, job, merged, pod, review, template, without_gang
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 
 def compact(value):

@@ -4,7 +4,8 @@ import json
 
 from tests.support.tools import ROOT
 from webhook.core.base.shapes import mapping
-from webhook.core.model import keys
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.yunikorn import keys
 
 SIZE = {"cpu": "500m", "memory": "1Gi"}
 GROUP = {"name": "workers", "minMember": 3, "minResource": SIZE}
@@ -66,12 +67,12 @@ def deployment(name="web", namespace="ml", replicas=3, **options):
 
 
 def volcano_deployment(minimum, replicas, queue="default", **options):
-    annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.VOLCANO_QUEUE: queue}
+    annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {volcano_keys.QUEUE_NAME: queue}
     pods = {"metadata": {"annotations": annotations}, "spec": {"schedulerName": "volcano"}}
     obj = merged(
         deployment(replicas=replicas, **options), {"spec": {"strategy": {"type": "Recreate"}, "template": pods}}
     )
-    return annotated(obj, {keys.GROUP_MIN_MEMBER: str(minimum)})
+    return annotated(obj, {volcano_keys.GROUP_MIN_MEMBER: str(minimum)})
 
 
 def pod_group(name="g", namespace="ml", **resources):

@@ -3,7 +3,7 @@
 import yaml
 
 from tests.support.objects import annotated, job, merged, queues, without_gang
-from webhook.core.model import keys
+from webhook.core.schedulers.yunikorn import keys
 
 
 def at(seconds):

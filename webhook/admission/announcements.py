@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from webhook.core.base import bounds
-from webhook.core.model import keys
 from webhook.core.model.live import Application, Live
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import has_fixed_id
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 # Enough for the next object of one `kubectl apply`. No longer, since the API server may yet refuse the first.
 _SECONDS = 3
@@ -30,8 +31,8 @@ def announced_by(workload: Workload) -> list[Announcement]:
         return []
     by_id: dict[str, list[PodSet]] = {}
     for pod_set in workload.pod_sets:
-        if has_fixed_id(pod_set) and len(pod_set.app_id) <= bounds.LIVE_NAME_CHARACTERS:
-            by_id.setdefault(pod_set.app_id, []).append(pod_set)
+        if has_fixed_id(pod_set) and len(app_id_of(pod_set)) <= bounds.LIVE_NAME_CHARACTERS:
+            by_id.setdefault(app_id_of(pod_set), []).append(pod_set)
     return [
         Announcement(app_id, subject.namespace or "", (subject.kind, subject.name), _application(pod_sets))
         for app_id, pod_sets in by_id.items()
@@ -40,7 +41,7 @@ def announced_by(workload: Workload) -> list[Announcement]:
 
 def _application(pod_sets: list[PodSet]) -> Application:
     declared = next(filter(None, (each.annotation(keys.TASK_GROUPS) for each in pod_sets)), "")
-    groups = tuple({each.group_name for each in pod_sets})
+    groups = tuple({task_group_of(each) for each in pod_sets})
     is_small = len(declared) + sum(map(len, groups)) <= bounds.ANNOUNCED_CHARACTERS
     return Application(task_groups=declared, started_groups=groups) if is_small else Application()
 

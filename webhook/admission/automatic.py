@@ -11,11 +11,11 @@ from webhook.core.base.shapes import Json
 from webhook.core.derivation import pods
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.lineage import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
 
 
 class Lookup(NamedTuple):

@@ -1,7 +1,6 @@
 """An object beside the live application that it joins."""
 
 from webhook.core import engine
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.live import Live
@@ -13,7 +12,9 @@ from webhook.core.rules.yunikorn import (
     pod_exceeds_placeholder,
     unknown_task_group,
 )
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.live import application_id, application_of
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 
 # The rules that hold a pod against its group. The groups' own faults were named on the pod that declared them.
 _COMPARISONS = frozenset(
@@ -38,7 +39,7 @@ def compare_with_application(workload: Workload, context: Context, policy: Polic
     if not workload.subject.is_pod or context.gangs_disabled:
         return []
     pod_set = workload.pod_sets[0]
-    if pod_set.annotations.get(keys.TASK_GROUPS) or not pod_set.group_name:
+    if pod_set.annotations.get(keys.TASK_GROUPS) or not task_group_of(pod_set):
         return []
     application = application_of(pod_set, context)
     if application is None or not application.task_groups:

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Raw
 
 from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
-from webhook.core.model import keys
 from webhook.core.model.lineage import Owner, controller_of
+from webhook.core.schedulers.yunikorn import keys
 
 
 class _View(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from webhook.admission.podview import Metadata, PodView
 from webhook.admission.request import Request, decode_metadata
 from webhook.core.base.text import clip
-from webhook.core.model import keys
 from webhook.core.model.lineage import Owner
+from webhook.core.schedulers.yunikorn import keys
 
 
 class Recipient(NamedTuple):

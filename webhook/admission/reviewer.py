@@ -23,13 +23,13 @@ from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.base.subject import Arrival
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
-from webhook.core.model import keys
-from webhook.core.model.ask import ask_annotations
 from webhook.core.model.context import Context
 from webhook.core.model.live import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.ask import ask_annotations
 
 Mode = Literal["mutate", "enforce", "warn"]
 _Verdicts = Cache[Hashable, tuple[Verdict, Live | None]]

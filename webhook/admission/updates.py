@@ -8,6 +8,7 @@ from webhook.core.derivation.defaulting import asks, has_groups
 from webhook.core.kinds.registry import kind_of
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn.pods import app_id_of, queue_of
 
 
 def scales_down(new: Workload, old: Workload) -> bool:
@@ -28,7 +29,7 @@ def continues_automatic_gang(new: Workload, old: Workload) -> bool:
 
 
 def _roles(workload: Workload) -> list[tuple[object, ...]]:
-    return [(each.name, each.request, each.queue, each.app_id, asks(each)) for each in workload.pod_sets]
+    return [(each.name, each.request, queue_of(each), app_id_of(each), asks(each)) for each in workload.pod_sets]
 
 
 def _minimum(workload: Workload) -> int:

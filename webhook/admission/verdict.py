@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from webhook.core.base.shapes import Json
-from webhook.core.model import keys
 from webhook.core.model.finding import Finding, Severity
+from webhook.core.schedulers.yunikorn import keys
 
 Decision = Literal["admitted", "warned", "denied", "would-deny", "patched"]
 Operation = Json  # of a JSON patch

@@ -14,10 +14,11 @@ from webhook.core.base.patterns import Pattern
 from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.kind import Kind, Switch
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import shared_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -61,9 +62,7 @@ def _patched(scheduler: Scheduler) -> Iterable[str]:
 
 def _pattern_of(scheduler: Scheduler) -> str:
     known = scheduler.keys
-    rest = [
-        key for key in interest.telling_keys(scheduler) if not (known.resembles(key) or key.startswith(keys.OWN_PREFIX))
-    ]
+    rest = [key for key in interest.telling_keys(scheduler) if not (known.resembles(key) or key.startswith(OWN_PREFIX))]
     return "".join(f"|{part}" for part in (known.near_miss, *(literal(key) + "$" for key in rest)) if part)
 
 
@@ -74,7 +73,7 @@ def _look_alikes_of(scheduler: Scheduler) -> str:
 def _telling_test(look_alikes: bool = True) -> tuple[str, int]:
     """A test of the key `k`, and how many keys one expression can afford to test."""
     patterns = [(each, _pattern_of(each) + _look_alikes_of(each) * look_alikes) for each in SCHEDULERS.values()]
-    lead = f"(?i)^({literal(keys.OWN_PREFIX)}"
+    lead = f"(?i)^({literal(OWN_PREFIX)}"
     length = len(lead) + sum(len(part) for _, part in patterns)
     # CEL's own price for a match, and some for the loop around it.
     most = _MATCHING_COST // ((LONGEST_KEY // 10 + 1) * (length // 4 + 1) + 20)

@@ -10,9 +10,9 @@ from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
 from webhook.core.model.kind import Kind
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _HEADER = "{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}\n"

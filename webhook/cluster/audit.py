@@ -13,6 +13,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 from webhook.report.results import GangSummary, Results, report_finding, summarize
 
 _UNKNOWN_QUEUE = "(unknown)"
@@ -85,7 +86,7 @@ def _companions(item: Item) -> Hashable:
     joined = [name for pod_set in pod_sets for scheduler in SCHEDULERS.values() for name in scheduler.joined(pod_set)]
     if joined or not pod_sets:
         return item.namespace, "PodGroup", joined[0] if joined else item.name
-    return item.application(pod_sets[0].app_id)
+    return item.application(app_id_of(pod_sets[0]))
 
 
 def _order(workload: Workload) -> tuple[bool, Item]:

@@ -17,11 +17,12 @@ from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
-from webhook.core.model.context import LIMIT_RANGES, QUOTAS, VOLCANO_QUEUES, ClusterKind, Context
+from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.lineage import controller_of
 from webhook.core.schedulers.registry import CLUSTER_KINDS
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
+from webhook.core.schedulers.yunikorn import keys
 from webhook.diagnosis.facts import QUEUES, Event, Pod, Quota, Ref, Snapshot, Stored, Template
 from webhook.diagnosis.podgroups import is_pod_group
 from webhook.yamltext.picking import Selection

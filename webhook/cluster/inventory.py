@@ -15,11 +15,12 @@ from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.interest import concerns_pod, mentions_gang
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_per_pod
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 
 
 class _Metadata(msgspec.Struct, rename="camel"):
@@ -134,7 +135,7 @@ class Inventory:
         # The pods of a gang look alike, and share one copy.
         if item.body not in self._bodies:
             pod_set = item.workload(Context()).pod_sets[0]
-            self._bodies[item.body] = (item.body, pod_set.app_id, has_derived_groups(pod_set))
+            self._bodies[item.body] = (item.body, app_id_of(pod_set), has_derived_groups(pod_set))
         body, app_id, is_automatic = self._bodies[item.body]
         if is_automatic:
             self.automatic_pods.append(item.uid)

@@ -13,8 +13,8 @@ from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base import bounds
 from webhook.core.model.context import NAMESPACES, Context
-from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.queues import QueueConfig
 
 Condition = Literal["usable", "absent", "unreadable", "stale"]
 QUEUES = "queues"

@@ -10,9 +10,9 @@ from webhook.admission.applications import Applications, SeenPod
 from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
-from webhook.core.model import keys
-from webhook.core.model.podset import app_id_of
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, effective_id
+from webhook.core.schedulers.yunikorn.pods import written_app_id
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _PODS = collection("v1", "Pod")
@@ -56,7 +56,7 @@ _decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 
 def _seen(metadata: _Metadata) -> SeenPod:
     annotations, controller = metadata.annotations or {}, metadata.controller
-    app_id = app_id_of(metadata.labels or {}, annotations)
+    app_id = written_app_id(metadata.labels or {}, annotations)
     return SeenPod(
         metadata.uid,
         effective_id(app_id, metadata.namespace, uid=metadata.uid),

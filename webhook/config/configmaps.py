@@ -11,8 +11,8 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
-from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
+from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.yamltext.values import ParseError
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from webhook.core.base.shapes import Json, Path
 from webhook.core.base.text import quote
-from webhook.core.model.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 from webhook.core.schedulers.yunikorn.queue_fields import QueueConfigError, Unquoted
+from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.yamltext import locate, values
 from webhook.yamltext.causes import unseen_cause
 from webhook.yamltext.documents import Document

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from webhook.core.k8s.resources import DEVICE_PREFIX
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
-from webhook.core.model.devices import DEVICE_PREFIX
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.kind import Kind
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.spelling import matches
@@ -53,7 +53,7 @@ READ_KEYS = frozenset(key for each in SCHEDULERS.values() for key in read_keys(e
 
 
 def is_telling(key: str) -> bool:
-    return key in _TELLING or key.startswith(keys.OWN_PREFIX) or any(each.is_near_miss(key) for each in _MISSPELLABLE)
+    return key in _TELLING or key.startswith(OWN_PREFIX) or any(each.is_near_miss(key) for each in _MISSPELLABLE)
 
 
 def is_read(key: str) -> bool:
@@ -86,7 +86,7 @@ _JOINING_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each
 _GANG_WORDS = _shortest(
     [
         *(word for each in SCHEDULERS.values() for word in each.words),
-        keys.OWN_PREFIX.rstrip("/"),
+        OWN_PREFIX.rstrip("/"),
         *_TELLING,
         *(value or field for field, value in _OPT_INS),
         *(switch.value or switch.key for switch in _SWITCHES if switch.is_hint),
@@ -95,7 +95,7 @@ _GANG_WORDS = _shortest(
 )
 _DECLARING = "|".join(
     [
-        *(re.escape(key if key.startswith(keys.OWN_PREFIX) else key.rpartition("/")[2]) for key in _TELLING),
+        *(re.escape(key if key.startswith(OWN_PREFIX) else key.rpartition("/")[2]) for key in _TELLING),
         *(rf"{re.escape(field)}\W*{re.escape(value)}\b" for field, value in _OPT_INS),
         *(rf"schedulerName\W*{each.scheduler_name}" for each in SCHEDULERS.values() if each.scheduler_name),
     ]

@@ -10,12 +10,13 @@ from webhook.core.base.text import printable
 from webhook.core.k8s.names import plural_of
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds.registry import KINDS, extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.quota_scopes import Traits, pod_traits
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of, queue_of, task_group_of
 
 # What a snapshot may lack, beside the kinds of workloads and those that describe the cluster.
 NODES = "nodes"
@@ -75,11 +76,11 @@ class Template:
         self.request: Final[Resources] = pod_set.request or {}
         self.traits: Final[Traits] = pod_traits(pod_set, Context())
         self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or "default-scheduler")
-        self.app_id: Final[str] = pod_set.app_id
-        self.group_name: Final[str] = pod_set.group_name
+        self.app_id: Final[str] = app_id_of(pod_set)
+        self.group_name: Final[str] = task_group_of(pod_set)
         self.declares: Final[bool] = bool(pod_set.annotations.get(keys.TASK_GROUPS))
         # With the namespace, this decides the queue of its application.
-        self.submission: Final[tuple[str, str]] = (pod_set.queue, pod_set.annotation(keys.USER_INFO))
+        self.submission: Final[tuple[str, str]] = (queue_of(pod_set), pod_set.annotation(keys.USER_INFO))
         self.joined: Final[tuple[str, str] | None] = next(
             ((scheduler.name, name) for scheduler in SCHEDULERS.values() for name in scheduler.joined(pod_set)), None
         )

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Final
 
-from webhook.core.model import keys
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
+from webhook.core.schedulers.yunikorn import keys
 from webhook.diagnosis import common
 from webhook.diagnosis.applications import Run
 from webhook.diagnosis.facts import Pod

@@ -5,8 +5,7 @@ from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import listing
-from webhook.core.k8s.resources import Resources, add
-from webhook.core.model.devices import is_share
+from webhook.core.k8s.resources import Resources, add, is_device_share
 from webhook.diagnosis.facts import Ref
 from webhook.diagnosis.verdict import Cause, Crowd, Holder, Level
 
@@ -23,7 +22,7 @@ class Need(NamedTuple):
 
 def need(pods: int, request: Resources, placement: Json | None) -> Need:
     """Shares of a device are left out: neither nodes nor queues count them."""
-    counted = {name: amount for name, amount in request.items() if amount > 0 and not is_share(name)}
+    counted = {name: amount for name, amount in request.items() if amount > 0 and not is_device_share(name)}
     return Need(pods, counted | {"pods": 1}, placement)
 
 

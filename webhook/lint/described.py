@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 from webhook.config import configmaps
 from webhook.core.base.shapes import dig
-from webhook.core.base.subject import Subject
+from webhook.core.base.subject import Subject, parts_of
 from webhook.core.base.text import listing, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
-from webhook.core.model import keys
-from webhook.core.model.context import VOLCANO_QUEUES, ClusterKind, Context
-from webhook.core.model.queue_files import WrittenQueue, arranged, parts_of
-from webhook.core.model.queues import QueueConfig
+from webhook.core.model.context import ClusterKind, Context
 from webhook.core.schedulers.registry import CLUSTER_KINDS
+from webhook.core.schedulers.volcano.queue_files import WrittenQueue, arranged
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.lint.manifests import Manifest, Placed
 from webhook.lint.pointer import Pointer
 from webhook.report.results import Note, Unchecked

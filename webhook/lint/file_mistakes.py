@@ -9,11 +9,13 @@ from webhook.core.base.shapes import Path, spell_path
 from webhook.core.base.text import closest, plain
 from webhook.core.kinds.registry import kind_of
 from webhook.core.kinds.spark_conf import ROLE_LABEL
-from webhook.core.model import keys
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.lint.objects import Found
 
@@ -22,8 +24,8 @@ _SCHEDULER_OF = {
     keys.TASK_GROUPS: YUNIKORN.name,
     keys.GANG: YUNIKORN.name,
     keys.TASK_GROUP_NAME: YUNIKORN.name,
-    keys.GROUP_MIN_MEMBER: VOLCANO.name,
-    keys.VOLCANO_GROUP: VOLCANO.name,
+    volcano_keys.GROUP_MIN_MEMBER: VOLCANO.name,
+    volcano_keys.GROUP_NAME: VOLCANO.name,
 }
 _ANNOTATIONS = "annotations"
 _NOT_SEARCHED = ("status", "selector", "matchLabels", "managedFields")
@@ -47,7 +49,7 @@ def with_file_mistakes(workload: Workload, found: Found) -> Workload:
 
 def _keeps_spark_app_id(pod_set: PodSet) -> bool:
     """Where Spark does fill it in, the kind has done so too."""
-    if _SPARK_APP_ID not in pod_set.app_id or pod_set.has_hidden_metadata:
+    if _SPARK_APP_ID not in app_id_of(pod_set) or pod_set.has_hidden_metadata:
         return False
     return pod_set.has_own_app_id or (pod_set.subject.is_pod and (ROLE_LABEL in pod_set.labels or not pod_set.sized))
 
@@ -58,7 +60,7 @@ def _unfilled(pod_set: PodSet) -> Problem:
         "a pod's name and labels; there would be no gang"
     )
     remediation = "Remove the id, and Spark gives each run its own; or set it in sparkConf"
-    return Problem(pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, remediation, doubtful=True)
+    return Problem(app_id_path(pod_set), text, remediation, doubtful=True)
 
 
 def _places_read(workload: Workload, found: Found) -> set[Path]:

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from webhook.core.model.lost_keys import look_alikes
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 from webhook.core.schedulers.yunikorn.reruns import id_scopes
 from webhook.lint.siblings import pairing_of
 
@@ -31,7 +32,7 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     links: list[Hashable] = []
     pod_groups: list[str] = []
     for pod_set in workload.pod_sets:
-        if pod_set.app_id:
+        if app_id_of(pod_set):
             links += id_scopes(pod_set)
         pod_groups += [name for each in SCHEDULERS.values() for name in each.joined(pod_set)]
     for spelling in _FORMER_SPELLINGS:

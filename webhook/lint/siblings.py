@@ -9,9 +9,10 @@ from webhook.core.base.subject import Subject
 from webhook.core.kinds.registry import extract
 from webhook.core.kinds.spark_conf import ROLE_LABEL, in_role
 from webhook.core.kinds.spark_sizes import ROLES
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _DRIVER, _EXECUTOR = ROLES
 _ROLE_IN_NAME = r"(?P<driver>driver)|(?P<executor>exec(?:utors?)?)"
@@ -23,8 +24,10 @@ def pairing_of(workload: Workload) -> Hashable:
     if not subject.is_pod or subject.is_owned or len(subject.origin.manifest.objects) > 1:
         return None
     pod_set = workload.pod_sets[0]
-    is_member = pod_set.group_name or _declares(workload)
-    return (subject.arrival.folder, pod_set.app_id) if is_member and (pod_set.app_id or _role(workload)) else None
+    is_member = task_group_of(pod_set) or _declares(workload)
+    return (
+        (subject.arrival.folder, app_id_of(pod_set)) if is_member and (app_id_of(pod_set) or _role(workload)) else None
+    )
 
 
 def paired(workloads: list[Workload], context: Context) -> list[Workload]:

@@ -12,7 +12,6 @@ from webhook.core.base.unrendered import is_template
 from webhook.core.derivation.defaulting import has_groups, names_no_scheduler
 from webhook.core.derivation.groups import by_stage, derive, members_of, slug, staged
 from webhook.core.kinds.registry import extract, kind_of
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.lineage import Owner, Ownership
 from webhook.core.model.podset import PodSet
@@ -20,7 +19,10 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.yamltext.merging import block_lines
 
@@ -44,7 +46,7 @@ class Suggestion(NamedTuple):
 
 
 def suggest(workloads: Sequence[Workload], context: Context) -> Iterator[Suggestion]:
-    taken = {each.app_id for workload in workloads for each in workload.pod_sets}
+    taken = {app_id_of(each) for workload in workloads for each in workload.pod_sets}
     for workload in filter(_needs_gang, workloads):
         scheduler = _scheduler_of(workload)
         if scheduler is YUNIKORN:
@@ -78,7 +80,7 @@ def _needs_gang(workload: Workload) -> bool:
         or any(has_groups(each) or keys.GANG in each.annotations for each in workload.pod_sets)
     )
     # A lone pod that names its group, as a Spark executor's template does, joins a gang declared elsewhere.
-    is_member = workload.subject.is_pod and any(each.group_name for each in workload.pod_sets)
+    is_member = workload.subject.is_pod and any(task_group_of(each) for each in workload.pod_sets)
     return bool(workload.pod_sets) and not (has_gang or is_member or workload.subject.joins_owner)
 
 
@@ -94,7 +96,7 @@ def _scheduler_of(workload: Workload) -> Scheduler | None:
         return VOLCANO
     is_foreign = any(name != YUNIKORN.scheduler_name and not pod_sets[0].is_unknown(name) for name in named)
     holders = [workload.subject.written.get("metadata"), *({"annotations": each.annotations} for each in pod_sets)]
-    names_volcano_queue = any(dig(each, "annotations", keys.VOLCANO_QUEUE) for each in holders)
+    names_volcano_queue = any(dig(each, "annotations", volcano_keys.QUEUE_NAME) for each in holders)
     return None if is_foreign or (names_volcano_queue and not named) else YUNIKORN
 
 
@@ -102,13 +104,15 @@ def _for_volcano(workload: Workload, context: Context) -> Suggestion:
     """The annotation is tried first, since only some kinds pass it to Volcano, and it makes some of those hang."""
     replicas = workload.pod_sets[0].replicas
     if len(workload.pod_sets) == 1 and workload.outer_metadata and replicas:
-        path, annotations = workload.outer_metadata[-1][0], {keys.GROUP_MIN_MEMBER: str(replicas)}
+        path, annotations = workload.outer_metadata[-1][0], {volcano_keys.GROUP_MIN_MEMBER: str(replicas)}
         trial = _annotated(workload, path, annotations, context)
         if trial.pod_group:
             problems = [finding.problem for finding in engine.check([trial], context, DEFAULT_POLICY).findings]
             for problem in problems:
                 if problem.path == trial.pod_group.path:
-                    obstacle = f"it is not ready for {keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.remediation}"
+                    obstacle = (
+                        f"it is not ready for {volcano_keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.remediation}"
+                    )
                     return Suggestion(workload, obstacle=obstacle)
             return Suggestion(workload, [Addition(path, {"annotations": annotations})])
     return Suggestion(
@@ -136,7 +140,7 @@ def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Sugg
     if obstacle := _unknown_in(members):
         return Suggestion(workload, (), f"{obstacle}, so no task groups can be written", offers_automatic)
     stages = by_stage(members)
-    app_id = next((each.app_id for each in members if each.app_id), "")
+    app_id = next((app_id_of(each) for each in members if app_id_of(each)), "")
     if not app_id and len(stages) == 1 and not _runs_again(workload):
         app_id = _fresh_id(workload, taken)
     prefix = operator.group_prefix if operator else ""
@@ -147,7 +151,7 @@ def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Sugg
 
 def _for_operator(workload: Workload, operator: str, label: str, taken: set[str]) -> Suggestion:
     labels, notes = {label: "true"}, [f"{operator} writes the task groups, from each minReplicas"]
-    if not workload.pod_sets[0].app_id:
+    if not app_id_of(workload.pod_sets[0]):
         if _runs_again(workload):
             return Suggestion(
                 workload, obstacle=f"whatever creates it must label it {label}, with a {keys.APP_ID} for each run"
@@ -181,7 +185,7 @@ def _additions(stage: Sequence[PodSet], prefix: str, app_id: str) -> Iterator[Ad
             labels, annotations, notes = {}, {}, []
             if not pod_set.sized:
                 notes.append("A container states no resources: check minResource")
-            if not pod_set.app_id and not pod_set.has_own_app_id:
+            if not app_id_of(pod_set) and not pod_set.has_own_app_id:
                 if app_id:
                     labels[keys.APP_ID] = app_id
                 else:
@@ -189,7 +193,7 @@ def _additions(stage: Sequence[PodSet], prefix: str, app_id: str) -> Iterator[Ad
                     notes.append(
                         "A fixed application id would be reused, so gangcheck's webhook gives each run its own"
                     )
-            if not pod_set.group_name:
+            if not task_group_of(pod_set):
                 annotations[keys.TASK_GROUP_NAME] = group.fields["name"]
             # Only the first pod is read, and any may be the first unless another member creates it.
             if not any(each.starts_others and each.name in pod_set.start.after for each in stage):

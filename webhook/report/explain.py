@@ -9,13 +9,13 @@ from webhook.core.k8s.resources import Resources, in_reading_order
 from webhook.core.model.admitted import placeholder_limit
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
-from webhook.core.model.devices import device_requests
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import Fit, largest_fitting
 from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
 from webhook.core.model.queue_assignment import Limit
+from webhook.core.schedulers.volcano.devices import device_requests
 
 _CONTRARY = frozenset(
     (

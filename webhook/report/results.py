@@ -5,10 +5,11 @@ from typing import NamedTuple
 from webhook.core.base.shapes import spell_path
 from webhook.core.base.text import plain, printable, quote
 from webhook.core.k8s.resources import Resources
-from webhook.core.model import keys
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 from webhook.yamltext.source import STDIN_LABEL, Position
 
 
@@ -114,7 +115,7 @@ def report_finding(
 def summarize(gang: Gang, file: str) -> GangSummary:
     subject = gang.subject
     members = [
-        ((member.name if gang.pod_group else member.group_name) or None, member.request) for member in gang.members
+        ((member.name if gang.pod_group else task_group_of(member)) or None, member.request) for member in gang.members
     ]
     scheduler = gang.declaration.gang_api.scheduler
     return GangSummary(

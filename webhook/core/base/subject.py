@@ -54,3 +54,7 @@ class Subject:
     @property
     def is_controlled(self) -> bool:
         return any(owner.get("controller") for _, owner in mappings(dig(self.written, "metadata", "ownerReferences")))
+
+
+def parts_of(folder: str) -> tuple[str, ...]:
+    return tuple(part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from webhook.core.base.shapes import Json
 from webhook.core.derivation.groups import by_stage, derive, slug, staged
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
-from webhook.core.model import keys
 from webhook.core.model.podset import Generated, PodSet
-from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn import keys, taskgroups
+from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 # Sorted, since a pod and a custom kind's template list the same fields in different orders.
@@ -51,12 +51,12 @@ def _is_declared_across_stages(roles: Sequence[PodSet]) -> bool:
     if not declarers:
         return False
     names = set(_declared_names(declarers[0]))
-    return len({each.stage for each in roles if each.group_name in names}) > 1
+    return len({each.stage for each in roles if task_group_of(each) in names}) > 1
 
 
 def _default_stage(roles: list[PodSet]) -> list[PodSet]:
     declarer = next(filter(has_groups, roles), None)
-    identified = next((each for each in roles if each.app_id), None)
+    identified = next((each for each in roles if app_id_of(each)), None)
     grouped = _share_groups(roles, declarer) if declarer else _derive_groups(roles)
     return [with_scheduler(_with_id(each, identified)) for each in grouped]
 
@@ -93,10 +93,10 @@ def _give(pod_set: PodSet, annotations: Json) -> PodSet:
 def _with_id(pod_set: PodSet, identified: PodSet | None) -> PodSet:
     if identified is None:
         return pod_set._replace(has_own_app_id=True)
-    if pod_set.app_id:
+    if app_id_of(pod_set):
         return pod_set
-    origin = identified.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS)
-    return pod_set.annotated({keys.APP_ID: identified.app_id}, {keys.APP_ID: origin})
+    origin = app_id_path(identified)
+    return pod_set.annotated({keys.APP_ID: app_id_of(identified)}, {keys.APP_ID: origin})
 
 
 def with_scheduler(pod_set: PodSet) -> PodSet:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, total
 from webhook.core.k8s.resources import Resources, raise_to
-from webhook.core.model import keys
-from webhook.core.model.groupjson import mirroring_group
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
+from webhook.core.schedulers.yunikorn.taskgroup_json import mirroring_group
 
 # A placeholder that is given a sidecar outgrows the room that was counted for it.
 _OPT_OUT_LABELS = {"kuma.io/sidecar-injection": "disabled", "sidecar.istio.io/inject": "false"}
@@ -68,9 +69,9 @@ def members_of(pod_set: PodSet) -> int | None:
 def derive(pod_sets: Sequence[PodSet], prefix: str = "") -> list[DerivedGroup]:
     """For roles that run together. One that starts with no pods gets no group."""
     named: dict[str, list[PodSet]] = {}
-    written = {each.group_name for each in pod_sets}
+    written = {task_group_of(each) for each in pod_sets}
     for index, pod_set in enumerate(pod_sets):
-        name = pod_set.group_name
+        name = task_group_of(pod_set)
         if not name:
             name = slug(prefix + pod_set.name, 40) or "workers"
             while name in named or name in written:

@@ -14,10 +14,11 @@ from webhook.core.k8s.pods import resource_lists
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import quantity_remediation, read_resources, respelled
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model import keys
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 SETTINGS = (keys.GANG, keys.MIN_MEMBER)
@@ -85,7 +86,7 @@ def misplaced(workload: Workload) -> Iterator[Problem]:
                 text = f"{key} is a label, and is read only as an annotation"
                 yield Problem(path, text, "Move it to the annotations", on_key=True)
         for key in pod_set.annotations:
-            if key.startswith(keys.OWN_PREFIX) and (meant := _setting_meant(key)):
+            if key.startswith(OWN_PREFIX) and (meant := _setting_meant(key)):
                 path, text = pod_set.path_of(key), f"gangcheck ignores the annotation {quote(key)}"
                 yield Problem(path, text, f"Write {meant}", on_key=True, doubtful=True)
     unused = [key for key in SETTINGS if not any(key in each.annotations for each in workload.pod_sets)]
@@ -98,7 +99,7 @@ def misplaced(workload: Workload) -> Iterator[Problem]:
 
 
 def _setting_meant(key: str) -> str | None:
-    name, by_name = key.removeprefix(keys.OWN_PREFIX), {each.removeprefix(keys.OWN_PREFIX): each for each in SETTINGS}
+    name, by_name = key.removeprefix(OWN_PREFIX), {each.removeprefix(OWN_PREFIX): each for each in SETTINGS}
     return None if name in by_name else by_name.get(closest(name, by_name) or "")
 
 

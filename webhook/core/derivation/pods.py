@@ -14,12 +14,12 @@ from webhook.core.derivation.groups import slug, staged
 from webhook.core.derivation.injection import as_injected
 from webhook.core.derivation.ownership import lineage_of
 from webhook.core.kinds.registry import extract
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.lineage import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
-from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import is_generated_id
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
 # YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.
@@ -53,9 +53,9 @@ def beside_own_groups(pod: PodSet, ownership: Ownership) -> Mutation:
     kept = pod._replace(labels=_without_generated_ids(pod))
     if not has_groups(kept):
         return Mutation({}, {})
-    app_id = kept.app_id or _run_id(ownership, ownership.owner.uid, 0)
+    app_id = app_id_of(kept) or _run_id(ownership, ownership.owner.uid, 0)
     # A copy without its run's id, as kubectl debug makes, would reserve that whole run again.
-    if has_derived_groups(pod) and (not kept.app_id or _ALONE in _marks(pod)):
+    if has_derived_groups(pod) and (not app_id_of(kept) or _ALONE in _marks(pod)):
         authored = _as_authored(pod)
         return _towards(defaulted([authored])[0], pod, authored, app_id, _ALONE)
     return _towards(defaulted([kept])[0], pod, kept, app_id)
@@ -69,7 +69,7 @@ def has_outgrown_its_group(pod: PodSet) -> bool:
     """Of a pod that mutation is done with."""
     if not (pod.subject.is_owned and _SIZED in _marks(pod) and has_derived_groups(pod)):
         return False
-    group = taskgroups.decode(pod.annotation(keys.TASK_GROUPS), True).by_name.get(pod.group_name)
+    group = taskgroups.decode(pod.annotation(keys.TASK_GROUPS), True).by_name.get(task_group_of(pod))
     request = pod.request or {}
     return group is not None and any(request[name] > group.size.get(name, 0) for name in request if name != "pods")
 
@@ -100,7 +100,7 @@ def from_owner(
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
     if former and former.owner.uid:  # it can still join the pods that run
         ownership, uid = former, former.owner.uid
-    app_id = role.app_id or _run_id(ownership, uid, role.stage)
+    app_id = app_id_of(role) or _run_id(ownership, uid, role.stage)
     return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
 
 
@@ -186,9 +186,9 @@ def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str, manner: s
     """What turns the pod into one of the role."""
     given = {key: role.annotation(key) for key in _GROUP_KEYS if role.annotation(key) != authored.annotation(key)}
     labels = {key: app_id for key in _ID_LABELS if key in pod.labels and key not in authored.labels}
-    if not authored.app_id:
+    if not app_id_of(authored):
         labels[keys.APP_ID] = app_id
-    written = given | ({} if authored.app_id else {keys.APP_ID: app_id})
+    written = given | ({} if app_id_of(authored) else {keys.APP_ID: app_id})
     annotations: dict[str, str | None] = {keys.NOT_DERIVED: None, **given}
     if written:
         marks = [_mark(key, value) for key, value in written.items()]

@@ -8,13 +8,15 @@ from webhook.core.derivation import obstacles
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups, names_no_scheduler, with_scheduler
 from webhook.core.derivation.ownership import trace
 from webhook.core.kinds.registry import KINDS, kind_of
-from webhook.core.model import keys
+from webhook.core.model.keys import IGNORE, OWN_PREFIX
 from webhook.core.model.kind import Kind
 from webhook.core.model.lineage import controller_of
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_generated_id
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 
-_WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, keys.IGNORE, keys.DERIVED, keys.NOT_DERIVED))
+_WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, IGNORE, keys.DERIVED, keys.NOT_DERIVED))
 
 
 def with_automatic_gang(workload: Workload) -> Workload:
@@ -52,7 +54,7 @@ def _has_lineage(workload: Workload) -> bool:
 def _may_ask(workload: Workload) -> bool:
     for holder in workload.labels_and_annotations():
         for key in holder:
-            if key.startswith(keys.OWN_PREFIX) and key not in _WRITTEN_BY_GANGCHECK:
+            if key.startswith(OWN_PREFIX) and key not in _WRITTEN_BY_GANGCHECK:
                 return True
     return False
 
@@ -82,7 +84,7 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
 def _left_without(workload: Workload) -> list[Problem]:
     """Mutation is over, so what the pod still lacks it will never get."""
     pod_set, subject = workload.pod_sets[0], workload.subject
-    has_id = pod_set.app_id and not is_generated_id(pod_set.app_id, subject.namespace or "")
+    has_id = app_id_of(pod_set) and not is_generated_id(app_id_of(pod_set), subject.namespace or "")
     if not asks(pod_set) or (has_groups(pod_set) and has_id and not names_no_scheduler(pod_set)):
         return []
     cause = pod_set.annotation(keys.NOT_DERIVED)

@@ -11,6 +11,7 @@ from webhook.core.k8s import quantity
 Resources = dict[str, int]
 
 MEBIBYTE: Final = 2**20
+DEVICE_PREFIX = "huawei.com/Ascend"  # of the devices that can be shared between pods
 _SUFFIXES: Final = sorted(
     [(2**exponent, suffix) for suffix, exponent in quantity.BINARY_EXPONENTS.items()]
     + [(10**exponent, suffix) for suffix, exponent in quantity.DECIMAL_EXPONENTS.items() if exponent > 3],
@@ -98,3 +99,8 @@ def in_reading_order(names: Iterable[str]) -> list[str]:
 def describe(resources: Resources, most: int = 4) -> str:
     names = in_reading_order(resources)
     return listing((f"{plain(kubernetes_name(name))} {spell(name, resources[name])}" for name in names), most)
+
+
+def is_device_share(resource: str) -> bool:
+    """Whether this is a device's memory or cores, which queues and nodes do not count."""
+    return resource.startswith(DEVICE_PREFIX) and resource.endswith(("-memory", "-core"))

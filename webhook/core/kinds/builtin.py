@@ -11,14 +11,16 @@ from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.job_scheduling import with_scheduling
 from webhook.core.kinds.podgroups import annotated_minimum
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
 from webhook.core.model.lineage import Headcount, Lineage, Ownership, count_at, from_controller
 from webhook.core.model.minimums import Rollout
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _JOB_TEMPLATE = ("spec", "jobTemplate")
@@ -43,7 +45,7 @@ def _is_spark_template(pod_set: PodSet) -> bool:
     return (
         not all(container.get("image") for container in containers)
         or any(string(container.get("name")).startswith("spark-kubernetes-") for container in containers)
-        or (not pod_set.sized and (not containers or pod_set.group_name.startswith("spark")))
+        or (not pod_set.sized and (not containers or task_group_of(pod_set).startswith("spark")))
     )
 
 
@@ -154,7 +156,7 @@ def _controller(
         outer_metadata = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.
-        if keys.GROUP_MIN_MEMBER in annotations and not VOLCANO.joined(pod_set):
+        if volcano_keys.GROUP_MIN_MEMBER in annotations and not VOLCANO.joined(pod_set):
             where = (*owner, "metadata", "annotations")
             pod_group = annotated_minimum(pod_set, annotations, where, is_scalable=count is _replicas)
         return Workload(subject, [pod_set], pod_group, outer_metadata, rollout=rollout(spec) if pod_group else None)

@@ -8,13 +8,13 @@ from webhook.core.base.subject import Subject
 from webhook.core.base.text import listing, plain
 from webhook.core.k8s.pods import pod_request
 from webhook.core.k8s.resources import Resources, add, in_reading_order, kubernetes_name
-from webhook.core.model import keys
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount, size_of
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup
 from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
 
 # The name under which the chart of scheduler-plugins runs its scheduler.
 COSCHEDULER_NAME = "scheduler-plugins-scheduler"

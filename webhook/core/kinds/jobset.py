@@ -6,12 +6,12 @@ from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at, without_finished_pods
 from webhook.core.kinds.podgroups import annotated_minimum
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
 from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Part, Workload
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -42,7 +42,7 @@ def job_metadata(replicated: Json, role: PodSet) -> tuple[Path, Json]:
 def one_job(role: PodSet, count: int | None, metadata: tuple[Path, Json]) -> Part | None:
     """Volcano reads its minimum from the pods' direct owner, so each Job is a gang by itself."""
     annotations = mapping(metadata[1].get("annotations"))
-    if keys.GROUP_MIN_MEMBER not in annotations or VOLCANO.joined(role) or role.replicas == 0:
+    if volcano_keys.GROUP_MIN_MEMBER not in annotations or VOLCANO.joined(role) or role.replicas == 0:
         return None
     pod_set = role._replace(replicas=count, initial_replicas=count, start=AT_ONCE)
     where = (*metadata[0], "annotations")

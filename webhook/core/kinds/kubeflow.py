@@ -9,13 +9,13 @@ from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.generated import COSCHEDULER_NAME
 from webhook.core.kinds.kubeflow_podgroup import POLICY, with_pod_group
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, hint
 from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, from_controller, label_of
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -79,7 +79,7 @@ def _training_job(name: str, framework: str) -> Kind:
             *(hint(each, POLICY[:-1], POLICY[-1]) for each in (VOLCANO, COSCHEDULING)),
             hint(VOLCANO, pods, "schedulerName", VOLCANO.scheduler_name),
             hint(COSCHEDULING, pods, "schedulerName", COSCHEDULER_NAME),
-            *([hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE)] if name == "MPIJob" else []),
+            *([hint(VOLCANO, ("metadata", "annotations"), volcano_keys.QUEUE_NAME)] if name == "MPIJob" else []),
         ),
         lineage=Lineage(partial(_trace, name), is_indirect=name == "MPIJob", headcounts=_headcounts),
         has_finished=status.by_conditions,

@@ -6,7 +6,6 @@ from webhook.core.base.problem import Advice, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string, total
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds import generated
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.gang_api import GangApi
@@ -14,6 +13,7 @@ from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
+from webhook.core.schedulers.volcano import keys as volcano_keys
 
 POLICY = ("spec", "runPolicy", "schedulingPolicy")
 
@@ -25,8 +25,12 @@ def with_pod_group(workload: Workload, context: Context, is_mpi_operator: bool) 
     policy = mapping(dig(obj, *POLICY))
     queue = string(policy.get("queue"))
     queue_path: Path = (*POLICY, "queue")
-    if is_mpi_operator and not queue and (queue := string(dig(obj, "metadata", "annotations", keys.VOLCANO_QUEUE))):
-        queue_path = ("metadata", "annotations", keys.VOLCANO_QUEUE)
+    if (
+        is_mpi_operator
+        and not queue
+        and (queue := string(dig(obj, "metadata", "annotations", volcano_keys.QUEUE_NAME)))
+    ):
+        queue_path = ("metadata", "annotations", volcano_keys.QUEUE_NAME)
     gang_api = _gang_api(policy, queue, pod_sets)
     if gang_api is None:
         return workload

@@ -5,15 +5,20 @@ from webhook.core.base.shapes import Json, dig, integer, mapping, product, strin
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated
 from webhook.core.kinds.builtin import metadata_at
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, RunIdentity, hint
 from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
-from webhook.core.model.podset import PodSet, StartOrder, app_id_of, pod_set_of
+from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.gang_apis import POD_GROUP
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import (
+    app_id_of,
+    written_app_id,
+)
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "leaderworkerset.x-k8s.io/v1"
@@ -31,11 +36,11 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     waits_for_leader = dig(obj, "spec", "startupPolicy") == "LeaderReady"
     pod_sets = _one_group(obj, subject, size, waits_for_leader or _EXCLUSIVE in annotations)
     names = generated.scheduler_names(pod_sets)
-    names_volcano = VOLCANO.scheduler_name in names or keys.VOLCANO_QUEUE in annotations
+    names_volcano = VOLCANO.scheduler_name in names or volcano_keys.QUEUE_NAME in annotations
     pod_group = None
     if names_volcano and not any(map(generated.joins_pod_group, pod_sets)):
-        pod_group = _pod_group(pod_sets, size, waits_for_leader, string(annotations.get(keys.VOLCANO_QUEUE)))
-    elif not any(keys.GANG in each.annotations and not each.app_id for each in pod_sets):
+        pod_group = _pod_group(pod_sets, size, waits_for_leader, string(annotations.get(volcano_keys.QUEUE_NAME)))
+    elif not any(keys.GANG in each.annotations and not app_id_of(each) for each in pod_sets):
         # An id or a PodGroup that is named in a template is the same for every group.
         pod_sets = [_of_all_groups(each, integer(dig(obj, "spec", "replicas"), 1)) for each in pod_sets]
     return Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())])
@@ -70,7 +75,7 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
     minimum = Count("size", 1 if waits_for_leader else size, (*_GROUP[1:], "size"))
     return generated.pod_group_of(pod_sets[0].subject.name, POD_GROUP, minimum, total)._replace(
         queue=queue,
-        queue_path=("metadata", "annotations", keys.VOLCANO_QUEUE),
+        queue_path=("metadata", "annotations", volcano_keys.QUEUE_NAME),
         condition=f"{_OPERATOR}'s schedulerProvider is volcano",
         gaps=gaps,
         lower=lambda most: Advice(f"Remove the annotation {_EXCLUSIVE}"),
@@ -93,7 +98,7 @@ def _as_one_group(obj: Json, ownership: Ownership) -> Json:
     if size.isdecimal() and len(size) < 10:
         spec = spec | {_GROUP[1]: mapping(spec.get(_GROUP[1])) | {"size": int(size)}}
     holders = [metadata_at(obj, path)[1] for path in (_LEADER, _WORKER)]
-    has_id = any(app_id_of(mapping(each.get("labels")), mapping(each.get("annotations"))) for each in holders)
+    has_id = any(written_app_id(mapping(each.get("labels")), mapping(each.get("annotations"))) for each in holders)
     return obj | {"spec": spec if has_id else spec | {"replicas": 1}}
 
 
@@ -122,7 +127,7 @@ KINDS: tuple[Kind, ...] = (
         templates=((*_LEADER, "metadata"), (*_WORKER, "metadata")),
         switches=(
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
-            hint(VOLCANO, ("metadata", "annotations"), keys.VOLCANO_QUEUE),
+            hint(VOLCANO, ("metadata", "annotations"), volcano_keys.QUEUE_NAME),
         ),
         run=RunIdentity(
             (_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True, restarts_to_resize=True

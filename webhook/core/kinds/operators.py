@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from webhook.core.base.shapes import Path
-from webhook.core.model import keys
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.yunikorn import keys
 
 
 def named(pod_set: PodSet, group: str) -> PodSet:

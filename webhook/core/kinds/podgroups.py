@@ -8,7 +8,6 @@ from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import is_template
 from webhook.core.kinds import status
 from webhook.core.kinds.generated import written_amounts
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count, Declaration, Group, size_of
 from webhook.core.model.gang_api import GangApi
@@ -19,6 +18,7 @@ from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers import coscheduling, kubernetes
 from webhook.core.schedulers.volcano import gang_apis
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 # Volcano's controller adds these for the quota check. They repeat the plain keys.
@@ -99,7 +99,7 @@ def _kubernetes(obj: Json, subject: Subject, context: Context) -> Workload:
 def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalable: bool) -> PodGroup:
     """The PodGroup that Volcano makes for a built-in workload. Its paths start at the annotation."""
     subject, gang_api = pod_set.subject, gang_apis.ANNOTATION
-    text = string(annotations[keys.GROUP_MIN_MEMBER])
+    text = string(annotations[volcano_keys.GROUP_MIN_MEMBER])
     members = int(text) if re.fullmatch(r"[+-]?[0-9]{1,100}", text) else None
     # A workload may be scaled to zero, and a Deployment's ReplicaSets grow step by step.
     available = None if subject.joins_owner else pod_set.replicas or None
@@ -110,8 +110,8 @@ def annotated_minimum(pod_set: PodSet, annotations: Json, path: Path, is_scalabl
     name = f"{subject.name}-{pod_set.name}" if pod_set.name else subject.name  # as a JobSet names its Jobs
     group = Group(gang_api.noun, name, (), members, [], counts, size=pod_set.request or {}, placement=pod_set.spec)
     declared = Declaration(gang_api, [group], templated=not counts or pod_set.request is None)
-    queue, queue_path = pod_set.annotation(keys.VOLCANO_QUEUE), pod_set.path_of(keys.VOLCANO_QUEUE)
-    return PodGroup(declared, (*path, keys.GROUP_MIN_MEMBER), queue, queue_path=queue_path)
+    queue, queue_path = pod_set.annotation(volcano_keys.QUEUE_NAME), pod_set.path_of(volcano_keys.QUEUE_NAME)
+    return PodGroup(declared, (*path, volcano_keys.GROUP_MIN_MEMBER), queue, queue_path=queue_path)
 
 
 def _pod_group(api_version: str, extract: Callable[[Json, Subject, Context], Workload], scheduler: Scheduler) -> Kind:

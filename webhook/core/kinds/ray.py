@@ -12,10 +12,8 @@ from webhook.core.kinds import generated, ray_podgroup, status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.groupjson import generated_group
 from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
 from webhook.core.model.minimums import Upgrade
 from webhook.core.model.podset import Generated, Leniency, PodSet, StartOrder, pod_set_of
@@ -23,7 +21,10 @@ from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.core.schedulers.yunikorn.taskgroup_json import generated_group
 
 _ENABLED = "ray.io/gang-scheduling-enabled"
 _SCHEDULER = "ray.io/scheduler-name"
@@ -158,7 +159,7 @@ def _submitter(subject: Subject, job: Json, path: Path) -> Role:
 
 def _recognize(pod_set: PodSet) -> PodSet:
     # A RayJob's submitter gets the cluster's groups, but not the label.
-    is_submitter = pod_set.group_name == _SUBMITTER and _HEAD in pod_set.annotation(keys.TASK_GROUPS)
+    is_submitter = task_group_of(pod_set) == _SUBMITTER and _HEAD in pod_set.annotation(keys.TASK_GROUPS)
     return pod_set._replace(leniency=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
 
 

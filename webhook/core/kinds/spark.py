@@ -13,15 +13,15 @@ from webhook.core.kinds import generated, spark_conf, spark_podgroup, spark_size
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.spark_sizes import MEMORY_FIELDS, ROLES
-from webhook.core.model import keys
 from webhook.core.model.context import Context
-from webhook.core.model.groupjson import generated_group
 from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
 from webhook.core.model.podset import AT_ONCE, Generated, PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.core.schedulers.yunikorn.taskgroup_json import generated_group
 
 _OPERATOR = Operator("the Spark operator", "batchScheduler", group_prefix="spark-")
 # The only sparkConf entries that the operator reads when it sizes its groups.

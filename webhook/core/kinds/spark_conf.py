@@ -4,8 +4,9 @@ from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
 from webhook.core.kinds import spark_sizes
 from webhook.core.kinds.spark_sizes import ROLES
-from webhook.core.model import keys
 from webhook.core.model.podset import PodSet, StartOrder
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 
 ANNOTATION_PREFIXES = tuple(f"spark.kubernetes.{role}.annotation." for role in ROLES)
 ROLE_LABEL = "spark-role"
@@ -34,7 +35,7 @@ def with_spark_conf(pod_set: PodSet, conf: Json, conf_path: Path) -> PodSet:
         has_own_app_id=True,
         starts_others=True,
     )
-    if pod_set.app_id != _SOME_APP_ID:
+    if app_id_of(pod_set) != _SOME_APP_ID:
         return pod_set
     # That is the id which Spark gives anyway, and no other application has it.
     return pod_set._replace(

@@ -9,7 +9,6 @@ from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated, jobset, status
 from webhook.core.kinds.builtin import metadata_at
-from webhook.core.model import keys
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.gang_api import GangApi
@@ -19,6 +18,7 @@ from webhook.core.model.podset import PodSet, pod_set_of
 from webhook.core.model.workload import Part, PodGroup, Release, RuntimeRef, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
+from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
@@ -114,7 +114,7 @@ def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
     patched = {
         string(patch.get("name")): ((*path, "template", "metadata"), mapping(dig(patch, "template", "metadata")))
         for path, patch in find(job, _PATCHED_JOBS)
-        if dig(patch, "template", "metadata", "annotations", keys.GROUP_MIN_MEMBER) is not None
+        if dig(patch, "template", "metadata", "annotations", volcano_keys.GROUP_MIN_MEMBER) is not None
     }
     policy, parts = mapping(runtime.get("mlPolicy")), []
     for (_, replicated), role in zip(find(runtime, _JOBS[1:]), pod_sets, strict=True):
@@ -126,7 +126,7 @@ def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
 
 
 def _stranded_minimum(job: Json) -> dict[str, Problem]:
-    key = keys.GROUP_MIN_MEMBER
+    key = volcano_keys.GROUP_MIN_MEMBER
     for path, holder in [metadata_at(job, ()), *_job_set_metadata(job)]:
         if key in mapping(holder.get("annotations")):
             text = f"{key} never reaches a Job; {VOLCANO.title} reads it from the pod's direct owner, and takes 1"
@@ -267,8 +267,8 @@ def _queue(runtime: Json, root: Path, job: Json) -> tuple[str, Path]:
         *_job_set_metadata(job),
     ]
     for path, holder in reversed(holders):
-        if queue := string(dig(holder, "annotations", keys.VOLCANO_QUEUE)):
-            return queue, (*path, "annotations", keys.VOLCANO_QUEUE)
+        if queue := string(dig(holder, "annotations", volcano_keys.QUEUE_NAME)):
+            return queue, (*path, "annotations", volcano_keys.QUEUE_NAME)
     return "", root
 
 

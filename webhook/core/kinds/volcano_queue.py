@@ -7,9 +7,10 @@ from webhook.core.base.shapes import Json, Path, dig, mapping
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import is_template
-from webhook.core.model.context import VOLCANO_QUEUES, Context
+from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, hint
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 _LISTS: dict[Path, str] = {

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
 from webhook.core.k8s.defaults import runtime_class_facts
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.model.keys import VOLCANO_QUEUE
 from webhook.core.model.live import Live
-from webhook.core.model.queue_files import WrittenQueue
-from webhook.core.model.queues import QueueConfig
+
+_READ_ON_NAMESPACES = ("yunikorn.apache.org/", "scheduling.volcano.sh/queue-name")
 
 
 class Context(NamedTuple):
-    queues: QueueConfig | None = None
+    queues: Any = None  # YuniKorn's QueueConfig, which only its own package looks into
     gangs_disabled: bool = False  # YuniKorn's service.disableGangScheduling
     unique_app_ids: bool = False  # its generateUniqueAppId: a pod with no id is an application of its own
     # Each of these maps a kind's objects to their facts: see ClusterKind.
@@ -25,7 +24,7 @@ class Context(NamedTuple):
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     cluster_runtimes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
-    queue_files: dict[str, list[WrittenQueue]] = {}  # noqa: RUF012 (never mutated)
+    queue_files: dict[str, list[Any]] = {}  # noqa: RUF012 (never mutated)
     queue_children: dict[str, list[str]] = {}  # noqa: RUF012 (never mutated); by the parents that queue_files name
     queue_folders: tuple[tuple[str, ...], ...] = ()  # if any, the queues may be only for the gangs in or below these
     complete: frozenset[str] = frozenset()  # the fields that list every object in the cluster
@@ -56,11 +55,7 @@ class ClusterKind(NamedTuple):
 
 def _scheduler_annotations(namespace: Json) -> Json:
     annotations = mapping(dig(namespace, "metadata", "annotations"))
-    return {
-        key: string(value)
-        for key, value in annotations.items()
-        if key.startswith("yunikorn.apache.org/") or key == VOLCANO_QUEUE
-    }
+    return {key: string(value) for key, value in annotations.items() if key.startswith(_READ_ON_NAMESPACES)}
 
 
 def _quota(quota: Json) -> Json:
@@ -74,14 +69,6 @@ def _quota(quota: Json) -> Json:
     return {"hard": {} if is_unread else mapping(spec.get("hard")), "scopes": scopes}
 
 
-def _volcano_queue(queue: Json) -> Json:
-    return {
-        "capability": mapping(dig(queue, "spec", "capability")),
-        "parent": string(dig(queue, "spec", "parent")),
-        "state": string(dig(queue, "status", "state")),
-    }
-
-
 def _spec(obj: Json) -> Json:
     return mapping(obj.get("spec"))
 
@@ -93,7 +80,6 @@ RUNTIME_CLASSES = ClusterKind("runtime_classes", "node.k8s.io/v1", "RuntimeClass
 PRIORITIES = ClusterKind(
     "priorities", "scheduling.k8s.io/v1", "PriorityClass", False, lambda obj: integer(obj.get("value"))
 )
-VOLCANO_QUEUES = ClusterKind("volcano_queues", "scheduling.volcano.sh/v1beta1", "Queue", False, _volcano_queue)
 RUNTIMES = ClusterKind("runtimes", "trainer.kubeflow.org/v1alpha1", "TrainingRuntime", True, _spec)
 CLUSTER_RUNTIMES = ClusterKind("cluster_runtimes", RUNTIMES.api_version, "ClusterTrainingRuntime", False, _spec)
 TRAINING_RUNTIMES = (RUNTIMES, CLUSTER_RUNTIMES)  # what other workloads take their pods from

@@ -56,6 +56,9 @@ class Gang(NamedTuple):
     demands: dict[str, Demand]  # by group name, across the application
     declarers: Sequence[PodSet] = ()
     pod_group: PodGroup | None = None
+    app_id: str = ""  # as written, where the scheduler has applications
+    named_queue: str = ""
+    queue_path: Path = ()  # where the queue is named, or would be
     rival: Rival | None = None
     bystanders: Sequence[PodSet] = ()  # the other pods of its members' workloads, for which those may wait
     reruns: Sequence[Rerun] = ()
@@ -103,19 +106,6 @@ class Gang(NamedTuple):
         """The words that tell where a group's minMember is set, if not in the group."""
         source = self.generated.count_source if self.generated else self.gang_api.count_source
         return f" ({source})" if source else ""
-
-    @property
-    def app_id(self) -> str:
-        return self.declarers[0].app_id if self.declarers else ""
-
-    @property
-    def named_queue(self) -> str:
-        return self.pod_group.queue if self.pod_group else self.declarers[0].queue
-
-    @property
-    def queue_path(self) -> Path:
-        """Where a PodGroup names its queue."""
-        return (self.pod_group.queue_path if self.pod_group else ()) or (*self.paths[0], "queue")
 
     @property
     def assignment(self) -> QueueAssignment | None:

@@ -11,7 +11,6 @@ from webhook.core.base.text import plain
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.pods import is_sized, pod_request
 from webhook.core.k8s.resources import Resources
-from webhook.core.model import keys
 
 
 class StartOrder(NamedTuple):
@@ -81,13 +80,6 @@ class PodSet(NamedTuple):
     def path_of(self, key: str) -> Path:
         return self.annotation_paths.get(key) or (*self.metadata_path, "annotations", key)
 
-    def path_of_setting(self, key: str, *older_labels: str) -> Path:
-        """Where the application id or the queue is written, in their order of precedence."""
-        if self.annotations.get(key) and not self.labels.get(key):
-            return self.path_of(key)
-        label = next((each for each in (key, *older_labels) if each in self.labels), key)
-        return (*self.metadata_path, "labels", label)
-
     def is_unknown(self, value: Any) -> bool:
         return not self.subject.final and is_template(string(value))
 
@@ -95,29 +87,11 @@ class PodSet(NamedTuple):
         """At any depth."""
         return not self.subject.final and is_template(repr(value))
 
-    @property
-    def group_name(self) -> str:
-        return string(self.annotations.get(keys.TASK_GROUP_NAME))
-
-    @property
-    def app_id(self) -> str:
-        return app_id_of(self.labels, self.annotations)
-
-    @property
-    def queue(self) -> str:
-        labels = self.labels
-        return string(labels.get(keys.QUEUE) or self.annotations.get(keys.QUEUE) or labels.get(keys.QUEUE_LABEL))
-
     def annotated(self, annotations: Json, origins: Mapping[str, Path]) -> "PodSet":
         """With annotations that are written somewhere else, each at its origin."""
         return self._replace(
             annotations=self.annotations | annotations, annotation_paths={**self.annotation_paths, **origins}
         )
-
-
-def app_id_of(labels: Json, annotations: Json) -> str:
-    first, second = keys.APP_ID_LABELS
-    return string(labels.get(keys.APP_ID) or annotations.get(keys.APP_ID) or labels.get(first) or labels.get(second))
 
 
 def pod_set_of(

@@ -1,15 +1,17 @@
 """What gangcheck must know of a scheduler."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webhook.core.model.context import ClusterKind, Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.live import Relation
+from webhook.core.model.minimums import Subgroups
 from webhook.core.model.podset import PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.spelling import Spelling, matches
+from webhook.core.model.start_order import Wave
 from webhook.core.model.workload import Workload
 
 
@@ -22,6 +24,7 @@ class Keys(NamedTuple):
     spellings: tuple[Spelling, ...] = ()  # keys that are easily misspelt or misplaced, which earns a warning at most
     also_read: tuple[str, ...] = ()  # they change a verdict, but do not make an object of interest
     near_miss: str = ""  # matches misspellings of `on_pods` from their start, in Python and in RE2
+    meant_by: Callable[[str, Any], str] = lambda key, value: key  # the key that a near miss with this value stands for
     placeholder_mark: str = ""  # the annotation that is "true" on the pods which it creates itself
 
     def resembles(self, key: str) -> bool:
@@ -46,6 +49,9 @@ class Scheduler(NamedTuple):
     scheduler_name: str = ""  # in a pod's spec, where it is always the same
     adopts_pods: bool = False  # its own webhook may write that name on pods that have another
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
+    # Whether pods belong to their workload's gangs, where it is not by naming a PodGroup.
+    is_member: Callable[[PodSet, list[Gang]], bool] | None = None
+    count_subgroups: Callable[[Sequence[Subgroups], Wave], list[int] | None] = lambda policies, pods: None
     # For pods that declare no gang, the gangs of one that it makes of them.
     imply: Callable[[Workload], list[Gang]] = lambda workload: []
     assign_queue: Callable[[Gang, Context], Sequence[QueueAssignment] | None] = lambda gang, context: None

@@ -8,8 +8,8 @@ from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, quote
-from webhook.core.model import keys
 from webhook.core.model.declaration import Count, Declaration
+from webhook.core.model.keys import IGNORE
 from webhook.core.model.minimums import Rollout, Subgroups, Upgrade
 from webhook.core.model.podset import Leniency, PodSet
 
@@ -131,6 +131,6 @@ class Workload(NamedTuple):
     @property
     def ignored_rules(self) -> frozenset[str]:
         holders = (self.subject.written, self.subject.arrival.host)
-        lists = [string(dig(each, "metadata", "annotations", keys.IGNORE)) for each in holders]
-        lists += [pod_set.annotation(keys.IGNORE) for pod_set in self.pod_sets]
+        lists = [string(dig(each, "metadata", "annotations", IGNORE)) for each in holders]
+        lists += [pod_set.annotation(IGNORE) for pod_set in self.pod_sets]
         return frozenset(" ".join(lists).replace(",", " ").split())

@@ -29,6 +29,7 @@ from webhook.core.rules.yunikorn import (
     resource_collision,
     reused_app_id,
     underivable_gang,
+    unknown_field,
     unknown_queue,
     unknown_task_group,
 )
@@ -50,7 +51,7 @@ _RULES = (
     pod_exceeds_placeholder.RULE,
     oversized_placeholder.RULE,
     unknown_task_group.RULE,
-    unknown_key.RULE,
+    unknown_key.RULE._replace(on_declaration=unknown_field.check_fields),
     invalid_policy_parameter.RULE,
     suspicious_unit.RULE,
     placement_mismatch.RULE,

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from webhook.core.base.records import changed
 from webhook.core.base.subject import Subject
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import Outcomes
 from webhook.core.model.podset import PodSet
-from webhook.core.model.workload import Workload
+from webhook.core.model.workload import PodGroup, Workload
 
 _Key = tuple[str, str]  # a PodGroup's home and name
 
@@ -36,6 +37,11 @@ def outcomes(title: str) -> Outcomes:
     return Outcomes(unreadable=f"{title} cannot read the gang", negative=f"{title} would not hold the gang to it")
 
 
+def gang_of(workload: Workload, pod_group: PodGroup, members: list[PodSet]) -> Gang:
+    gang = Gang(workload, pod_group.declaration, [pod_group.path], members, {}, (), pod_group)
+    return changed(gang, named_queue=pod_group.queue, queue_path=pod_group.queue_path or (*pod_group.path, "queue"))
+
+
 def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: list[Workload]) -> list[Gang]:
     """One scheduler's PodGroups, each with its workload's pods or with those that name it."""
     if not any(each.pod_group or each.parts for each in workloads):
@@ -62,7 +68,7 @@ def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: lis
                 bystanders.setdefault(key, []).extend(others)
     gangs = []
     for workload, pod_group in declaring:
-        gang = Gang(workload, pod_group.declaration, [pod_group.path], workload.pod_sets, {}, pod_group=pod_group)
+        gang = gang_of(workload, pod_group, workload.pod_sets)
         if not workload.pod_sets:
             key = (workload.subject.home, workload.subject.name)
             gang = gang._replace(members=members.get(key, []), bystanders=bystanders.get(key, []))

@@ -2,9 +2,8 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plural
-from webhook.core.k8s.resources import describe, spell
+from webhook.core.k8s.resources import describe, is_device_share, spell
 from webhook.core.model.context import Context
-from webhook.core.model.devices import is_share
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
 
@@ -21,7 +20,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         reachable |= eligible
         if gang.gang_api.is_object or not group.members:
             continue
-        size = {name: amount for name, amount in group.size.items() if name != "pods" and not is_share(name)}
+        size = {name: amount for name, amount in group.size.items() if name != "pods" and not is_device_share(name)}
         room = nodes.room(eligible, size, group.members)
         if room < group.members:
             fits = False
@@ -35,7 +34,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             remediation = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
             yield gang.anchor(Problem(group.path, f"{group.label}: {cause}; {outcome}", remediation))
     for name, amount in gang.reserved.items() if fits else ():
-        if name != "pods" and not is_share(name) and amount > (total := nodes.total(reachable, name)):
+        if name != "pods" and not is_device_share(name) and amount > (total := nodes.total(reachable, name)):
             text = (
                 f"the gang asks for {describe({name: amount})}, but its nodes have {spell(name, total)} in all; "
                 f"{outcome}"

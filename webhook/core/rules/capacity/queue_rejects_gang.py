@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Overrun, Problem
 from webhook.core.k8s.resources import Resources, exceeded
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import shrink_advice
@@ -36,11 +35,11 @@ def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
 def _rejected(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
     if assignment.rejection:
         reason, remediation, doubtful_outcome, is_temporary = assignment.rejection
-        declarers = gang.declarers
-        path = declarers[0].path_of_setting(keys.QUEUE, keys.QUEUE_LABEL) if declarers else gang.queue_path
         outcome = "the gang would wait until that changes" if is_temporary else doubtful_outcome
         text = f"{reason}; {outcome or gang.gang_api.outcomes.rejected}"
-        yield Problem(path, text, remediation, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {}))
+        yield Problem(
+            gang.queue_path, text, remediation, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {})
+        )
 
 
 def _pods_over(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:

@@ -10,7 +10,6 @@ from webhook.core.model.podset import PodSet
 from webhook.core.model.routing import is_bypassed, scheduler_of
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.start_order import Wave, first_wave
-from webhook.core.model.subgroups import whole_subgroups
 from webhook.core.model.workload import PodGroup
 from webhook.core.rules.rule import Rule, WorkloadView
 
@@ -46,7 +45,7 @@ def check_start(view: WorkloadView) -> Iterator[Problem]:
             list(_held_subgroups(gang, pod_group, wave))
             or list(_too_few(gang, pod_group, minimum, wave))
             or list(_missing_roles(gang, pod_group, minimum, wave))
-            or list(_missing_subgroups(gang, pod_group, wave))
+            or list(_missing_subgroups(gang, pod_group, wave, view.scheduler))
         )
         for problem in problems:
             is_doubtful = problem.doubtful or _may_start_otherwise(gang, view.scheduler)
@@ -146,9 +145,9 @@ def _shows_members(gang: Gang, wave: Wave) -> bool:
     return bool(size) and (bool(wave.held) or (size or 0) >= gang.declaration.ask.get("pods", 0))
 
 
-def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
+def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave, scheduler: Scheduler) -> Iterator[Problem]:
     policies = [each for each in pod_group.subgroups if not each.role]
-    formed = whole_subgroups(policies, wave) if policies and _shows_members(gang, wave) else None
+    formed = scheduler.count_subgroups(policies, wave) if policies and _shows_members(gang, wave) else None
     for index, policy in enumerate(policies):
         count = Count("minSubGroups", policy.least, (*policy.path, "minSubGroups"))
         text = f"policy {quote(policy.name)} needs {plural(policy.least or 0, 'subgroup')}"

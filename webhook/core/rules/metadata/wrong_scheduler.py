@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Edit, Fix, Problem
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import listing, plain, quote
-from webhook.core.model import keys
 from webhook.core.model.admitted import is_admitted
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
@@ -16,29 +15,24 @@ _FIELD = "schedulerName"
 
 def check(view: WorkloadView) -> Iterator[Problem]:
     workload, scheduler = view.workload, view.scheduler
-    outer_metadata = [
+    elsewhere = [
         (pod_set, name)
         for pod_set in workload.pod_sets
         if _is_member(pod_set, view) and (name := other_scheduler(pod_set, workload, scheduler, view.gang_schedulers))
     ]
-    if outer_metadata:
-        yield _strayed(view, [pod_set for pod_set, _ in outer_metadata], outer_metadata[0][1])
+    if elsewhere:
+        yield _strayed(view, [pod_set for pod_set, _ in elsewhere], elsewhere[0][1])
     elif not scheduler.scheduler_name:
         for gang in view.gangs:
             yield from _mixed(gang, view)
 
 
 def _is_member(pod_set: PodSet, view: WorkloadView) -> bool:
-    gang_api = view.scheduler.gang_apis[0]
-    if not gang_api.has_placeholders:
-        may_be_gang = bool(view.joined) or not gang_api.is_gang_by_policy
-        return bool(view.gangs or (may_be_gang and view.scheduler.joined(pod_set)))
-    # An operator that writes the groups also writes the scheduler's name. An automatic gang keeps the author's.
-    if any(gang.generated for gang in view.gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
-        return False
-    return bool(pod_set.group_name) or any(
-        gang.declaration.groups and gang.declarers[0] is pod_set for gang in view.gangs
-    )
+    scheduler = view.scheduler
+    if scheduler.is_member:
+        return scheduler.is_member(pod_set, view.gangs)
+    may_be_gang = bool(view.joined) or not scheduler.gang_apis[0].is_gang_by_policy
+    return bool(view.gangs or (may_be_gang and scheduler.joined(pod_set)))
 
 
 def _strayed(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:

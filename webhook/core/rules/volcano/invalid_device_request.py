@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import MEBIBYTE
-from webhook.core.model import keys
-from webhook.core.model.devices import DeviceRequest, Field, device_requests
 from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.schedulers.volcano import keys
+from webhook.core.schedulers.volcano.devices import DeviceRequest, Field, device_requests
 
 
 def check(view: WorkloadView) -> Iterator[Problem]:

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain, quote
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang, Rival
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn import keys
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:

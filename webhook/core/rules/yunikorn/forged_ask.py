@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, quote
-from webhook.core.model import keys
-from webhook.core.model.ask import ask_annotations
 from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.ask import ask_annotations
 
 
 def check(view: WorkloadView) -> Iterator[Problem]:

@@ -5,11 +5,11 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.k8s import names, quantity
 from webhook.core.k8s.podvalidation import invalid_fields
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Amount, Declaration, Group
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, queue_of, queue_path
 
 _OUTCOME = "the API server would refuse the placeholders, so there would be no gang"
 _STANDARD_RESOURCES = ("cpu", "memory", "ephemeral-storage")
@@ -99,15 +99,13 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
     if not gang.declaration.groups:
         return
     pod_set = gang.declarers[0]
-    app_id, queue = pod_set.app_id, pod_set.queue
+    app_id, queue = app_id_of(pod_set), queue_of(pod_set)
     if not (names.is_label_value(app_id) and _fits_pod_name(app_id[:28])) and not pod_set.is_unknown(app_id):
         text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels; {_OUTCOME}"
-        yield Problem(
-            pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, f"{_NAME_REMEDIATION}, 63 at most"
-        )
+        yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most")
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
         text = f"the queue {quote(queue)} is no valid label value; {_OUTCOME}"
-        yield Problem(pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL), text, "Name a queue that a label can hold")
+        yield Problem(queue_path(pod_set), text, "Name a queue that a label can hold")
 
 
 RULE: Rule = Rule(

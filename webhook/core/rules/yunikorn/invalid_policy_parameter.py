@@ -6,8 +6,8 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import mask
-from webhook.core.model import keys
 from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.policy_parameters import (
     LONGEST_TIMEOUT,
     STYLE,

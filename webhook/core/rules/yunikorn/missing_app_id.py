@@ -3,16 +3,17 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import mapping
 from webhook.core.base.text import plain
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_per_pod, is_shared_id
+from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, task_group_of
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
-    app_id = pod_set.app_id
+    app_id = app_id_of(pod_set)
     # The scheduler's own webhook may have filled in the shared id already.
     is_shared = is_shared_id(app_id, gang.subject.namespace)
     is_unique = is_per_pod(app_id, context.unique_app_ids)
@@ -58,10 +59,10 @@ def check_roles(view: WorkloadView) -> Iterator[Problem]:
     members = {member.path for gang in gangs for member in gang.members if member.subject is workload.subject}
     declarer = gangs[0].declarers[0]
     for pod_set in workload.pod_sets:
-        is_unknown = pod_set.has_hidden_metadata or pod_set.is_unknown(pod_set.app_id + declarer.app_id)
-        if pod_set.path not in members and pod_set.group_name in gangs[0].declaration.by_name and not is_unknown:
+        is_unknown = pod_set.has_hidden_metadata or pod_set.is_unknown(app_id_of(pod_set) + app_id_of(declarer))
+        if pod_set.path not in members and task_group_of(pod_set) in gangs[0].declaration.by_name and not is_unknown:
             text = f"{pod_set.label} lacks the application id of {declarer.label}; it would replace no placeholder"
-            path = pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS)
+            path = app_id_path(pod_set)
             yield Problem(path, text, "Give every role the same id")
 
 

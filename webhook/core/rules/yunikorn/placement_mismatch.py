@@ -6,13 +6,14 @@ from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
 from webhook.core.base.text import listing, plain, quote
 from webhook.core.k8s.placement import expressions, is_added_toleration, required_terms, satisfies, tolerates
 from webhook.core.k8s.podvalidation import REQUIRED
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
-from webhook.core.rules.yunikorn import repulsion_mismatch
+from webhook.core.rules.yunikorn import anti_affinity_mismatch
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 
 _COPY = "Copy it into the group"
 _MOST_COMPARED = 100  # each entry is compared with each of the group's
@@ -21,12 +22,12 @@ _MOST_COMPARED = 100  # each entry is compared with each of the group's
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     said = set()
     for pod_set in gang.members:
-        group = gang.declaration.by_name.get(pod_set.group_name)
+        group = gang.declaration.by_name.get(task_group_of(pod_set))
         if group is None or gang.declaration.malformed:
             continue
         if "nodeName" in pod_set.spec and _is_pinned(pod_set):
             yield _pinned(pod_set)
-        for problem in (*_node_selection(pod_set, group), *repulsion_mismatch.compare(gang, pod_set, group)):
+        for problem in (*_node_selection(pod_set, group), *anti_affinity_mismatch.compare(gang, pod_set, group)):
             if problem.text not in said:
                 said.add(problem.text)
                 by_hand = (

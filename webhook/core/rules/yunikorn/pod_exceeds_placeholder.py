@@ -5,7 +5,6 @@ from webhook.core.base.shapes import mapping
 from webhook.core.base.text import plain
 from webhook.core.k8s.pods import pod_request
 from webhook.core.k8s.resources import kubernetes_name, spell, spell_enough
-from webhook.core.model import keys
 from webhook.core.model.admitted import placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
@@ -14,6 +13,7 @@ from webhook.core.model.namespace_limits import unstated
 from webhook.core.rules.declaration.suspicious_unit import is_suspicious
 from webhook.core.rules.rule import Rule
 from webhook.core.rules.yunikorn.invalid_placeholder import meant_resource
+from webhook.core.schedulers.yunikorn import keys
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:

@@ -2,12 +2,13 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Overrun, Problem
 from webhook.core.base.text import plain, quote
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import has_fixed_id
+from webhook.core.schedulers.yunikorn.pods import app_id_path
 from webhook.core.schedulers.yunikorn.reruns import filled_by
 
 _OUTCOME = "would join that application and reserve nothing"
@@ -65,9 +66,7 @@ def _at_id(gang: Gang, pod_set: PodSet, text: str) -> Problem:
     remediation = "Give each run an id of its own"
     if gang.workload.is_derivable:
         remediation += f": annotate the pods with {keys.GANG}: {keys.AUTO}, and remove this one"
-    return Problem(
-        pod_set.path_of_setting(keys.APP_ID, *keys.APP_ID_LABELS), text, remediation, subject=pod_set.subject
-    )
+    return Problem(app_id_path(pod_set), text, remediation, subject=pod_set.subject)
 
 
 RULE: Rule = Rule(

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import listing, plain
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
@@ -12,10 +11,9 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     detours = [assignment.detour for assignment in gang.assignments or () if assignment.detour and assignment.queue]
     if not detours or gang.new_reservation is None:
         return
-    (reason, meant), pod_set = detours[0], gang.declarers[0]
+    (reason, meant), path = detours[0], gang.queue_path
     queues = dict.fromkeys(plain(assignment.queue) for assignment in gang.assignments or () if assignment.queue)
     text = f"{reason}; {gang.gang_api.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
-    path = pod_set.path_of_setting(keys.QUEUE, keys.QUEUE_LABEL)
     # An operator takes the queue from fields of its own.
     repair = fix("set", path, meant) if meant and not gang.workload.operator else None
     yield Problem(path, text, f"Write {meant}" if meant else "Name a leaf queue that the submitter may use", repair)

@@ -2,12 +2,13 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import closest, listing, plain, quote
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.groupjson import mirroring_group
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import task_group_of
+from webhook.core.schedulers.yunikorn.taskgroup_json import mirroring_group
 
 _OUTCOME = "it would replace no placeholder, and need room of its own"
 
@@ -17,7 +18,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if not declared or len(declared) < len(gang.declaration.groups) or not gang.declaration.whole:
         return
     for pod_set in gang.members:
-        name = pod_set.group_name
+        name = task_group_of(pod_set)
         if name in declared or pod_set.is_unknown(name) or (pod_set.generated is None and gang.generated):
             continue
         if name:
@@ -34,7 +35,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 
 
 def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
-    name, path = pod_set.group_name, pod_set.path_of(keys.TASK_GROUP_NAME)
+    name, path = task_group_of(pod_set), pod_set.path_of(keys.TASK_GROUP_NAME)
     text = (
         f"{pod_set.label} names group {quote(name)}, which is not among {listing(map(quote, declared), 3)}; {_OUTCOME}"
     )

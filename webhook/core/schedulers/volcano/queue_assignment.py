@@ -3,18 +3,18 @@
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json
-from webhook.core.base.subject import Subject
+from webhook.core.base.subject import Subject, parts_of
 from webhook.core.base.text import plain, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, read_resources
-from webhook.core.model import keys
-from webhook.core.model.context import VOLCANO_QUEUES, Context
-from webhook.core.model.devices import is_share
+from webhook.core.k8s.resources import Resources, is_device_share, read_resources
+from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
-from webhook.core.model.queue_files import nearest, parts_of
+from webhook.core.schedulers.volcano import keys
+from webhook.core.schedulers.volcano.queue_files import nearest
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 
 _PARENT_OUTCOME = (
     "it runs under Volcano's default plugins, but under the capacity plugin with hierarchy it would hang, "
@@ -57,7 +57,7 @@ def _may_be_moved(subject: Subject, context: Context) -> bool:
     if subject.final and subject.kind == "PodGroup":  # it is past that webhook
         return False
     annotations = context.namespaces.get(subject.namespace or "")
-    return annotations is None or annotations.get(keys.VOLCANO_QUEUE, "default") != "default"
+    return annotations is None or annotations.get(keys.QUEUE_NAME, "default") != "default"
 
 
 def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
@@ -118,5 +118,5 @@ def _capability(queue: Json) -> Resources:
     return {
         name: most
         for name, most in capability.items()
-        if name != "pods" and not is_share(name) and (most > 0 if name in ("vcore", "memory") else most >= 0)
+        if name != "pods" and not is_device_share(name) and (most > 0 if name in ("vcore", "memory") else most >= 0)
     }

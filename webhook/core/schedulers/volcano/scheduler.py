@@ -1,17 +1,19 @@
 """Volcano, as one object."""
 
-from webhook.core.model import context, keys
+from webhook.core.model import context
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers import podgroups
-from webhook.core.schedulers.volcano import gang_apis
-from webhook.core.schedulers.volcano.plain import gangs_of_one
+from webhook.core.schedulers.volcano import gang_apis, keys
+from webhook.core.schedulers.volcano.implicit_podgroup import gangs_of_one
 from webhook.core.schedulers.volcano.queue_assignment import assignments
+from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.volcano.spellings import SPELLINGS
+from webhook.core.schedulers.volcano.subgroups import whole_subgroups
 
 
 def _joined(pod_set: PodSet) -> list[str]:
-    name = pod_set.annotation(keys.VOLCANO_GROUP)
+    name = pod_set.annotation(keys.GROUP_NAME)
     return [name] if name else []
 
 
@@ -31,6 +33,7 @@ VOLCANO = Scheduler(
     gather=lambda workloads, _: podgroups.gather(gang_apis.NAME, _joined, workloads),
     scheduler_name="volcano",
     joined=_joined,
+    count_subgroups=whole_subgroups,
     imply=gangs_of_one,
     assign_queue=assignments,
     watches=(
@@ -39,7 +42,7 @@ VOLCANO = Scheduler(
         context.QUOTAS,
         context.RUNTIME_CLASSES,
         context.PRIORITIES,
-        context.VOLCANO_QUEUES,
+        VOLCANO_QUEUES,
         *context.TRAINING_RUNTIMES,
     ),
     words=("volcano", "scheduling.k8s.io/"),

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from webhook.core.base.shapes import mapping, sequence, string
-from webhook.core.model.queues import Acl, Filter
+from webhook.core.schedulers.yunikorn.queues import Acl, Filter
 
 # YuniKorn drops the entries that fail these, so `system:serviceaccount:...` in an ACL grants nothing.
 _ACL_USER = r"[_a-zA-Z][a-zA-Z0-9_.@-]*\$?"

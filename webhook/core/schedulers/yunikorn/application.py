@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Set
 from math import inf
 from typing import Final
 
-from webhook.core.model import keys
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import app_id_of
 
 LINGER_SECONDS: Final = 30  # how long an application stays live after its last pod has ended
 # The `status.reason` that YuniKorn gives the pods of an application that it has failed.
@@ -47,7 +48,7 @@ def effective_id(app_id: str, namespace: str, unique_app_ids: bool = False, uid:
 
 def has_fixed_id(pod_set: PodSet) -> bool:
     """Whether the author chose the id, which is then the same wherever these pods are made."""
-    app_id = pod_set.app_id
+    app_id = app_id_of(pod_set)
     is_automatic = is_per_pod(app_id) or is_shared_id(app_id, pod_set.subject.namespace)
     return bool(app_id) and not is_automatic and not pod_set.is_unknown(app_id)
 

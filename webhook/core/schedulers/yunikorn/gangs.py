@@ -5,13 +5,14 @@ from typing import Final
 
 from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import UNKNOWN_VALUE
-from webhook.core.model import keys
+from webhook.core.model.admitted import is_admitted
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Demand, Gang, Rival
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
-from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import is_per_pod
+from webhook.core.schedulers.yunikorn.pods import app_id_of, queue_of, queue_path, task_group_of
 from webhook.core.schedulers.yunikorn.reruns import with_reruns
 
 
@@ -36,7 +37,7 @@ def gather(workloads: list[Workload], one_per_application: bool) -> list[Gang]:
 
 
 def _application_of(pod_set: PodSet) -> Hashable:
-    subject, app_id = pod_set.subject, pod_set.app_id
+    subject, app_id = pod_set.subject, app_id_of(pod_set)
     if subject.arrival.pair:
         return subject.arrival.pair
     # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
@@ -90,7 +91,7 @@ def _gangs(drafts: list[_Draft]) -> list[Gang]:
     for draft in drafts:
         named = by_group.setdefault(draft.identity, {})
         for pod_set in draft.members:
-            named.setdefault(pod_set.group_name, []).append(pod_set)
+            named.setdefault(task_group_of(pod_set), []).append(pod_set)
     demands: dict[Hashable, dict[str, Demand]] = {
         identity: {name: Demand(pod_sets) for name, pod_sets in named.items()} for identity, named in by_group.items()
     }
@@ -102,9 +103,22 @@ def _gangs(drafts: list[_Draft]) -> list[Gang]:
             draft.members,
             demands[draft.identity],
             draft.declarers,
+            app_id=app_id_of(draft.declarers[0]),
+            named_queue=queue_of(draft.declarers[0]),
+            queue_path=queue_path(draft.declarers[0]),
             rival=None
             if draft.identity == drafts[0].identity
             else Rival(drafts[0].declaration, drafts[0].declarers[0]),
         )
         for draft in drafts
     ]
+
+
+def is_member(pod_set: PodSet, gangs: list[Gang]) -> bool:
+    """Whether these pods must name YuniKorn for their workload's gangs to work."""
+    # An operator that writes the groups also writes the scheduler's name. An automatic gang keeps the author's.
+    if any(gang.generated for gang in gangs) and not (is_admitted(pod_set) or keys.GANG in pod_set.annotations):
+        return False
+    return bool(task_group_of(pod_set)) or any(
+        gang.declaration.groups and gang.declarers[0] is pod_set for gang in gangs
+    )

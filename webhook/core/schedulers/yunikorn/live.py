@@ -1,24 +1,24 @@
 """Which live application a gang would join, and as what."""
 
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
 from webhook.core.model.live import Application, Relation
 from webhook.core.model.podset import PodSet
-from webhook.core.schedulers.yunikorn import taskgroups
+from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import (
     effective_id,
     is_rerun,
     shared_id,
 )
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.core.schedulers.yunikorn.reruns import filled_by
 
 
 def application_id(pod_set: PodSet, context: Context) -> str:
     """Empty where the pods cannot join an application that exists."""
-    subject, written = pod_set.subject, pod_set.app_id
+    subject, written = pod_set.subject, app_id_of(pod_set)
     if subject.is_pod and (pod_set.spec.get("schedulerName") or TASK_GROUPS.scheduler) != TASK_GROUPS.scheduler:
         return ""
     if pod_set.has_own_app_id and not written:
@@ -60,7 +60,7 @@ def _of_pod(gang: Gang, application: Application) -> Relation:
     """One pod cannot show that it belongs to a second run: a gang may have more pods than its minimum."""
     pod_set = gang.declarers[0]
     is_driver = pod_set.starts_others and not pod_set.start.waits
-    if is_driver and is_rerun({pod_set.group_name}, application.started_groups):
+    if is_driver and is_rerun({task_group_of(pod_set)}, application.started_groups):
         return "rerun"
     # A derived id is that of one run, whose pods may each declare only what was still to come.
     if application.is_own or keys.is_derived(pod_set.annotation(keys.DERIVED), keys.APP_ID):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.model.queue_assignment import Detour
-from webhook.core.model.queues import Filter, PlacementRule, Queue, QueueConfig
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
+from webhook.core.schedulers.yunikorn.queues import Filter, PlacementRule, Queue, QueueConfig
 
 
 class Submission(NamedTuple):

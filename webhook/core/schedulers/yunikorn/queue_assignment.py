@@ -4,15 +4,14 @@ import json
 import re
 
 from webhook.core.base.shapes import Json, mapping
+from webhook.core.base.subject import parts_of
 from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.resources import Resources, read_resources
-from webhook.core.model import keys
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
-from webhook.core.model.queue_files import parts_of
-from webhook.core.model.queues import Queue, QueueConfig
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import (
     Rejected,
@@ -22,7 +21,9 @@ from webhook.core.schedulers.yunikorn.placement_rules import (
     nearest_configured,
     place,
 )
+from webhook.core.schedulers.yunikorn.pods import queue_of
 from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
+from webhook.core.schedulers.yunikorn.queues import Queue, QueueConfig
 
 _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_REMEDIATION = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
@@ -32,7 +33,7 @@ _UNCHECKED = Rejection(
 
 
 def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
-    config = context.queues
+    config: QueueConfig | None = context.queues
     if context.gangs_disabled:
         return None
     if config is None:
@@ -41,7 +42,7 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
         annotations = None
-    queue, user_info = pod_set.queue, pod_set.annotation(keys.USER_INFO)
+    queue, user_info = queue_of(pod_set), pod_set.annotation(keys.USER_INFO)
     known = (
         None if pod_set.is_unknown(queue) or (pod_set.has_hidden_metadata and not queue) else queue,
         "" if pod_set.is_unknown(user_info) else user_info,

@@ -4,11 +4,11 @@ from typing import Any
 
 from webhook.core.base.cache import Cache
 from webhook.core.k8s.resources import Resources
-from webhook.core.model.queues import ChildTemplate, Filter, PlacementRule, Queue, QueueConfig, UserLimit
 from webhook.core.schedulers.yunikorn.access import read_acl
 from webhook.core.schedulers.yunikorn.placement_checks import check_rule
 from webhook.core.schedulers.yunikorn.queue_checks import check_queues
 from webhook.core.schedulers.yunikorn.queue_schema import PartitionSpec, QueueSpec, RuleSpec, read_partitions
+from webhook.core.schedulers.yunikorn.queues import ChildTemplate, Filter, PlacementRule, Queue, QueueConfig, UserLimit
 
 SORT_POLICY = "application.sort.policy"
 _IMPLICIT_RULE = PlacementRule("provided", "", False, Filter(True, [], []), None)

@@ -5,10 +5,11 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from webhook.core.base.subject import Subject
-from webhook.core.model import keys
 from webhook.core.model.gang import Gang, Rerun
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import filled_groups, has_fixed_id, is_rerun
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _MOST_COMPARED = 20  # earlier runs, for each later one
 _ENVIRONMENTS = frozenset(("dev", "development", "test", "qa", "uat", "stage", "staging", "prod", "production"))
@@ -33,7 +34,7 @@ def filled_by(gang: Gang, pod_sets: list[PodSet]) -> frozenset[str]:
     """The gang's task groups whose minimum these pods meet by themselves."""
     minimums = {name: group.members or 0 for name, group in gang.declaration.by_name.items()}
     return filled_groups(
-        minimums, [(each.group_name, 1 if each.replicas is None else each.replicas) for each in pod_sets]
+        minimums, [(task_group_of(each), 1 if each.replicas is None else each.replicas) for each in pod_sets]
     )
 
 
@@ -50,12 +51,14 @@ def _stem(name: str) -> list[str]:
 
 def id_scopes(pod_set: PodSet) -> list[Hashable]:
     """An id is global. But an object with no namespace may be a base or a sample, and meets only its own folder."""
-    in_folder = (pod_set.subject.arrival.folder, pod_set.app_id)
-    return [in_folder, (None, pod_set.app_id)] if pod_set.subject.namespace and has_fixed_id(pod_set) else [in_folder]
+    in_folder = (pod_set.subject.arrival.folder, app_id_of(pod_set))
+    return (
+        [in_folder, (None, app_id_of(pod_set))] if pod_set.subject.namespace and has_fixed_id(pod_set) else [in_folder]
+    )
 
 
 def with_reruns(gangs: list[Gang]) -> list[Gang]:
-    ids = [each.app_id for gang in gangs for each in gang.members]
+    ids = [app_id_of(each) for gang in gangs for each in gang.members]
     if len(set(ids)) == len(ids):
         return gangs
     seen: dict[Hashable, list[_Run]] = {}

@@ -1,9 +1,15 @@
 """YuniKorn, as one object."""
 
-from webhook.core.model import context, keys
+from typing import Any
+
+from webhook.core.base.shapes import string
+from webhook.core.base.text import closest
+from webhook.core.k8s.names import is_label_value
+from webhook.core.model import context
 from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
-from webhook.core.schedulers.yunikorn.gangs import gather
+from webhook.core.schedulers.yunikorn.gangs import gather, is_member
 from webhook.core.schedulers.yunikorn.live import relation
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
 
@@ -11,6 +17,17 @@ _NEAR_MISS = (
     "yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)"
     "|(y[^/]*/|[^/]*(nikorn|apache)[^/]*/)?(task-groups|task-group-name|schedulingPolicyParameters)$"
 )
+
+
+def _annotation_meant(key: str, value: Any) -> str:
+    """The value tells more than the key: `task-group` is as near to the list's key as to the name's."""
+    if type(value) is list or string(value).lstrip().startswith("["):
+        return keys.TASK_GROUPS
+    if string(value) and is_label_value(string(value)) and "group" in key.lower():
+        return keys.TASK_GROUP_NAME
+    by_name = {known.rpartition("/")[2]: known for known in keys.GANG_ANNOTATIONS}
+    return by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
+
 
 YUNIKORN = Scheduler(
     TASK_GROUPS.scheduler,
@@ -21,11 +38,13 @@ YUNIKORN = Scheduler(
         on_pods=keys.GANG_ANNOTATIONS,
         also_read=(keys.APP_ID, *keys.APP_ID_LABELS, keys.QUEUE, keys.QUEUE_LABEL, keys.USER_INFO),
         near_miss=_NEAR_MISS,
+        meant_by=_annotation_meant,
         placeholder_mark=keys.PLACEHOLDER,
     ),
     gather=gather,
     scheduler_name="yunikorn",
     adopts_pods=True,
+    is_member=is_member,
     assign_queue=assignments,
     reserves=lambda known: not known.gangs_disabled,
     relate=relation,

@@ -10,8 +10,8 @@ from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, spell_path
 from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import UNREAD
-from webhook.core.model import goschema
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, IgnoredField, read_amount
+from webhook.core.schedulers.yunikorn import goschema
 from webhook.core.schedulers.yunikorn.gang_api import DROPPED, TASK_GROUPS
 
 _EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'

@@ -8,8 +8,8 @@ from webhook.core.base.jsontext import fold
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest
 from webhook.core.k8s import names
-from webhook.core.model import goschema
 from webhook.core.model.declaration import IgnoredField, read_amount
+from webhook.core.schedulers.yunikorn import goschema
 
 _RESOURCES = ("cpu", "memory", "ephemeral-storage", "gpu")
 _STRING_MAPS = ("nodeSelector", "labels", "annotations")

@@ -12,8 +12,9 @@ from webhook.core.base.shapes import Json, dig, mapping, sequence, string
 from webhook.core.base.text import quote
 from webhook.core.k8s.placement import host_ports, repelling_terms, satisfies, selector_requirements
 from webhook.core.k8s.podvalidation import REQUIRED
-from webhook.core.model import keys
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn import keys
 
 MOST_COMPARED = 20  # terms and roles: each is compared with each
 
@@ -112,7 +113,7 @@ def mirror_of(term: Json) -> tuple[Json, Json]:
 
 
 def _by_label(name: str, topology: str) -> tuple[Json, Json]:
-    label = {keys.OWN_PREFIX + name: "placeholder"}
+    label = {OWN_PREFIX + name: "placeholder"}
     return label, {"topologyKey": topology, "labelSelector": {"matchLabels": dict(label)}}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Arrival, parts_of
 
 
 class WrittenQueue(NamedTuple):
@@ -18,10 +18,6 @@ class WrittenQueue(NamedTuple):
 
     def is_above(self, folder: tuple[str, ...]) -> bool:
         return folder[: len(self.folder)] == self.folder
-
-
-def parts_of(folder: str) -> tuple[str, ...]:
-    return tuple(part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))
 
 
 def _place(queue: WrittenQueue) -> tuple[tuple[str, ...], str]:

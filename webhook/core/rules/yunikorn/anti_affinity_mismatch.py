@@ -8,11 +8,12 @@ from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequenc
 from webhook.core.base.text import plain
 from webhook.core.k8s.placement import host_ports, repelling_terms, selector_requirements
 from webhook.core.k8s.podvalidation import REQUIRED
-from webhook.core.model import keys
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
+from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.podset import PodSet
-from webhook.core.model.repulsion import (
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.anti_affinity import (
     HOSTNAME,
     MOST_COMPARED,
     Repulsion,
@@ -20,6 +21,7 @@ from webhook.core.model.repulsion import (
     selects,
     selects_pods,
 )
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 
 _TERMS = ("affinity", "podAntiAffinity", REQUIRED)
 
@@ -51,7 +53,7 @@ def _roles(gang: Gang, pod_set: PodSet) -> list[PodSet]:
     """One pod set for each group."""
     if len(gang.demands) > MOST_COMPARED:
         return [pod_set]
-    others = [name for name in gang.demands if name in gang.declaration.by_name and name != pod_set.group_name]
+    others = [name for name in gang.demands if name in gang.declaration.by_name and name != task_group_of(pod_set)]
     return [pod_set, *(gang.demands[name].pod_sets[0] for name in others)]
 
 
@@ -65,7 +67,7 @@ def _selects_placeholders(term: Json, gang: Gang, group: Group) -> bool:
 
 
 def _targets(repulsion: Repulsion, gang: Gang, group: Group) -> list[Group]:
-    groups = [gang.declaration.by_name[each.group_name] for each in repulsion.targets]
+    groups = [gang.declaration.by_name[task_group_of(each)] for each in repulsion.targets]
     return [each for each in groups if each is not group or each.members != 1]
 
 
@@ -125,7 +127,7 @@ def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Pr
         return Problem(path, text, "Select by a label that the pods and their placeholders do not share")
     # The copy becomes a mirror once its label has a key that no real pod carries.
     key, values = changeable[0]
-    renamed = f"{keys.OWN_PREFIX}placeholder-{key.rpartition('/')[2][-50:]}"
+    renamed = f"{OWN_PREFIX}placeholder-{key.rpartition('/')[2][-50:]}"
     edits = [
         Edit("rename", (*group.path, "labels", key), renamed)
         if key in labels

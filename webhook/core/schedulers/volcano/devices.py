@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, Path, mapping, mappings, string
 from webhook.core.k8s import quantity
-from webhook.core.model import keys
+from webhook.core.k8s.resources import DEVICE_PREFIX
 from webhook.core.model.podset import PodSet
-
-DEVICE_PREFIX = "huawei.com/Ascend"
+from webhook.core.schedulers.volcano import keys
 
 
 class Chip(NamedTuple):
@@ -56,11 +55,6 @@ class DeviceRequest(NamedTuple):
         if asked and self.soft_split:
             return asked
         return next((size for size in self.chip.templates if 0 < asked <= size), self.chip.allocatable)
-
-
-def is_share(resource: str) -> bool:
-    """Whether this is a device's memory or cores, which queues and nodes do not count."""
-    return resource.startswith(DEVICE_PREFIX) and resource.endswith(("-memory", "-core"))
 
 
 def device_requests(pod_set: PodSet) -> Iterator[DeviceRequest]:

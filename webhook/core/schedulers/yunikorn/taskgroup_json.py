@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from webhook.core.base.shapes import Json, mappings
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
-from webhook.core.model import keys
 from webhook.core.model.podset import PodSet
-from webhook.core.model.repulsion import MOST_COMPARED, mirror, mirror_of, selects_pods
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.anti_affinity import MOST_COMPARED, mirror, mirror_of, selects_pods
 
 _SPREAD = "topologySpreadConstraints"
 

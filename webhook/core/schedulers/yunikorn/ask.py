@@ -2,8 +2,8 @@
 
 import json
 
-from webhook.core.model import keys
 from webhook.core.model.gang import Gang
+from webhook.core.schedulers.yunikorn import keys
 
 _compact = json.JSONEncoder(separators=(",", ":"), sort_keys=True, check_circular=False).encode
 
