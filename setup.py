@@ -7,7 +7,7 @@ from setuptools import setup
 
 _COMPILED = (
     "webhook/core/**/*.py",
-    "webhook/admission/joining.py",
+    "webhook/admission/joined_application.py",
     "webhook/admission/reviewer.py",
     "webhook/admission/verdict.py",
     "webhook/lint/links.py",

@@ -12,7 +12,7 @@ from tests.support.installation import Installation
 from tests.support.objects import annotated, merged, pod, without_gang
 from tests.support.tools import eventually
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
@@ -74,6 +74,6 @@ def nodes(folder):
     ]
     started = time.perf_counter()
     context = Context(nodes=Nodes(listed))
-    report = engine.check([extract(obj, Arrival(final=True), context) for obj in gangs], context, DEFAULT_POLICY)
+    report = engine.check([extract(obj, Provenance(final=True), context) for obj in gangs], context, DEFAULT_POLICY)
     assert sum(finding.rule == "no-node-fits" for finding in report.findings) == 100
     yield Row("5,000 nodes by 100 gangs", "beyond the listing", time.perf_counter() - started, "s")

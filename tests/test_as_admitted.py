@@ -11,7 +11,7 @@ from tests.test_admission import SMALL_QUEUE
 from tests.test_live_applications import FIRST, Cluster
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
@@ -97,7 +97,7 @@ def test_following_the_advice_keeps_the_gang(members, spare, cores, most_pods):
     context = Context(quotas={"ml": {name: {"hard": hard, "scopes": []} for name, hard in maxima.items()}})
 
     def remediations(members, pods):
-        workload = extract(job([GROUP | {"minMember": members}], parallelism=pods), Arrival(final=False), context)
+        workload = extract(job([GROUP | {"minMember": members}], parallelism=pods), Provenance(final=False), context)
         return [finding.problem.remediation for finding in engine.check([workload], context, DEFAULT_POLICY).findings]
 
     pods, room = members + spare, min(cores, most_pods)

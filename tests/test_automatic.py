@@ -20,12 +20,12 @@ from webhook.admission.reviewer import Reviewer
 from webhook.cluster.owners import read_owner
 from webhook.core import engine
 from webhook.core.base import bounds
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Owner
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.schedulers.yunikorn import keys
 from webhook.server.app import create_app
@@ -570,7 +570,7 @@ def job_sets(draw):
 
 @given(job_sets(), st.booleans())
 def test_a_derived_gang_has_no_findings_and_is_the_same_in_lint_and_at_admission(owner, has_sidecar):
-    report = engine.check([extract(owner, Arrival(final=False), Context())], Context(), DEFAULT_POLICY)
+    report = engine.check([extract(owner, Provenance(final=False), Context())], Context(), DEFAULT_POLICY)
     assert (report.findings, findings_in(admit(owner))) == ([], [])
     linted = {member.name: member.annotation(keys.TASK_GROUPS) for gang in report.gangs for member in gang.members}
     assert set(linted) == {each["name"] for each in owner["spec"]["replicatedJobs"] if each["replicas"]}
@@ -588,7 +588,7 @@ def test_a_train_job_is_checked_with_its_runtime_and_its_pods_follow_its_job_set
     context = Context(cluster_runtimes={"torch": runtime})
     trainer = partial(auto.workload, "trainer.kubeflow.org/v1alpha1")
     train_job = trainer("TrainJob", {"runtimeRef": {"name": "torch"}, "trainer": {"numNodes": 6}})
-    report = engine.check([extract(train_job, Arrival(final=True), context)], context, DEFAULT_POLICY)
+    report = engine.check([extract(train_job, Provenance(final=True), context)], context, DEFAULT_POLICY)
     assert ([gang.ask["pods"] for gang in report.gangs], report.findings) == ([1, 6], [])
     job_set = auto.job_set(jobs[0], merged(jobs[1], {"template": {"spec": {"parallelism": 6}}}))
     job_set["metadata"]["ownerReferences"] = [auto.reference(train_job)]

@@ -13,7 +13,7 @@ from webhook.admission.reviewer import Reviewer
 from webhook.admission.verdict import judge
 from webhook.core import engine
 from webhook.core.base.patterns import find
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import KINDS, extract, kind_of
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
@@ -53,7 +53,7 @@ def test_admission_finds_the_same(case, folder):
     assert all(len(warning.encode()) <= 256 for response in responses for warning in response.get("warnings", ()))
     # Admission reads only part of each object. The whole must give the same answer.
     for obj in case.objects:
-        findings = engine.check([extract(obj, Arrival(final=True), context)], context, DEFAULT_POLICY).findings
+        findings = engine.check([extract(obj, Provenance(final=True), context)], context, DEFAULT_POLICY).findings
         assert Reviewer(context=context).review("enforce", review(obj)).verdict == judge(findings, True)
 
 
@@ -108,10 +108,10 @@ def test_every_extractor_has_a_case():
 def test_a_kind_names_every_place_that_its_extractor_reads(case):
     """The chart's conditions look only where the kind says."""
     for obj in filter(kind_of, case.objects):
-        kind, workload = kind_of(obj), extract(obj, Arrival(final=False), Context())
+        kind, workload = kind_of(obj), extract(obj, Provenance(final=False), Context())
         if any(
             each.is_hint and each.key in find(obj, each.holder)[0][1]
-            for each in kind.switches
+            for each in kind.opt_in_fields
             if each.holder == ("spec",)
         ):
             continue  # it is sent whatever its annotations

@@ -7,7 +7,7 @@ from tests.support.fronts import cli, save
 from tests.support.objects import job
 from tests.support.tools import run
 from webhook.core.base.shapes import shared_depth
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.schedulers.volcano.queue_files import WrittenQueue, arranged, nearest
 from webhook.yamltext.edits import Replacement, replaced
 from webhook.yamltext.patches import hunks
@@ -66,8 +66,8 @@ def test_the_nearest_queue_is_the_one_that_a_full_search_finds():
             if each.is_above(gang.folder) or not must_be_above
         ]
         best = [facts for rank, facts in ranked if rank == max(rank for rank, _ in ranked)]
-        arrival = Arrival(False, scope=gang.scope, folder="/".join(gang.folder))
-        found = nearest(arranged(versions), arrival, must_be_above)
+        provenance = Provenance(False, scope=gang.scope, folder="/".join(gang.folder))
+        found = nearest(arranged(versions), provenance, must_be_above)
         assert (found and found.facts) == (best[0] if best and best.count(best[0]) == len(best) else None)
 
 
@@ -82,5 +82,5 @@ def test_a_gang_looks_at_few_of_a_queues_versions():
         __iter__ = None
 
     versions = Counting(arranged(queue(("teams", str(n)), "q.yaml", {"state": ""}) for n in range(4000)))
-    assert nearest(versions, Arrival(False, scope="apps/a.yaml", folder="apps"), False).facts == {"state": ""}
+    assert nearest(versions, Provenance(False, scope="apps/a.yaml", folder="apps"), False).facts == {"state": ""}
     assert versions.reads < 200

@@ -14,7 +14,7 @@ from tests.support.fixtures import CASES
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import ASK, annotated, job, merged, pod, pod_group, without_gang
 from tests.support.tools import GANGCHECK, ROOT, run, tool
-from webhook.core import interest
+from webhook.core import prefilter
 from webhook.core.base import bounds
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.yunikorn import keys
@@ -51,7 +51,7 @@ def test_skipping_files_never_changes_the_result(folder, monkeypatch):
     monkeypatch.setattr("webhook.lint.checker.may_hold_gang", lambda _: True)
     monkeypatch.setattr("webhook.lint.checker.may_describe_cluster", lambda _: True)
     assert skipping == lint(".")
-    assert not interest.mentions_gang(hidden)
+    assert not prefilter.mentions_gang(hidden)
     assert "continued.yaml" in {finding["file"] for finding in skipping["findings"]}
 
 
@@ -120,7 +120,7 @@ def test_a_yunikorn_users_other_workloads_are_skipped():
     others = merged(
         without_gang(pod()), {"metadata": {"labels": {keys.QUEUE: "a"}}, "spec": {"schedulerName": "yunikorn"}}
     )
-    assert [interest.may_hold_gang(write(others)) for write in (yaml.dump, json.dumps)] == [False, False]
+    assert [prefilter.may_hold_gang(write(others)) for write in (yaml.dump, json.dumps)] == [False, False]
 
 
 def test_values_are_those_that_kubectl_reads(folder):

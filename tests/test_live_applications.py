@@ -10,7 +10,7 @@ from tests.support.fronts import admit, findings_in
 from tests.support.large import groups
 from tests.support.objects import GROUP, annotated, deployment, job, merged, pod, review, sized
 from tests.test_admission import SMALL_QUEUE
-from webhook.admission.applications import Applications, SeenPod
+from webhook.admission.live_applications import LiveApplications, SeenPod
 from webhook.admission.reviewer import Reviewer, WouldBlockError
 from webhook.core import engine
 from webhook.core.base import bounds
@@ -31,7 +31,7 @@ DRIVER = GROUP | {"name": "driver", "minMember": 1}
 class Cluster:
     def __init__(self, *pods, context=SMALL_QUEUE):
         self.now = 0
-        self.applications = Applications("broken", lambda: self.now)
+        self.applications = LiveApplications("broken", lambda: self.now)
         self.reviewer = Reviewer(context=context, applications=self.applications)
         self.list(*pods)
 

@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.fronts import admit, findings_in, lint, rules_of, save
 from tests.support.tools import ROOT
-from webhook.admission.applications import Applications, SeenPod
+from webhook.admission.live_applications import LiveApplications, SeenPod
 from webhook.admission.reviewer import Reviewer
 from webhook.config.settings import load_queues
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.schedulers.yunikorn import keys
@@ -45,14 +45,14 @@ def test_admission(case, folder):
     saved(case, folder)
     checker = Checker(DEFAULT_POLICY, load_queues("queues.yaml"))
     checker.add(read("case.yaml"))
-    context, applications = checker.described_context(), Applications("broken")
+    context, applications = checker.described_context(), LiveApplications("broken")
     with applications.listing():
         pass
     reviewer, found = Reviewer(context=context, applications=applications), []
     for number, obj in enumerate(filter(kind_of, case["objects"])):
         response = admit(obj, reviewer=reviewer)
         found += findings_in(response)
-        pods = extract(obj, Arrival(final=True), context).pod_sets[0]
+        pods = extract(obj, Provenance(final=True), context).pod_sets[0]
         if response["allowed"] and app_id_of(pods):
             groups, namespace = pods.annotation(keys.TASK_GROUPS), pods.subject.namespace
             applications.add(SeenPod(f"p{number}", app_id_of(pods), namespace, number, "", groups, task_group_of(pods)))

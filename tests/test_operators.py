@@ -8,7 +8,7 @@ import yaml
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import merged
 from tests.support.tools import ROOT
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.k8s.resources import read_resources
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
@@ -19,7 +19,7 @@ def observed(name):
 
 
 def workload_of(obj):
-    return extract(obj, Arrival(final=True), Context())
+    return extract(obj, Provenance(final=True), Context())
 
 
 _MAIN_FILE = {"Scala": "jars", "Python": "pyFiles", "R": "sparkRFiles"}

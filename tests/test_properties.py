@@ -12,13 +12,13 @@ from tests.support.fronts import admit, findings_in, patched_annotations
 from tests.support.objects import annotated, pod, queues
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import read_resources, spell, spell_enough
 from webhook.core.kinds.registry import extract
+from webhook.core.model.charges import charge_of_ask
 from webhook.core.model.context import Context
 from webhook.core.model.headroom import largest_fitting
-from webhook.core.model.load import load_of_ask
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.schedulers.yunikorn import keys, taskgroups
@@ -124,7 +124,7 @@ def test_the_largest_fitting_count_fits_and_one_more_does_not(drawn, cores, pods
         return decode(annotation_of([(members, {"cpu": (str(cpu), 0)}) for members, cpu in listed]), True)
 
     declaration = declared(drawn[0][0])
-    most = largest_fitting(declaration.groups[0], [load_of_ask(declaration, limit)]).members
+    most = largest_fitting(declaration.groups[0], [charge_of_ask(declaration, limit)]).members
     assert limit.excess(declared(most + 1).ask)
     assert most == 0 or not limit.excess(declared(most).ask)
 
@@ -156,7 +156,7 @@ def test_a_volcano_minimum_is_that_of_counting_pod_by_pod(drawn, wanted):
     ]
     obj = {"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", "spec": {"minAvailable": wanted, "tasks": written}}
     context = Context(priorities={f"p{n}": n for n in range(3)})
-    report = engine.check([extract(obj, Arrival(final=True), context)], context, DEFAULT_POLICY)
+    report = engine.check([extract(obj, Provenance(final=True), context)], context, DEFAULT_POLICY)
     assert report.gangs[0].ask == {"pods": wanted, "vcore": sum(pods[:wanted]) * 1000}
 
 
@@ -189,7 +189,7 @@ def test_a_field_of_the_wrong_type_never_breaks_the_engine():
         for path in [path for path in paths_in(obj) if path[:1] in (("spec",), ("metadata",))]:
             for wrong in (None, "x", -1, 1.5, True, ["x"], [{}], {"x": []}):
                 for final in (True, False):
-                    workload = extract(replaced(obj, path, wrong), Arrival(final=final), Context())
+                    workload = extract(replaced(obj, path, wrong), Provenance(final=final), Context())
                     report = engine.check([workload], Context(), DEFAULT_POLICY)
                     assert all(finding.message.isprintable() for finding in report.findings)
                     checked += 1

@@ -12,11 +12,11 @@ from tests.support.automatic import Replica, id_of, outline, pod_of, replicated,
 from tests.support.fronts import admit, findings_in
 from tests.support.objects import merged
 from tests.test_live_applications import Cluster
-from webhook.admission.applications import SeenPod
+from webhook.admission.live_applications import SeenPod
 from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY
@@ -188,7 +188,7 @@ def test_a_replacement_is_in_no_conflict_with_the_pods_of_its_run():
     late = Replica(owner | {"status": jobs(driver={"succeeded": 1})}).mutate(pod_of(owner, "workers", "late"))
 
     def audited(*pods):
-        workloads = [extract(each, Arrival(True, "ml"), Context()) for each in pods]
+        workloads = [extract(each, Provenance(True, "ml"), Context()) for each in pods]
         return [
             each.rule for each in engine.check(workloads, Context(), DEFAULT_POLICY, one_per_application=True).findings
         ]

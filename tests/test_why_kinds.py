@@ -7,7 +7,7 @@ from tests.support.objects import annotated, pod_group
 from tests.support.played import born, node, owned, pods
 from tests.support.stuck import dump, why
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import KINDS, extract, kind_of
 from webhook.core.model.context import CLUSTER_RUNTIMES, Context
 from webhook.core.policy import DEFAULT_POLICY
@@ -28,7 +28,7 @@ def sound_gangs():
         for obj in case.objects:
             kind = kind_of(obj)
             if kind and is_workload(kind) and not obj["metadata"].get("ownerReferences"):
-                report = engine.check([extract(obj, Arrival(True, "ml"), context)], context, DEFAULT_POLICY)
+                report = engine.check([extract(obj, Provenance(True, "ml"), context)], context, DEFAULT_POLICY)
                 gang = (
                     report.gangs[0]
                     if len(report.gangs) == 1 and {each.rule for each in report.findings} <= HARMLESS

@@ -8,7 +8,7 @@ from tests.e2e.test_placeholders import placeholder
 from tests.support.objects import GROUP, job, merged, pod
 from tests.support.tools import eventually
 from webhook.core import engine
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.k8s.pods import pod_limit, pod_request
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.kinds.registry import extract
@@ -63,7 +63,7 @@ def test_a_template_is_sized_as_its_pod_is_admitted(plane):
                 initContainers=inits, runtimeClassName="kata"
             )
             workload = merged(job(namespace=namespace), {"spec": {"template": {"spec": spec}}})
-            [pod_set] = extract(workload, Arrival(final=True), context).pod_sets
+            [pod_set] = extract(workload, Provenance(final=True), context).pod_sets
             reply = plane.create(pod_of(workload), dry=True)
             assert reply.ok, reply.message
             assert pod_set.request == pod_request(reply.body["spec"]), (item, spec)
@@ -145,7 +145,7 @@ def assert_quota_agrees(plane, namespace, spec, group, pod_fields):
     refusals = [reply.message for reply in map(plane.create, pods) if not reply.ok]
     assert all("quota" in message for message in refusals)
     context = Context(quotas={namespace: {"x": QUOTAS.facts(quota)}})
-    report = engine.check([extract(workload, Arrival(final=True), context)], context, DEFAULT_POLICY)
+    report = engine.check([extract(workload, Provenance(final=True), context)], context, DEFAULT_POLICY)
     assert ("exceeds-quota" in {finding.rule for finding in report.findings}) == bool(refusals)
 
 
@@ -154,6 +154,6 @@ def test_the_api_server_takes_a_mirrored_placeholder(plane, namespace):
     container = {"name": "a", "image": "x", "ports": [{"containerPort": 80, "hostPort": 80}]}
     spec = {"affinity": {"podAntiAffinity": {REQUIRED: [term]}}, "containers": [container]}
     workload = merged(job(), {"spec": {"template": {"metadata": {"labels": {"app": "a"}}, "spec": spec}}})
-    fields = mirror(extract(workload, Arrival(final=True), Context()).pod_sets[0])
+    fields = mirror(extract(workload, Provenance(final=True), Context()).pod_sets[0])
     assert len(fields["labels"]) == len(fields["affinity"]["podAntiAffinity"][REQUIRED]) == 2
     assert plane.create(placeholder(GROUP | fields, namespace), dry=True).ok

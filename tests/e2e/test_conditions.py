@@ -71,7 +71,7 @@ def _crds(plane, replica):
     plane.install_crds()
 
 
-def lost_keys(namespace):
+def ignored_keys(namespace):
     lone = without_gang(pod(namespace=namespace))
     plain = annotated(volcano_deployment(1, 1, None, namespace=namespace), {volcano_keys.GROUP_MIN_MEMBER: None})
     queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "typo"}}
@@ -139,7 +139,7 @@ class TestWhileItAnswers:
         assert calls(replica) == before + 2
 
     def test_keys_that_do_nothing_are_heard_but_a_controllers_pods_are_not_sent(self, plane, replica, namespace):
-        for rule, obj in lost_keys(namespace):
+        for rule, obj in ignored_keys(namespace):
             assert rule in str(plane.create(obj, dry=True).warnings), obj
         before = calls(replica)
         member = annotated(
@@ -246,9 +246,9 @@ class TestInAnOutage:
         for kind in SERVED:
             base = plain_object(kind, namespace)
             objects += [
-                overlaid(base, nested(switch.holder, {switch.key: switch.value or base.get(switch.key, "true")}))
-                for switch in kind.switches
-                if not switch.is_hint
+                overlaid(base, nested(opt_in.holder, {opt_in.key: opt_in.value or base.get(opt_in.key, "true")}))
+                for opt_in in kind.opt_in_fields
+                if not opt_in.is_hint
             ]
         for obj in objects:
             assert "failed calling webhook" in plane.create(obj, dry=True).message, obj
@@ -268,7 +268,7 @@ class TestInAnOutage:
             assert plane.create(obj, dry=True).ok, obj
 
     def test_what_could_only_get_a_warning_goes_on(self, plane, namespace):
-        for _, obj in lost_keys(namespace):
+        for _, obj in ignored_keys(namespace):
             assert plane.create(obj, dry=True).ok, obj
 
     def test_a_pod_that_asked_for_a_gang_passes_only_with_one(self, plane):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from webhook.core.base import bounds
-from webhook.core.model.live import Application, Live
+from webhook.core.model.live_applications import Application, Live
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys

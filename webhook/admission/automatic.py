@@ -12,7 +12,7 @@ from webhook.core.derivation import pods
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Owner, Ownership
+from webhook.core.model.owner_tracing import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys

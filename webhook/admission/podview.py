@@ -5,8 +5,8 @@ from typing import Any, TypedDict
 import msgspec
 from msgspec import Raw
 
-from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
-from webhook.core.model.lineage import Owner, controller_of
+from webhook.core.model.owner_tracing import Owner, controller_of
+from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
 from webhook.core.schedulers.yunikorn import keys
 
 

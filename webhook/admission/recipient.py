@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from webhook.admission.podview import Metadata, PodView
 from webhook.admission.request import Request, decode_metadata
 from webhook.core.base.text import clip
-from webhook.core.model.lineage import Owner
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.schedulers.yunikorn import keys
 
 

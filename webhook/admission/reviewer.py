@@ -6,25 +6,25 @@ from typing import Any, Final, Literal
 
 import msgspec
 
-from webhook.admission import automatic, joining
+from webhook.admission import automatic, joined_application
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
-from webhook.admission.applications import Applications
 from webhook.admission.automatic import Origin, OwnerReading
+from webhook.admission.live_applications import LiveApplications
 from webhook.admission.podview import PodView, project
 from webhook.admission.request import Request
 from webhook.admission.updates import continues_automatic_gang, findings_of_update, scales_down
-from webhook.admission.verdict import ADMITTED, Verdict, ask_changes, judge, patch
+from webhook.admission.verdict import ADMITTED, ReviewVerdict, ask_changes, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mapping, string
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
-from webhook.core.model.live import Live
+from webhook.core.model.live_applications import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
@@ -32,7 +32,7 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.ask import ask_annotations
 
 Mode = Literal["mutate", "enforce", "warn"]
-_Verdicts = Cache[Hashable, tuple[Verdict, Live | None]]
+_Verdicts = Cache[Hashable, tuple[ReviewVerdict, Live | None]]
 _State = tuple[Context, _Verdicts]
 
 LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
@@ -48,14 +48,14 @@ _SURELY_HAS_ROOM = 32 * 1024
 class WouldBlockError(Exception):
     """The request is too large to answer without keeping others waiting."""
 
-    def __init__(self, remember: Callable[[Verdict, Live | None], None] | None = None) -> None:
+    def __init__(self, remember: Callable[[ReviewVerdict, Live | None], None] | None = None) -> None:
         self.remember = remember  # caches the verdict, once another process has reached it
 
 
 class Answer:
     def __init__(
         self,
-        verdict: Verdict,
+        verdict: ReviewVerdict,
         request: Request[Any],
         name: str,
         live: Live | None = None,
@@ -74,9 +74,9 @@ class Reviewer:
         policy: Policy = DEFAULT_POLICY,
         context: Context | None = None,
         scheduler_namespace: str = "yunikorn",
-        applications: Applications | None = None,
+        applications: LiveApplications | None = None,
     ) -> None:
-        self.applications = applications or Applications()
+        self.applications = applications or LiveApplications()
         self._policy = policy
         self._scheduler_accounts = f"system:serviceaccount:{scheduler_namespace}:"
         self.set_context(context or Context())
@@ -132,9 +132,9 @@ class Reviewer:
         remember = partial(_remember, cache, key, len(request.namespace) + len(view) + (origin.weight if origin else 0))
         if only_if_quick and (len(view) > _QUICK_TO_CHECK or (owner and not requests.is_quick_workload(owner.body))):
             raise WouldBlockError(remember)
-        workload = extract(requests.decode_object(view, request), _arrival(request, is_accepted), context)
-        live = None if mode == "mutate" else self._live_for_pod(joining.ids_of(workload, context), request)
-        if only_if_quick and live and joining.declared_characters(live) > _QUICK_TO_CHECK:
+        workload = extract(requests.decode_object(view, request), _provenance(request, is_accepted), context)
+        live = None if mode == "mutate" else self._live_for_pod(joined_application.ids_of(workload, context), request)
+        if only_if_quick and live and joined_application.declared_characters(live) > _QUICK_TO_CHECK:
             raise WouldBlockError(remember)
         if origin:
             verdict = _patch_gang(workload, origin, context, room or 0)
@@ -154,21 +154,21 @@ class Reviewer:
             return Answer(ADMITTED, request, request.name)
         is_update = request.operation == "UPDATE" and bytes(request.old_object) != b"null"
         # A pod that exists already belongs to its application.
-        arrival = _arrival(request, self._is_from_scheduler(request) or (is_update and kind is POD), is_update)
+        provenance = _provenance(request, self._is_from_scheduler(request) or (is_update and kind is POD), is_update)
         obj = requests.decode_object(request.object, request)
-        workload = extract(obj, arrival, context)
-        old = extract(requests.decode_object(request.old_object, request), arrival, context) if is_update else None
+        workload = extract(obj, provenance, context)
+        old = extract(requests.decode_object(request.old_object, request), provenance, context) if is_update else None
         room = _room(mapping(dig(obj, "metadata", "annotations")))
         live, announcements = None, []
         if mode != "mutate":
-            own_ids = set(joining.ids_of(old, context))
+            own_ids = set(joined_application.ids_of(old, context))
             live = self.applications.view(
-                {*joining.ids_of(workload, context), *own_ids}, request.namespace, "", own_ids
+                {*joined_application.ids_of(workload, context), *own_ids}, request.namespace, "", own_ids
             )
             if live.watch == "usable" and not old:
                 announcements = announced_by(workload)
                 live = self.applications.announcements.added_to(live, announcements)
-            if only_if_quick and joining.declared_characters(live) > _QUICK_TO_CHECK:
+            if only_if_quick and joined_application.declared_characters(live) > _QUICK_TO_CHECK:
                 raise WouldBlockError
         verdict = self._decide(mode, workload, changed(context, live=live), room, old)
         will_run = not request.dry_run and verdict.decision != "denied"
@@ -180,7 +180,7 @@ class Reviewer:
 
     def _decide(
         self, mode: Mode, workload: Workload, context: Context, room: int | None, old: Workload | None = None
-    ) -> Verdict:
+    ) -> ReviewVerdict:
         if mode == "mutate":
             present, wanted = _asks(workload, context)
             is_as_before = old and _asks(old, context) == (present, wanted)
@@ -191,7 +191,7 @@ class Reviewer:
             workload, old = changed(workload, has_started=True), changed(old, has_started=True)
         findings = engine.check([workload], context, self._policy).findings
         if not old:
-            findings += joining.compare_with_application(workload, context, self._policy)
+            findings += joined_application.compare_with_application(workload, context, self._policy)
         elif findings:
             before = engine.check([old], context, self._policy).findings
             findings = findings_of_update(findings, before, scales_down(workload, old))
@@ -202,18 +202,18 @@ def _without_verdicts(context: Context) -> _State:
     return context, Cache(_CACHE_BYTES, _CACHED_VERDICTS)
 
 
-def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: Verdict, basis: Live | None) -> None:
-    size = 1024 + key_size + verdict.weight + (joining.declared_characters(basis) if basis else 0)
+def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: ReviewVerdict, basis: Live | None) -> None:
+    size = 1024 + key_size + verdict.weight + (joined_application.declared_characters(basis) if basis else 0)
     cache.put(key, (verdict, basis), size)
 
 
-def _arrival(request: Request[Any], is_accepted: bool, is_update: bool = False) -> Arrival:
-    return Arrival(
+def _provenance(request: Request[Any], is_accepted: bool, is_update: bool = False) -> Provenance:
+    return Provenance(
         True, request.namespace or None, application="accepted" if is_accepted else "unknown", is_update=is_update
     )
 
 
-def _patch_gang(pod: Workload, origin: Origin, context: Context, room: int) -> Verdict:
+def _patch_gang(pod: Workload, origin: Origin, context: Context, room: int) -> ReviewVerdict:
     mutated, operations, room = automatic.with_gang(pod, origin, context, room)
     return patch(operations + ask_changes(*_asks(mutated, context), room))
 

@@ -30,7 +30,7 @@ class EventNote(NamedTuple):
     message: str
 
 
-class Verdict(NamedTuple):
+class ReviewVerdict(NamedTuple):
     decision: Decision
     findings: tuple[tuple[str, str], ...]  # each distinct rule and severity
     tail: bytes
@@ -45,10 +45,12 @@ class Verdict(NamedTuple):
         return _HEAD + _encode(uid) + self.tail
 
 
-def _verdict(decision: Decision, findings: list[Finding], **fields: Any) -> Verdict:
+def _verdict(decision: Decision, findings: list[Finding], **fields: Any) -> ReviewVerdict:
     response = _encode({"allowed": decision != "denied"} | fields)
     distinct = tuple(dict.fromkeys((finding.rule, finding.severity) for finding in findings))
-    return Verdict(decision, distinct, b"," + response[1:] + b"}", () if decision == "denied" else _notes(findings))
+    return ReviewVerdict(
+        decision, distinct, b"," + response[1:] + b"}", () if decision == "denied" else _notes(findings)
+    )
 
 
 def _notes(findings: list[Finding]) -> tuple[EventNote, ...]:
@@ -61,7 +63,7 @@ def _notes(findings: list[Finding]) -> tuple[EventNote, ...]:
 ADMITTED = _verdict("admitted", [])
 
 
-def judge(findings: list[Finding], enforce: bool) -> Verdict:
+def judge(findings: list[Finding], enforce: bool) -> ReviewVerdict:
     if not findings:
         return ADMITTED
     errors = [finding for finding in findings if finding.severity == "error"]
@@ -130,7 +132,7 @@ def changes(holder: str, present: Json, wanted: Mapping[str, str | None]) -> lis
     return operations
 
 
-def patch(operations: list[Operation]) -> Verdict:
+def patch(operations: list[Operation]) -> ReviewVerdict:
     if not operations:
         return ADMITTED
     return _verdict("patched", [], patchType="JSONPatch", patch=b64encode(_encode(operations)).decode())

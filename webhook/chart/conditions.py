@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.chart.cel import MOST_ENTRIES, Walk, block, literal, value_at, when
-from webhook.core import interest
+from webhook.core import prefilter
 from webhook.core.base.patterns import Pattern
 from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.keys import OWN_PREFIX
-from webhook.core.model.kind import Kind, Switch
+from webhook.core.model.kind import Kind, OptInField
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
@@ -62,7 +62,9 @@ def _patched(scheduler: Scheduler) -> Iterable[str]:
 
 def _pattern_of(scheduler: Scheduler) -> str:
     known = scheduler.keys
-    rest = [key for key in interest.telling_keys(scheduler) if not (known.resembles(key) or key.startswith(OWN_PREFIX))]
+    rest = [
+        key for key in prefilter.telling_keys(scheduler) if not (known.resembles(key) or key.startswith(OWN_PREFIX))
+    ]
     return "".join(f"|{part}" for part in (known.near_miss, *(literal(key) + "$" for key in rest)) if part)
 
 
@@ -95,7 +97,7 @@ def _differs(field: str) -> str:
 
 
 _POD_CHANGED = block(
-    f"oldObject == null || {_differs('.?spec')} || {_keys(interest.read_keys)}.exists(k,\n"
+    f"oldObject == null || {_differs('.?spec')} || {_keys(prefilter.read_keys)}.exists(k,\n"
     f"  {_differs('.metadata.?labels[?k]')} ||\n  {_differs('.metadata.?annotations[?k]')})"
 )
 # Volcano's scheduler writes a PodGroup's status with the whole object, and respells its spec: 1 as "1", 0.5 as "500m".
@@ -168,7 +170,7 @@ def for_workloads(kinds: Sequence[Kind]) -> Conditions:
     is_new_work = f"!{block(_is_owned(are_gangs) + f' || {_STATUS_IS_WRITTEN}' * are_gangs)}"
     if negative := _by_kind(kinds, _negative_amounts):
         is_new_work = block(f"{is_new_work} || [object].exists(o, false{negative})")
-    switched = _by_kind(kinds, lambda kind: _switches(kind, _is_switched_anew, are_hints=False))
+    switched = _by_kind(kinds, lambda kind: _switches(kind, _is_opted_in_anew, are_hints=False))
     return Conditions(relevant, f"{is_new_work} && {block(_is_annotated_anew(kinds) + switched)}")
 
 
@@ -178,7 +180,7 @@ def _shows_sign_of_gang(kinds: Sequence[Kind]) -> str:
     paths = [(*each, field) for each in holders for field in ("annotations", "labels")]
     mappings = "".join(f"{value_at(each, is_typed=True)},\n" for each in paths)
     is_telling, most = _telling_test()
-    hinted = _by_kind(kinds, lambda kind: _switches(kind, _is_switched, are_hints=True))
+    hinted = _by_kind(kinds, lambda kind: _switches(kind, _is_opted_in, are_hints=True))
     telling = (
         f"[[{mappings}].filter(m, m != 0)].exists(found, found.map(m, size(m)).sum() > {most} ||\n"
         f"found.exists(m, m.exists(k, {is_telling})))"
@@ -223,20 +225,20 @@ def _by_kind(kinds: Sequence[Kind], tests_of: Callable[[Kind], _Tests]) -> str:
     return "".join(when(on, text) for text, on in schedulers.items())
 
 
-def _switches(kind: Kind, test: Callable[[Kind, Switch], str], are_hints: bool) -> _Tests:
-    return [(each.scheduler, test(kind, each)) for each in kind.switches if each.is_hint == are_hints]
+def _switches(kind: Kind, test: Callable[[Kind, OptInField], str], are_hints: bool) -> _Tests:
+    return [(each.scheduler, test(kind, each)) for each in kind.opt_in_fields if each.is_hint == are_hints]
 
 
-def _is_switched(kind: Kind, switch: Switch) -> str:
-    holder = value_at(switch.holder, is_typed=not kind.is_custom)
-    has_value = f" && n['{switch.key}'] == '{switch.value}'" * bool(switch.value)
-    return f"[{holder}].exists(n, type(n) == map && '{switch.key}' in n{has_value})"
+def _is_opted_in(kind: Kind, opt_in: OptInField) -> str:
+    holder = value_at(opt_in.holder, is_typed=not kind.is_custom)
+    has_value = f" && n['{opt_in.key}'] == '{opt_in.value}'" * bool(opt_in.value)
+    return f"[{holder}].exists(n, type(n) == map && '{opt_in.key}' in n{has_value})"
 
 
-def _is_switched_anew(kind: Kind, switch: Switch) -> str:
-    path = "".join(f".?{key}" for key in (*switch.holder, switch.key))
-    was = "" if not switch.is_declaration else f" && !({_differs(path)})"
-    is_on = _is_switched(kind, switch)
+def _is_opted_in_anew(kind: Kind, opt_in: OptInField) -> str:
+    path = "".join(f".?{key}" for key in (*opt_in.holder, opt_in.key))
+    was = "" if not opt_in.is_declaration else f" && !({_differs(path)})"
+    is_on = _is_opted_in(kind, opt_in)
     return f"[[object, oldObject].map(o, o != null && {is_on})].exists(on, on[0] && !(on[1]{was}))"
 
 

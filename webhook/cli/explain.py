@@ -67,7 +67,7 @@ def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> 
         api = Api(options.kubeconfig, options.context)
         options.namespace = options.namespace or api.namespace
         files = common.read_files(options, settings, base)
-        named = {workload.subject.home for workload in files.workloads(base)}
+        named = {workload.subject.namespace_key for workload in files.workloads(base)}
         context = snapshot(api, base, options.yunikorn_namespace, set(filter(is_namespace, named)), complain)
     except ApiError as error:
         raise UsageError(str(error)) from None

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
-from webhook.admission.applications import Applications
+from webhook.admission.live_applications import LiveApplications
 from webhook.admission.reviewer import Reviewer
 from webhook.cli import common
 from webhook.cli.console import UsageError
@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
     if not 0 < options.port < 65536 or not 0 <= options.shutdown_delay < 3600:
         raise UsageError("--port must be 1 to 65535, and --shutdown-delay 0 to 3600")
     settings, context = common.load(options)
-    applications = Applications("broken" if _watches_pods(options) else "off")  # until the first list
+    applications = LiveApplications("broken" if _watches_pods(options) else "off")  # until the first list
     service = Service(Reviewer(settings.policy, context, options.yunikorn_namespace, applications))
     tls = Tls(service)
     has_cluster = options.service or options.watch or options.events or options.read_owners or options.kubeconfig

@@ -95,7 +95,7 @@ def _order(workload: Workload) -> tuple[bool, Item]:
 
 def _tally(tallies: dict[Hashable, _Tally], gang: Gang) -> None:
     """Later batches are nearer to what runs, and take the place of earlier ones."""
-    if gang.rival is None:
+    if gang.preceded_by is None:
         item = gang.subject.origin
         key = item.application(gang.app_id) if gang.declarers else (item.uid, "PodGroup")
         queue = None if gang.workload.is_idle else gang.queue or gang.named_queue.lower() or _UNKNOWN_QUEUE

@@ -12,14 +12,14 @@ from webhook.admission import podview
 from webhook.cluster import live_pods
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
-from webhook.core.interest import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
-from webhook.core.model.lineage import controller_of
+from webhook.core.model.owner_tracing import controller_of
+from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys

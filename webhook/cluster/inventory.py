@@ -10,14 +10,14 @@ from webhook.admission import podview
 from webhook.cluster import live_pods
 from webhook.cluster.api import Api, ApiError
 from webhook.cluster.served import Served
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.derivation.pods import has_derived_groups
-from webhook.core.interest import concerns_pod, mentions_gang
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.workload import Workload
+from webhook.core.prefilter import concerns_pod, mentions_gang
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_per_pod
 from webhook.core.schedulers.yunikorn.pods import app_id_of
@@ -64,7 +64,7 @@ class Item(NamedTuple):
     def workload(self, context: Context) -> Workload:
         obj = msgspec.json.decode(self.body) | {"apiVersion": self.api_version, "kind": self.kind}
         # The question is what would be denied if it were submitted now.
-        return extract(obj, Arrival(True, self.namespace, self.name, "new", origin=self), context)
+        return extract(obj, Provenance(True, self.namespace, self.name, "new", origin=self), context)
 
 
 class Inventory:

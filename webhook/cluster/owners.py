@@ -9,9 +9,9 @@ from webhook.cluster.api import Api, ApiError, collection
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import quote
-from webhook.core.derivation.ownership import lineage_of
+from webhook.core.derivation.ownership import owner_tracing_of
 from webhook.core.k8s.names import is_namespace, is_subdomain
-from webhook.core.model.lineage import Owner
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -26,7 +26,7 @@ def _read(api: Api, lookup: Lookup) -> OwnerReading:
     if isinstance(obj, OwnerReading):
         return obj
     controller: Json = {}
-    if lookup.controller and lineage_of(obj).needs_controller(obj) and not _has_just_started(obj):
+    if lookup.controller and owner_tracing_of(obj).needs_controller(obj) and not _has_just_started(obj):
         found = _get(api, lookup.namespace, lookup.controller)
         if not isinstance(found, OwnerReading):
             controller = found

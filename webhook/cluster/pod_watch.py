@@ -6,7 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from webhook.admission.applications import Applications, SeenPod
+from webhook.admission.live_applications import LiveApplications, SeenPod
 from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
@@ -23,7 +23,7 @@ _FINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Pending,status.phas
 _FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},status.phase=Failed,spec.nodeName="}
 
 
-class _Metadata(Metadata):
+class _PodMetadata(Metadata):
     namespace: str = ""
     resource_version: str = ""
     creation_timestamp: datetime | None = None
@@ -33,7 +33,7 @@ class _Write(msgspec.Struct, gc=False):
     time: datetime | None = None
 
 
-class _WrittenMetadata(_Metadata):
+class _WrittenMetadata(_PodMetadata):
     managed_fields: list[_Write] | None = None
 
 
@@ -41,20 +41,20 @@ class _FinishedPod(msgspec.Struct, gc=False):
     metadata: _WrittenMetadata
 
 
-class _Status(msgspec.Struct, gc=False, frozen=True):
+class _PodStatus(msgspec.Struct, gc=False, frozen=True):
     reason: str = ""
 
 
 class _Pod(msgspec.Struct, gc=False):
-    metadata: _Metadata
-    status: _Status = _Status()
+    metadata: _PodMetadata
+    status: _PodStatus = _PodStatus()
 
 
 _decode = msgspec.json.Decoder(_Pod).decode
 _decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 
 
-def _seen(metadata: _Metadata) -> SeenPod:
+def _seen(metadata: _PodMetadata) -> SeenPod:
     annotations, controller = metadata.annotations or {}, metadata.controller
     app_id = written_app_id(metadata.labels or {}, annotations)
     return SeenPod(
@@ -70,7 +70,7 @@ def _seen(metadata: _Metadata) -> SeenPod:
 
 
 class PodWatch:
-    def __init__(self, api: Api, applications: Applications, report: Callable[[ApiError | None], None]) -> None:
+    def __init__(self, api: Api, applications: LiveApplications, report: Callable[[ApiError | None], None]) -> None:
         """`report` hears None after each list, and else the cause of each break."""
         self._api = api
         self._applications = applications

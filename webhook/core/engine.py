@@ -18,8 +18,8 @@ from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.keys import OWN_PREFIX
-from webhook.core.model.routing import other_scheduler
 from webhook.core.model.scheduler import Scheduler
+from webhook.core.model.scheduler_name import other_scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy, judge
 from webhook.core.rules import caveats
@@ -139,8 +139,8 @@ def gangs_of(workload: Workload, context: Context) -> list[Gang]:
 def is_new_application(gang: Gang, context: Context) -> bool | None:
     """False where the scheduler accepted it earlier, under the limits of that time. None where that cannot be told."""
     subject, live = gang.subject, context.live
-    if subject.arrival.application != "unknown":
-        return subject.arrival.application == "new"
+    if subject.provenance.application != "unknown":
+        return subject.provenance.application == "new"
     seems_new = not (subject.joins_owner or (subject.is_pod and gang.workload.pod_sets[0].start.waits))
     if live is None or not gang.gang_api.has_placeholders:
         return seems_new

@@ -57,13 +57,13 @@ def judge(found: Found, workloads: Sequence[Workload], policy: Policy) -> list[F
     ignored = {workload.subject: workload.ignored_rules for workload in workloads if found}
     findings = []
     for workload, problems in found:
-        leniency = workload.leniency
+        quirks = workload.quirks
         for rule, problem in problems:
             name, subject = rule.name, problem.subject or workload.subject
             level = policy.severities.get(name, rule.severity)
-            is_lenient = problem.doubtful or workload.scheduler_is_assumed or (leniency and name in leniency.rules)
-            if leniency and name in leniency.remediations:
-                problem = problem._replace(remediation=leniency.remediations[name])
+            is_lenient = problem.doubtful or workload.scheduler_is_assumed or (quirks and name in quirks.rules)
+            if quirks and name in quirks.remediations:
+                problem = problem._replace(remediation=quirks.remediations[name])
             severity: Severity = "error" if level == "error" and not is_lenient else "warning"
             if level != "off" and (severity == "error" or name not in ignored[subject]):
                 findings.append(Finding(name, severity, subject, problem))

@@ -9,8 +9,8 @@ from webhook.core.k8s.resources import kubernetes_name, read_resources, spell
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.quota_scopes import Traits
-from webhook.core.model.routing import DEFAULT_SCHEDULER
 from webhook.core.model.scheduler import Scheduler
+from webhook.core.model.scheduler_name import DEFAULT_SCHEDULER
 from webhook.diagnosis.facts import Pod, Ref
 from webhook.diagnosis.index import Index, Review
 from webhook.diagnosis.tally import Need, need, total_of

@@ -63,7 +63,7 @@ def _diagnoses(survey: Survey, namespace: str | None, asked: frozenset[Ref]) -> 
         asked = frozenset(index.top(ref) if ref.is_pod and ref not in members else ref for ref in asked)
 
     def is_wanted(refs: Iterable[Ref]) -> bool:
-        return not asked or any(not asked.isdisjoint(index.lineage(ref)) for ref in refs)
+        return not asked or any(not asked.isdisjoint(index.owner_tracing(ref)) for ref in refs)
 
     covered: set[Ref] = set()
     for run in runs:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.base.text import printable
 from webhook.core.k8s.names import plural_of
 from webhook.core.k8s.resources import Resources
@@ -52,7 +52,7 @@ class Ref(NamedTuple):
 
 def workload_of(obj: Json, ref: Ref, context: Context) -> Workload:
     """Judged as if it were submitted now."""
-    return extract(obj, Arrival(True, ref.namespace, ref.name, "new", origin=ref), context)
+    return extract(obj, Provenance(True, ref.namespace, ref.name, "new", origin=ref), context)
 
 
 class Template:

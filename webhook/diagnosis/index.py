@@ -50,7 +50,7 @@ class Index:
         self._lineages: Final[dict[Ref, tuple[Ref, ...]]] = {}
         self._arrivals: Final[dict[tuple[str, str], _Arrivals]] = {}
 
-    def lineage(self, ref: Ref) -> tuple[Ref, ...]:
+    def owner_tracing(self, ref: Ref) -> tuple[Ref, ...]:
         """The object, and then its owners."""
         known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
         owner = known.owner if known else _implied_owner(ref)
@@ -69,7 +69,7 @@ class Index:
 
     def top(self, ref: Ref) -> Ref:
         """The owner that stands for one run: a CronJob's Job, and not the CronJob."""
-        for owner in self.lineage(ref)[1:]:
+        for owner in self.owner_tracing(ref)[1:]:
             if (kind := owner.registered) and kind.run.repeats:
                 break
             ref = owner
@@ -77,9 +77,10 @@ class Index:
 
     def declarer(self, ref: Ref) -> Ref:
         """The highest owner up to the top that the rules can read; else the object itself."""
-        lineage = self.lineage(ref)
+        owner_tracing = self.owner_tracing(ref)
         return next(
-            (each for each in reversed(lineage[: lineage.index(self.top(ref)) + 1]) if self.has_body(each)), ref
+            (each for each in reversed(owner_tracing[: owner_tracing.index(self.top(ref)) + 1]) if self.has_body(each)),
+            ref,
         )
 
     def has_body(self, ref: Ref) -> bool:
@@ -96,10 +97,10 @@ class Index:
     def as_made_for(self, ref: Ref, scheduler: Scheduler) -> list[Workload]:
         """An operator's flag may choose the scheduler, unseen. Its PodGroup shows the choice, so it is written in."""
         obj, kind = self.read(ref), ref.registered
-        for switch in kind.switches if kind else ():
-            if switch.is_hint and switch.value and switch.scheduler is scheduler:
-                for _, holder in find(obj, switch.holder):
-                    holder.setdefault(switch.key, switch.value)
+        for opt_in in kind.opt_in_fields if kind else ():
+            if opt_in.is_hint and opt_in.value and opt_in.scheduler is scheduler:
+                for _, holder in find(obj, opt_in.holder):
+                    holder.setdefault(opt_in.key, opt_in.value)
         return [workload_of(obj, ref, self.snapshot.context)] if obj else []
 
     def as_workloads(self, pods: Sequence[Pod]) -> list[Workload]:

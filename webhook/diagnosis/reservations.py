@@ -4,7 +4,7 @@ from typing import Final
 
 from webhook.core.base.text import plural, quote
 from webhook.core.derivation.pods import has_derived_groups
-from webhook.core.model.load import loads_of
+from webhook.core.model.charges import charges_of
 from webhook.core.model.namespace_limits import unstated
 from webhook.core.model.quota_scopes import placeholder_traits
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, shared_id
@@ -203,7 +203,7 @@ class Reservation:
         """Not every quota that the gang is over refuses a placeholder: some hold back only its later pods."""
         gang, context, rules = self._gang, self._context, ["invalid-placeholder", "exceeds-limit-range"]
         if gang and gang.ask and self._review.first("exceeds-quota"):
-            is_over = any(load.limit.overrun(load.at_outset or {}) for load in loads_of(gang, context))
+            is_over = any(load.limit.overrun(load.at_outset or {}) for load in charges_of(gang, context))
             if is_over or any(unstated(group, gang, context) for group in self._room.groups):
                 rules.append("exceeds-quota")
         finding = self._review.first(*rules)

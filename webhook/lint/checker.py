@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from webhook.core import engine
 from webhook.core.base.subject import Subject
-from webhook.core.interest import may_describe_cluster, may_hold_gang
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.kinds.unknown import template_workload
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
+from webhook.core.prefilter import may_describe_cluster, may_hold_gang
 from webhook.lint.described import Description, describe
 from webhook.lint.file_mistakes import with_file_mistakes
 from webhook.lint.links import in_batches, links_of
@@ -181,11 +181,11 @@ class Checker:
     def _workloads(self, objects: list[Placed], context: Context) -> list[Workload]:
         workloads = []
         for placed in objects:
-            found, arrival = placed.found, placed.arrival(self._namespace)
+            found, provenance = placed.found, placed.provenance(self._namespace)
             if found.is_template:
-                workloads.append(template_workload(found.obj, Subject(found.host or {}, arrival)))
+                workloads.append(template_workload(found.obj, Subject(found.host or {}, provenance)))
             else:
-                workloads.append(extract(found.obj, arrival, context))
+                workloads.append(extract(found.obj, provenance, context))
         return [
             with_file_mistakes(each, placed.found)
             for each, placed in zip(paired(workloads, context), objects, strict=True)

@@ -42,13 +42,13 @@ def describe(
         for document, found in manifest.objects:
             name = group_and_kind(found.obj) if found.host is None else ("", "")
             if kind := _CLUSTER_KINDS.get(name):
-                subject = Subject(found.obj, Placed(manifest, document, found).arrival(namespace))
+                subject = Subject(found.obj, Placed(manifest, document, found).provenance(namespace))
                 objects, facts = known.setdefault(kind, {}), kind.facts(found.obj)
-                key = (subject.home if kind.namespaced else "", subject.name)
+                key = (subject.namespace_key if kind.namespaced else "", subject.name)
                 objects[key] = facts if objects.get(key, facts) == facts else _DISPUTED
                 files.setdefault((kind, key), []).append(manifest.source.label)
                 if kind is VOLCANO_QUEUES:
-                    scope, folder = subject.arrival.scope, subject.arrival.folder
+                    scope, folder = subject.provenance.scope, subject.provenance.folder
                     queue = WrittenQueue(
                         facts, scope, manifest.source.label, parts_of(folder), folder_has(folder, "containers")
                     )
@@ -66,7 +66,7 @@ def describe(
         context = context._replace(unique_app_ids=given.unique_app_ids or among_files.unique_app_ids)
         return Description(context, [], notes)
     # A folder with gangs of its own may be a whole, such as an example.
-    folders = {each.arrival(namespace).folder for each in config_maps}
+    folders = {each.provenance(namespace).folder for each in config_maps}
     if all(folder_has(folder, keys.TASK_GROUPS) for folder in folders):
         context = context._replace(queue_folders=tuple(map(parts_of, folders)))
     described = _with_queues(context, config_maps)
@@ -116,13 +116,13 @@ def _without_queues(context: Context, config_maps: list[Placed], disputed: list[
     agreed = {_name(each): each for each in config_maps if _name(each) not in disputed}
     by_folder: dict[str, dict[str, Placed]] = {}
     for each in config_maps:
-        by_folder.setdefault(each.arrival(None).folder, {})[_name(each)] = each
+        by_folder.setdefault(each.provenance(None).folder, {})[_name(each)] = each
     notes, refused = [], []
     for name in disputed:
         versions = [each for each in config_maps if _name(each) == name]
         notes.append(_differing("ConfigMap", name, [each.manifest.source.label for each in versions], outcome))
         for each in versions:
-            together = agreed | by_folder[each.arrival(None).folder] | {name: each}
+            together = agreed | by_folder[each.provenance(None).folder] | {name: each}
             if isinstance(queues := _queues(list(together.values())), Unchecked):
                 refused.append(queues)
     return Description(context, list(dict.fromkeys(refused)), notes)

@@ -87,12 +87,14 @@ def _lost(path: Path, workload: Workload, scheduler: str) -> Problem:
         f"{key} stands under {plain(spell_path(holder[-3:])) or 'nothing'}, and not among the annotations; "
         f"{SCHEDULERS[scheduler].title} would never see it"
     )
-    homes = [each.metadata_path for each in workload.pod_sets]
+    places = [each.metadata_path for each in workload.pod_sets]
     if key in SCHEDULERS[scheduler].keys.on_owners and workload.outer_metadata:
-        homes = [workload.outer_metadata[-1][0]]
-    if holder[:-1] in homes and closest(str(holder[-1]), [_ANNOTATIONS]):
+        places = [workload.outer_metadata[-1][0]]
+    if holder[:-1] in places and closest(str(holder[-1]), [_ANNOTATIONS]):
         return Problem(holder, text, f"Write {_ANNOTATIONS}", fix("rename", holder, _ANNOTATIONS), on_key=True)
     if holder[-2:-1] == (_ANNOTATIONS,) and type(holder[-1]) is int:
         return Problem(path, text, "Remove the dashes: annotations are a mapping", on_key=True)
-    nearest = max(homes, key=lambda home: sum(a == b for a, b in zip(home, path, strict=False)), default=("metadata",))
+    nearest = max(
+        places, key=lambda place: sum(a == b for a, b in zip(place, path, strict=False)), default=("metadata",)
+    )
     return Problem(path, text, f"Move it under {spell_path((*nearest, _ANNOTATIONS))}", on_key=True)

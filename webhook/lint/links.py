@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
-from webhook.core.model.lost_keys import look_alikes
+from webhook.core.model.ignored_keys import look_alikes
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 from webhook.core.schedulers.yunikorn.pods import app_id_of
@@ -40,7 +40,7 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     if workload.pod_group:
         pod_groups.append(subject.name)
     for name in pod_groups:
-        links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.arrival.folder, name)]
+        links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.provenance.folder, name)]
     if workload.runtime_ref:
         links.append(("blueprint", workload.runtime_ref.kind, workload.runtime_ref.name))
     if subject.kind in _CLUSTER_KINDS:

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.base.text import printable, quote
 from webhook.core.base.unrendered import is_template, mask
-from webhook.core.interest import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.core.model.finding import Finding
+from webhook.core.prefilter import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.lint.objects import Found, Unreadable, is_cut_list, kind_meant, objects_in
 from webhook.lint.pointer import Pointer
 from webhook.report.results import ReportedFinding, Unchecked, report_finding, spell_source
@@ -151,9 +151,9 @@ class Placed(NamedTuple):
     document: Document
     found: Found
 
-    def arrival(self, namespace: str | None) -> Arrival:
+    def provenance(self, namespace: str | None) -> Provenance:
         name = self.manifest.source.name
-        return Arrival(
+        return Provenance(
             final=False,
             namespace=namespace,
             origin=FileOrigin(self.manifest, self.document),

@@ -6,10 +6,10 @@ from unicodedata import normalize
 
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings
-from webhook.core.interest import mentions_gang
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.kinds.registry import KINDS
 from webhook.core.kinds.unknown import holds_pods
+from webhook.core.prefilter import mentions_gang
 from webhook.core.schedulers.yunikorn.keys import TASK_GROUP_NAME, TASK_GROUPS
 from webhook.yamltext.documents import embedded_documents
 from webhook.yamltext.values import ParseError

@@ -20,16 +20,16 @@ class Pointer:
         self._source = source
         self._layer = Layer(source.text)
         self._inner: Layers = {}
-        self._home: Path = ()
+        self._object_path: Path = ()
         self._sharing = Sharing()
 
-    def _find(self, document: Document, home: Path, path: Path) -> Cursor:
-        if home[:2] != self._home[:2]:  # another item of a List
-            self._inner, self._home = {}, home
-        return find(self._layer, document, home, path, self._inner)
+    def _find(self, document: Document, object_path: Path, path: Path) -> Cursor:
+        if object_path[:2] != self._object_path[:2]:  # another item of a List
+            self._inner, self._object_path = {}, object_path
+        return find(self._layer, document, object_path, path, self._inner)
 
-    def position(self, document: Document, home: Path, path: Path, on_key: bool = False) -> Position:
-        return self._source.position(self._find(document, home, path).stretch_to_mark(on_key))
+    def position(self, document: Document, object_path: Path, path: Path, on_key: bool = False) -> Position:
+        return self._source.position(self._find(document, object_path, path).stretch_to_mark(on_key))
 
     def _finder(self, finding: Finding) -> Callable[[Path], Cursor]:
         return partial(self._find, finding.subject.origin.document, finding.subject.path)

@@ -26,7 +26,9 @@ def pairing_of(workload: Workload) -> Hashable:
     pod_set = workload.pod_sets[0]
     is_member = task_group_of(pod_set) or _declares(workload)
     return (
-        (subject.arrival.folder, app_id_of(pod_set)) if is_member and (app_id_of(pod_set) or _role(workload)) else None
+        (subject.provenance.folder, app_id_of(pod_set))
+        if is_member and (app_id_of(pod_set) or _role(workload))
+        else None
     )
 
 
@@ -62,7 +64,7 @@ def _may_share_namespace(*workloads: Workload) -> bool:
 
 
 def _file_name(workload: Workload) -> str:
-    return os.path.basename(workload.subject.arrival.scope).lower()
+    return os.path.basename(workload.subject.provenance.scope).lower()
 
 
 def _role(workload: Workload) -> str:
@@ -76,5 +78,5 @@ def _role(workload: Workload) -> str:
 
 def _marked(workload: Workload, leader: Workload, context: Context) -> Workload:
     subject, role = workload.subject, _role(workload)
-    again = extract(subject.written, subject.arrival._replace(pair=leader.subject.arrival.scope), context)
+    again = extract(subject.written, subject.provenance._replace(pair=leader.subject.provenance.scope), context)
     return again._replace(pod_sets=[in_role(again.pod_sets[0], role)]) if role else again

@@ -13,7 +13,7 @@ from webhook.core.derivation.defaulting import has_groups, names_no_scheduler
 from webhook.core.derivation.groups import by_stage, derive, members_of, slug, staged
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Owner, Ownership
+from webhook.core.model.owner_tracing import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
@@ -57,7 +57,7 @@ def suggest(workloads: Sequence[Workload], context: Context) -> Iterator[Suggest
 
 def render(suggestion: Suggestion) -> Iterator[str]:
     """YAML documents, one for each place that needs lines added."""
-    title, home = suggestion.title, suggestion.workload.subject.path
+    title, object_path = suggestion.title, suggestion.workload.subject.path
     yield "---"
     if suggestion.offers_automatic:
         yield f"# {title}: with gangcheck's webhook, this annotation on each pod template is all it takes:"
@@ -68,7 +68,7 @@ def render(suggestion: Suggestion) -> Iterator[str]:
         if index:
             yield "---"
         lead = "Or, to keep the groups in the file," if suggestion.offers_automatic and not index else f"{title}:"
-        yield f"# {lead} add under {printable(spell_path(home + path))}"
+        yield f"# {lead} add under {printable(spell_path(object_path + path))}"
         yield from (f"# {note}." for note in notes)
         yield from block_lines(fields)
 
@@ -125,14 +125,14 @@ def _annotated(workload: Workload, path: Path, annotations: Json, context: Conte
     metadata = mapping(dig(obj, *path))
     merged = mapping(metadata.get("annotations")) | annotations
     mapping(dig(obj, *path[:-1]))[str(path[-1])] = metadata | {"annotations": merged}
-    return extract(obj, workload.subject.arrival, context)
+    return extract(obj, workload.subject.provenance, context)
 
 
 def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Suggestion:
     operator, kind = workload.operator, kind_of(workload.subject.written)
     if operator and operator.label:
         return _for_operator(workload, operator.name, operator.label, taken)
-    offers_automatic = kind is not None and kind.lineage is not None
+    offers_automatic = kind is not None and kind.owner_tracing is not None
     if workload.runtime_ref or workload.is_training_runtime:
         obstacle = "the templates are a runtime's and the counts each job's, so no task groups can be written"
         return Suggestion(workload, (), obstacle, offers_automatic)
@@ -162,10 +162,10 @@ def _for_operator(workload: Workload, operator: str, label: str, taken: set[str]
 
 def _one_run(workload: Workload, context: Context) -> Sequence[PodSet]:
     subject, kind = workload.subject, kind_of(workload.subject.written)
-    if kind is None or kind.lineage is None or not kind.run.is_several(subject.written):
+    if kind is None or kind.owner_tracing is None or not kind.run.is_several(subject.written):
         return workload.pod_sets
     any_run = Ownership(Owner(kind.api_version, kind.name, subject.name, ""))
-    return extract(kind.lineage.narrow(subject.written, any_run), subject.arrival, context).pod_sets
+    return extract(kind.owner_tracing.narrow(subject.written, any_run), subject.provenance, context).pod_sets
 
 
 def _unknown_in(members: Iterable[PodSet]) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from webhook.core.base.shapes import shared_depth
 from webhook.core.k8s.resources import Resources, in_reading_order
 from webhook.core.model.admitted import placeholder_limit
+from webhook.core.model.charges import Charge, charges_of
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import Fit, largest_fitting
-from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.schedulers.volcano.devices import device_requests
@@ -77,11 +77,13 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
     ask = gang.reserved
     if ask is None:
         return Explanation(gang, [], "", [], "", None, [])
-    loads, assignments = loads_of(gang, context), gang.assignments or ()
+    charges, assignments = charges_of(gang, context), gang.assignments or ()
     rejections = [
         each.rejection.reason for each in assignments if each.rejection and not each.rejection.doubtful_outcome
     ]
-    on_ask = [Gauge(load.limit, _usages(load.limit, load.amounts), counted=_counted(gang, load)) for load in loads]
+    on_ask = [
+        Gauge(charge.limit, _usages(charge.limit, charge.amounts), counted=_counted(gang, charge)) for charge in charges
+    ]
     on_placeholders = [
         Gauge(limit, _usages(limit, placeholder_limit(group, gang.subject, context)), group)
         for limit in placeholder_limits(gang, context)
@@ -99,7 +101,7 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
         [gauge for gauge in on_ask + on_placeholders if gauge.usages],
         _refuser(gang, context, broken_rules),
         max(usages, key=lambda pair: pair[1].share, default=None),
-        [(group, fit) for group in adjustable if (fit := largest_fitting(group, loads)) is not None],
+        [(group, fit) for group in adjustable if (fit := largest_fitting(group, charges)) is not None],
         not _CONTRARY.isdisjoint(broken_rules),
     )
 
@@ -109,19 +111,19 @@ def concerned(finding: Finding, gangs: list[Gang]) -> list[Gang]:
     path = finding.problem.path
 
     def nearness(gang: Gang) -> int:
-        homes = [*gang.paths, *(member.path for member in gang.members if member.subject is gang.subject)]
-        return max((shared_depth(home, path) for home in homes), default=0)
+        places = [*gang.paths, *(member.path for member in gang.members if member.subject is gang.subject)]
+        return max((shared_depth(place, path) for place in places), default=0)
 
     depths = list(map(nearness, gangs))
     deepest = max(depths)
     return [gang for gang, depth in zip(gangs, depths, strict=True) if depth == deepest]
 
 
-def _counted(gang: Gang, load: Load) -> str:
-    if load.at_outset is None:
+def _counted(gang: Gang, charge: Charge) -> str:
+    if charge.at_outset is None:
         return ""
-    if load.only:
-        return f"{load.only} only"
+    if charge.only:
+        return f"{charge.only} only"
     return (
         "placeholders and pods together"
         if gang.gang_api.has_placeholders

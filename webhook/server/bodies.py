@@ -21,7 +21,7 @@ class NoRoomError(Exception):
     pass
 
 
-class Share:
+class BodyAllowance:
     """One body's part of what may be held at once."""
 
     def __init__(self, held: Held) -> None:
@@ -42,7 +42,7 @@ class Share:
         self.size = 0
 
 
-async def read_body(message: Message, length: int | None, receive: Receive, share: Share) -> bytes | None:
+async def read_body(message: Message, length: int | None, receive: Receive, share: BodyAllowance) -> bytes | None:
     """From its first message on. None where the client went away. Raises TooLongError and NoRoomError.
 
     A body takes a share only once it has proved not to be small: its stated length, or else what has arrived.

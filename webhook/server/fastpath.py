@@ -8,7 +8,7 @@ from webhook.admission.request import BadRequestError
 from webhook.admission.reviewer import Mode
 from webhook.core.base import bounds
 from webhook.server.app import INTERNAL_ERROR, TOO_LONG, status_of
-from webhook.server.bodies import SMALL_BODY, NoRoomError, Receive, Share, TooLongError, read_body
+from webhook.server.bodies import SMALL_BODY, BodyAllowance, NoRoomError, Receive, TooLongError, read_body
 from webhook.server.dispatch import Dispatcher
 from webhook.server.service import ROUTES, Service
 
@@ -53,7 +53,7 @@ class FastPath:
         body = message.get("body")
         if body is not None and len(body) <= SMALL_BODY and not message.get("more_body"):
             return await self._answer(mode, body)
-        with closing(Share(self._held)) as share:
+        with closing(BodyAllowance(self._held)) as share:
             try:
                 body = await read_body(message, length, receive, share)
             except TooLongError:

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import INF, floatToGoString
 
 from webhook.admission.reviewer import Mode
-from webhook.admission.verdict import Decision, Verdict
+from webhook.admission.verdict import Decision, ReviewVerdict
 from webhook.core.rules.registry import RULES
 
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5, INF)
@@ -90,7 +90,7 @@ class Metrics:
             (rule, severity): findings.labels(rule, severity) for rule in RULES for severity in ("error", "warning")
         }
 
-    def record(self, mode: Mode, verdict: Verdict, seconds: float) -> None:
+    def record(self, mode: Mode, verdict: ReviewVerdict, seconds: float) -> None:
         self._reviews.add(mode, verdict.decision, seconds)
         for finding in verdict.findings:
             self._findings[finding].inc()

@@ -9,10 +9,10 @@ from webhook.admission.announcements import Announcement
 from webhook.admission.automatic import OwnerNeededError, OwnerReading
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
-from webhook.admission.verdict import Verdict
+from webhook.admission.verdict import ReviewVerdict
 from webhook.core.base.text import clip
 from webhook.core.model.context import Context
-from webhook.core.model.live import Live
+from webhook.core.model.live_applications import Live
 from webhook.server.fresh_read import FreshRead
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, Told
@@ -26,7 +26,7 @@ ROUTES: dict[str, Mode] = {"/mutate": "mutate", "/validate": "enforce", "/valida
 class Ruling(NamedTuple):
     """All that is needed of a decided review. It leaves the object behind, so it can pass between processes."""
 
-    verdict: Verdict
+    verdict: ReviewVerdict
     uid: str
     namespace: str
     live: Live | None
@@ -91,7 +91,7 @@ class Service:
             log.info(verdict.decision, extra={"fields": ruling.names | {"rules": rules}})
         return verdict.response(ruling.uid)
 
-    def _tell(self, recipient: Recipient, verdict: Verdict, names: dict[str, object]) -> None:
+    def _tell(self, recipient: Recipient, verdict: ReviewVerdict, names: dict[str, object]) -> None:
         for note in verdict.notes:
             if self._logged.is_news(recipient, note):
                 fields = names | {"owner": f"{recipient.kind}/{recipient.name}", "rules": [note.rule]}

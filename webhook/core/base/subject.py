@@ -5,7 +5,7 @@ from typing import Any, Final, Literal, NamedTuple
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
 
 
-class Arrival(NamedTuple):
+class Provenance(NamedTuple):
     """What a front knows of an object, beyond its text."""
 
     final: bool  # the API server has it: no value is a template
@@ -24,32 +24,32 @@ class Arrival(NamedTuple):
 class Subject:
     """One Kubernetes object under check. Two subjects are equal only if they are the same one."""
 
-    def __init__(self, obj: Json, arrival: Arrival, joins_owner: bool = False) -> None:
+    def __init__(self, obj: Json, provenance: Provenance, joins_owner: bool = False) -> None:
         metadata = mapping(obj.get("metadata"))
-        outer = mapping(arrival.host.get("metadata")).get("namespace") if arrival.host else None
+        outer = mapping(provenance.host.get("metadata")).get("namespace") if provenance.host else None
         self.written: Final = obj
-        self.arrival: Final = arrival
-        self.final: Final = arrival.final
-        self.origin: Final = arrival.origin
-        self.path: Final = arrival.path
+        self.provenance: Final = provenance
+        self.final: Final = provenance.final
+        self.origin: Final = provenance.origin
+        self.path: Final = provenance.path
         self.kind: Final = string(obj.get("kind"))
         self.is_pod: Final = self.kind == "Pod"
-        self.name: Final = string(metadata.get("name") or metadata.get("generateName")) or arrival.name
-        self.namespace: Final = string(metadata.get("namespace") or outer) or arrival.namespace
+        self.name: Final = string(metadata.get("name") or metadata.get("generateName")) or provenance.name
+        self.namespace: Final = string(metadata.get("namespace") or outer) or provenance.namespace
         self.has_generated_name: Final = bool(metadata.get("generateName"))
         self.is_owned: Final = bool(metadata.get("ownerReferences"))
         self.joins_owner: Final = joins_owner  # it is part of a gang that was judged when its owner was applied
 
     @property
-    def home(self) -> str:
+    def namespace_key(self) -> str:
         """The namespace, or a stand-in that no real namespace can equal."""
-        return self.namespace or f"/{self.arrival.folder}"
+        return self.namespace or f"/{self.provenance.folder}"
 
     def may_share_namespace(self, other: "Subject") -> bool:
         """One that names none may be given that of its folder's other objects, as by kustomize."""
         if self.namespace == other.namespace:
             return True
-        return not (self.namespace and other.namespace) and self.arrival.folder == other.arrival.folder
+        return not (self.namespace and other.namespace) and self.provenance.folder == other.provenance.folder
 
     @property
     def is_controlled(self) -> bool:

@@ -108,10 +108,10 @@ def of_kind(workload: Workload, pod_set: PodSet) -> Problem:
     subject, operator = workload.subject, workload.operator
     text = f"no gang can be derived for the kind {plain(subject.kind)}"
     remediation = "Use a Job or a StatefulSet, or write the task groups, as `gangcheck suggest` does"
-    if operator and operator.switch:
+    if operator and operator.opt_in:
         text += f"; {operator.name} writes its task groups"
         remediation = (
-            f"Remove the annotation, and set {operator.switch} to {'true' if operator.label else YUNIKORN.name}"
+            f"Remove the annotation, and set {operator.opt_in} to {'true' if operator.label else YUNIKORN.name}"
         )
     elif subject.is_pod:
         text = "no gang can be derived for a pod that no Job, StatefulSet or training job owns"

@@ -3,17 +3,17 @@
 from webhook.core.base.shapes import Json, mapping, string
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model.kind import Kind
-from webhook.core.model.lineage import Lineage, Ownership
+from webhook.core.model.owner_tracing import Ownership, OwnerTracing
 
 # The kinds that the webhook reads.
-OWNER_KINDS = [kind for kind in KINDS.values() if kind.lineage and kind.lineage.trace]
-_NEAREST_LAST = sorted(OWNER_KINDS, key=lambda kind: not (kind.lineage and kind.lineage.is_indirect))
-_DIRECT = [kind for kind in OWNER_KINDS if kind.lineage and not kind.lineage.is_indirect]
+OWNER_KINDS = [kind for kind in KINDS.values() if kind.owner_tracing and kind.owner_tracing.trace]
+_NEAREST_LAST = sorted(OWNER_KINDS, key=lambda kind: not (kind.owner_tracing and kind.owner_tracing.is_indirect))
+_DIRECT = [kind for kind in OWNER_KINDS if kind.owner_tracing and not kind.owner_tracing.is_indirect]
 
 
-def lineage_of(owner: Json) -> Lineage:
+def owner_tracing_of(owner: Json) -> OwnerTracing:
     kind = kind_of(owner)
-    return (kind.lineage if kind else None) or Lineage()
+    return (kind.owner_tracing if kind else None) or OwnerTracing()
 
 
 def trace(metadata: Json) -> Ownership | None:
@@ -28,7 +28,7 @@ def trace_controller(metadata: Json) -> Ownership | None:
 def _trace(metadata: Json, kinds: list[Kind]) -> Ownership | None:
     labels = mapping(metadata.get("labels"))
     for kind in kinds:
-        if kind.lineage and kind.lineage.trace and (ownership := kind.lineage.trace(metadata)):
+        if kind.owner_tracing and kind.owner_tracing.trace and (ownership := kind.owner_tracing.trace(metadata)):
             run = [(key, string(labels.get(key))) for key in kind.run.labels]
             return ownership._replace(run=tuple((dict(run) | dict(ownership.run)).items()))
     return None

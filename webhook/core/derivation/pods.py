@@ -5,17 +5,17 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, dig, string
-from webhook.core.base.subject import Arrival
+from webhook.core.base.subject import Provenance
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups
 from webhook.core.derivation.groups import slug, staged
 from webhook.core.derivation.injection import as_injected
-from webhook.core.derivation.ownership import lineage_of
+from webhook.core.derivation.ownership import owner_tracing_of
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Headcount, Ownership, count_at
+from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import is_generated_id
@@ -79,9 +79,9 @@ def from_owner(
 ) -> Mutation:
     """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
     named, uid = f"{ownership.owner.kind} {quote(ownership.owner.name)}", string(dig(owner, "metadata", "uid"))
-    lineage = lineage_of(owner)
-    narrowed = lineage.narrow(owner, ownership)
-    roles = extract(narrowed, Arrival(True, pod.subject.namespace), context).pod_sets
+    owner_tracing = owner_tracing_of(owner)
+    narrowed = owner_tracing.narrow(owner, ownership)
+    roles = extract(narrowed, Provenance(True, pod.subject.namespace), context).pod_sets
     if former:
         roles = [_without_present_pods(each, owner)._replace(name=former.role) for each in roles]
     matching = (index for index, each in enumerate(roles) if each.name.lower() == ownership.role.lower())
@@ -91,9 +91,9 @@ def from_owner(
     if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
     if not former:
-        roles = _still_to_come(roles, index, lineage.headcounts(narrowed, controller, ownership))
+        roles = _still_to_come(roles, index, owner_tracing.headcounts(narrowed, controller, ownership))
     authored = _as_authored(pod)
-    roles = as_injected(roles, roles[index], authored, lineage.unshared_selectors, context)
+    roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
     roles[index] = _standing_for(roles[index], authored)
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):

@@ -10,7 +10,7 @@ from webhook.core.derivation.ownership import trace
 from webhook.core.kinds.registry import KINDS, kind_of
 from webhook.core.model.keys import IGNORE, OWN_PREFIX
 from webhook.core.model.kind import Kind
-from webhook.core.model.lineage import controller_of
+from webhook.core.model.owner_tracing import controller_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_generated_id
@@ -48,7 +48,7 @@ def _has_lineage(workload: Workload) -> bool:
     if subject.is_pod and not subject.joins_owner:
         return False
     kind = _controller_kind(workload) if subject.is_pod else kind_of(subject.written)
-    return kind is not None and kind.lineage is not None
+    return kind is not None and kind.owner_tracing is not None
 
 
 def _may_ask(workload: Workload) -> bool:
@@ -62,7 +62,7 @@ def _may_ask(workload: Workload) -> bool:
 def _is_derived_with_owner(workload: Workload) -> bool:
     """As a JobSet's Job is: alone it shows only a part of the gang."""
     kind = _controller_kind(workload)
-    is_part = kind is not None and kind.lineage is not None and kind.shows_pods
+    is_part = kind is not None and kind.owner_tracing is not None and kind.shows_pods
     ownerships = [trace({"labels": each.labels}) for each in workload.pod_sets]
     return is_part or any(ownership and ownership.owner.kind != workload.subject.kind for ownership in ownerships)
 

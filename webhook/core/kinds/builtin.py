@@ -13,9 +13,9 @@ from webhook.core.kinds.job_scheduling import with_scheduling
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
-from webhook.core.model.lineage import Headcount, Lineage, Ownership, count_at, from_controller
-from webhook.core.model.minimums import Rollout
+from webhook.core.model.owner_tracing import Headcount, Ownership, OwnerTracing, count_at, from_controller
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
+from webhook.core.model.rollouts import Rollout
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -187,18 +187,18 @@ KINDS: tuple[Kind, ...] = (
     _controller("apps/v1", "ReplicaSet")._replace(has_finished=_is_retired),
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
         run=RunIdentity((_REVISION,)),
-        lineage=Lineage(
+        owner_tracing=OwnerTracing(
             partial(from_controller, "apps", "StatefulSet"), narrow=_as_one_revision, headcounts=_revision_headcount
         ),
     ),
     _controller("apps/v1", "DaemonSet"),
     with_scheduling(_controller("batch/v1", "Job", job_pod_count), ("spec",))._replace(
-        lineage=Lineage(
+        owner_tracing=OwnerTracing(
             partial(from_controller, "batch", "Job"), narrow=without_finished_pods, headcounts=_job_headcount
         ),
         has_finished=status.by_conditions,
     ),
     with_scheduling(
         _controller("batch/v1", "CronJob", job_pod_count, owner=_JOB_TEMPLATE), (*_JOB_TEMPLATE, "spec")
-    )._replace(run=RunIdentity(repeats=True), lineage=Lineage(), shows_pods=False, shows_pod_group=False),
+    )._replace(run=RunIdentity(repeats=True), owner_tracing=OwnerTracing(), shows_pods=False, shows_pod_group=False),
 )

@@ -16,7 +16,7 @@ def with_scheduling(kind: Kind, spec: Pattern) -> Kind:
     return kind._replace(
         extract=lambda obj, subject, context: _with_pod_group(kind.extract(obj, subject, context), spec),
         schedulers=(*kind.schedulers, kubernetes.KUBERNETES),
-        switches=(hint(kubernetes.KUBERNETES, (*spec, _POLICY[0]), _POLICY[1]),),
+        opt_in_fields=(hint(kubernetes.KUBERNETES, (*spec, _POLICY[0]), _POLICY[1]),),
     )
 
 

@@ -8,7 +8,7 @@ from webhook.core.kinds.builtin import job_pod_count, metadata_at, without_finis
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
-from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
+from webhook.core.model.owner_tracing import Headcount, Owner, Ownership, OwnerTracing, count_at, label_of
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Part, Workload
 from webhook.core.schedulers.volcano import keys as volcano_keys
@@ -115,7 +115,7 @@ KINDS: tuple[Kind, ...] = (
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         outer_metadata=((*_JOBS, "template", "metadata"),),
         run=RUN,
-        lineage=Lineage(
+        owner_tracing=OwnerTracing(
             _trace,
             is_indirect=True,
             headcounts=_headcounts,

@@ -11,7 +11,15 @@ from webhook.core.kinds.generated import COSCHEDULER_NAME
 from webhook.core.kinds.kubeflow_podgroup import POLICY, with_pod_group
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, hint
-from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, from_controller, label_of
+from webhook.core.model.owner_tracing import (
+    Headcount,
+    Owner,
+    Ownership,
+    OwnerTracing,
+    count_at,
+    from_controller,
+    label_of,
+)
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
@@ -75,13 +83,13 @@ def _training_job(name: str, framework: str) -> Kind:
         extract,
         (YUNIKORN, VOLCANO, COSCHEDULING),
         templates=((*roles, "template", "metadata"),),
-        switches=(
+        opt_in_fields=(
             *(hint(each, POLICY[:-1], POLICY[-1]) for each in (VOLCANO, COSCHEDULING)),
             hint(VOLCANO, pods, "schedulerName", VOLCANO.scheduler_name),
             hint(COSCHEDULING, pods, "schedulerName", COSCHEDULER_NAME),
             *([hint(VOLCANO, ("metadata", "annotations"), volcano_keys.QUEUE_NAME)] if name == "MPIJob" else []),
         ),
-        lineage=Lineage(partial(_trace, name), is_indirect=name == "MPIJob", headcounts=_headcounts),
+        owner_tracing=OwnerTracing(partial(_trace, name), is_indirect=name == "MPIJob", headcounts=_headcounts),
         has_finished=status.by_conditions,
     )
 

@@ -8,7 +8,7 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, RunIdentity, hint
-from webhook.core.model.lineage import Headcount, Lineage, Owner, Ownership, count_at, label_of
+from webhook.core.model.owner_tracing import Headcount, Owner, Ownership, OwnerTracing, count_at, label_of
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano import keys as volcano_keys
@@ -125,14 +125,14 @@ KINDS: tuple[Kind, ...] = (
         _extract,
         (YUNIKORN, VOLCANO),
         templates=((*_LEADER, "metadata"), (*_WORKER, "metadata")),
-        switches=(
+        opt_in_fields=(
             *(hint(VOLCANO, (*each, "spec"), "schedulerName", VOLCANO.scheduler_name) for each in (_LEADER, _WORKER)),
             hint(VOLCANO, ("metadata", "annotations"), volcano_keys.QUEUE_NAME),
         ),
         run=RunIdentity(
             (_GROUP_INDEX, _PREFIX + "template-revision-hash"), is_several=lambda obj: True, restarts_to_resize=True
         ),
-        lineage=Lineage(
+        owner_tracing=OwnerTracing(
             _trace,
             is_indirect=True,
             narrow=_as_one_group,

@@ -9,10 +9,9 @@ from webhook.core.base.unrendered import is_template
 from webhook.core.kinds import status
 from webhook.core.kinds.generated import written_amounts
 from webhook.core.model.context import Context
-from webhook.core.model.declaration import Count, Declaration, Group, size_of
+from webhook.core.model.declaration import Count, Declaration, Group, SubgroupPolicy, size_of
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.kind import Kind, Switch
-from webhook.core.model.minimums import Subgroups
+from webhook.core.model.kind import Kind, OptInField
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import PodGroup, Workload
@@ -71,9 +70,9 @@ def _volcano(obj: Json, subject: Subject, context: Context) -> Workload:
     return Workload(subject, [], pod_group._replace(roles=known, subgroups=subgroups))
 
 
-def _subgroups(policy: Json, path: Path) -> Subgroups:
+def _subgroups(policy: Json, path: Path) -> SubgroupPolicy:
     written = policy.get("matchLabelKeys")
-    return Subgroups(
+    return SubgroupPolicy(
         string(policy.get("name")),
         path,
         mapping(policy.get("labelSelector")),
@@ -120,7 +119,7 @@ def _pod_group(api_version: str, extract: Callable[[Json, Subject, Context], Wor
         "PodGroup",
         extract,
         (scheduler,),
-        switches=(Switch(scheduler, (), "spec", is_declaration=True),),
+        opt_in_fields=(OptInField(scheduler, (), "spec", is_declaration=True),),
         is_gang=True,
         has_finished=status.by_state("phase"),
         shows_pods=False,

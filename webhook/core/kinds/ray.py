@@ -14,9 +14,9 @@ from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
 from webhook.core.model.context import Context
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
-from webhook.core.model.minimums import Upgrade
-from webhook.core.model.podset import Generated, Leniency, PodSet, StartOrder, pod_set_of
+from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
+from webhook.core.model.podset import Generated, OperatorQuirks, PodSet, StartOrder, pod_set_of
+from webhook.core.model.rollouts import Upgrade
 from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
@@ -35,7 +35,7 @@ _AUTOSCALER = {"requests": {"cpu": "500m", "memory": "512Mi"}}
 _SUBMITTER_CONTAINER = {"resources": {"requests": {"cpu": "500m", "memory": "200Mi"}}}
 
 _KUBERAY = Operator("KubeRay", f"the label {_ENABLED}", _ENABLED)
-_LENIENCY = Leniency(
+_LENIENCY = OperatorQuirks(
     frozenset(("empty-task-group", "invalid-placeholder")),
     {"empty-task-group": "Set minReplicas to 1 or more, or write task-groups without that group on the Ray object"},
 )
@@ -76,7 +76,7 @@ def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload
     inherited = {
         to: labels[key] for key, to in ((keys.APP_ID, "applicationId"), (keys.QUEUE, "queue")) if labels.get(key)
     }
-    pod_sets = [each._replace(labels=each.labels | inherited, leniency=_LENIENCY) for each, *_ in roles]
+    pod_sets = [each._replace(labels=each.labels | inherited, quirks=_LENIENCY) for each, *_ in roles]
     workload = Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_KUBERAY)
     chosen, names = string(labels.get(_SCHEDULER)), generated.scheduler_names(pod_sets)
     # KubeRay has the same label for scheduler-plugins and for Kubernetes' own gangs.
@@ -160,7 +160,7 @@ def _submitter(subject: Subject, job: Json, path: Path) -> Role:
 def _recognize(pod_set: PodSet) -> PodSet:
     # A RayJob's submitter gets the cluster's groups, but not the label.
     is_submitter = task_group_of(pod_set) == _SUBMITTER and _HEAD in pod_set.annotation(keys.TASK_GROUPS)
-    return pod_set._replace(leniency=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
+    return pod_set._replace(quirks=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
 
 
 def _kind(
@@ -174,8 +174,8 @@ def _kind(
         partial(extract, cluster),
         (YUNIKORN, VOLCANO, coscheduling.COSCHEDULING),
         templates=tuple((*each, "metadata") for each in (*templates, *submitters)),
-        switches=(
-            Switch(YUNIKORN, _LABELS, _ENABLED),
+        opt_in_fields=(
+            OptInField(YUNIKORN, _LABELS, _ENABLED),
             hint(coscheduling.COSCHEDULING, _LABELS, _ENABLED),
             hint(VOLCANO, _LABELS, QUEUE_LABEL),
             hint(VOLCANO, _LABELS, _SCHEDULER, VOLCANO.name),
@@ -189,7 +189,7 @@ def _cron_kind(cluster: Pattern) -> Kind:
     kind = _kind("RayCronJob", cluster, _cron_job)
     lost = (hint(YUNIKORN, _LABELS, key) for key in (keys.APP_ID, keys.QUEUE))
     return kind._replace(
-        switches=(*(each._replace(is_hint=True) for each in kind.switches), *lost),
+        opt_in_fields=(*(each._replace(is_hint=True) for each in kind.opt_in_fields), *lost),
         run=RunIdentity(repeats=True),
         shows_pods=False,
     )

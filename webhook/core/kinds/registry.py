@@ -4,7 +4,7 @@ from typing import Final
 
 from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mappings
-from webhook.core.base.subject import Arrival, Subject
+from webhook.core.base.subject import Provenance, Subject
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.kinds import (
     builtin,
@@ -47,12 +47,12 @@ def kind_of(obj: Json) -> Kind | None:
     return KINDS.get(group_and_kind(obj))
 
 
-def extract(obj: Json, arrival: Arrival, context: Context) -> Workload:
+def extract(obj: Json, provenance: Provenance, context: Context) -> Workload:
     """A kind that is not registered has no pods."""
     kind = kind_of(obj)
     if kind is None:
-        return Workload(Subject(obj, arrival), [])
-    workload = kind.extract(obj, Subject(obj, arrival, _joins_owner(obj, kind)), context)
+        return Workload(Subject(obj, provenance), [])
+    workload = kind.extract(obj, Subject(obj, provenance, _joins_owner(obj, kind)), context)
     if kind.run.repeats:
         workload = workload._replace(repeats=True, is_training_runtime=kind.run.is_training_runtime)
     pod_sets = [admitted(pod_set, context) for pod_set in workload.pod_sets]

@@ -14,7 +14,7 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.spark_sizes import MEMORY_FIELDS, ROLES
 from webhook.core.model.context import Context
-from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
+from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
 from webhook.core.model.podset import AT_ONCE, Generated, PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
@@ -159,8 +159,8 @@ def _kind(name: str, spec: Pattern) -> Kind:
         templates=tuple((*spec, role, *inner) for role in ROLES for inner in ((), ("template", "metadata"))),
         settings=((*spec, "sparkConf"),),
         setting_prefixes=spark_conf.ANNOTATION_PREFIXES,
-        switches=(
-            Switch(YUNIKORN, spec, "batchScheduler", YUNIKORN.name),
+        opt_in_fields=(
+            OptInField(YUNIKORN, spec, "batchScheduler", YUNIKORN.name),
             hint(VOLCANO, spec, "batchScheduler", VOLCANO.name),
             hint(COSCHEDULING, spec, "batchScheduler"),
         ),

@@ -12,8 +12,8 @@ from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.kind import Kind, RunIdentity, Switch, hint
-from webhook.core.model.lineage import Lineage
+from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
+from webhook.core.model.owner_tracing import OwnerTracing
 from webhook.core.model.podset import PodSet, pod_set_of
 from webhook.core.model.workload import Part, PodGroup, Release, RuntimeRef, Workload
 from webhook.core.schedulers import coscheduling
@@ -55,8 +55,8 @@ _MERGING = _Sizing("Trainer 2.3 or later", merges=True)
 
 def _runtime(obj: Json, subject: Subject, context: Context) -> Workload:
     # It runs nothing itself: it shares no application, and meets no limit until a TrainJob sizes and places it.
-    scope = f"{subject.arrival.scope} {subject.kind} {subject.name}"
-    subject = Subject(obj, subject.arrival._replace(application="accepted", scope=scope))
+    scope = f"{subject.provenance.scope} {subject.kind} {subject.name}"
+    subject = Subject(obj, subject.provenance._replace(application="accepted", scope=scope))
     spec = mapping(obj.get("spec"))
     pod_sets = _pod_sets(subject, spec, ("spec",), {})
     outer_metadata = [
@@ -74,7 +74,11 @@ def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
     runtime_ref = RuntimeRef(
         string(reference.get("kind")) or CLUSTER_RUNTIMES.kind, string(reference.get("name")), _REFERENCE
     )
-    known = context.runtimes.get(subject.home, {}) if runtime_ref.kind == RUNTIMES.kind else context.cluster_runtimes
+    known = (
+        context.runtimes.get(subject.namespace_key, {})
+        if runtime_ref.kind == RUNTIMES.kind
+        else context.cluster_runtimes
+    )
     runtime = known.get(runtime_ref.name)
     outer_metadata = [metadata_at(obj, ()), *find(obj, (*_PATCHED_JOBS, "template", "metadata"))]
     if runtime is None:
@@ -280,9 +284,11 @@ def _runtime_kind(kind: ClusterKind) -> Kind:
         _SCHEDULERS,
         templates=((*_JOBS, "template", "spec", "template", "metadata"),),
         outer_metadata=(("spec", "template", "metadata"), (*_JOBS, "template", "metadata")),
-        switches=tuple(Switch(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]),
+        opt_in_fields=tuple(
+            OptInField(each, ("spec",), "podGroupPolicy", is_declaration=True) for each in _SCHEDULERS[1:]
+        ),
         run=RunIdentity(repeats=True, is_training_runtime=True),
-        lineage=Lineage(),
+        owner_tracing=OwnerTracing(),
         shows_pods=False,
     )
 
@@ -295,9 +301,9 @@ KINDS: tuple[Kind, ...] = (
         _SCHEDULERS,
         templates=((*_TEMPLATE_OVERRIDES, "metadata"),),
         # Only its runtime tells whether it is a gang.
-        switches=tuple(hint(each, ("spec",), "runtimeRef") for each in _SCHEDULERS),
+        opt_in_fields=tuple(hint(each, ("spec",), "runtimeRef") for each in _SCHEDULERS),
         run=jobset.RUN,
-        lineage=Lineage(),  # its pods lead to its JobSet, in which all is resolved
+        owner_tracing=OwnerTracing(),  # its pods lead to its JobSet, in which all is resolved
         has_finished=status.by_conditions,
         shows_pods=False,
     ),

@@ -15,9 +15,8 @@ from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
 from webhook.core.model.context import PRIORITIES, Context
-from webhook.core.model.declaration import Amount, Count, Declaration, Group, read_amount
-from webhook.core.model.kind import Kind, RunIdentity, Switch
-from webhook.core.model.minimums import Subgroups
+from webhook.core.model.declaration import Amount, Count, Declaration, Group, SubgroupPolicy, read_amount
+from webhook.core.model.kind import Kind, OptInField, RunIdentity
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano.gang_apis import JOB
@@ -30,7 +29,7 @@ class _Task(NamedTuple):
     minimum: int | None
     counts: list[Count]
     role: Count  # its minimum, as the author chose it
-    partitions: Subgroups | None
+    partitions: SubgroupPolicy | None
 
     @property
     def priority_class(self) -> str:
@@ -122,12 +121,12 @@ def _refused_order(root: Path, tasks: list[_Task]) -> Problem | None:
     return None
 
 
-def _lower(root: Path, most: int, successes: int | None, first_wave: int) -> Advice:
+def _lower(root: Path, most: int, successes: int | None, initial_pods: int) -> Advice:
     """A Job succeeds once minAvailable pods have, so a lower one needs minSuccess.
 
     That is every pod, since the Job ends as soon as so many have succeeded.
     """
-    minimum = min(most, first_wave)
+    minimum = min(most, initial_pods)
     edits = [Edit("set", (*root, "minAvailable"), minimum)]
     remediation = f"Set the Job's minAvailable: {minimum}"
     if successes:
@@ -175,7 +174,7 @@ def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
     is_chosen = written is not None and not (subject.final and minimum == default)
     role = Count("minAvailable", minimum, (*path, "minAvailable"), string(written) if is_chosen else "")
     least = integer(partitions.get("minPartitions"), 0)
-    subgroups = Subgroups(name, (*path, "partitionPolicy", "minPartitions"), {}, (), None, least, name)
+    subgroups = SubgroupPolicy(name, (*path, "partitionPolicy", "minPartitions"), {}, (), None, least, name)
     return _Task(path, pod_set, minimum, counts, role, subgroups if least else None)
 
 
@@ -221,7 +220,7 @@ def _kind(name: str, root: Pattern) -> Kind:
         partial(_extract, root),
         (VOLCANO,),
         templates=((*root, "tasks", EACH_ITEM, "template", "metadata"),),
-        switches=(Switch(VOLCANO, (), "spec"),),
+        opt_in_fields=(OptInField(VOLCANO, (), "spec"),),
         is_gang=True,
     )
 

@@ -71,7 +71,7 @@ KINDS: tuple[Kind, ...] = (
         VOLCANO_QUEUES.kind,
         _extract,
         (VOLCANO,),
-        switches=(hint(VOLCANO, (), "apiVersion", VOLCANO_QUEUES.api_version),),
+        opt_in_fields=(hint(VOLCANO, (), "apiVersion", VOLCANO_QUEUES.api_version),),
         shows_pods=False,
     ),
 )

@@ -12,7 +12,7 @@ from webhook.core.model.podset import PodSet
 
 def defaults_in(subject: Subject, context: Context) -> Defaults:
     """Where LimitRanges disagree, Kubernetes takes any one. This takes the first by name."""
-    ranges = context.limit_ranges.get(subject.home)
+    ranges = context.limit_ranges.get(subject.namespace_key)
     return range_defaults([ranges[name] for name in sorted(ranges)]) if ranges else NO_DEFAULTS
 
 

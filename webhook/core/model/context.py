@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
 from webhook.core.k8s.defaults import runtime_class_facts
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.model.live import Live
+from webhook.core.model.live_applications import Live
 
 _READ_ON_NAMESPACES = ("yunikorn.apache.org/", "scheduling.volcano.sh/queue-name")
 

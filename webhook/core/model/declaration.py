@@ -170,3 +170,15 @@ def _ask_of(groups: list[Group]) -> Resources:
 def _placement_text(fields: Json) -> str:
     rest = {name: value for name, value in fields.items() if value and name != "minResource"}
     return json.dumps(rest, sort_keys=True, default=bool)
+
+
+class SubgroupPolicy(NamedTuple):
+    """One policy that splits a gang's pods by their labels."""
+
+    name: str
+    path: Path  # from the declaration
+    selector: Json
+    keys: tuple[str, ...]  # pods that agree in these labels form one subgroup
+    size: int | None
+    least: int | None  # the whole subgroups that the gang needs
+    role: str = ""  # set where it splits the pods of one role, whatever their labels

@@ -9,7 +9,7 @@ from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.live import Relation
+from webhook.core.model.live_applications import Relation
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.workload import PodGroup, Workload
@@ -32,7 +32,7 @@ class Demand:
         return next(each for each in self.pod_sets if (each.request or {}).get(resource) == self.largest[resource])
 
 
-class Rival(NamedTuple):
+class FirstDeclaration(NamedTuple):
     """An earlier, different declaration in the same application."""
 
     declaration: Declaration
@@ -59,7 +59,7 @@ class Gang(NamedTuple):
     app_id: str = ""  # as written, where the scheduler has applications
     named_queue: str = ""
     queue_path: Path = ()  # where the queue is named, or would be
-    rival: Rival | None = None
+    preceded_by: FirstDeclaration | None = None
     bystanders: Sequence[PodSet] = ()  # the other pods of its members' workloads, for which those may wait
     reruns: Sequence[Rerun] = ()
     ask: Resources | None = None  # None where the declaration is not sound
@@ -80,7 +80,7 @@ class Gang(NamedTuple):
     @property
     def is_shadowed(self) -> bool:
         """Whether an earlier pod of the same workload is read in its place."""
-        return self.rival is not None and self.rival.declarer.subject is self.subject
+        return self.preceded_by is not None and self.preceded_by.declarer.subject is self.subject
 
     @property
     def new_reservation(self) -> Resources | None:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from webhook.core.model.charges import Charge, GroupCharge, charge_of_ask
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.load import Load, Share, load_of_ask
 from webhook.core.model.queue_assignment import Limit
 
-_NO_SHARE = Share({})
+_NO_CHARGE = GroupCharge({})
 
 
 class Fit(NamedTuple):
@@ -16,17 +16,17 @@ class Fit(NamedTuple):
     cuts_pods: bool = False  # it fits only if the group also runs no more pods than that
 
 
-def largest_fitting(group: Group, loads: Sequence[Load]) -> Fit | None:
+def largest_fitting(group: Group, charges: Sequence[Charge]) -> Fit | None:
     """The most members that the group can have while the others keep theirs. None where nothing bounds it."""
     members, pods = group.members or 0, 0
     with_as_many: list[int] = []  # the bounds with one real pod for each member
     with_all: list[int] = []  # and with the real pods that there are now
-    for load in loads:
-        share = load.shares.get(group.name, _NO_SHARE)
+    for charge in charges:
+        share = charge.shares.get(group.name, _NO_CHARGE)
         pods = max(pods, share.pods)
-        for name, most in load.limit.maxima.items():
+        for name, most in charge.limit.maxima.items():
             per_member, per_pod = share.per_member.get(name, 0), share.per_pod.get(name, 0)
-            beside_pods = most - load.amounts.get(name, 0) + per_member * members
+            beside_pods = most - charge.amounts.get(name, 0) + per_member * members
             room = beside_pods + per_pod * share.pods
             if room < 0 or per_member or per_pod:
                 with_as_many.append(max(room, 0) // (per_member + per_pod or 1))
@@ -42,12 +42,12 @@ def largest_fitting(group: Group, loads: Sequence[Load]) -> Fit | None:
     return Fit(beside_all) if is_enough else Fit(most, cuts_pods=True)
 
 
-def shrinking(gang: Gang, loads: Sequence[Load]) -> str:
+def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
     """The one change of a group that would fit at the least cost, as advice in lower case. Empty if there is none."""
     options = [
         (group.members - fit.members, fit, group)
         for group in gang.declaration.groups
-        if group.members and not gang.gang_api.is_object and (fit := largest_fitting(group, loads)) and fit.members
+        if group.members and not gang.gang_api.is_object and (fit := largest_fitting(group, charges)) and fit.members
     ]
     if not options:
         return ""
@@ -60,6 +60,6 @@ def shrinking(gang: Gang, loads: Sequence[Load]) -> str:
 
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:
     """For limits on the ask."""
-    loads = [load_of_ask(gang.declaration, limit) for limit in limits if gang.gang_api.has_placeholders]
-    advice = shrinking(gang, loads) or "ask for less"
+    charges = [charge_of_ask(gang.declaration, limit) for limit in limits if gang.gang_api.has_placeholders]
+    advice = shrinking(gang, charges) or "ask for less"
     return f"{advice[0].upper()}{advice[1:]}, or {otherwise}"

@@ -8,13 +8,13 @@ from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Subject
 from webhook.core.k8s.names import plural_of
 from webhook.core.model.context import Context
-from webhook.core.model.lineage import Lineage
+from webhook.core.model.owner_tracing import OwnerTracing
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 
 
-class Switch(NamedTuple):
+class OptInField(NamedTuple):
     """A field that opts an object in to a gang."""
 
     scheduler: Scheduler
@@ -25,8 +25,8 @@ class Switch(NamedTuple):
     is_hint: bool = False  # something unseen decides, so the object is looked at, but never refused in an outage
 
 
-def hint(scheduler: Scheduler, holder: Pattern, key: str, value: str = "") -> Switch:
-    return Switch(scheduler, holder, key, value, is_hint=True)
+def hint(scheduler: Scheduler, holder: Pattern, key: str, value: str = "") -> OptInField:
+    return OptInField(scheduler, holder, key, value, is_hint=True)
 
 
 class RunIdentity(NamedTuple):
@@ -48,11 +48,11 @@ class Kind(NamedTuple):
     outer_metadata: tuple[Pattern, ...] = ()  # other such mappings, beside the object's own metadata
     settings: tuple[Pattern, ...] = ()  # mappings in which a prefix turns a key into a pod annotation
     setting_prefixes: tuple[str, ...] = ()
-    switches: tuple[Switch, ...] = ()
+    opt_in_fields: tuple[OptInField, ...] = ()
     is_gang: bool = False  # every object of the kind declares one
     fatal_amounts: Pattern = ()  # the resource list in which a negative amount brings the scheduler down
     run: RunIdentity = RunIdentity()
-    lineage: Lineage | None = None  # set where its gang can be derived
+    owner_tracing: OwnerTracing | None = None  # set where its gang can be derived
     has_finished: Callable[[Json], bool] = lambda obj: False
     shows_pods: bool = True  # the task groups of what it owns were checked with it
     shows_pod_group: bool = False  # so was the PodGroup that is made for it

@@ -20,7 +20,7 @@ from webhook.core.model.quota_scopes import placeholder_traits, pod_traits
 MUST_BE_STATED = ("vcore", "memory")
 
 
-class Quota(NamedTuple):
+class QuotaLimit(NamedTuple):
     """What one ResourceQuota allows of the pods' requests, or of their limits."""
 
     limit: Limit
@@ -34,13 +34,13 @@ class Quota(NamedTuple):
         return not self.scopes or placeholder_traits(group, gang, context).meet(self.scopes)
 
 
-def resource_quotas(gang: Gang, context: Context) -> list[Quota]:
+def resource_quotas(gang: Gang, context: Context) -> list[QuotaLimit]:
     quotas = []
-    for name, facts in context.quotas.get(gang.subject.home, {}).items():
+    for name, facts in context.quotas.get(gang.subject.namespace_key, {}).items():
         for counts_limits, title in ((False, "ResourceQuota"), (True, "the limits.* of ResourceQuota")):
             if maxima := _maxima(facts["hard"], counts_limits):
                 limit = Limit(f"{title} {quote(name)}", maxima, rejects=False)
-                quotas.append(Quota(limit, counts_limits, facts["scopes"]))
+                quotas.append(QuotaLimit(limit, counts_limits, facts["scopes"]))
     return quotas
 
 
@@ -81,7 +81,7 @@ def _limited_resource(key: str) -> str | None:
 
 def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
     """What the namespace's LimitRanges say of pods and containers, each item with its LimitRange's name."""
-    ranges = context.limit_ranges.get(gang.subject.home, {}) if gang.gang_api.has_placeholders else {}
+    ranges = context.limit_ranges.get(gang.subject.namespace_key, {}) if gang.gang_api.has_placeholders else {}
     return [
         (name, item)
         for name, listed in ranges.items()

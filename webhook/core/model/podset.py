@@ -31,7 +31,7 @@ class StartOrder(NamedTuple):
 AT_ONCE = StartOrder()
 
 
-class Leniency(NamedTuple):
+class OperatorQuirks(NamedTuple):
     """Faults that an operator writes by default, and with which its workloads run today."""
 
     rules: frozenset[str]  # these warn at most
@@ -68,7 +68,7 @@ class PodSet(NamedTuple):
     starts_others: bool = False  # these pods create further members themselves
     is_outsider: bool = False  # it only submits the application, and is no part of it
     generated: Generated | None = None
-    leniency: Leniency | None = None
+    quirks: OperatorQuirks | None = None
 
     @property
     def label(self) -> str:

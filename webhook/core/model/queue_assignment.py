@@ -33,7 +33,7 @@ class Rejection(NamedTuple):
     is_temporary: bool = False  # the gang is accepted, and starts by itself once the reason is gone
 
 
-class Detour(NamedTuple):
+class QueueFallback(NamedTuple):
     """Why a gang does not land in the queue that it names."""
 
     reason: str
@@ -47,4 +47,4 @@ class QueueAssignment(NamedTuple):
     rejection: Rejection | None = None
     limits: tuple[Limit, ...] = ()
     is_described: bool = True  # otherwise only the queue's name is known
-    detour: Detour | None = None
+    fallback: QueueFallback | None = None

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.declaration import SubgroupPolicy
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.live import Relation
-from webhook.core.model.minimums import Subgroups
+from webhook.core.model.key_spelling import Spelling, matches
+from webhook.core.model.live_applications import Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
-from webhook.core.model.spelling import Spelling, matches
-from webhook.core.model.start_order import Wave
+from webhook.core.model.start_order import InitialPods
 from webhook.core.model.workload import Workload
 
 
@@ -51,7 +51,7 @@ class Scheduler(NamedTuple):
     joined: Callable[[PodSet], list[str]] = lambda pod_set: []  # the PodGroups that pods name
     # Whether pods belong to their workload's gangs, where it is not by naming a PodGroup.
     is_member: Callable[[PodSet, list[Gang]], bool] | None = None
-    count_subgroups: Callable[[Sequence[Subgroups], Wave], list[int] | None] = lambda policies, pods: None
+    count_subgroups: Callable[[Sequence[SubgroupPolicy], InitialPods], list[int] | None] = lambda policies, pods: None
     # For pods that declare no gang, the gangs of one that it makes of them.
     imply: Callable[[Workload], list[Gang]] = lambda workload: []
     assign_queue: Callable[[Gang, Context], Sequence[QueueAssignment] | None] = lambda gang, context: None

@@ -10,7 +10,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 
 
-class Wave(NamedTuple):
+class InitialPods(NamedTuple):
     present: list[tuple[PodSet, int | None]]  # each with its number of pods, where that is known
     held: list[PodSet]  # some or all of their pods come only once a member runs
 
@@ -19,7 +19,7 @@ class Wave(NamedTuple):
         return total([count for _, count in self.present])
 
 
-def first_wave(gang: Gang) -> Wave:
+def initial_pods(gang: Gang) -> InitialPods:
     members = [each for each in gang.members if each.replicas != 0]
     waiting = _waiting(members, gang.bystanders) if any(each.start.waits for each in members) else set()
     has_starter = any(each.starts_others and not each.start.waits for each in members)
@@ -34,7 +34,7 @@ def first_wave(gang: Gang) -> Wave:
             held.append(member)
         else:
             present.append((member, None if is_lone_follower else member.replicas))
-    return Wave(present, held)
+    return InitialPods(present, held)
 
 
 def _waiting(members: Sequence[PodSet], bystanders: Sequence[PodSet]) -> set[int]:
@@ -62,7 +62,7 @@ def _waiting(members: Sequence[PodSet], bystanders: Sequence[PodSet]) -> set[int
 def least_request(gang: Gang) -> Resources:
     """What the pods that meet the minimum request, at the least: for each resource, the smallest of them count."""
     needed = gang.declaration.ask.get("pods", 0)
-    present = first_wave(gang).present
+    present = initial_pods(gang).present
     least: Resources = {}
     for name in {name: None for pod_set, _ in present for name in pod_set.request or ()}:
         left, least[name] = needed, 0

@@ -8,10 +8,10 @@ from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain, quote
-from webhook.core.model.declaration import Count, Declaration
+from webhook.core.model.declaration import Count, Declaration, SubgroupPolicy
 from webhook.core.model.keys import IGNORE
-from webhook.core.model.minimums import Rollout, Subgroups, Upgrade
-from webhook.core.model.podset import Leniency, PodSet
+from webhook.core.model.podset import OperatorQuirks, PodSet
+from webhook.core.model.rollouts import Rollout, Upgrade
 
 
 class PodGroup(NamedTuple):
@@ -23,7 +23,7 @@ class PodGroup(NamedTuple):
     ask_is_certain: bool = True
     minimum: Count | None = None  # the whole gang's, written or not. By default, its only group's
     roles: Mapping[str, Count] = MappingProxyType({})  # each role's own minimum; one with no `text` is a default
-    subgroups: Sequence[Subgroups] = ()
+    subgroups: Sequence[SubgroupPolicy] = ()
     lower: Callable[[int], Advice] | None = None  # how to bring the minimum down to so many pods
     refusal: Problem | None = None  # a start order that the scheduler turns away, with a path from the object's root
     # The rest is for one that an operator makes.
@@ -48,7 +48,7 @@ class Operator(NamedTuple):
     """What makes the pods of a custom kind."""
 
     name: str
-    switch: str = ""  # what asks it to write the task groups itself, as messages name it
+    opt_in: str = ""  # what asks it to write the task groups itself, as messages name it
     label: str = ""  # set where that is a label on the object, which then gives its id and queue to the pods too
     group_prefix: str = ""  # before a role, in the name of its group
 
@@ -119,8 +119,8 @@ class Workload(NamedTuple):
         return found
 
     @property
-    def leniency(self) -> Leniency | None:
-        return next((each.leniency for each in self.pod_sets if each.leniency), None)
+    def quirks(self) -> OperatorQuirks | None:
+        return next((each.quirks for each in self.pod_sets if each.quirks), None)
 
     @property
     def is_idle(self) -> bool:
@@ -130,7 +130,7 @@ class Workload(NamedTuple):
 
     @property
     def ignored_rules(self) -> frozenset[str]:
-        holders = (self.subject.written, self.subject.arrival.host)
+        holders = (self.subject.written, self.subject.provenance.host)
         lists = [string(dig(each, "metadata", "annotations", IGNORE)) for each in holders]
         lists += [pod_set.annotation(IGNORE) for pod_set in self.pod_sets]
         return frozenset(" ".join(lists).replace(",", " ").split())

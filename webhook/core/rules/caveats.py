@@ -17,7 +17,7 @@ def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool) ->
     problem = gang.qualify(problem)
     if rule.reads_cluster and goes_elsewhere and not problem.doubtful:
         return doubted(problem, f"if {gang.gang_api.title} gets the pods")
-    is_later = gang.rival is not None or (gang.relation is not None and gang.subject.is_pod)
+    is_later = gang.preceded_by is not None or (gang.relation is not None and gang.subject.is_pod)
     if rule.voids_ask and is_later and problem.text.endswith("gang"):
         return problem._replace(text=f"{problem.text}, if this pod were its first")
     return problem

@@ -3,9 +3,9 @@
 from webhook.core.base.shapes import string
 from webhook.core.model import context
 from webhook.core.model.gang_api import GangApi
+from webhook.core.model.key_spelling import Spelling
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
-from webhook.core.model.spelling import Spelling
 from webhook.core.schedulers import podgroups
 
 POD_GROUP_LABELS = ("scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io")

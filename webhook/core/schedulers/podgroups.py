@@ -9,28 +9,28 @@ from webhook.core.model.gang_api import Outcomes
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import PodGroup, Workload
 
-_Key = tuple[str, str]  # a PodGroup's home and name
+_Key = tuple[str, str]  # a PodGroup's namespace_key and name
 
 
 class _Joinable:
     """The PodGroups that pods join by name."""
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
-        self._keys = {(subject.home, subject.name) for subject in subjects}
+        self._keys = {(subject.namespace_key, subject.name) for subject in subjects}
         self._by_folder: dict[tuple[str, str], list[Subject]] = {}
-        self._homeless: dict[str, list[Subject]] = {}
+        self._without_namespace: dict[str, list[Subject]] = {}
         for subject in subjects:
-            self._by_folder.setdefault((subject.arrival.folder, subject.name), []).append(subject)
+            self._by_folder.setdefault((subject.provenance.folder, subject.name), []).append(subject)
             if not subject.namespace:
-                self._homeless.setdefault(subject.name, []).append(subject)
+                self._without_namespace.setdefault(subject.name, []).append(subject)
 
     def meant_by(self, member: Subject, name: str) -> list[_Key]:
-        """The one in its own home, else those in its folder, else any that may get its namespace."""
-        if (member.home, name) in self._keys:
-            return [(member.home, name)]
-        near = list(filter(member.may_share_namespace, self._by_folder.get((member.arrival.folder, name), [])))
-        possible = near if near or member.namespace else self._homeless.get(name, [])
-        return list(dict.fromkeys([(each.home, name) for each in possible]))
+        """The one in its own namespace, else those in its folder, else any that may get its namespace."""
+        if (member.namespace_key, name) in self._keys:
+            return [(member.namespace_key, name)]
+        near = list(filter(member.may_share_namespace, self._by_folder.get((member.provenance.folder, name), [])))
+        possible = near if near or member.namespace else self._without_namespace.get(name, [])
+        return list(dict.fromkeys([(each.namespace_key, name) for each in possible]))
 
 
 def outcomes(title: str) -> Outcomes:
@@ -70,7 +70,7 @@ def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: lis
     for workload, pod_group in declaring:
         gang = gang_of(workload, pod_group, workload.pod_sets)
         if not workload.pod_sets:
-            key = (workload.subject.home, workload.subject.name)
+            key = (workload.subject.namespace_key, workload.subject.name)
             gang = gang._replace(members=members.get(key, []), bystanders=bystanders.get(key, []))
         gangs.append(gang)
     return gangs

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Overrun, Problem, fix
 from webhook.core.base.text import plural
 from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell_enough
+from webhook.core.model.charges import Charge, charges_of
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import shrinking
-from webhook.core.model.load import Load, loads_of
 from webhook.core.model.namespace_limits import unstated
 from webhook.core.rules.rule import Rule, every_api
 
@@ -15,22 +15,24 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if not _has_limits(gang, context) or (ask := gang.new_reservation) is None or not _is_first(gang):
         return
     yield from _unstated(gang, context)
-    loads = loads_of(gang, context)
+    charges = charges_of(gang, context)
     # queue-rejects-gang has the word on an ask that is over a queue's maximum.
-    passed = [load for load in loads if load.is_over and not (load.limit.rejects and load.limit.overrun(ask))]
+    passed = [
+        charge for charge in charges if charge.is_over and not (charge.limit.rejects and charge.limit.overrun(ask))
+    ]
     if passed:
-        yield _too_large(gang, passed, loads)
+        yield _too_large(gang, passed, charges)
 
 
 def _has_limits(gang: Gang, context: Context) -> bool:
     """Beside a queue's maximum on the ask as it is declared."""
-    if gang.subject.home in context.quotas or gang.subject.home in context.limit_ranges:
+    if gang.subject.namespace_key in context.quotas or gang.subject.namespace_key in context.limit_ranges:
         return True
     return any(not limit.rejects for assignment in gang.assignments or () for limit in assignment.limits)
 
 
 def _is_first(gang: Gang) -> bool:
-    """The objects that repeat one application's declaration share its load."""
+    """The objects that repeat one application's declaration share its charge."""
     first = next(iter(gang.demands.values()), None)
     return first is None or first.pod_sets[0].subject is gang.subject
 
@@ -52,45 +54,45 @@ def _unstated(gang: Gang, context: Context) -> Iterator[Problem]:
             )
 
 
-def _too_large(gang: Gang, passed: list[Load], loads: list[Load]) -> Problem:
-    load = max(passed, key=lambda each: (bool(each.limit.overrun(each.at_outset or {})), _fullness(each)))
-    limit, others = load.limit, len(passed) - 1
-    counted, outcome = _words(gang, load)
+def _too_large(gang: Gang, passed: list[Charge], charges: list[Charge]) -> Problem:
+    charge = max(passed, key=lambda each: (bool(each.limit.overrun(each.at_outset or {})), _fullness(each)))
+    limit, others = charge.limit, len(passed) - 1
+    counted, outcome = _words(gang, charge)
     more = f" and {plural(others, 'more limit')}" if others else ""
-    text = f"{counted} over {limit.name} ({limit.excess(load.amounts)}){more}; {outcome}"
-    needed: Resources = {name: load.amounts[name] for name in limit.overrun(load.amounts)}
+    text = f"{counted} over {limit.name} ({limit.excess(charge.amounts)}){more}; {outcome}"
+    needed: Resources = {name: charge.amounts[name] for name in limit.overrun(charge.amounts)}
     raised = "Raise each" if others else f"Raise it to {describe(needed, 2)}"
     amounts = {
         f"{each.limit.name} {name}": over for each in passed for name, over in each.limit.overrun(each.amounts).items()
     }
-    remediation = f"{raised}, or {shrinking(gang, loads) or 'ask for less'}"
+    remediation = f"{raised}, or {shrinking(gang, charges) or 'ask for less'}"
     is_doubtful = all(each.limit.doubt for each in passed)
     return Problem(gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts))
 
 
-def _fullness(load: Load) -> int:
+def _fullness(charge: Charge) -> int:
     """In percent, of its fullest resource."""
-    return max(100 * load.amounts.get(name, 0) // (most or 1) for name, most in load.limit.maxima.items())
+    return max(100 * charge.amounts.get(name, 0) // (most or 1) for name, most in charge.limit.maxima.items())
 
 
-def _words(gang: Gang, load: Load) -> tuple[str, str]:
+def _words(gang: Gang, charge: Charge) -> tuple[str, str]:
     """What is counted, and what would come of it."""
     gang_api = gang.gang_api
-    if load.at_outset is None:
-        counted = "the ask is" if load.amounts == gang.ask else "with a LimitRange's defaults, the placeholders are"
+    if charge.at_outset is None:
+        counted = "the ask is" if charge.amounts == gang.ask else "with a LimitRange's defaults, the placeholders are"
         return counted, "the gang could never be complete"
     if not gang_api.has_placeholders:
         return (
             "all the replicas together are" if gang_api.creates_all_pods else "the minimum is",
             gang_api.outcomes.over_quota,
         )
-    if load.only == "pods":
+    if charge.only == "pods":
         return "the pods are", "some of them would be refused"
-    is_lost = load.limit.overrun(load.at_outset)
+    is_lost = charge.limit.overrun(charge.at_outset)
     outcome = (
         gang_api.outcomes.over_quota if is_lost else "later pods would be refused while placeholders hold the quota"
     )
-    return "the placeholders are" if load.only else "placeholders and pods together are", outcome
+    return "the placeholders are" if charge.only else "placeholders and pods together are", outcome
 
 
 RULE: Rule = Rule(

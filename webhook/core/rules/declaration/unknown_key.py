@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import quote
-from webhook.core.model.lost_keys import lost_keys
+from webhook.core.model.ignored_keys import ignored_keys
 from webhook.core.rules.rule import Rule, WorkloadView
 
 
@@ -15,7 +15,7 @@ def check_keys(view: WorkloadView) -> Iterator[Problem]:
 
 
 def _look_alikes(view: WorkloadView) -> Iterator[Problem]:
-    for lost in lost_keys(view.workload, view.scheduler.keys.spellings, view.peers):
+    for lost in ignored_keys(view.workload, view.scheduler.keys.spellings, view.peers):
         spelling = lost.spelling
         if lost.key != spelling.key:
             text = f"{view.scheduler.title} ignores the {lost.field[:-1]} {quote(lost.key)}; {spelling.loss}"

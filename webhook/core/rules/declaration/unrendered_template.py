@@ -9,7 +9,7 @@ from webhook.core.rules.rule import Rule, every_api
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     # A manifest inside another object is rendered by that object's operator, so there is nothing to do.
-    if not gang.declaration.templated or gang.subject.final or gang.subject.arrival.host is not None:
+    if not gang.declaration.templated or gang.subject.final or gang.subject.provenance.host is not None:
         return
     # A value that merely cannot be read hides the ask too, but invalid-quantity or the operator will name it.
     if not is_template(repr(gang.subject.written)):

@@ -6,7 +6,7 @@ from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.gang import Gang
-from webhook.core.model.start_order import first_wave
+from webhook.core.model.start_order import initial_pods
 from webhook.core.model.workload import PodGroup
 from webhook.core.rules.rule import Rule
 
@@ -38,13 +38,13 @@ def _guards_nothing(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator
     text = (
         f"{field} is {'not set' if is_unset else 0}, so {gang.gang_api.title} starts the pods one by one, with no gang"
     )
-    meant = pod_group.role_total or first_wave(gang).size
+    meant = pod_group.role_total or initial_pods(gang).size
     yield gang.anchor(Problem(minimum.path, text, f"Set {field} to {meant or 'the pods that must start together'}"))
 
 
 def _switches_roles_off(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator[Problem]:
     # Where some pods wait, a minimum below the sum is what lets the gang start.
-    if not any(count.text and count.value for count in pod_group.roles.values()) or first_wave(gang).held:
+    if not any(count.text and count.value for count in pod_group.roles.values()) or initial_pods(gang).held:
         return
     field, meant = plain(minimum.field), pod_group.role_total
     text = (

@@ -2,13 +2,13 @@ from collections.abc import Iterable, Iterator
 
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain, plural
+from webhook.core.model.charges import charges_in_upgrade, charges_of
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.load import loads_in_upgrade, loads_of
-from webhook.core.model.minimums import Rollout, Upgrade
 from webhook.core.model.namespace_limits import resource_quotas
 from webhook.core.model.queue_assignment import Limit
-from webhook.core.model.routing import is_bypassed
+from webhook.core.model.rollouts import Rollout, Upgrade
+from webhook.core.model.scheduler_name import is_bypassed
 from webhook.core.rules.rule import Rule
 
 _RECREATE = "strategy.type: Recreate"
@@ -23,11 +23,11 @@ def check(gang: Gang, context: Context) -> Iterable[Problem]:
 
 def _upgrade(gang: Gang, upgrade: Upgrade, context: Context) -> Iterator[Problem]:
     # A gang that does not fit once has a finding of its own.
-    if gang.reserved is None or gang.is_shadowed or any(load.is_over for load in loads_of(gang, context)):
+    if gang.reserved is None or gang.is_shadowed or any(charge.is_over for charge in charges_of(gang, context)):
         return
-    for load in [each for each in loads_in_upgrade(gang, context, upgrade.keeps_replicas) if each.is_over][:1]:
-        limit = load.limit
-        text = f"an upgrade runs a second gang beside the first, over {limit.name} ({limit.excess(load.amounts)})"
+    for charge in [each for each in charges_in_upgrade(gang, context, upgrade.keeps_replicas) if each.is_over][:1]:
+        limit = charge.limit
+        text = f"an upgrade runs a second gang beside the first, over {limit.name} ({limit.excess(charge.amounts)})"
         remediation = f"Raise that limit, or {upgrade.otherwise}"
         yield Problem(gang.paths[0], f"{text}; it would hang", remediation, doubtful=True)
 

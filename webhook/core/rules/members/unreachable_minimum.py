@@ -7,9 +7,9 @@ from webhook.core.base.text import listing, plain, plural, quote
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
-from webhook.core.model.routing import is_bypassed, scheduler_of
 from webhook.core.model.scheduler import Scheduler
-from webhook.core.model.start_order import Wave, first_wave
+from webhook.core.model.scheduler_name import is_bypassed, scheduler_of
+from webhook.core.model.start_order import InitialPods, initial_pods
 from webhook.core.model.workload import PodGroup
 from webhook.core.rules.rule import Rule, WorkloadView
 
@@ -40,12 +40,12 @@ def check_start(view: WorkloadView) -> Iterator[Problem]:
             yield pod_group.refusal._replace(at_start=True)
         if pod_group.refusal or minimum is None or is_bypassed(gang):
             continue
-        wave = first_wave(gang)
+        initial = initial_pods(gang)
         problems = (
-            list(_held_subgroups(gang, pod_group, wave))
-            or list(_too_few(gang, pod_group, minimum, wave))
-            or list(_missing_roles(gang, pod_group, minimum, wave))
-            or list(_missing_subgroups(gang, pod_group, wave, view.scheduler))
+            list(_held_subgroups(gang, pod_group, initial))
+            or list(_too_few(gang, pod_group, minimum, initial))
+            or list(_missing_roles(gang, pod_group, minimum, initial))
+            or list(_missing_subgroups(gang, pod_group, initial, view.scheduler))
         )
         for problem in problems:
             is_doubtful = problem.doubtful or _may_start_otherwise(gang, view.scheduler)
@@ -68,9 +68,9 @@ def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members:
     return Problem(path, text, advice.remediation, advice.fix, doubtful=doubtful, overrun=_overrun(count))
 
 
-def _held_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Problem]:
+def _held_subgroups(gang: Gang, pod_group: PodGroup, initial: InitialPods) -> Iterator[Problem]:
     """Unlike a role's minimum, its subgroups are required however low the gang's minimum is."""
-    held = {each.name: each for each in wave.held}
+    held = {each.name: each for each in initial.held}
     for policy in [each for each in pod_group.subgroups if each.role and each.role in held][:1]:
         field = str(policy.path[-1])
         text = f"{_why_held(gang, held[policy.role])}, but its {field} is always enforced"
@@ -78,15 +78,15 @@ def _held_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave) -> Iterator[Pro
         yield _hang(gang, Count(field, policy.least, policy.path), text, advice)
 
 
-def _too_few(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
-    size = wave.size
-    starts_others = any(each.starts_others for each, _ in wave.present)
-    if size is None or size >= (minimum.value or 0) or not (wave.held or starts_others):
+def _too_few(gang: Gang, pod_group: PodGroup, minimum: Count, initial: InitialPods) -> Iterator[Problem]:
+    size = initial.size
+    starts_others = any(each.starts_others for each, _ in initial.present)
+    if size is None or size >= (minimum.value or 0) or not (initial.held or starts_others):
         return
     exist = f"only {plural(size, 'pod')} {'exists' if size == 1 else 'exist'}" if size else "no pod exists"
-    cause = _why_held(gang, wave.held[0]) if wave.held else "the others are started by a running one"
+    cause = _why_held(gang, initial.held[0]) if initial.held else "the others are started by a running one"
     text = f"{plain(minimum.field)} is {minimum.value}, but {exist} before any runs: {cause}"
-    yield _hang(gang, minimum, text, _advice(gang, pod_group, minimum, size, wave))
+    yield _hang(gang, minimum, text, _advice(gang, pod_group, minimum, size, initial))
 
 
 def _why_held(gang: Gang, held: PodSet) -> str:
@@ -97,9 +97,9 @@ def _why_held(gang: Gang, held: PodSet) -> str:
     return f"the other pods{whose} wait for the first"
 
 
-def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wave) -> Advice:
-    if wave.held and (lift := wave.held[0].start.lift):
-        return lift if wave.held[0].subject is gang.subject else Advice(lift.remediation)
+def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, initial: InitialPods) -> Advice:
+    if initial.held and (lift := initial.held[0].start.lift):
+        return lift if initial.held[0].subject is gang.subject else Advice(lift.remediation)
     if not most:
         return Advice("Remove a dependency, so that some pods wait for nothing")
     if pod_group.lower:
@@ -107,28 +107,28 @@ def _advice(gang: Gang, pod_group: PodGroup, minimum: Count, most: int, wave: Wa
     # An operator's minimum need not be written anywhere.
     repair = None if gang.workload.pod_sets else fix("set", gang.paths[0] + minimum.path, most)
     rest = "or let the pods start together"
-    if any(each.starts_others for each, _ in wave.present):
+    if any(each.starts_others for each, _ in initial.present):
         rest = "and count the later pods in minResources" if gang.gang_api.has_amounts else "as the others come later"
     return Advice(f"Lower {plain(minimum.field)} to {most}, {rest}", repair)
 
 
-def _missing_roles(gang: Gang, pod_group: PodGroup, minimum: Count, wave: Wave) -> Iterator[Problem]:
+def _missing_roles(gang: Gang, pod_group: PodGroup, minimum: Count, initial: InitialPods) -> Iterator[Problem]:
     key = gang.gang_api.role_key
-    if not pod_group.roles or (minimum.value or 0) < pod_group.role_total or not _shows_members(gang, wave):
+    if not pod_group.roles or (minimum.value or 0) < pod_group.role_total or not _shows_members(gang, initial):
         return
     if key and any(each.has_hidden_metadata or each.is_unknown(_role_of(each, key)) for each in gang.members):
         return
     present: Counter[str] = Counter()
-    for pod_set, count in wave.present:
+    for pod_set, count in initial.present:
         present[_role_of(pod_set, key)] += count or 0
     short = [name for name, count in pod_group.roles.items() if present[name] < (count.value or 0)]
     if not short:
         return
     name = short[0]
     needed = pod_group.roles[name]
-    if held := [each for each in wave.held if _role_of(each, key) == name]:
-        most = min(pod_group.role_total - 1, wave.size or 0)
-        advice = _advice(gang, pod_group, minimum, most, Wave(wave.present, held))
+    if held := [each for each in initial.held if _role_of(each, key) == name]:
+        most = min(pod_group.role_total - 1, initial.size or 0)
+        advice = _advice(gang, pod_group, minimum, most, InitialPods(initial.present, held))
         yield _hang(gang, needed, f"{_why_held(gang, held[0])}, but its own minimum is enforced", advice)
     else:
         text = f"role {quote(name)} needs {plural(needed.value or 0, 'pod')}, but {key} gives it {present[name]}"
@@ -139,15 +139,17 @@ def _role_of(pod_set: PodSet, key: str) -> str:
     return string(pod_set.annotations.get(key) or pod_set.labels.get(key)) if key else pod_set.name
 
 
-def _shows_members(gang: Gang, wave: Wave) -> bool:
+def _shows_members(gang: Gang, initial: InitialPods) -> bool:
     """Where the pods are too few in all, the rest may stand in other files: member-count says so."""
-    size = wave.size
-    return bool(size) and (bool(wave.held) or (size or 0) >= gang.declaration.ask.get("pods", 0))
+    size = initial.size
+    return bool(size) and (bool(initial.held) or (size or 0) >= gang.declaration.ask.get("pods", 0))
 
 
-def _missing_subgroups(gang: Gang, pod_group: PodGroup, wave: Wave, scheduler: Scheduler) -> Iterator[Problem]:
+def _missing_subgroups(
+    gang: Gang, pod_group: PodGroup, initial: InitialPods, scheduler: Scheduler
+) -> Iterator[Problem]:
     policies = [each for each in pod_group.subgroups if not each.role]
-    formed = scheduler.count_subgroups(policies, wave) if policies and _shows_members(gang, wave) else None
+    formed = scheduler.count_subgroups(policies, initial) if policies and _shows_members(gang, initial) else None
     for index, policy in enumerate(policies):
         count = Count("minSubGroups", policy.least, (*policy.path, "minSubGroups"))
         text = f"policy {quote(policy.name)} needs {plural(policy.least or 0, 'subgroup')}"

@@ -5,7 +5,7 @@ from webhook.core.base.shapes import Json, Path, mapping, spell_path
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.lost_keys import look_alikes, lost_keys
+from webhook.core.model.ignored_keys import ignored_keys, look_alikes
 from webhook.core.rules.rule import Rule, WorkloadView
 
 
@@ -31,7 +31,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
 
 
 def _out_of_place(view: WorkloadView) -> Iterator[Problem]:
-    for lost in lost_keys(view.workload, view.scheduler.keys.spellings, view.peers):
+    for lost in ignored_keys(view.workload, view.scheduler.keys.spellings, view.peers):
         spelling = lost.spelling
         if lost.key == spelling.key and not lost.is_in_place:
             holder = "pod" if lost.pod_set else plain(view.workload.subject.kind)
@@ -86,7 +86,7 @@ def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
     if len(gang.declarers) != 1 or not (late := gang.declarers[0]).start.after:
         return
     for first in gang.members:
-        is_together = first.subject is late.subject or bool(first.subject.arrival.pair)
+        is_together = first.subject is late.subject or bool(first.subject.provenance.pair)
         if is_together and first.name in late.start.after and not first.has_hidden_metadata:
             text = (
                 f"the task groups are on the {plain(late.name)}s only; {gang.gang_api.title} reads just the first pod, "

@@ -6,7 +6,7 @@ from webhook.core.base.text import listing, plain, quote
 from webhook.core.model.admitted import is_admitted
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
-from webhook.core.model.routing import other_scheduler, scheduler_of
+from webhook.core.model.scheduler_name import other_scheduler, scheduler_of
 from webhook.core.model.workload import Workload
 from webhook.core.rules.rule import Rule, WorkloadView, every_api
 

@@ -16,8 +16,8 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.anti_affinity import (
     HOSTNAME,
     MOST_COMPARED,
-    Repulsion,
-    repulsions,
+    AntiAffinity,
+    anti_affinities,
     selects,
     selects_pods,
 )
@@ -32,7 +32,7 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     if not (own or declared or host_ports(pod_set.spec)):
         return
     # The scheduler's own pods are the placeholders, which are meant to repel each other.
-    if pod_set.subject.is_pod and pod_set.subject.arrival.application == "accepted":
+    if pod_set.subject.is_pod and pod_set.subject.provenance.application == "accepted":
         return
     # A misspelt field leaves a term that says something else than its author means.
     if any(each.path[:1] == group.path for each in gang.declaration.ignored_fields):
@@ -44,7 +44,7 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     if blocking or repelled:
         yield _blocked(pod_set, group, (blocking or repelled)[0], bool(blocking))
     elif lacking := [
-        each for each in repulsions(pod_set, _roles(gang, pod_set)) if not _is_mirrored(each, gang, group)
+        each for each in anti_affinities(pod_set, _roles(gang, pod_set)) if not _is_mirrored(each, gang, group)
     ]:
         yield _unmirrored(gang, pod_set, group, lacking)
 
@@ -66,31 +66,31 @@ def _selects_placeholders(term: Json, gang: Gang, group: Group) -> bool:
     return not is_narrowed and selects(term, labels)
 
 
-def _targets(repulsion: Repulsion, gang: Gang, group: Group) -> list[Group]:
-    groups = [gang.declaration.by_name[task_group_of(each)] for each in repulsion.targets]
+def _targets(anti_affinity: AntiAffinity, gang: Gang, group: Group) -> list[Group]:
+    groups = [gang.declaration.by_name[task_group_of(each)] for each in anti_affinity.targets]
     return [each for each in groups if each is not group or each.members != 1]
 
 
-def _terms_as_wide(repulsion: Repulsion, holder: Group) -> list[Json]:
+def _terms_as_wide(anti_affinity: AntiAffinity, holder: Group) -> list[Json]:
     """Pods that share no zone or rack share no node either."""
     terms = repelling_terms(holder.fields)[:MOST_COMPARED]
-    return [each for each in terms if repulsion.topology_key in (HOSTNAME, each.get("topologyKey"))]
+    return [each for each in terms if anti_affinity.topology_key in (HOSTNAME, each.get("topologyKey"))]
 
 
-def _repels(repulsion: Repulsion, gang: Gang, holder: Group, other: Group) -> bool:
-    return any(_selects_placeholders(term, gang, other) for term in _terms_as_wide(repulsion, holder))
+def _repels(anti_affinity: AntiAffinity, gang: Gang, holder: Group, other: Group) -> bool:
+    return any(_selects_placeholders(term, gang, other) for term in _terms_as_wide(anti_affinity, holder))
 
 
-def _is_mirrored(repulsion: Repulsion, gang: Gang, group: Group) -> bool:
-    repels = partial(_repels, repulsion, gang)
-    if not repulsion.targets:
+def _is_mirrored(anti_affinity: AntiAffinity, gang: Gang, group: Group) -> bool:
+    repels = partial(_repels, anti_affinity, gang)
+    if not anti_affinity.targets:
         # It may select a role that is not in sight, whose placeholders the group then knows by another label.
         groups = gang.declaration.groups[:MOST_COMPARED]
-        return bool(_terms_as_wide(repulsion, group)) or any(repels(other, group) for other in groups)
-    return all(repels(group, other) or repels(other, group) for other in _targets(repulsion, gang, group))
+        return bool(_terms_as_wide(anti_affinity, group)) or any(repels(other, group) for other in groups)
+    return all(repels(group, other) or repels(other, group) for other in _targets(anti_affinity, gang, group))
 
 
-def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[Repulsion]) -> Problem:
+def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[AntiAffinity]) -> Problem:
     first, path = lacking[0], (*group.path, *_TERMS)
     outcome = (
         "placeholders may share a node, and then their pods too"

@@ -3,32 +3,32 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain, quote
 from webhook.core.model.context import Context
-from webhook.core.model.gang import Gang, Rival
+from webhook.core.model.gang import FirstDeclaration, Gang
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn import keys
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    rival = gang.rival
-    if gang.relation == "rival":
+    preceded_by = gang.preceded_by
+    if gang.relation == "conflicting":
         yield _conflict(gang, "the first pod")
     # Two whole runs conflict only because they share an id.
-    if rival is None or any(rerun.later.subject is gang.subject for rerun in gang.reruns):
+    if preceded_by is None or any(rerun.later.subject is gang.subject for rerun in gang.reruns):
         return
-    ours, theirs = gang.declaration, rival.declaration
+    ours, theirs = gang.declaration, preceded_by.declaration
     if ours.templated or theirs.templated or ours.malformed or theirs.malformed:
         return
-    if set(ours.outline()) == set(theirs.outline()) or _are_parts_of_one(gang, rival):
+    if set(ours.outline()) == set(theirs.outline()) or _are_parts_of_one(gang, preceded_by):
         return
-    first = rival.declarer
+    first = preceded_by.declarer
     other = first.label if gang.is_shadowed else f"{plain(first.subject.kind)} {quote(first.subject.name)}"
     yield _conflict(gang, other)
 
 
-def _are_parts_of_one(gang: Gang, rival: Rival) -> bool:
+def _are_parts_of_one(gang: Gang, preceded_by: FirstDeclaration) -> bool:
     """A replacement's derived groups count only the pods that were still to come."""
-    marks = [each.annotation(keys.DERIVED) for each in (gang.declarers[0], rival.declarer)]
-    ours, theirs = gang.declaration.by_name, rival.declaration.by_name
+    marks = [each.annotation(keys.DERIVED) for each in (gang.declarers[0], preceded_by.declarer)]
+    ours, theirs = gang.declaration.by_name, preceded_by.declaration.by_name
     return all(keys.is_derived(each, keys.TASK_GROUPS) for each in marks) and all(
         ours[name].size == theirs[name].size for name in ours if name in theirs
     )

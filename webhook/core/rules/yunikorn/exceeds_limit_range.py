@@ -33,7 +33,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 
 def _of_placeholders(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Iterator[Problem]:
     # The API server takes a default from whichever LimitRange it meets first.
-    ranges = list(context.limit_ranges[gang.subject.home].values())
+    ranges = list(context.limit_ranges[gang.subject.namespace_key].values())
     orders = [range_defaults([first, *ranges]) for first in ranges[:_MOST_ORDERS]]
     for group in gang.declaration.groups:
         said = set()
@@ -90,7 +90,7 @@ def _ratio(item: Json, resource: str) -> int:
 def _of_pods(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Iterator[Problem]:
     """A sidecar's default limit can take a pod over a maximum that the pod, as written, keeps."""
     maxima = [(name, range_amounts(item, "max")) for name, item in items if item.get("type") == "Pod"]
-    is_doubtful = len(context.limit_ranges[gang.subject.home]) > 1 or gang.workload.operator is not None
+    is_doubtful = len(context.limit_ranges[gang.subject.namespace_key]) > 1 or gang.workload.operator is not None
     for pod_set in gang.members if maxima else ():
         if pod_set.subject is not gang.subject:
             continue

@@ -11,7 +11,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
                 f"{operator.name} overwrites these task groups, so they have no effect; "
                 "the ones it writes were checked instead"
             )
-            yield Problem(path, text, f"Remove them, or remove {operator.switch} to keep them", on_key=True)
+            yield Problem(path, text, f"Remove them, or remove {operator.opt_in} to keep them", on_key=True)
 
 
 RULE: Rule = Rule(

@@ -43,7 +43,7 @@ def _is_pinned(pod_set: PodSet) -> bool:
     """Every pod has a nodeName once it is bound. underivable-gang has the word on an automatic gang."""
     subject = pod_set.subject
     is_saved = subject.written.get("status") or dig(subject.written, "metadata", "uid")
-    is_live = is_saved or subject.arrival.application != "unknown"
+    is_live = is_saved or subject.provenance.application != "unknown"
     return bool(pod_set.spec["nodeName"]) and not (subject.is_pod and is_live) and keys.GANG not in pod_set.annotations
 
 

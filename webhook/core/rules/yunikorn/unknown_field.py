@@ -8,7 +8,7 @@ from webhook.core.base.problem import Fix, Problem, fix
 from webhook.core.base.shapes import Path, mapping, sequence, spell_path
 from webhook.core.base.text import plain
 from webhook.core.model.declaration import Declaration, Group, IgnoredField
-from webhook.core.schedulers.yunikorn.field_locations import homes_of
+from webhook.core.schedulers.yunikorn.field_locations import intended_locations
 from webhook.core.schedulers.yunikorn.goschema import json_type
 
 # JSON has no comments, so people write these on purpose.
@@ -31,25 +31,28 @@ def check_fields(declaration: Declaration) -> Iterator[Problem]:
 
 def _advice(group: Group, field: IgnoredField, title: str) -> tuple[str, Fix | None]:
     """No fix removes the field: its author meant something by it."""
-    homes, source = homes_of(field), field.path[1:]
-    if not homes:
+    locations, source = intended_locations(field), field.path[1:]
+    if not locations:
         return f"Remove it, or move its value to a field that {title} reads", None
-    home, name = homes[0], plain(homes[0].path[-1])
-    if len(homes) > 1 or home.in_list:
+    location, name = locations[0], plain(locations[0].path[-1])
+    if len(locations) > 1 or location.in_list:
         holders = dict.fromkeys(
-            f"an entry of {spell_path(each.path)}" if each.in_list else spell_path(each.path[:-1]) for each in homes
+            f"an entry of {spell_path(each.path)}" if each.in_list else spell_path(each.path[:-1]) for each in locations
         )
         return f"Move it into {' or '.join(holders) if len(holders) <= 3 else 'the field that it belongs to'}", None
-    is_beside = home.path[:-1] == source[:-1]
-    if _is_set(group, home.path):
-        return f"Remove it, or merge it into {name if is_beside else plain(spell_path(home.path))}, which is set", None
+    is_beside = location.path[:-1] == source[:-1]
+    if _is_set(group, location.path):
+        return (
+            f"Remove it, or merge it into {name if is_beside else plain(spell_path(location.path))}, which is set",
+            None,
+        )
     remediation = f"Write {name}"
     if not is_beside:
-        remediation = f"Move it into {spell_path(home.path[:-1]) or 'the group itself'}"
-        remediation += f", as {name}" if home.path[-1] != source[-1] else ""
-    if not home.takes(field.value):
-        return f"{remediation}, with {_VALUES[json_type(home.kind)]}", None
-    return remediation, fix("move", group.path, (source, home.path))
+        remediation = f"Move it into {spell_path(location.path[:-1]) or 'the group itself'}"
+        remediation += f", as {name}" if location.path[-1] != source[-1] else ""
+    if not location.takes(field.value):
+        return f"{remediation}, with {_VALUES[json_type(location.kind)]}", None
+    return remediation, fix("move", group.path, (source, location.path))
 
 
 def _is_set(group: Group, path: Path) -> bool:

@@ -8,10 +8,12 @@ from webhook.core.rules.rule import Rule
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    detours = [assignment.detour for assignment in gang.assignments or () if assignment.detour and assignment.queue]
-    if not detours or gang.new_reservation is None:
+    fallbacks = [
+        assignment.fallback for assignment in gang.assignments or () if assignment.fallback and assignment.queue
+    ]
+    if not fallbacks or gang.new_reservation is None:
         return
-    (reason, meant), path = detours[0], gang.queue_path
+    (reason, meant), path = fallbacks[0], gang.queue_path
     queues = dict.fromkeys(plain(assignment.queue) for assignment in gang.assignments or () if assignment.queue)
     text = f"{reason}; {gang.gang_api.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
     # An operator takes the queue from fields of its own.

@@ -49,7 +49,7 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
 
 
 def _can_wait(gang: Gang) -> bool:
-    return gang.subject.arrival.is_update or group_and_kind(gang.subject.written) not in _NEED_OPEN_QUEUE
+    return gang.subject.provenance.is_update or group_and_kind(gang.subject.written) not in _NEED_OPEN_QUEUE
 
 
 def _may_be_moved(subject: Subject, context: Context) -> bool:
@@ -65,11 +65,11 @@ def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
     if not versions:
         return _Queue(name, context.volcano_queues[name]) if name in context.volcano_queues else None
     # Every cluster has these two, so their names tie no gang to a file in some other folder.
-    written = nearest(versions, subject.arrival, must_be_above=name in ("default", "root"))
+    written = nearest(versions, subject.provenance, must_be_above=name in ("default", "root"))
     if written is None:
         return None
-    is_apart = written.has_own_workloads and not written.is_above(parts_of(subject.arrival.folder))
-    where = "" if written.scope == subject.arrival.scope else f" in {printable(written.file)}"
+    is_apart = written.has_own_workloads and not written.is_above(parts_of(subject.provenance.folder))
+    where = "" if written.scope == subject.provenance.scope else f" in {printable(written.file)}"
     return _Queue(name, written.facts, where, "the Queues that it is deployed with" if is_apart else "")
 
 

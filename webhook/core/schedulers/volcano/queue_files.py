@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json
-from webhook.core.base.subject import Arrival, parts_of
+from webhook.core.base.subject import Provenance, parts_of
 
 
 class WrittenQueue(NamedTuple):
@@ -35,17 +35,19 @@ def arranged(versions: Iterable[WrittenQueue]) -> list[WrittenQueue]:
     return ordered
 
 
-def nearest(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> WrittenQueue | None:
+def nearest(versions: Sequence[WrittenQueue], provenance: Provenance, must_be_above: bool) -> WrittenQueue | None:
     """In the same file, else the same folder, else the nearest one. None where those equally near disagree."""
-    for start, end in _ever_farther(versions, arrival, must_be_above):
+    for start, end in _ever_farther(versions, provenance, must_be_above):
         if start < end:
             return versions[start] if versions[start].agrees_until >= end else None
     return None
 
 
-def _ever_farther(versions: Sequence[WrittenQueue], arrival: Arrival, must_be_above: bool) -> Iterator[tuple[int, int]]:
-    folder = parts_of(arrival.folder)
-    own = (folder, arrival.scope)
+def _ever_farther(
+    versions: Sequence[WrittenQueue], provenance: Provenance, must_be_above: bool
+) -> Iterator[tuple[int, int]]:
+    folder = parts_of(provenance.folder)
+    own = (folder, provenance.scope)
     yield bisect_left(versions, own, key=_place), bisect_right(versions, own, key=_place)
     for depth in reversed(range(len(folder) + 1)):
         above = folder[:depth]

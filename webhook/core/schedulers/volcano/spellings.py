@@ -1,6 +1,6 @@
 """The keys that tie a plain workload to Volcano, and what is written in their place."""
 
-from webhook.core.model.spelling import Spelling
+from webhook.core.model.key_spelling import Spelling
 from webhook.core.schedulers.volcano import keys
 
 _PREFIX = "(scheduling[.]k8s|[a-z.]*volcano)[.](io|sh)/"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from webhook.core.base.shapes import mapping, string
 from webhook.core.k8s.placement import expressions, satisfies
-from webhook.core.model.minimums import Subgroups
+from webhook.core.model.declaration import SubgroupPolicy
 from webhook.core.model.podset import PodSet
-from webhook.core.model.start_order import Wave
+from webhook.core.model.start_order import InitialPods
 
 # Controllers and operators add these to pods, so no template shows them.
 _ADDED_LATER = re.compile(
@@ -17,14 +17,14 @@ _ADDED_LATER = re.compile(
 )
 
 
-def whole_subgroups(policies: Sequence[Subgroups], wave: Wave) -> list[int] | None:
+def whole_subgroups(policies: Sequence[SubgroupPolicy], initial: InitialPods) -> list[int] | None:
     """For each policy. None where the pods' labels or numbers are not all known."""
     read = {key for policy in policies for key in _keys_read(policy)}
     selected = [value for policy in policies for value in mapping(policy.selector.get("matchLabels")).values()]
-    if wave.size is None or any(map(_ADDED_LATER.match, read)):
+    if initial.size is None or any(map(_ADDED_LATER.match, read)):
         return None
     sizes: list[Counter[tuple[str, ...]]] = [Counter() for _ in policies]
-    for pod_set, count in wave.present:
+    for pod_set, count in initial.present:
         if pod_set.has_hidden_metadata or any(map(pod_set.is_unknown, [*selected, *map(pod_set.labels.get, read)])):
             return None
         # A pod belongs to the first policy that matches it.
@@ -38,12 +38,12 @@ def whole_subgroups(policies: Sequence[Subgroups], wave: Wave) -> list[int] | No
     ]
 
 
-def _keys_read(policy: Subgroups) -> list[str]:
+def _keys_read(policy: SubgroupPolicy) -> list[str]:
     selector = policy.selector
     return [*policy.keys, *mapping(selector.get("matchLabels")), *(key for key, _, _ in expressions(selector))]
 
 
-def _values(policy: Subgroups, pod_set: PodSet) -> tuple[str, ...]:
+def _values(policy: SubgroupPolicy, pod_set: PodSet) -> tuple[str, ...]:
     """Empty where the policy does not match the pods."""
     labels = {key: string(value) for key, value in pod_set.labels.items()}
     values = tuple(labels.get(key, "") for key in policy.keys)

@@ -37,7 +37,7 @@ _ADDED_LABELS = (
 _NAMING_LABELS = ("job-name", "jobset-name", "replica-type", "spark-role", "ray.io/group")
 
 
-class Repulsion(NamedTuple):
+class AntiAffinity(NamedTuple):
     """One reason for which a role's pods stay away from other pods."""
 
     cause: str  # as messages name it
@@ -79,7 +79,7 @@ def _may_be_given(key: str, operator: str, values: frozenset[str], pod_set: PodS
     return not values.isdisjoint((pod_set.subject.name, pod_set.name, pod_set.name.lower()))
 
 
-def repulsions(pod_set: PodSet, roles: Sequence[PodSet]) -> Iterator[Repulsion]:
+def anti_affinities(pod_set: PodSet, roles: Sequence[PodSet]) -> Iterator[AntiAffinity]:
     """`roles` are all the pod sets of the gang, this one included."""
     terms, ports = repelling_terms(pod_set.spec)[:MOST_COMPARED], host_ports(pod_set.spec)
     if not terms and not ports:
@@ -92,14 +92,14 @@ def repulsions(pod_set: PodSet, roles: Sequence[PodSet]) -> Iterator[Repulsion]:
             continue
         cause = f"a required pod anti-affinity over {quote(topology)}"
         if targets := [each for each in roles if selects_pods(term, each)]:
-            yield Repulsion(cause, topology, targets, *mirror_of(term))
+            yield AntiAffinity(cause, topology, targets, *mirror_of(term))
         elif not term.get("matchLabelKeys"):
-            yield Repulsion(cause, topology, (), {}, term)
+            yield AntiAffinity(cause, topology, (), {}, term)
     # One port stands for all that two roles share.
     shared = [(min(common), each) for each in roles if (common := ports & host_ports(each.spec))]
     for port in sorted({port for port, _ in shared}):
         targets = [each for lowest, each in shared if lowest == port]
-        yield Repulsion(f"the hostPort {port[0]}", HOSTNAME, targets, *_by_label(f"host-port-{port[0]}", HOSTNAME))
+        yield AntiAffinity(f"the hostPort {port[0]}", HOSTNAME, targets, *_by_label(f"host-port-{port[0]}", HOSTNAME))
 
 
 def mirror_of(term: Json) -> tuple[Json, Json]:
@@ -122,10 +122,10 @@ def mirror(pod_set: PodSet, roles: Sequence[PodSet] = ()) -> Json:
     roles = roles if 0 < len(roles) <= MOST_COMPARED else [pod_set]
     labels: Json = {}
     for role in roles:
-        for repulsion in repulsions(role, roles):
-            if any(target.path == pod_set.path for target in repulsion.targets):
-                labels |= repulsion.label
-    terms = [repulsion.term for repulsion in repulsions(pod_set, roles)]
+        for anti_affinity in anti_affinities(role, roles):
+            if any(target.path == pod_set.path for target in anti_affinity.targets):
+                labels |= anti_affinity.label
+    terms = [anti_affinity.term for anti_affinity in anti_affinities(pod_set, roles)]
     affinity = {
         "nodeAffinity": mapping(dig(pod_set.spec, "affinity", "nodeAffinity")),
         "podAntiAffinity": {REQUIRED: terms} if terms else {},

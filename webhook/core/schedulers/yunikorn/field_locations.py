@@ -15,7 +15,7 @@ _RESOURCES = ("cpu", "memory", "ephemeral-storage", "gpu")
 _STRING_MAPS = ("nodeSelector", "labels", "annotations")
 
 
-class Home(NamedTuple):
+class FieldLocation(NamedTuple):
     path: Path  # from the group
     kind: Any  # as in goschema
     in_list: bool = False  # the path ends at a list, and the field belongs in one of its entries
@@ -26,28 +26,28 @@ class Home(NamedTuple):
         return goschema.json_type(self.kind) is type(value)
 
 
-def homes_of(field: IgnoredField) -> list[Home]:
+def intended_locations(field: IgnoredField) -> list[FieldLocation]:
     """The likeliest places. With more than one, only the author can choose."""
     holder, key = field.path[1:-1], str(field.path[-1])
     levels = list(_levels(holder))
     if levels[-1][0] == () and type(field.value) is str:
         if _is_resource(key) and not read_amount(key, field.value, (), final=False).error:
-            return [Home(("minResource", key), goschema.STRING)]
+            return [FieldLocation(("minResource", key), goschema.STRING)]
         if "/" in key:
-            return [Home((name, key), goschema.STRING) for name in _STRING_MAPS]
+            return [FieldLocation((name, key), goschema.STRING) for name in _STRING_MAPS]
     nearby = [
-        [(name, home._replace(path=path + home.path)) for name, home in _fields_under(struct)]
+        [(name, location._replace(path=path + location.path)) for name, location in _fields_under(struct)]
         for path, struct in levels
     ]
-    known = [(name, home) for level in nearby for name, home in level]
+    known = [(name, location) for level in nearby for name, location in level]
     exact = next((name for name, _ in known if fold(name) == fold(key)), None)
-    meant = exact or closest(key, dict.fromkeys(name for name, home in known if not home.in_list), 0.75)
+    meant = exact or closest(key, dict.fromkeys(name for name, location in known if not location.in_list), 0.75)
     if meant and {meant[:3], fold(key)[:3]} == {"min", "max"}:
         return []  # near in spelling, and the opposite in meaning
     for level in nearby:
-        if homes := [home for name, home in level if name == meant]:
-            beside = [home for home in homes if home.path[:-1] == holder and not home.in_list]
-            return beside or [home for home in homes if home.takes(field.value)] or homes
+        if locations := [location for name, location in level if name == meant]:
+            beside = [location for location in locations if location.path[:-1] == holder and not location.in_list]
+            return beside or [location for location in locations if location.takes(field.value)] or locations
     return []
 
 
@@ -67,13 +67,18 @@ def _levels(holder: Path) -> Iterator[tuple[Path, goschema.Struct]]:
 
 
 @cache
-def _fields_under(struct: goschema.Struct) -> list[tuple[str, Home]]:
+def _fields_under(struct: goschema.Struct) -> list[tuple[str, FieldLocation]]:
     found = []
     for name in struct.names:
         kind = struct.fields[name][1]
-        found.append((name, Home((name,), kind)))
+        found.append((name, FieldLocation((name,), kind)))
         if type(kind) is goschema.Struct:
-            found += [(inner, home._replace(path=(name, *home.path))) for inner, home in _fields_under(kind)]
+            found += [
+                (inner, location._replace(path=(name, *location.path))) for inner, location in _fields_under(kind)
+            ]
         elif type(kind) is list and type(kind[0]) is goschema.Struct:
-            found += [(inner, Home((name,), home.kind, in_list=True)) for inner, home in _fields_under(kind[0])]
+            found += [
+                (inner, FieldLocation((name,), location.kind, in_list=True))
+                for inner, location in _fields_under(kind[0])
+            ]
     return found

@@ -7,7 +7,7 @@ from webhook.core.base.subject import Subject
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.model.admitted import is_admitted
 from webhook.core.model.declaration import Declaration
-from webhook.core.model.gang import Demand, Gang, Rival
+from webhook.core.model.gang import Demand, FirstDeclaration, Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys, taskgroups
@@ -38,13 +38,13 @@ def gather(workloads: list[Workload], one_per_application: bool) -> list[Gang]:
 
 def _application_of(pod_set: PodSet) -> Hashable:
     subject, app_id = pod_set.subject, app_id_of(pod_set)
-    if subject.arrival.pair:
-        return subject.arrival.pair
+    if subject.provenance.pair:
+        return subject.provenance.pair
     # Live pods with no id do share one application. In a file, that would only repeat missing-app-id.
     is_shared = bool(app_id) or (subject.final and subject.is_pod)
     if is_shared and not is_per_pod(app_id) and not pod_set.is_unknown(app_id):
         # The same id in another namespace is the same application, but never the same gang: with_reruns reports it.
-        return subject.arrival.scope, subject.namespace, app_id
+        return subject.provenance.scope, subject.namespace, app_id
     return subject, app_id, pod_set.has_own_app_id, pod_set.stage
 
 
@@ -106,9 +106,9 @@ def _gangs(drafts: list[_Draft]) -> list[Gang]:
             app_id=app_id_of(draft.declarers[0]),
             named_queue=queue_of(draft.declarers[0]),
             queue_path=queue_path(draft.declarers[0]),
-            rival=None
+            preceded_by=None
             if draft.identity == drafts[0].identity
-            else Rival(drafts[0].declaration, drafts[0].declarers[0]),
+            else FirstDeclaration(drafts[0].declaration, drafts[0].declarers[0]),
         )
         for draft in drafts
     ]

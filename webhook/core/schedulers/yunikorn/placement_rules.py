@@ -4,7 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from webhook.core.base.text import closest, plain, quote
-from webhook.core.model.queue_assignment import Detour
+from webhook.core.model.queue_assignment import QueueFallback
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
 from webhook.core.schedulers.yunikorn.queues import Filter, PlacementRule, Queue, QueueConfig
@@ -59,7 +59,7 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
     return [*results, Rejected(passed_over or f"{lead}no placement rule finds a queue")]
 
 
-def detour(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> Detour | None:
+def fallback(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> QueueFallback | None:
     """Set where the named queue is missing or unusable, and the application would be placed in another."""
     if not any(rule.name == "provided" for rule in config.rules):
         return None  # no name would be read
@@ -74,9 +74,11 @@ def detour(config: QueueConfig, submission: Submission, results: list[str | Reje
     if not set(paths).isdisjoint(placed):
         return None
     if (path := next((each for each in paths if each in config.queues), None)) is None:
-        return Detour(f"queue {quote(submission.queue)} does not exist", _meant(paths[0], config, submission, placed))
+        return QueueFallback(
+            f"queue {quote(submission.queue)} does not exist", _meant(paths[0], config, submission, placed)
+        )
     usable, why = _usable(path, config, submission.user)
-    return Detour(why) if usable is False else None
+    return QueueFallback(why) if usable is False else None
 
 
 def meant_instead(config: QueueConfig, submission: Submission) -> str | None:
@@ -105,7 +107,7 @@ def _usable(path: str, config: QueueConfig, user: User | None) -> tuple[bool | N
     queue = nearest_configured(path, config)
     if queue.path == path and not queue.is_leaf:
         return False, f"{plain(path)} is a parent queue"
-    answers = [acl_allows(acl, user) for each in queue.lineage() for acl in each.acls]
+    answers = [acl_allows(acl, user) for each in queue.with_ancestors() for acl in each.acls]
     if True in answers or None in answers:
         return True if True in answers else None, ""
     return False, f"no ACL lets {quote(user.name) if user else 'anyone'} submit to {plain(path)}"

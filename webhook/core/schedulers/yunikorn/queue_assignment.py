@@ -16,7 +16,7 @@ from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import (
     Rejected,
     Submission,
-    detour,
+    fallback,
     meant_instead,
     nearest_configured,
     place,
@@ -54,7 +54,7 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
         found = _assignments(config, *known, annotations)
         config.assignments.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
     if context.queue_folders:
-        folder = parts_of(gang.subject.arrival.folder)
+        folder = parts_of(gang.subject.provenance.folder)
         if not any(folder[: len(each)] == each for each in context.queue_folders):
             return [_doubted(each, gang) for each in found]
     return [_with_users_limits_doubted(each) for each in found] if context.queues_are_refused else found
@@ -88,12 +88,12 @@ def _assignments(
         queue, read_user(user_info), {"namespace": namespace, "namespace.parentqueue": parent_queue}
     )
     results = place(config, submission) or []
-    missed = detour(config, submission, results)
+    missed = fallback(config, submission, results)
     meant = meant_instead(config, submission) if all(isinstance(each, Rejected) for each in results) else None
     return [
         QueueAssignment(None, Rejection(result.reason, f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
         if isinstance(result, Rejected)
-        else _assignment(result, config, annotations, submission.user)._replace(detour=missed)
+        else _assignment(result, config, annotations, submission.user)._replace(fallback=missed)
         for result in results
     ]
 
@@ -101,7 +101,8 @@ def _assignments(
 def _assignment(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> QueueAssignment:
     queue = nearest_configured(path, config)
     limits = [
-        Limit(f"queue {each.path}", each.maxima or {}, applications=each.applications) for each in queue.lineage()
+        Limit(f"queue {each.path}", each.maxima or {}, applications=each.applications)
+        for each in queue.with_ancestors()
     ]
     sort_policy = queue.sort_policy
     if queue.path != path:
@@ -155,7 +156,7 @@ def _annotated(text: str) -> Resources | None:
 def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
     """The limits that surely apply to this user."""
     limits = []
-    for queue in leaf.lineage():
+    for queue in leaf.with_ancestors():
         named = [each for each in queue.user_limits if user and user.name in each.users]
         names_anyone = any(name != "*" for each in queue.user_limits for name in each.users)
         wildcard = [each for each in queue.user_limits if "*" in each.users and (user or not names_anyone)]
@@ -165,7 +166,7 @@ def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
             for each in (named or wildcard)[:1]
         ]
     group = _tracked_group(leaf, user) if user else None
-    for queue in leaf.lineage():
+    for queue in leaf.with_ancestors():
         limits += [
             Limit(f"the limit for group {quote(group)} in {queue.path}", each.maxima, applications=each.applications)
             for each in queue.user_limits
@@ -176,7 +177,7 @@ def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
 
 def _tracked_group(leaf: Queue, user: User) -> str | None:
     """YuniKorn charges an application to one group: the first with a limit, from the leaf upwards."""
-    for queue in leaf.lineage():
+    for queue in leaf.with_ancestors():
         configured = [group for limit in queue.user_limits for group in limit.groups]
         group = next((each for each in configured if each in user.groups), "*" if "*" in configured else None)
         if group and user.groups:

@@ -44,8 +44,8 @@ class Queue(NamedTuple):
     template: ChildTemplate  # for the leaves that are created below it
     user_limits: list[UserLimit]
 
-    def lineage(self) -> list["Queue"]:
-        return [self, *(self.parent.lineage() if self.parent else ())]
+    def with_ancestors(self) -> list["Queue"]:
+        return [self, *(self.parent.with_ancestors() if self.parent else ())]
 
 
 class PlacementRule(NamedTuple):

@@ -39,7 +39,7 @@ def filled_by(gang: Gang, pod_sets: list[PodSet]) -> frozenset[str]:
 
 
 def _are_versions_of_one(ours: Subject, theirs: Subject) -> bool:
-    if ours.arrival.folder == theirs.arrival.folder:
+    if ours.provenance.folder == theirs.provenance.folder:
         return (ours.kind, ours.namespace, ours.name) == (theirs.kind, theirs.namespace, theirs.name)
     # An overlay may give it another namespace, and put its environment in the name.
     return (ours.kind, _stem(ours.name)) == (theirs.kind, _stem(theirs.name))
@@ -51,7 +51,7 @@ def _stem(name: str) -> list[str]:
 
 def id_scopes(pod_set: PodSet) -> list[Hashable]:
     """An id is global. But an object with no namespace may be a base or a sample, and meets only its own folder."""
-    in_folder = (pod_set.subject.arrival.folder, app_id_of(pod_set))
+    in_folder = (pod_set.subject.provenance.folder, app_id_of(pod_set))
     return (
         [in_folder, (None, app_id_of(pod_set))] if pod_set.subject.namespace and has_fixed_id(pod_set) else [in_folder]
     )

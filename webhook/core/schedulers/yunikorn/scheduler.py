@@ -10,7 +10,7 @@ from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.gangs import gather, is_member
-from webhook.core.schedulers.yunikorn.live import relation
+from webhook.core.schedulers.yunikorn.live_relation import relation
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
 
 _NEAR_MISS = (

@@ -31,7 +31,7 @@ class Headcount(NamedTuple):
     is_running: bool = False  # some pod is, which none can be while its gang is being reserved
 
 
-class Lineage(NamedTuple):
+class OwnerTracing(NamedTuple):
     # From a pod's metadata. A kind whose pods lead to an object that it makes, as a CronJob's do, has none.
     trace: Callable[[Json], Ownership | None] | None = None
     is_indirect: bool = False  # a Job or a StatefulSet may stand between, and must not be taken for the owner

@@ -13,7 +13,7 @@ import msgspec
 
 from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
-from webhook.core.model.live import Application, Live, Watch
+from webhook.core.model.live_applications import Application, Live, Watch
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS, live_until, pod_order
 
 _FOREIGN = Application(is_foreign=True)
@@ -64,7 +64,7 @@ class _Departure(msgspec.Struct, gc=False):
     entry: _Entry | None
 
 
-class Applications:
+class LiveApplications:
     """Reading takes no lock, since a forked review reads too."""
 
     def __init__(self, watch: Watch = "off", clock: Callable[[], float] = time.monotonic) -> None:

@@ -3,7 +3,7 @@
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.live import Application, Relation
+from webhook.core.model.live_applications import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import (
@@ -39,7 +39,7 @@ def relation(gang: Gang, context: Context) -> Relation | None:
         return None
     is_shared = application_id(pod_set, context) == shared_id(subject.namespace or "")
     # Each of these was judged elsewhere, or has its mistake named by another rule.
-    if subject.arrival.application == "accepted" or is_shared or gang.is_shadowed or gang.reserved is None:
+    if subject.provenance.application == "accepted" or is_shared or gang.is_shadowed or gang.reserved is None:
         return "member"
     if application.is_foreign:
         return "foreign"
@@ -50,7 +50,7 @@ def relation(gang: Gang, context: Context) -> Relation | None:
     if subject.joins_owner:
         return "member"
     if not application.is_ending and _declares_other_roles(gang, application):
-        return "rival"
+        return "conflicting"
     if application.is_ending or _declares_otherwise(gang, application):
         return "rerun"
     return "rerun" if is_rerun(filled_by(gang, gang.members), application.started_groups) else "member"
@@ -70,7 +70,7 @@ def _of_pod(gang: Gang, application: Application) -> Relation:
             return "enlarged" if _asks_for_more(gang, application) else "member"
         if application.is_ending:
             return "rerun"
-    return "rival" if _declares_otherwise(gang, application) else "member"
+    return "conflicting" if _declares_otherwise(gang, application) else "member"
 
 
 def _first_declaration(application: Application) -> Declaration | None:

@@ -8,7 +8,7 @@ from webhook.core.model.admitted import admitted_limit, placeholder_limit, place
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration, Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.namespace_limits import MUST_BE_STATED, Quota, resource_quotas
+from webhook.core.model.namespace_limits import MUST_BE_STATED, QuotaLimit, resource_quotas
 from webhook.core.model.podset import PodSet
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.model.quota_scopes import Traits, placeholder_traits
@@ -16,18 +16,18 @@ from webhook.core.model.quota_scopes import Traits, placeholder_traits
 _ONE_POD = {"pods": 1}
 
 
-class Share(NamedTuple):
-    """The part of a load that goes with one group's size."""
+class GroupCharge(NamedTuple):
+    """The part of a charge that goes with one group's size."""
 
     per_member: Resources
     per_pod: Resources = {}  # noqa: RUF012 (never mutated)
     pods: int = 0  # the real pods, where they count apart from the members
 
 
-class Load(NamedTuple):
+class Charge(NamedTuple):
     limit: Limit
     amounts: Resources
-    shares: Mapping[str, Share]  # by group name
+    shares: Mapping[str, GroupCharge]  # by group name
     # Set for a ResourceQuota: what must fit before any member runs.
     at_outset: Resources | None = None
     only: str = ""  # "placeholders" or "pods", where a quota's scopes leave the others out
@@ -37,27 +37,29 @@ class Load(NamedTuple):
         return bool(self.limit.overrun(self.amounts))
 
 
-def load_of_ask(declaration: Declaration, limit: Limit) -> Load:
-    return Load(limit, declaration.ask, {group.name: Share(group.size | _ONE_POD) for group in declaration.groups})
+def charge_of_ask(declaration: Declaration, limit: Limit) -> Charge:
+    return Charge(
+        limit, declaration.ask, {group.name: GroupCharge(group.size | _ONE_POD) for group in declaration.groups}
+    )
 
 
-def loads_of(gang: Gang, context: Context) -> list[Load]:
+def charges_of(gang: Gang, context: Context) -> list[Charge]:
     """On its queue's limits, and then on its namespace's. The gang must have an ask."""
     assignment = gang.assignment
-    loads = [_on_queue(gang, limit, context) for limit in (assignment.limits if assignment else ())]
+    charges = [_on_queue(gang, limit, context) for limit in (assignment.limits if assignment else ())]
     for quota in resource_quotas(gang, context):
         meter = _Meter(quota, context)
-        load = _with_placeholders(gang, meter) if gang.gang_api.has_placeholders else _of_pods(gang, meter)
-        if not quota.scopes or any(load.amounts.values()):
-            loads.append(load)
-    return loads
+        charge = _with_placeholders(gang, meter) if gang.gang_api.has_placeholders else _of_pods(gang, meter)
+        if not quota.scopes or any(charge.amounts.values()):
+            charges.append(charge)
+    return charges
 
 
-def loads_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list[Load]:
+def charges_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list[Charge]:
     """A new gang's minimum, beside the pods of the old one. Those are its replicas, or at least its minimum."""
     assignment = gang.assignment
-    on_queue = [Quota(limit, False, ()) for limit in (assignment.limits if assignment else ()) if not limit.doubt]
-    loads = []
+    on_queue = [QuotaLimit(limit, False, ()) for limit in (assignment.limits if assignment else ()) if not limit.doubt]
+    charges = []
     for quota in on_queue + resource_quotas(gang, context):
         meter = _Meter(quota, context)
         minimum = meter.least(gang.ask or {}) if meter.counts_all(gang) else {}
@@ -66,26 +68,26 @@ def loads_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> list
             add(amounts, meter.pod(member), _count(member))
         raise_to(amounts, minimum)
         add(amounts, minimum)
-        loads.append(Load(quota.limit, amounts, {}))
-    return loads
+        charges.append(Charge(quota.limit, amounts, {}))
+    return charges
 
 
-def _on_queue(gang: Gang, limit: Limit, context: Context) -> Load:
+def _on_queue(gang: Gang, limit: Limit, context: Context) -> Charge:
     if not (gang.gang_api.has_placeholders and context.limit_ranges):
-        return load_of_ask(gang.declaration, limit)
+        return charge_of_ask(gang.declaration, limit)
     # The ask is what the declaration says, but the placeholders are placed with their defaults.
     amounts: Resources = {}
     shares = {}
     for group in gang.declaration.groups:
-        shares[group.name] = Share(placeholder_request(group, gang.subject, context) | _ONE_POD)
+        shares[group.name] = GroupCharge(placeholder_request(group, gang.subject, context) | _ONE_POD)
         add(amounts, shares[group.name].per_member, group.members or 0)
-    return Load(limit, amounts, shares)
+    return Charge(limit, amounts, shares)
 
 
 class _Meter(NamedTuple):
     """Sizes as one quota counts them. A pod outside its scopes has none."""
 
-    quota: Quota
+    quota: QuotaLimit
     context: Context
 
     def placeholder(self, group: Group, gang: Gang) -> Resources:
@@ -127,7 +129,7 @@ def _count(pod_set: PodSet) -> int:
     return 1 if count is None else max(count, 0)
 
 
-def _with_placeholders(gang: Gang, meter: _Meter) -> Load:
+def _with_placeholders(gang: Gang, meter: _Meter) -> Charge:
     """Real pods wait beside the placeholders, and each is counted from its creation."""
     amounts: Resources = {}
     at_outset: Resources = {}
@@ -160,16 +162,16 @@ def _with_placeholders(gang: Gang, meter: _Meter) -> Load:
             if pod_sets and not any(each.start.waits for each in pod_sets):
                 add(at_outset, largest, members - pods)
             pods = members
-        shares[group.name] = Share(placeholder) if is_gradual else Share(placeholder, largest, pods)
-    load = Load(meter.quota.limit, amounts, shares, at_outset)
-    return _in_scope(load, gang) if meter.quota.scopes else load
+        shares[group.name] = GroupCharge(placeholder) if is_gradual else GroupCharge(placeholder, largest, pods)
+    charge = Charge(meter.quota.limit, amounts, shares, at_outset)
+    return _in_scope(charge, gang) if meter.quota.scopes else charge
 
 
-def _in_scope(load: Load, gang: Gang) -> Load:
-    placeholders = sum(group.members or 0 for group in gang.declaration.groups if load.shares[group.name].per_member)
+def _in_scope(charge: Charge, gang: Gang) -> Charge:
+    placeholders = sum(group.members or 0 for group in gang.declaration.groups if charge.shares[group.name].per_member)
     if not placeholders:
-        return load._replace(at_outset={}, only="pods")
-    return load._replace(only="placeholders") if placeholders == load.amounts.get("pods") else load
+        return charge._replace(at_outset={}, only="pods")
+    return charge._replace(only="placeholders") if placeholders == charge.amounts.get("pods") else charge
 
 
 def _beside_placeholders(pod_set: PodSet, members: int) -> int:
@@ -181,7 +183,7 @@ def _beside_placeholders(pod_set: PodSet, members: int) -> int:
     return 0 if pod_set.start.after_finished else count
 
 
-def _of_pods(gang: Gang, meter: _Meter) -> Load:
+def _of_pods(gang: Gang, meter: _Meter) -> Charge:
     """The pods that the gang cannot do without."""
     ask, groups = gang.ask or {}, gang.declaration.groups
     sizes = [(meter.pod(each), _count(each)) for each in gang.members]
@@ -191,13 +193,13 @@ def _of_pods(gang: Gang, meter: _Meter) -> Load:
         amounts = {}
         for member, (size, count) in zip(gang.members, sizes, strict=True):
             add(amounts, size, count)
-            shares[member.name] = Share({}, size, count)
+            shares[member.name] = GroupCharge({}, size, count)
     elif len(groups) == len(sizes) == 1 and not gang.gang_api.is_object:
-        shares[groups[0].name] = Share(sizes[0][0])
+        shares[groups[0].name] = GroupCharge(sizes[0][0])
         raise_to(amounts, {name: amount * ask["pods"] for name, amount in sizes[0][0].items()})
     else:
         raise_to(amounts, {name: _least_total(sizes, name, ask["pods"]) for name in meter.quota.limit.maxima})
-    return Load(meter.quota.limit, amounts, shares, amounts)
+    return Charge(meter.quota.limit, amounts, shares, amounts)
 
 
 def _least_total(sizes: Sequence[tuple[Resources, int]], resource: str, wanted: int) -> int:

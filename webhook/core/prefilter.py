@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from webhook.core.k8s.resources import DEVICE_PREFIX
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model.key_spelling import matches
 from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.kind import Kind
 from webhook.core.model.scheduler import Scheduler
-from webhook.core.model.spelling import matches
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
 # The only fields of a pod that can change a verdict, beside its owners and the keys that `is_read`.
@@ -76,11 +76,11 @@ def _shortest(words: Iterable[str]) -> tuple[str, ...]:
     return tuple(word for word in lowered if not any(other in word for other in lowered if other != word))
 
 
-_SWITCHES = [switch for kind in KINDS.values() if not kind.is_gang for switch in kind.switches]
+_OPT_IN_FIELDS = [opt_in for kind in KINDS.values() if not kind.is_gang for opt_in in kind.opt_in_fields]
 # Fields that opt in to a gang, each with the value that does so, if not any.
 _OPT_INS = [
     *(_tells_itself(kind) for kind in KINDS.values() if kind.is_gang),
-    *((switch.key, switch.value) for switch in _SWITCHES if not switch.is_hint),
+    *((opt_in.key, opt_in.value) for opt_in in _OPT_IN_FIELDS if not opt_in.is_hint),
 ]
 _JOINING_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.joining_words)
 _GANG_WORDS = _shortest(
@@ -89,7 +89,7 @@ _GANG_WORDS = _shortest(
         OWN_PREFIX.rstrip("/"),
         *_TELLING,
         *(value or field for field, value in _OPT_INS),
-        *(switch.value or switch.key for switch in _SWITCHES if switch.is_hint),
+        *(opt_in.value or opt_in.key for opt_in in _OPT_IN_FIELDS if opt_in.is_hint),
         *_JOINING_WORDS,
     ]
 )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from webhook.core.base.shapes import Json, Path, mapping, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model.gang import Gang
+from webhook.core.model.key_spelling import Spelling, matches
 from webhook.core.model.podset import PodSet
-from webhook.core.model.spelling import Spelling, matches
 from webhook.core.model.workload import Workload
 
 _FIELDS = ("annotations", "labels")
@@ -48,7 +48,7 @@ def _path_of(pod_set: PodSet, field: str, key: str) -> Path:
     return pod_set.path_of(key) if field == "annotations" else (*pod_set.metadata_path, field, key)
 
 
-def lost_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence[Gang]) -> Iterator[LookAlike]:
+def ignored_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence[Gang]) -> Iterator[LookAlike]:
     """One for each template that lacks the working key, or else one on the owner."""
     if workload.subject.joins_owner or not _has_any(workload, "|".join([each.look_alikes for each in spellings])):
         return

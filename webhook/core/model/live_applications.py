@@ -30,5 +30,5 @@ Relation = Literal[
     "foreign",  # it runs in another namespace
     "rerun",  # another run under the same id
     "enlarged",  # the same workload, which now asks for more
-    "rival",  # a later pod of the run, with other groups than the first
+    "conflicting",  # a later pod of the run, with other groups than the first
 ]

@@ -3,7 +3,7 @@
 from webhook.core import engine
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
-from webhook.core.model.live import Live
+from webhook.core.model.live_applications import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.core.rules.yunikorn import (
@@ -13,7 +13,7 @@ from webhook.core.rules.yunikorn import (
     unknown_task_group,
 )
 from webhook.core.schedulers.yunikorn import keys
-from webhook.core.schedulers.yunikorn.live import application_id, application_of
+from webhook.core.schedulers.yunikorn.live_relation import application_id, application_of
 from webhook.core.schedulers.yunikorn.pods import task_group_of
 
 # The rules that hold a pod against its group. The groups' own faults were named on the pod that declared them.
