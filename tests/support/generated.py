@@ -1,5 +1,7 @@
 """The files that are made from others. `make generated` writes them, and a test catches drift."""
 
+import re
+
 import yaml
 
 from tests.support.snapshots import TOPICS, snapshot
@@ -7,6 +9,7 @@ from tests.support.tools import ROOT, run, tool
 from webhook.chart import registry
 from webhook.cli.rules import reference_page
 from webhook.core.rules.registry import RULES
+from webhook.diagnosis.causes.table import CAUSES
 
 
 def render_chart(*options):
@@ -28,6 +31,14 @@ def _install_file(name, *options):
     return header + "".join(line + "\n" for line in lines if line.strip())
 
 
+def _why_page():
+    """Only its table of causes is generated."""
+    table = "".join(f"| `{cause.name}` | {cause.meaning} |\n" for cause in CAUSES.values())
+    page = (ROOT / "docs/why.md").read_text()
+    before, _, after = re.split(r"(?<=\| Cause \| Meaning \|\n\| --- \| --- \|\n)((?:\|.*\n)+)", page)
+    return before + table + after
+
+
 GENERATED = {
     "manifests/chart/templates/_registry.tpl": registry.template,
     "manifests/chart/rules.yaml": lambda: (
@@ -35,6 +46,7 @@ GENERATED = {
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})
     ),
     "docs/rules.md": reference_page,
+    "docs/why.md": _why_page,
     "manifests/install.yaml": lambda: _install_file("install.yaml"),
     "certs/install-cert-manager.yaml": lambda: _install_file(
         "install-cert-manager.yaml", "--set=certificates.source=cert-manager"

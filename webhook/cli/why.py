@@ -9,10 +9,10 @@ from webhook.cluster.dump import read_dump
 from webhook.config.settings import SettingsError, load_queues
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
+from webhook.diagnosis.causes.status import Diagnosis
 from webhook.diagnosis.diagnose import diagnose, is_settled
-from webhook.diagnosis.facts import Snapshot
+from webhook.diagnosis.snapshot.objects import Snapshot
 from webhook.diagnosis.targets import Target, TargetError, read_target, resolve
-from webhook.diagnosis.verdict import Diagnosis
 from webhook.report.formats import diagnoses
 from webhook.yamltext.source import STDIN, ReadError, label_of
 
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
         write(diagnoses.nothing_to_say(asked))
     else:
         write(diagnoses.as_text(found, target is not None, wants_colour(sys.stdout)))
-    return int(any(each.verdict.state != "running" for each in found))
+    return int(any(each.status.state != "running" for each in found))
 
 
 def _collector(options: Namespace, default_namespace: str | None) -> Collector:
@@ -78,7 +78,7 @@ def _from_cluster(options: Namespace, target: Target | None, base: Context) -> t
         with_nodes = True
         if collector.namespace:
             found = _diagnose(snapshot, collector.namespace, target)
-            unsettled = [each.verdict for each in found if not is_settled(each.verdict)]
+            unsettled = [each.status for each in found if not is_settled(each.status)]
             if not unsettled:
                 return snapshot, found
             with_nodes = any(each.cause for each in unsettled)

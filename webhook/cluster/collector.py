@@ -23,8 +23,18 @@ from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentio
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
-from webhook.diagnosis.facts import QUEUES, Event, Pod, Quota, Ref, Snapshot, Stored, Template
-from webhook.diagnosis.podgroups import is_pod_group
+from webhook.diagnosis.podgroup.membership import is_pod_group
+from webhook.diagnosis.snapshot.objects import (
+    QUEUES,
+    ClusterEvent,
+    LiveQuota,
+    Pod,
+    Ref,
+    Snapshot,
+    StoredObject,
+    Template,
+)
+from webhook.diagnosis.yunikorn.events import application_in
 from webhook.yamltext.picking import Selection
 
 # Beside every warning.
@@ -89,11 +99,11 @@ class Collector:
         self.nodes: dict[str, Json] = {}
         self.namespace = namespace
         self.yunikorn_namespace = yunikorn_namespace
-        self._objects: dict[Ref, Stored] = {}
-        self._events: dict[Ref, list[Event]] = {}
+        self._objects: dict[Ref, StoredObject] = {}
+        self._events: dict[Ref, list[ClusterEvent]] = {}
         self._facts: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
         self._config_maps: dict[str, list[Json]] = {}
-        self._quotas: dict[str, list[Quota]] = {}
+        self._quotas: dict[str, list[LiveQuota]] = {}
         self._limits_changed: dict[str, dict[Ref, float]] = {}
         self._allocated: dict[str, Resources] = {}
         self._templates: dict[bytes, Template] = {}
@@ -180,7 +190,9 @@ class Collector:
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
             reason, action, message = map(sys.intern, map(string, said))
-            self._events.setdefault(ref, []).append(Event(time, ref, reason, action, message, string(about.get("uid"))))
+            self._events.setdefault(ref, []).append(
+                ClusterEvent(time, ref, reason, action, message, string(about.get("uid")), application_in(message))
+            )
 
     def _take_node(self, obj: Json, name: str) -> None:
         ready = self._conditions(obj).get("Ready")
@@ -201,7 +213,7 @@ class Collector:
         if kind is QUOTAS or kind is LIMIT_RANGES:
             self._limits_changed.setdefault(ref.namespace, {})[ref] = self._spec_changed(obj)
         if kind is QUOTAS:
-            quota = Quota(ref.name, created, facts["hard"], facts["scopes"], mapping(dig(obj, "status", "used")))
+            quota = LiveQuota(ref.name, created, facts["hard"], facts["scopes"], mapping(dig(obj, "status", "used")))
             self._quotas.setdefault(ref.namespace, []).append(quota)
         elif kind is VOLCANO_QUEUES:
             try:
@@ -226,7 +238,7 @@ class Collector:
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         owner = self._owner(metadata, ref.namespace)
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
-        self._objects[ref] = Stored(owner, created, kind.has_finished(obj), is_gang, body, uid)
+        self._objects[ref] = StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid)
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]

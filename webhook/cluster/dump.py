@@ -13,7 +13,7 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, string
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
-from webhook.diagnosis.facts import EVENTS, NODES, Snapshot, name_of_all
+from webhook.diagnosis.snapshot.objects import EVENTS, NODES, Snapshot, resource_name
 from webhook.yamltext import picking, values
 from webhook.yamltext.source import STDIN, ReadError
 
@@ -60,11 +60,11 @@ def _take(collector: Collector, obj: Json) -> None:
 
 def _snapshot(collector: Collector, base: Context) -> Snapshot:
     """A file does not say what was asked for. A kind of which it holds any object counts as listed."""
-    absent = {"pods": "Pod", EVENTS: "Event", NODES: "Node", name_of_all("scheduling.volcano.sh", "Queue"): "Queue"}
+    absent = {"pods": "Pod", EVENTS: "Event", NODES: "Node", resource_name("scheduling.volcano.sh", "Queue"): "Queue"}
     kinds = {kind for _, kind in collector.kinds}
     unseen = {name: "not in the file" for name, kind in absent.items() if kind not in kinds}
     # A node that has just gone leaves its pods behind for a while, but many do not.
-    missing = {pod.node for pod in collector.pods.values() if pod.holds_room} - collector.nodes.keys()
+    missing = {pod.node for pod in collector.pods.values() if pod.occupies_node} - collector.nodes.keys()
     if collector.nodes and len(missing) * 10 > len(collector.nodes):
         collector.nodes.clear()
         unseen[NODES] = "only some are in the file"

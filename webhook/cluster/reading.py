@@ -12,9 +12,9 @@ from webhook.cluster.served import Served
 from webhook.config import configmaps
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import NAMESPACES, Context
-from webhook.diagnosis.facts import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, name_of_all
+from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
 
-_NAMESPACES = name_of_all("", NAMESPACES.kind)
+_NAMESPACES = resource_name("", NAMESPACES.kind)
 _decode = msgspec.json.Decoder().decode
 
 
@@ -39,7 +39,7 @@ class Reading:
         is_namespaced = dict.fromkeys(KINDS, True) | {key: each.namespaced for key, each in DESCRIBING.items()}
         for group, kind in is_namespaced:
             if kind != "Pod":
-                self._try(name_of_all(group, kind), group, kind, namespace if is_namespaced[group, kind] else None)
+                self._try(resource_name(group, kind), group, kind, namespace if is_namespaced[group, kind] else None)
         if namespace and _NAMESPACES in self._unseen:
             self._get_namespace(namespace)
         for selector in ("type=Warning", *(f"type!=Warning,reason={reason}" for reason in EVENT_REASONS)):

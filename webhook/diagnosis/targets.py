@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webhook.core.base.text import closest, listing, printable, quote
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
-from webhook.diagnosis.facts import Ref, Snapshot, name_of_all
+from webhook.diagnosis.snapshot.objects import Ref, Snapshot, resource_name
 
 _MOST_SUGGESTED = 3
 _SHORT_NAMES = {
@@ -36,7 +36,7 @@ class Target(NamedTuple):
     name: str
 
     def names_kind(self, group: str, kind: str) -> bool:
-        short_names = _SHORT_NAMES.get(name_of_all(group, kind)) or _SHORT_NAMES.get(plural_of(kind), ())
+        short_names = _SHORT_NAMES.get(resource_name(group, kind)) or _SHORT_NAMES.get(plural_of(kind), ())
         if self.kind not in (kind.lower(), plural_of(kind), *short_names):
             return False
         first, _, rest = self.qualifier.partition(".")

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import plain, plural, printable
 from webhook.core.k8s.resources import describe, kubernetes_name, spell
+from webhook.diagnosis.causes.cause import Contention
+from webhook.diagnosis.causes.status import WORST_FIRST, Diagnosis, Progress, spell_duration
 from webhook.diagnosis.targets import spell_target
-from webhook.diagnosis.verdict import WORST_FIRST, Crowd, Diagnosis, Progress, spell_duration
 from webhook.report.formats.layout import bar, paint, table
 
 _WIDTH = 120
@@ -21,15 +22,15 @@ _STATES = {"failed": "has failed", "lost": "has lost its gang", "waiting": "is w
 
 def as_text(diagnoses: Sequence[Diagnosis], in_full: bool, colour: bool) -> str:
     """One screen for each if there are few that need one; otherwise a line or two."""
-    troubled = [each for each in diagnoses if each.verdict.cause]
+    troubled = [each for each in diagnoses if each.status.cause]
     if in_full and len(diagnoses) <= 3:
         return "\n".join(_screen(each, colour) for each in diagnoses)
     blocks = ["\n".join(_rows(diagnoses)) + "\n"] if diagnoses else []
     blocks += [_screen(troubled[0], colour)] if troubled else []
-    states = Counter(each.verdict.state for each in diagnoses)
+    states = Counter(each.status.state for each in diagnoses)
     counts = ", ".join(f"{states[state]:,} {state}" for state in WORST_FIRST if states[state])
     summary = f"{plural(len(diagnoses), 'gang')}: {counts}." if diagnoses else "No gang is live."
-    if unconfirmed := sum(not each.verdict.is_confirmed for each in diagnoses):
+    if unconfirmed := sum(not each.status.is_confirmed for each in diagnoses):
         summary += f" For {unconfirmed:,} of those running, no event shows a start as a gang."
     if len(troubled) > 1:
         subject = troubled[1].subject
@@ -45,18 +46,18 @@ def _rows(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
     rows = [["STATE", "NAMESPACE", "GANG", "BOUND", "WAITED", "CAUSE"]]
     for each in diagnoses:
         bound, needed = _counts(each)
-        waited, cause = "" if each.waited is None else spell_duration(each.waited), each.verdict.cause
+        waited, cause = "" if each.waited is None else spell_duration(each.waited), each.status.cause
         gang = spell_target(each.subject)
         counts = f"{bound}/{needed}" if needed else ""
         rows.append(
-            [each.verdict.state, plain(each.subject.namespace), gang, counts, waited, cause.name if cause else ""]
+            [each.status.state, plain(each.subject.namespace), gang, counts, waited, cause.type.name if cause else ""]
         )
     lines = table(rows, "")
     yield next(lines)
     for each, line in zip(diagnoses, lines, strict=True):
         yield line
-        if each.verdict.cause and each is not diagnoses[0]:
-            yield from _wrapped("", each.verdict.cause.text, "    ")
+        if each.status.cause and each is not diagnoses[0]:
+            yield from _wrapped("", each.status.cause.text, "    ")
 
 
 def _counts(diagnosis: Diagnosis) -> tuple[int, int]:
@@ -77,8 +78,8 @@ def _wrapped(label: str, text: str, indent: str = "  ") -> list[str]:
 
 
 def _screen(diagnosis: Diagnosis, colour: bool) -> str:
-    state, cause = diagnosis.verdict.state, diagnosis.verdict.cause
-    headline = f"{diagnosis.subject.label} {_STATES[state]}" + (f": {cause.name}" if cause else "")
+    state, cause = diagnosis.status.state, diagnosis.status.cause
+    headline = f"{diagnosis.subject.label} {_STATES[state]}" + (f": {cause.type.name}" if cause else "")
     lines = [paint(headline, _STYLES[state], colour)]
     if cause:
         lines += [*_wrapped("why", cause.text), *_wrapped("to do", cause.remediation)]
@@ -91,14 +92,11 @@ def _screen(diagnosis: Diagnosis, colour: bool) -> str:
         "  " + ", ".join([diagnosis.scheduler, *(f"{key} {plain(name)}" for key, name in named.items() if name)]),
     ]
     lines += _progress(diagnosis.progress)
-    if cause and cause.crowd:
-        lines += _crowd(cause.crowd)
-    notes = [("note", remark) for remark in diagnosis.verdict.remarks]
-    notes += (
-        [("last said", diagnosis.last_words)]
-        if cause and diagnosis.last_words and diagnosis.last_words not in cause.text
-        else []
-    )
+    if cause and cause.contention:
+        lines += _contention(cause.contention)
+    notes = [("note", remark) for remark in diagnosis.status.notes]
+    if cause and diagnosis.last_words not in cause.quoted:
+        notes.append(("last said", diagnosis.last_words))
     notes += [("also", finding.message) for finding in diagnosis.findings[:_MOST_FINDINGS]]
     notes += [("not seen", gap) for gap in diagnosis.left_open]
     lines += [""] * bool(notes) + [line for label, text in notes for line in _wrapped(label, text)]
@@ -131,8 +129,8 @@ def _progress(progress: Sequence[Progress]) -> Iterator[str]:
         yield f"    and {plural(len(progress) - _MOST_GROUPS, 'more group')}"
 
 
-def _crowd(crowd: Crowd) -> Iterator[str]:
-    yield f"  {printable(crowd.name)}"
+def _contention(contention: Contention) -> Iterator[str]:
+    yield f"  {printable(contention.name)}"
     rows = [
         [
             plain(kubernetes_name(name)),
@@ -140,19 +138,19 @@ def _crowd(crowd: Crowd) -> Iterator[str]:
             f"{spell(name, used)} of {spell(name, most)} in use",
             f"needs {spell(name, wanted)} more",
         ]
-        for name, used, most, wanted in crowd.levels
+        for name, used, most, wanted in contention.uses
     ]
     yield from table(rows, "    ")
-    if crowd.holders:
+    if contention.holders:
         yield "  held by"
-        shown = [*(level.resource for level in crowd.levels), "pods"]
+        shown = [*(use.resource for use in contention.uses), "pods"]
         rows = [
             [ref.label, describe({name: holds[name] for name in shown if name in holds})]
-            for ref, holds in crowd.holders
+            for ref, holds in contention.holders
         ]
         yield from table(rows, "    ")
-    if crowd.more_holders:
-        yield f"    and {crowd.more_holders:,} more"
+    if contention.more_holders:
+        yield f"    and {contention.more_holders:,} more"
 
 
 def as_json(diagnoses: Sequence[Diagnosis], unseen: Mapping[str, str]) -> str:
@@ -161,15 +159,15 @@ def as_json(diagnoses: Sequence[Diagnosis], unseen: Mapping[str, str]) -> str:
 
 
 def _gang(diagnosis: Diagnosis) -> Json:
-    subject, cause, timeout = diagnosis.subject, diagnosis.verdict.cause, diagnosis.timeout
-    holders = cause.crowd.holders if cause and cause.crowd else ()
+    subject, cause, timeout = diagnosis.subject, diagnosis.status.cause, diagnosis.timeout
+    holders = cause.contention.holders if cause and cause.contention else ()
     return {
         "kind": subject.kind,
         "name": subject.name,
         "namespace": subject.namespace,
         "scheduler": diagnosis.scheduler,
-        "state": diagnosis.verdict.state,
-        "cause": cause.name if cause else None,
+        "state": diagnosis.status.state,
+        "cause": cause.type.name if cause else None,
         "message": diagnosis.message,
         "apiGroup": subject.group,
         "queue": diagnosis.queue,
@@ -182,6 +180,6 @@ def _gang(diagnosis: Diagnosis) -> Json:
         "waitedSeconds": None if diagnosis.waited is None else max(round(diagnosis.waited), 0),
         "timesOutInSeconds": None if timeout is None or timeout.left is None else round(timeout.left),
         "lastSaid": diagnosis.last_words or None,
-        "notes": [*diagnosis.verdict.remarks, *(finding.message for finding in diagnosis.findings)],
+        "notes": [*diagnosis.status.notes, *(finding.message for finding in diagnosis.findings)],
         "leftOpen": list(diagnosis.left_open),
     }

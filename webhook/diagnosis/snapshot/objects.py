@@ -25,7 +25,7 @@ OTHER_PODS = "pods of other namespaces"
 QUEUES = "YuniKorn's queues"
 
 
-def name_of_all(group: str, kind: str) -> str:
+def resource_name(group: str, kind: str) -> str:
     """As kubectl and RBAC spell a resource."""
     return ".".join(filter(None, (plural_of(kind), group)))
 
@@ -63,6 +63,7 @@ class Template:
         "app_id",
         "declares",
         "group_name",
+        "is_driver",
         "joined",
         "request",
         "scheduler_name",
@@ -79,6 +80,7 @@ class Template:
         self.app_id: Final[str] = app_id_of(pod_set)
         self.group_name: Final[str] = task_group_of(pod_set)
         self.declares: Final[bool] = bool(pod_set.annotations.get(keys.TASK_GROUPS))
+        self.is_driver: Final[bool] = pod_set.starts_others and not pod_set.start.waits
         # With the namespace, this decides the queue of its application.
         self.submission: Final[tuple[str, str]] = (queue_of(pod_set), pod_set.annotation(keys.USER_INFO))
         self.joined: Final[tuple[str, str] | None] = next(
@@ -96,10 +98,10 @@ class Pod(NamedTuple):
     created: float
     node: str
     phase: str
-    decided: float | None  # when a scheduler bound it, or first said that it could not
+    decided: float | None  # when a scheduler bound it, or first reported it unschedulable
     ended: float | None
     reason: str  # of its failure, or of its wait
-    words: str  # the message that goes with that
+    message: str
     is_placeholder: bool
     is_terminating: bool
     uid: str
@@ -113,36 +115,32 @@ class Pod(NamedTuple):
         return self.is_live and not self.node
 
     @property
-    def holds_room(self) -> bool:
+    def occupies_node(self) -> bool:
         return self.is_live and bool(self.node)
 
 
-class Stored(NamedTuple):
+class StoredObject(NamedTuple):
     """A workload or a PodGroup."""
 
     owner: Ref | None
     created: float
     has_finished: bool
     mentions_gang: bool
-    body: bytes  # empty for a workload that is only passed on the way to an owner
+    body: bytes  # empty where only its owner matters
     uid: str
 
 
-class Event(NamedTuple):
+class ClusterEvent(NamedTuple):
     time: float
     about: Ref
     reason: str
     action: str
     message: str
     uid: str  # of what it is about
-
-    @property
-    def application(self) -> str:
-        """The id of the YuniKorn application that it speaks of, if it does."""
-        return self.message.split(" ")[1] if self.message.startswith("Application ") else ""
+    application: str  # the id of the YuniKorn application that its message names, if any
 
 
-class Quota(NamedTuple):
+class LiveQuota(NamedTuple):
     name: str
     created: float
     hard: Json
@@ -154,10 +152,10 @@ class Snapshot(NamedTuple):
     now: float
     context: Context  # without its nodes
     pods: Mapping[Ref, Pod]
-    objects: Mapping[Ref, Stored]
-    events: Mapping[Ref, list[Event]]
+    objects: Mapping[Ref, StoredObject]
+    events: Mapping[Ref, list[ClusterEvent]]
     nodes: list[Json]
-    quotas: Mapping[str, list[Quota]]  # by namespace
+    quotas: Mapping[str, list[LiveQuota]]  # by namespace
     # By namespace: when each quota and LimitRange was last changed. Infinite where that is not told.
     limits_changed: Mapping[str, Mapping[Ref, float]]
     allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself

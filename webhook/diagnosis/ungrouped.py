@@ -6,49 +6,63 @@ from webhook.core.base.shapes import dig, mappings, string
 from webhook.core.model.gang import Gang
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
-from webhook.diagnosis import common
-from webhook.diagnosis.facts import Pod, Ref
-from webhook.diagnosis.index import Index, Review, one_line
-from webhook.diagnosis.minimums import Minimum
-from webhook.diagnosis.podgroups import Party
-from webhook.diagnosis.survey import Survey
-from webhook.diagnosis.verdict import UNKNOWN, Cause, Diagnosis, Progress, Verdict, blame
+from webhook.diagnosis.capacity.cluster import ClusterCapacity
+from webhook.diagnosis.capacity.quotas import refused_by_quota
+from webhook.diagnosis.causes.cause import Cause, cause_of
+from webhook.diagnosis.causes.common import other_findings, wrong_scheduler
+from webhook.diagnosis.causes.status import Diagnosis, GangStatus, Progress
+from webhook.diagnosis.causes.table import UNKNOWN
+from webhook.diagnosis.podgroup.diagnoser import PodGroupDiagnoser
+from webhook.diagnosis.podgroup.membership import Membership, PodGroups
+from webhook.diagnosis.snapshot.index import Index, RuleReport, one_line
+from webhook.diagnosis.snapshot.objects import Pod, Ref
+from webhook.diagnosis.yunikorn import events
+from webhook.diagnosis.yunikorn.applications import Applications
 
 
-def diagnose_loose(top: Ref, pods: Sequence[Pod], survey: Survey, is_asked_for: bool) -> Diagnosis | None:
+def diagnose_ungrouped(
+    owner: Ref,
+    pods: Sequence[Pod],
+    applications: Applications,
+    pod_groups: PodGroups,
+    capacity: ClusterCapacity,
+    is_asked_for: bool,
+) -> Diagnosis | None:
     """What is suspended, or has failed for reasons of its own, is left out unless it `is_asked_for`."""
-    index = survey.index
+    index = capacity.index
     live = [pod for pod in pods if pod.is_live]
-    workloads = index.workloads([top]) or index.as_workloads(live)
+    workloads = index.workloads([owner]) or index.as_workloads(live)
     review = index.review(workloads)
     gang = next(iter(review.gangs), None)
     if gang is None or gang.workload.scheduler_is_assumed:
-        finding = review.undeclaring("underivable-gang", "unknown-key") if live else None
-        return Diagnosis(top, _scheduler_of(live), Verdict("lost", blame(finding))) if finding else None
+        finding = review.first_losing_gang("underivable-gang", "unknown-key") if live else None
+        return Diagnosis(owner, _scheduler_of(live), GangStatus("lost", cause_of(finding))) if finding else None
     if any(member.starts_others for member in gang.members):
         # The Job that submits a driver is no part of its gang.
-        pods = [pod for pod in pods if not pod.owner or pod.owner.kind != "Job" or pod.owner == top]
+        pods = [pod for pod in pods if not pod.owner or pod.owner.kind != "Job" or pod.owner == owner]
         live = [pod for pod in pods if pod.is_live]
-    stored = index.snapshot.objects.get(top)
+    stored = index.snapshot.objects.get(owner)
     if stored and stored.has_finished:
-        verdict = _ended(top, gang, review, survey, is_asked_for)
+        status = _ended(owner, gang, review, index, applications, is_asked_for)
     elif not live and (paused := _paused(gang)):
-        verdict = Verdict("waiting", paused) if is_asked_for else None
+        status = GangStatus("waiting", paused) if is_asked_for else None
     elif gang.pod_group:
-        return Minimum(Party(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [top]), survey).diagnose()
+        return PodGroupDiagnoser(
+            Membership(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [owner]), pod_groups, capacity
+        ).diagnose()
     elif live:
-        text = "its pods carry no task groups, so nothing was reserved"
+        fact = "its pods carry no task groups, so nothing was reserved"
         remediation = "Check that the operator, or the webhook, that should write them is on"
-        verdict = common.strayed(live, YUNIKORN, review, index) or Verdict("lost", Cause(UNKNOWN, text, remediation))
+        status = wrong_scheduler(live, YUNIKORN, review, index) or GangStatus("lost", Cause(UNKNOWN, fact, remediation))
     else:
-        verdict = None if pods and not is_asked_for else Verdict("waiting", _uncreated(top, review, index))
-    if verdict is None:
+        status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, review, index))
+    if status is None:
         return None
     groups = gang.declaration.groups
     return Diagnosis(
-        top,
+        owner,
         gang.gang_api.scheduler,
-        verdict,
+        status,
         [
             Progress(each.name, 0, each.members, 0, 0)
             for each in groups
@@ -56,9 +70,9 @@ def diagnose_loose(top: Ref, pods: Sequence[Pod], survey: Survey, is_asked_for: 
         ],
         gang.queue,
         gang.app_id or None,
-        waited=index.snapshot.now - stored.created if stored and verdict.state == "waiting" else None,
-        last_words=index.refusal([top]) or _failure_words(top, index),
-        findings=common.besides(review, verdict),
+        waited=index.snapshot.now - stored.created if stored and status.state == "waiting" else None,
+        last_words=index.failed_create([owner]) or _failure_words(owner, index),
+        findings=other_findings(review, status),
     )
 
 
@@ -78,21 +92,21 @@ def _paused(gang: Gang) -> Cause | None:
     return None
 
 
-def _uncreated(top: Ref, review: Review, index: Index) -> Cause:
-    words = index.refusal([top])
+def _uncreated(owner: Ref, review: RuleReport, index: Index) -> Cause:
+    words = index.failed_create([owner])
     denied = [finding.rule for finding in review.findings if finding.rule in words]
     if finding := review.first(*denied):
-        return blame(finding)
+        return cause_of(finding)
     unknown = Cause(UNKNOWN, "none of its pods exists", "Find out why its controller creates none")
     if "pods" in index.snapshot.unseen:
         remediation = "Write the file with its pods; if there are none, find out why its controller creates none"
         unknown = Cause(UNKNOWN, "the file holds no pods", remediation)
-    return common.refused_by_quota(words) or unknown
+    return refused_by_quota(words) or unknown
 
 
-def _failure_words(top: Ref, index: Index) -> str:
+def _failure_words(owner: Ref, index: Index) -> str:
     """Empty unless it has failed."""
-    status = index.read(top).get("status")
+    status = index.read(owner).get("status")
     for _, condition in mappings(dig(status, "conditions")):
         if (condition.get("type"), condition.get("status")) == ("Failed", "True"):
             return one_line(string(condition.get("message") or condition.get("reason"))) or "Failed"
@@ -104,24 +118,22 @@ def _failure_words(top: Ref, index: Index) -> str:
     return next((str(each) for each in states if str(each).lower() in ("failed", "terminated", "aborted")), "")
 
 
-def _ended(top: Ref, gang: Gang, review: Review, survey: Survey, is_asked_for: bool) -> Verdict | None:
+def _ended(
+    owner: Ref, gang: Gang, review: RuleReport, index: Index, applications: Applications, is_asked_for: bool
+) -> GangStatus | None:
     """A controller may have deleted the pods that the scheduler failed, but the events outlive them."""
-    index = survey.index
-    if not _failure_words(top, index):
+    if not _failure_words(owner, index):
         return None
-    since = index.snapshot.objects[top].created
-    for event in reversed(survey.applications.events_of_the_gone(top.namespace, gang.app_id, since)):
-        for reason, name in (
-            ("ApplicationRejected", "queue-rejects-gang"),
-            ("ResourceReservationTimeout", "timed-out"),
-        ):
-            if event.reason == "ApplicationFailed" and reason in event.message:
-                return Verdict("failed", Cause(name, one_line(event.message), "Make room for it, and submit it again"))
+    since = index.snapshot.objects[owner].created
+    for event in reversed(applications.events_of_deleted_pods(owner.namespace, gang.app_id, since)):
+        if failure := events.failure_in(event):
+            said = one_line(event.message)
+            return GangStatus("failed", Cause(failure, said, "Make room for it, and submit it again", quoted=said))
     if gang.gang_api.creates_all_pods and (finding := review.first("exceeds-quota")):
-        return Verdict("failed", blame(finding))
-    if refused := common.refused_by_quota(index.refusal([top])):
-        return Verdict("failed", refused)
+        return GangStatus("failed", cause_of(finding))
+    if refused := refused_by_quota(index.failed_create([owner])):
+        return GangStatus("failed", refused)
     cause = Cause(
         UNKNOWN, "it has failed, and nothing shows that its gang was the reason", "Read its status and its logs"
     )
-    return Verdict("failed", cause) if is_asked_for else None
+    return GangStatus("failed", cause) if is_asked_for else None

@@ -1,17 +1,15 @@
-"""What there is to say of one live gang, as data."""
+"""What is reported of one live gang."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from webhook.core.base.shapes import spell_path
-from webhook.core.base.text import printable
-from webhook.core.k8s.resources import Resources
 from webhook.core.model.finding import Finding
-from webhook.diagnosis.facts import Ref
+from webhook.diagnosis.causes.cause import Cause
+from webhook.diagnosis.causes.table import UNKNOWN
+from webhook.diagnosis.snapshot.objects import Ref
 
 State = Literal["failed", "lost", "waiting", "running"]
 WORST_FIRST: tuple[State, ...] = ("failed", "lost", "waiting", "running")
-UNKNOWN = "unknown"
 
 
 class Progress(NamedTuple):
@@ -23,50 +21,10 @@ class Progress(NamedTuple):
     is_role: bool = False  # its pods are counted in another row too
 
 
-class Holder(NamedTuple):
-    ref: Ref
-    holds: Resources
-
-
-class Level(NamedTuple):
-    resource: str
-    used: int
-    most: int
-    wanted: int  # by the gang, on top of what is used
-
-
-class Crowd(NamedTuple):
-    """Something that is too full for the gang."""
-
-    name: str
-    levels: Sequence[Level]
-    holders: Sequence[Holder] = ()  # the largest, in order
-    more_holders: int = 0
-
-
-class Cause(NamedTuple):
-    name: str
-    text: str
-    remediation: str
-    crowd: Crowd | None = None
-    field: str = ""  # the object, and the path in it, at which a rule points
-
-
-def blame(finding: Finding) -> Cause:
-    """A rule ends by saying what would happen. Here that has happened, and the state says so."""
-    problem, origin = finding.problem, finding.subject.origin
-    fact, _, outcome = problem.text.rpartition("; ")
-    text = fact if fact and "would" in outcome.split() else problem.text
-    if problem.member and problem.member is not finding.subject:
-        text = f"{problem.member.origin.label}: {text}"
-    field = printable(f"{origin.label} {spell_path(problem.path)}".rstrip())
-    return Cause(finding.rule, text, problem.remediation, field=field)
-
-
-class Verdict(NamedTuple):
+class GangStatus(NamedTuple):
     state: State
     cause: Cause | None = None  # None while it runs
-    remarks: Sequence[str] = ()
+    notes: Sequence[str] = ()
     is_confirmed: bool = True  # otherwise its pods run, but nothing shows that they started as a gang
 
 
@@ -79,7 +37,7 @@ class Timeout(NamedTuple):
 class Diagnosis(NamedTuple):
     subject: Ref
     scheduler: str
-    verdict: Verdict
+    status: GangStatus
     progress: Sequence[Progress] = ()
     queue: str | None = None
     application: str | None = None
@@ -92,10 +50,10 @@ class Diagnosis(NamedTuple):
 
     @property
     def message(self) -> str:
-        cause = self.verdict.cause
+        cause = self.status.cause
         if cause is None:
-            return "the gang runs" if self.verdict.is_confirmed else "it runs, but no event shows that it started whole"
-        words = f'; last said: "{self.last_words}"' if cause.name == UNKNOWN and self.last_words else ""
+            return "the gang runs" if self.status.is_confirmed else "it runs, but no event shows that it started whole"
+        words = f'; last said: "{self.last_words}"' if cause.type is UNKNOWN and self.last_words else ""
         return f"{cause.text}{words}. {cause.remediation}."
 
 

@@ -5,21 +5,18 @@ from functools import cached_property
 from itertools import islice
 from typing import Final, NamedTuple
 
-from webhook.core import engine
-from webhook.core.base.shapes import dig
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import SCHEDULERS
-from webhook.diagnosis.facts import Pod, Ref
-from webhook.diagnosis.index import Index
-from webhook.diagnosis.queues import Ledger
+from webhook.diagnosis.podgroup.volcano_queues import VolcanoQueues
+from webhook.diagnosis.snapshot.index import Index
+from webhook.diagnosis.snapshot.objects import Pod, Ref
 
 _Key = tuple[str, str, str]  # the scheduler, the namespace and the name
 
 
-class Party(NamedTuple):
-    """What waits, or runs, under one minimum."""
+class Membership(NamedTuple):
+    """One PodGroup, which may be missing, with its pods and their workloads."""
 
     scheduler: Scheduler
     name: str  # of its PodGroup; empty where none is named yet
@@ -54,18 +51,18 @@ class PodGroups:
         unjoined = (key[2] for key in self._objects if key[1] == namespace and key not in self._pods)
         return list(islice(unjoined, 100))
 
-    def parties(self, namespace: str | None, podless: Collection[Ref]) -> list[Party]:
+    def memberships(self, namespace: str | None, podless: Collection[Ref]) -> list[Membership]:
         """`podless` are the workloads that may name a PodGroup, but have no pods to show it."""
         index, joiners = self._index, self._joiners(podless)
-        parties = []
+        memberships = []
         for key in dict.fromkeys((*self._objects, *self._pods, *joiners)):
             if namespace in (None, key[1]):
                 ref = self._objects.get(key)
                 pods = sorted((pod for pod in self._pods.get(key, ()) if not pod.is_terminating), key=_arrival)
                 sources = [*([ref] if ref else []), *(pod.ref for pod in pods), *joiners.get(key, ())]
                 declarers = [each for each in dict.fromkeys(map(index.declarer, sources)) if each != ref]
-                parties.append(Party(SCHEDULERS[key[0]], key[2], ref, pods, declarers))
-        return parties
+                memberships.append(Membership(SCHEDULERS[key[0]], key[2], ref, pods, declarers))
+        return memberships
 
     def _joiners(self, podless: Collection[Ref]) -> dict[_Key, list[Ref]]:
         joiners: dict[_Key, list[Ref]] = {}
@@ -77,21 +74,8 @@ class PodGroups:
         return joiners
 
     @cached_property
-    def ledgers(self) -> tuple[Ledger, Ledger]:
-        """What is bound; and that with the gangs that a queue has admitted, against which it admits others."""
-        index, bound, admitted = self._index, Ledger(), Ledger()
-        for key, ref in self._objects.items():
-            gangs = engine.gangs_of(index.workloads([ref])[0], index.snapshot.context)
-            assignment: QueueAssignment | None = gangs[0].assignment if gangs else None
-            if assignment is None or not assignment.limits:
-                continue
-            holding = [pod for pod in self._pods.get(key, ()) if pod.holds_room]
-            for pod in holding:
-                for ledger in (bound, admitted):
-                    ledger.count(assignment, ref, index.top(pod.ref), pod.template.request)
-            if not holding and dig(index.read(ref), "status", "phase") == "Inqueue":
-                admitted.count(assignment, ref, index.top(ref), gangs[0].ask or {})
-        return bound, admitted
+    def queues(self) -> VolcanoQueues:
+        return VolcanoQueues(self._index, {ref: self._pods.get(key, ()) for key, ref in self._objects.items()})
 
 
 def _arrival(pod: Pod) -> tuple[float, Ref]:

@@ -1,35 +1,36 @@
-"""Ways into a snapshot: who owns what, and what the rules and the events say of it."""
+"""Lookups in a snapshot: who owns an object, and what the rules and the events say of it."""
 
 import json
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from math import inf
 from typing import Final, NamedTuple
 
 from webhook.core import engine
 from webhook.core.base.patterns import find
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
-from webhook.core.k8s.resources import Resources, add
 from webhook.core.model.context import QUOTAS, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
-from webhook.core.rules.registry import RULES
-from webhook.diagnosis.facts import Event, Pod, Quota, Ref, Snapshot, Stored, Template, workload_of
+from webhook.diagnosis.snapshot.objects import (
+    ClusterEvent,
+    Pod,
+    Ref,
+    Snapshot,
+    StoredObject,
+    Template,
+    workload_of,
+)
 
-# The scheduler drops a declaration with one of these faults.
-VOIDING = tuple(name for name, rule in RULES.items() if rule.voids_ask)
 _WORDS_CHARACTERS = 300
-_Arrivals = list[tuple[float, Resources]]  # when each pod came, and the requests of all up to it
 
 
-class Review(NamedTuple):
+class RuleReport(NamedTuple):
     gangs: Sequence[Gang]
     findings: Sequence[Finding]
 
@@ -37,7 +38,7 @@ class Review(NamedTuple):
         """In the order of `rules`."""
         return next((finding for rule in rules for finding in self.findings if finding.rule == rule), None)
 
-    def undeclaring(self, *rules: str) -> Finding | None:
+    def first_losing_gang(self, *rules: str) -> Finding | None:
         """A finding by which the gang never reaches its scheduler. A misplaced queue loses only the queue."""
         misplaced = [each for each in self.findings if each.rule == "misplaced-annotation"]
         about_gang = (each for each in misplaced if "queue" not in str(each.problem.path[-1:]).lower())
@@ -47,40 +48,38 @@ class Review(NamedTuple):
 class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot: Final = snapshot
-        self._lineages: Final[dict[Ref, tuple[Ref, ...]]] = {}
-        self._arrivals: Final[dict[tuple[str, str], _Arrivals]] = {}
+        self._owner_chains: Final[dict[Ref, tuple[Ref, ...]]] = {}
 
-    def owner_tracing(self, ref: Ref) -> tuple[Ref, ...]:
+    def with_owners(self, ref: Ref) -> tuple[Ref, ...]:
         """The object, and then its owners."""
         known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
         owner = known.owner if known else _implied_owner(ref)
         return (ref, *self._owners_from(owner)) if owner else (ref,)
 
     def _owners_from(self, first: Ref) -> tuple[Ref, ...]:
-        if first not in self._lineages:
+        if first not in self._owner_chains:
             chain: dict[Ref, None] = {}
             ref: Ref | None = first
             while ref and ref not in chain:
                 chain[ref] = None
                 known = self.snapshot.pods.get(ref) or self.snapshot.objects.get(ref)
                 ref = known.owner if known else _implied_owner(ref)
-            self._lineages[first] = tuple(chain)
-        return self._lineages[first]
+            self._owner_chains[first] = tuple(chain)
+        return self._owner_chains[first]
 
-    def top(self, ref: Ref) -> Ref:
+    def root_owner(self, ref: Ref) -> Ref:
         """The owner that stands for one run: a CronJob's Job, and not the CronJob."""
-        for owner in self.owner_tracing(ref)[1:]:
+        for owner in self.with_owners(ref)[1:]:
             if (kind := owner.registered) and kind.run.repeats:
                 break
             ref = owner
         return ref
 
     def declarer(self, ref: Ref) -> Ref:
-        """The highest owner up to the top that the rules can read; else the object itself."""
-        owner_tracing = self.owner_tracing(ref)
+        """The highest owner, up to the root owner, whose manifest is known. Otherwise the object itself."""
+        chain = self.with_owners(ref)
         return next(
-            (each for each in reversed(owner_tracing[: owner_tracing.index(self.top(ref)) + 1]) if self.has_body(each)),
-            ref,
+            (each for each in reversed(chain[: chain.index(self.root_owner(ref)) + 1]) if self.has_body(each)), ref
         )
 
     def has_body(self, ref: Ref) -> bool:
@@ -95,7 +94,7 @@ class Index:
         return [workload_of(self.read(ref), ref, context) for ref in dict.fromkeys(refs) if self.has_body(ref)]
 
     def as_made_for(self, ref: Ref, scheduler: Scheduler) -> list[Workload]:
-        """An operator's flag may choose the scheduler, unseen. Its PodGroup shows the choice, so it is written in."""
+        """As if it named this scheduler. Its PodGroup shows that a flag of its operator has chosen that one."""
         obj, kind = self.read(ref), ref.registered
         for opt_in in kind.opt_in_fields if kind else ():
             if opt_in.is_hint and opt_in.value and opt_in.scheduler is scheduler:
@@ -104,7 +103,7 @@ class Index:
         return [workload_of(obj, ref, self.snapshot.context)] if obj else []
 
     def as_workloads(self, pods: Sequence[Pod]) -> list[Workload]:
-        """Of the pods that look alike, the first stands for all."""
+        """One workload for each set of pods that look alike."""
         counts = Counter(pod.template for pod in pods)
         firsts: dict[Template, Ref] = {}
         for pod in pods:
@@ -136,26 +135,26 @@ class Index:
     def _later_quotas(self, namespace: str, start: float) -> set[str]:
         return {quota.name for quota in self.snapshot.quotas.get(namespace, ()) if quota.created > start}
 
-    def review(self, *batches: list[Workload], context: Context | None = None) -> Review:
+    def review(self, *batches: list[Workload], context: Context | None = None) -> RuleReport:
         """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""
         known = context or self.snapshot.context
         reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]
         # Of two that say the same, the later batch's is kept.
         findings = {(each.rule, each.problem.text): each for report in reports for each in report.findings}
-        return Review([gang for report in reports for gang in report.gangs], list(findings.values()))
+        return RuleReport([gang for report in reports for gang in report.gangs], list(findings.values()))
 
     @cached_property
     def _children(self) -> dict[Ref, list[Ref]]:
         children: dict[Ref, list[Ref]] = {}
         for ref in self.snapshot.objects:
-            children.setdefault(self.top(ref), []).append(ref)
+            children.setdefault(self.root_owner(ref), []).append(ref)
         return children
 
-    def family(self, top: Ref) -> list[Ref]:
+    def descendants(self, root_owner: Ref) -> list[Ref]:
         """A workload and the objects below it, other than pods."""
-        return self._children.get(top, [])
+        return self._children.get(root_owner, [])
 
-    def events_about(self, refs: Iterable[Ref]) -> list[Event]:
+    def events_about(self, refs: Iterable[Ref]) -> list[ClusterEvent]:
         """Oldest first, and without those of an earlier object of the same name."""
         found = []
         for ref in dict.fromkeys(refs):
@@ -163,48 +162,20 @@ class Index:
             found += [event for event in self.snapshot.events.get(ref, ()) if not known or _is_about(event, known)]
         return sorted(found)
 
-    @cached_property
-    def _under_quota(self) -> dict[str, list[Pod]]:
-        """The live pods of each namespace that has a quota, oldest first."""
-        pods: dict[str, list[Pod]] = {namespace: [] for namespace in self.snapshot.quotas}
-        counted = [pod for pod in self.snapshot.pods.values() if pod.is_live and pod.ref.namespace in pods]
-        for pod in sorted(counted, key=lambda pod: pod.created):
-            pods[pod.ref.namespace].append(pod)
-        return pods
-
-    def counted_by(self, namespace: str, quota: Quota, time: float) -> Resources:
-        """The least that the quota counted at that time: the pods that have ended since are left out."""
-        key = (namespace, quota.name if quota.scopes else "")
-        if key not in self._arrivals:
-            self._arrivals[key] = _running_totals(
-                pod for pod in self._under_quota[namespace] if pod.template.traits.meet(quota.scopes)
-            )
-        arrivals = self._arrivals[key]
-        return arrivals[bisect_right(arrivals, time, key=lambda each: each[0]) - 1][1]
-
-    def refusal(self, tops: Iterable[Ref]) -> str:
-        """A controller's last word on a pod that it could not create."""
-        events = self.events_about(ref for top in tops for ref in self.family(top))
+    def failed_create(self, root_owners: Iterable[Ref]) -> str:
+        """A controller's latest message about a pod that it could not create."""
+        events = self.events_about(ref for root_owner in root_owners for ref in self.descendants(root_owner))
         return next((one_line(each.message) for each in reversed(events) if each.reason == "FailedCreate"), "")
 
 
-def _running_totals(pods: Iterable[Pod]) -> _Arrivals:
-    arrivals: _Arrivals = [(-inf, {})]
-    for pod in pods:
-        total = dict(arrivals[-1][1])
-        add(total, pod.template.request)
-        arrivals.append((pod.created, total))
-    return arrivals
-
-
-def _is_about(event: Event, known: Pod | Stored) -> bool:
+def _is_about(event: ClusterEvent, known: Pod | StoredObject) -> bool:
     """YuniKorn goes on reporting an application on its first pod, though another has taken that name."""
     is_other = event.uid and known.uid and event.uid != known.uid
     return event.time >= known.created and (not is_other or bool(event.application))
 
 
 def _implied_owner(ref: Ref) -> Ref | None:
-    """A ReplicaSet that was not read still names its Deployment, before a hash in these characters."""
+    """A ReplicaSet that was not read still shows its Deployment: its name is that one's, and then a hash."""
     name, _, digest = ref.name.rpartition("-")
     is_generated = ref.kind == "ReplicaSet" and re.fullmatch("[b-df-hj-np-tv-xz24-9]{6,10}", digest)
     return ref._replace(kind="Deployment", name=name) if is_generated else None
@@ -214,7 +185,7 @@ def one_line(message: str) -> str:
     return printable(clip(" ".join(message.split()).rstrip(";. "), _WORDS_CHARACTERS))
 
 
-def last_words(events: Sequence[Event], pods: Collection[Pod]) -> str:
+def last_words(events: Sequence[ClusterEvent], pods: Collection[Pod]) -> str:
     """Events say more than a pod's status, but they expire."""
-    said = [event.message for event in reversed(events)] + [pod.words for pod in pods]
+    said = [event.message for event in reversed(events)] + [pod.message for pod in pods]
     return one_line(next(filter(None, said), ""))

@@ -1,0 +1,1 @@
+"""What nodes, queues and quotas have left for a gang, under any scheduler."""

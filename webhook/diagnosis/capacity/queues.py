@@ -1,0 +1,76 @@
+"""What the limits of queues and users have left, and why that is too little for a gang."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence, Set
+from typing import Final
+
+from webhook.core.base.text import plain, plural
+from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
+from webhook.core.model.queue_assignment import Limit, QueueAssignment
+from webhook.diagnosis.capacity.usage import PodDemand, Shortage, UsageByHolder, name_holders, total_of, wait_for
+from webhook.diagnosis.causes.cause import Cause, ResourceUse
+from webhook.diagnosis.causes.table import APPLICATION_LIMIT, QUEUE_FULL, USER_LIMIT, of_rule
+from webhook.diagnosis.snapshot.objects import Ref
+
+APPLICATIONS = "applications"
+
+
+class QueueUsage:
+    """What counts against each limit of a queue, a user or a group."""
+
+    def __init__(self) -> None:
+        self._usage: Final[defaultdict[Hashable, UsageByHolder]] = defaultdict(UsageByHolder)
+        self._running: Final[set[Hashable]] = set()
+
+    def count(self, assignment: QueueAssignment | None, application: Hashable, holder: Ref, request: Resources) -> None:
+        if application not in self._running:
+            self._running.add(application)
+            request = request | {APPLICATIONS: 1}
+        for limit in assignment.limits if assignment else ():
+            self._usage[limit.name].count(holder, request)
+
+    def application_shortage(self, limit: Limit, application: Hashable, own: Set[Ref]) -> Shortage | None:
+        """An application that holds anything is already counted as running, and so is not held back."""
+        usage = self._usage[limit.name]
+        running = usage.total.get(APPLICATIONS, 0)
+        if not limit.applications or running < limit.applications or application in self._running:
+            return None
+        contention = usage.contention(limit.name, [ResourceUse(APPLICATIONS, running, limit.applications, 1)], own)
+        allowed = plural(limit.applications, "application")
+        fact = f"{limit.name} allows {allowed} at once, and every place is taken{name_holders(' by', contention)}"
+        remediation = f"{wait_for(contention)}, or raise maxapplications"
+        return Shortage(Cause(APPLICATION_LIMIT if limit.rejects else USER_LIMIT, fact, remediation, contention), 0)
+
+    def shortage(
+        self, limit: Limit, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref], reported: Resources
+    ) -> Shortage | None:
+        """`reported` is the scheduler's own figure, which also covers the pods that could not be read."""
+        usage, wanted = self._usage[limit.name], total_of(demands)
+        uses = [
+            ResourceUse(name, max(usage.total.get(name, 0), reported.get(name, 0)), limit.maxima[name], wanted[name])
+            for name in in_reading_order(limit.maxima.keys() & wanted.keys())
+        ]
+        uses = [use for use in uses if use.used + use.wanted > use.most]
+        if not uses:
+            return None
+        if excess := limit.excess(total_of(whole)):
+            fact = f"the gang is over {limit.name} even when nothing else runs ({excess})"
+            rule = "queue-rejects-gang" if limit.rejects else "exceeds-quota"
+            return Shortage(Cause(of_rule(rule), fact, "Ask for less, or raise the limit"), -1, bool(limit.doubt))
+        contention = usage.contention(limit.name, uses, own)
+        name, used, most, more = uses[0]
+        fact = (
+            f"{limit.name} has {plain(kubernetes_name(name))} {spell(name, used)} of {spell(name, most)} in use"
+            f"{name_holders(', held by', contention)}, and the gang needs {spell(name, more)} more"
+        )
+        remediation = (
+            f"{wait_for(contention)}, or raise {'the maximum of the queue' if limit.rejects else 'that limit'}"
+        )
+        admits = max(_admits(uses, each) for each in demands)
+        cause = Cause(QUEUE_FULL if limit.rejects else USER_LIMIT, fact, remediation, contention)
+        return Shortage(cause, admits, bool(limit.doubt))
+
+
+def _admits(uses: Sequence[ResourceUse], wanted: PodDemand) -> int:
+    counts = [max(most - used, 0) // wanted.request[name] for name, used, most, _ in uses if name in wanted.request]
+    return min(counts, default=0)

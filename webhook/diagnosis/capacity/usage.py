@@ -1,0 +1,85 @@
+"""Who holds how much of something, and what a gang still needs."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from typing import Final, NamedTuple
+
+from webhook.core.base.shapes import Json
+from webhook.core.base.text import listing
+from webhook.core.k8s.resources import Resources, add, is_device_share
+from webhook.core.model.context import Context
+from webhook.diagnosis.causes.cause import Cause, Contention, Holder, ResourceUse
+from webhook.diagnosis.snapshot.objects import Pod, Ref
+
+_MOST_HOLDERS = 5
+
+
+class PodDemand(NamedTuple):
+    """Pods that look alike, and must still be bound."""
+
+    pods: int
+    request: Resources
+    placement: Json | None  # a pod spec or a task group; None where unknown
+
+
+def demand(pods: int, request: Resources, placement: Json | None) -> PodDemand:
+    """Shares of a device are left out: neither nodes nor queues count them."""
+    counted = {name: amount for name, amount in request.items() if amount > 0 and not is_device_share(name)}
+    return PodDemand(pods, counted | {"pods": 1}, placement)
+
+
+def demands_of(pods: Sequence[Pod], context: Context) -> list[PodDemand]:
+    examples = {pod.template: pod.ref for pod in pods}
+    return [
+        demand(count, template.request, template.workload(examples[template], context).pod_sets[0].spec)
+        for template, count in Counter(pod.template for pod in pods).items()
+    ]
+
+
+def total_of(demands: Sequence[PodDemand]) -> Resources:
+    wanted: Resources = {}
+    for each in demands:
+        add(wanted, each.request, each.pods)
+    return wanted
+
+
+class Shortage(NamedTuple):
+    cause: Cause
+    admits: int  # how many more of the gang's pods it lets through; -1 where waiting cannot cure it
+    is_doubtful: bool = False  # it rests on a setting that could not be seen
+
+
+class UsageByHolder:
+    """Count everything before the first call of `contention`, which keeps its ranking."""
+
+    def __init__(self) -> None:
+        self.total: Final[Resources] = {}
+        self._by_holder: Final[dict[Ref, Resources]] = {}
+        self._ranked: Final[dict[str, list[Holder]]] = {}
+
+    def count(self, holder: Ref, request: Resources) -> None:
+        add(self.total, request)
+        add(self._by_holder.setdefault(holder, {}), request)
+
+    def contention(self, name: str, uses: Sequence[ResourceUse], own: Set[Ref]) -> Contention:
+        """With the largest holders of the first resource, other than the gang's `own` workloads."""
+        resource = uses[0].resource
+        if resource not in self._ranked:
+            holders = [Holder(ref, holds) for ref, holds in self._by_holder.items() if holds.get(resource)]
+            self._ranked[resource] = sorted(holders, key=lambda holder: (-holder.holds[resource], holder.ref))
+        ranked = self._ranked[resource]
+        shown = [holder for holder in ranked[: _MOST_HOLDERS + len(own)] if holder.ref not in own][:_MOST_HOLDERS]
+        others = len(ranked) - sum(bool(self._by_holder.get(ref, {}).get(resource)) for ref in own)
+        return Contention(name, uses, shown, others - len(shown))
+
+
+def name_holders(lead: str, contention: Contention) -> str:
+    """Such as ", held by A, B and 3 more". Empty where no holder is known."""
+    names = listing(holder.ref.label for holder in contention.holders[:2])
+    more = len(contention.holders[2:]) + contention.more_holders
+    return f"{lead} {names}{f' and {more:,} more' * bool(more)}" if names else ""
+
+
+def wait_for(contention: Contention) -> str:
+    """The start of a remediation."""
+    return f"Wait for {contention.holders[0].ref.label} to end or stop it" if contention.holders else "Wait for room"

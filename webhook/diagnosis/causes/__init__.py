@@ -1,0 +1,1 @@
+"""The table of causes, and the records that a diagnosis consists of."""

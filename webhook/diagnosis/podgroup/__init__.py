@@ -1,0 +1,1 @@
+"""Gangs that a PodGroup holds together: on Volcano, coscheduling and Kubernetes itself."""

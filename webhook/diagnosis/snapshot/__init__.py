@@ -1,0 +1,1 @@
+"""One moment of a cluster, and the ways to look things up in it."""

@@ -1,0 +1,41 @@
+"""What a diagnosis leaves open, because a part of the cluster could not be read."""
+
+from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.diagnosis.causes.status import Diagnosis
+from webhook.diagnosis.podgroup.membership import pod_group_kinds
+from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
+
+_LEFT_OPEN = {
+    "pods": "whether it has any",
+    NODES: "whether the nodes are full, unavailable or too small",
+    OTHER_PODS: "who else holds its queue, its nodes or its application id",
+    QUEUES: "whether its queue or its user is at a limit",
+    EVENTS: "what the scheduler said, and whether a gang that has started was whole",
+    "queues.scheduling.volcano.sh": "whether its queue exists, is open and has room",
+    "resourcequotas": "whether a quota refused its pods",
+    "limitranges": "whether a LimitRange refused its placeholders",
+    "namespaces": "which queue, and which maximum, its namespace sets",
+}
+_START_UNSEEN = (
+    "the events of its start (they expire after an hour), which leaves open whether it started as a gang: "
+    "a placeholder that a webhook refused leaves no other trace"
+)
+
+
+def with_left_open(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
+    """Says what each thing that was not seen leaves open, where that bears on the answer."""
+    status, scheduler, subject = diagnosis.status, SCHEDULERS[diagnosis.scheduler], diagnosis.subject
+    bearing = [] if status.is_confirmed else [OTHER_PODS, EVENTS]
+    if status.cause:
+        bearing = ["pods", NODES, OTHER_PODS, *[QUEUES] * bool(scheduler.config_maps), EVENTS]
+        bearing += [resource_name(each.api_version.rpartition("/")[0], each.kind) for each in scheduler.watches]
+    open_by_name = {name: _LEFT_OPEN[name] for name in bearing if name in _LEFT_OPEN}
+    for kind in ((subject.group, subject.kind), *pod_group_kinds(scheduler)) if status.cause else ():
+        open_by_name[resource_name(*kind)] = "whether the manifest is to blame"
+    unseen = snapshot.unseen
+    gaps = [
+        f"{name} ({unseen[name]}), which leaves open {what}" for name, what in open_by_name.items() if name in unseen
+    ]
+    if not status.is_confirmed and EVENTS not in unseen:
+        gaps.append(_START_UNSEEN)
+    return diagnosis._replace(left_open=gaps)

@@ -1,0 +1,1 @@
+"""Gangs that YuniKorn reserves for with placeholders."""
