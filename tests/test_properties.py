@@ -19,7 +19,7 @@ from webhook.core.kinds.registry import extract
 from webhook.core.model.charges import charge_of_ask
 from webhook.core.model.context import Context
 from webhook.core.model.headroom import largest_fitting
-from webhook.core.model.queue_assignment import Limit
+from webhook.core.model.queue_assignment import Limit, LimitKey
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
@@ -117,7 +117,7 @@ def test_a_spelled_amount_reads_back(name, amount):
     st.integers(1, 30),
 )
 def test_the_largest_fitting_count_fits_and_one_more_does_not(drawn, cores, pods):
-    limit = Limit("q", {"vcore": cores * 1000, "pods": pods})
+    limit = Limit(LimitKey("queue", "q"), "q", {"vcore": cores * 1000, "pods": pods})
 
     def declared(first):
         listed = [(first, drawn[0][1]), *drawn[1:]]

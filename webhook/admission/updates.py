@@ -40,8 +40,8 @@ def findings_of_update(now: list[Finding], before: list[Finding], is_scale_down:
     """Errors that the object had already become warnings. Where nothing differs, there is nothing to say."""
     if list(map(_essence, now)) == list(map(_essence, before)):
         return []
-    texts = Counter((each.rule, each.problem.text) for each in before)
-    overruns: dict[Hashable, dict[str, int]] = {}
+    left = Counter((each.rule, each.problem.identity) for each in before)
+    overruns: dict[Hashable, dict[Hashable, int]] = {}
     for finding in before:
         if overrun := finding.problem.overrun:
             overruns.setdefault((finding.rule, overrun.limit), {}).update(overrun.amounts)
@@ -50,16 +50,16 @@ def findings_of_update(now: list[Finding], before: list[Finding], is_scale_down:
         if overrun := finding.problem.overrun:
             is_old = _is_within(overrun, overruns.get((finding.rule, overrun.limit)))
         else:
-            texts[finding.rule, finding.problem.text] -= 1
-            is_old = texts[finding.rule, finding.problem.text] >= 0
+            left[finding.rule, finding.problem.identity] -= 1
+            is_old = left[finding.rule, finding.problem.identity] >= 0
         is_spared = is_old or (is_scale_down and finding.problem.at_start)
         judged.append(finding._replace(severity="warning") if is_spared else finding)
     return judged
 
 
-def _essence(finding: Finding) -> tuple[str, str, Overrun | None]:
-    return finding.rule, finding.problem.text, finding.problem.overrun
+def _essence(finding: Finding) -> tuple[str, Hashable, Overrun | None]:
+    return finding.rule, finding.problem.identity, finding.problem.overrun
 
 
-def _is_within(overrun: Overrun, earlier: dict[str, int] | None) -> bool:
+def _is_within(overrun: Overrun, earlier: dict[Hashable, int] | None) -> bool:
     return earlier is not None and all(amount <= earlier.get(name, -1) for name, amount in overrun.amounts.items())

@@ -65,8 +65,8 @@ def _on_the_pod_at_fault(finding: Finding) -> Finding:
     member = finding.problem.member
     if member is None or member is finding.subject or not member.is_pod:
         return finding
-    text = f"{finding.problem.text} (the groups are those of {plain(finding.subject.name)})"
-    return finding._replace(subject=member, problem=finding.problem._replace(path=("spec",), text=text))
+    problem = finding.problem.with_aside(f"the groups are those of {plain(finding.subject.name)}")
+    return finding._replace(subject=member, problem=problem._replace(path=("spec",)))
 
 
 def _batches(inventory: Inventory) -> Iterator[list[Item]]:

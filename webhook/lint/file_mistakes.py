@@ -57,10 +57,11 @@ def _keeps_spark_app_id(pod_set: PodSet) -> bool:
 def _unfilled(pod_set: PodSet) -> Problem:
     text = (
         f"Spark does not fill in {_SPARK_APP_ID} in a pod template, and as it stands it cannot be part of "
-        "a pod's name and labels; there would be no gang"
+        "a pod's name and labels"
     )
+    outcome = "there would be no gang"
     remediation = "Remove the id, and Spark gives each run its own; or set it in sparkConf"
-    return Problem(app_id_path(pod_set), text, remediation, doubtful=True)
+    return Problem(app_id_path(pod_set), text, remediation, doubtful=True, outcome=outcome)
 
 
 def _places_read(workload: Workload, found: Found) -> set[Path]:
@@ -83,18 +84,18 @@ def _gang_keys(node: Any, path: Path) -> Iterator[Path]:
 
 def _lost(path: Path, workload: Workload, scheduler: str) -> Problem:
     holder, key = path[:-1], str(path[-1])
-    text = (
-        f"{key} stands under {plain(spell_path(holder[-3:])) or 'nothing'}, and not among the annotations; "
-        f"{SCHEDULERS[scheduler].title} would never see it"
-    )
+    text = f"{key} stands under {plain(spell_path(holder[-3:])) or 'nothing'}, and not among the annotations"
+    outcome = f"{SCHEDULERS[scheduler].title} would never see it"
     places = [each.metadata_path for each in workload.pod_sets]
     if key in SCHEDULERS[scheduler].keys.on_owners and workload.outer_metadata:
         places = [workload.outer_metadata[-1][0]]
     if holder[:-1] in places and closest(str(holder[-1]), [_ANNOTATIONS]):
-        return Problem(holder, text, f"Write {_ANNOTATIONS}", fix("rename", holder, _ANNOTATIONS), on_key=True)
+        return Problem(
+            holder, text, f"Write {_ANNOTATIONS}", fix("rename", holder, _ANNOTATIONS), on_key=True, outcome=outcome
+        )
     if holder[-2:-1] == (_ANNOTATIONS,) and type(holder[-1]) is int:
-        return Problem(path, text, "Remove the dashes: annotations are a mapping", on_key=True)
+        return Problem(path, text, "Remove the dashes: annotations are a mapping", on_key=True, outcome=outcome)
     nearest = max(
         places, key=lambda place: sum(a == b for a, b in zip(place, path, strict=False)), default=("metadata",)
     )
-    return Problem(path, text, f"Move it under {spell_path((*nearest, _ANNOTATIONS))}", on_key=True)
+    return Problem(path, text, f"Move it under {spell_path((*nearest, _ANNOTATIONS))}", on_key=True, outcome=outcome)

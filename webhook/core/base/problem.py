@@ -7,6 +7,7 @@ from webhook.core.base.shapes import Path
 from webhook.core.base.subject import Subject
 
 Action = Literal["set", "add", "rename", "move", "remove"]
+_CAVEAT_FORMATS = {"preface": "{words}, {text}", "condition": "{text}, {words}", "aside": "{text} ({words})"}
 
 
 class Edit(NamedTuple):
@@ -48,22 +49,53 @@ class Advice(NamedTuple):
 
 
 class Overrun(NamedTuple):
-    """How far a gang is past a limit. An update that goes no further past the same one makes nothing worse."""
+    """How far a gang is past a limit. An update that goes no further past the same limit makes nothing worse."""
 
     limit: Hashable
-    amounts: dict[str, int]
+    amounts: dict[Any, int]  # by resource, or by a limit's key and resource
+
+
+class Caveat(NamedTuple):
+    """Something that the engine adds to what a rule found."""
+
+    kind: Literal["preface", "condition", "aside"]
+    words: str
 
 
 class Problem(NamedTuple):
-    """A check's observation, before policy gives it a severity."""
+    """What a check found, before the policy gives it a severity. It stays data until `text` is asked for."""
 
     path: Path
-    text: str
+    fact: str  # what is true of the object
     remediation: str
     fix: Fix | None = None
     on_key: bool = False  # the key is at fault, not its value
     doubtful: bool = False  # it rests on an assumption, so it is never an error
     overrun: Overrun | None = None
     subject: Subject | None = None  # set where it lies in another object than the gang's own
-    at_start: bool = False  # it holds back only a first start, so it never stands in the way of scaling down
-    member: Subject | None = None  # the pods that are at odds with the declaration, though the path leads to that
+    at_start: bool = False  # it only keeps the gang from starting, so it never stands in the way of scaling down
+    member: Subject | None = None  # the pods that disagree with the declaration, where the path leads to the latter
+    outcome: str = ""  # what would happen if the object were applied
+    drops_gang: bool = False  # that outcome is that the pods run with no gang at all
+    caveats: tuple[Caveat, ...] = ()
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two problems that state the same, wherever in the object each stands."""
+        return self.fact, self.outcome, self.caveats
+
+    @property
+    def text(self) -> str:
+        text = f"{self.fact}; {self.outcome}" if self.outcome else self.fact
+        for kind, words in self.caveats:
+            text = _CAVEAT_FORMATS[kind].format(text=text, words=words)
+        return text
+
+    def with_caveat(self, caveat: Caveat) -> "Problem":
+        return self._replace(caveats=(*self.caveats, caveat))
+
+    def with_aside(self, words: str) -> "Problem":
+        return self.with_caveat(Caveat("aside", words))
+
+    def doubted(self, condition: str) -> "Problem":
+        return self.with_caveat(Caveat("condition", condition))._replace(doubtful=True)

@@ -25,10 +25,14 @@ def quote(text: object) -> str:
     return f"'{plain(text)}'"
 
 
-def listing(words: Iterable[str], most: int = 4) -> str:
+def listing(words: Iterable[str], most: int = 4, separator: str = ", ") -> str:
     shown = list(words)
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
+    return separator.join(shown[:most]) + more
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def plural(count: int, noun: str) -> str:

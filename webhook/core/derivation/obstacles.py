@@ -73,9 +73,12 @@ def without_effect(pod_set: PodSet) -> Iterator[Problem]:
 def bypassing(pod_set: PodSet) -> Iterator[Problem]:
     """Only of a template: every pod has a nodeName once it is bound."""
     if asks(pod_set) and pod_set.spec.get("nodeName") and not pod_set.subject.is_pod:
-        text = f"nodeName takes {pod_set.label} past the scheduler; it would start without waiting for its gang"
+        text = f"nodeName takes {pod_set.label} past the scheduler"
+        outcome = "it would start without waiting for its gang"
         remediation = "Select the node with a nodeSelector on kubernetes.io/hostname"
-        yield Problem((*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, doubtful=True)
+        yield Problem(
+            (*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, doubtful=True, outcome=outcome
+        )
 
 
 def misplaced(workload: Workload) -> Iterator[Problem]:

@@ -35,7 +35,7 @@ def with_automatic_gang(workload: Workload) -> Workload:
         notes += [problem for each in workload.pod_sets for problem in obstacles.bypassing(each)]
         workload, faults = _derived(workload)
     # Two roles may share one template.
-    return workload._replace(underivable=list({(each.path, each.text): each for each in faults + notes}.values()))
+    return workload._replace(underivable=list({(each.path, each.identity): each for each in faults + notes}.values()))
 
 
 def _controller_kind(workload: Workload) -> Kind | None:

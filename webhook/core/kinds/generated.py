@@ -82,11 +82,9 @@ def limits_left_out(operator: str, total: Resources | None, pod_sets: Iterable[P
         lost = [name for name in in_reading_order(needed) if needed[name] and name not in counted]
         if lost:
             names = listing(plain(kubernetes_name(name)) for name in lost)
-            text = (
-                f"{pod_set.label} has only a limit for {names}, which {operator} leaves out of minResources; "
-                "the gang would be admitted whether or not there is room for that"
-            )
-            return [Problem(pod_set.path, text, "State the same under requests", on_key=True)]
+            text = f"{pod_set.label} has only a limit for {names}, which {operator} leaves out of minResources"
+            outcome = "the gang would be admitted whether or not there is room for that"
+            return [Problem(pod_set.path, text, "State the same under requests", on_key=True, outcome=outcome)]
     return []
 
 

@@ -70,8 +70,9 @@ def _pod_group(pod_sets: list[PodSet], size: int | None, waits_for_leader: bool,
     total = generated.sum_of((each.replicas, generated.stated_request(each.spec)) for each in pod_sets)
     gaps = generated.limits_left_out(_OPERATOR, total, pod_sets)
     if waits_for_leader and size != 1:
-        text = f"under LeaderReady, {_OPERATOR} sets minMember to 1; a group's pods would be placed one by one"
-        gaps = [Problem(("spec", "startupPolicy"), text, f"Use LeaderCreated, without {_EXCLUSIVE}")]
+        text = f"under LeaderReady, {_OPERATOR} sets minMember to 1"
+        outcome = "a group's pods would be placed one by one"
+        gaps = [Problem(("spec", "startupPolicy"), text, f"Use LeaderCreated, without {_EXCLUSIVE}", outcome=outcome)]
     minimum = Count("size", 1 if waits_for_leader else size, (*_GROUP[1:], "size"))
     return generated.pod_group_of(pod_sets[0].subject.name, POD_GROUP, minimum, total)._replace(
         queue=queue,

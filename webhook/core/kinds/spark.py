@@ -71,7 +71,7 @@ def _misspelt(spec: Json, path: Path, release: spark_sizes.Release | None, is_ge
             if (text := string(fields.get(name))).isdecimal():
                 where, fault = (*path, role, name), f"{name} {quote(text)} has no unit"
                 outcome = f"{_OPERATOR.name} would fail to submit the application"
-                yield Problem(where, f"{fault}; {outcome}", "Add m, for MiB", fix("set", where, f"{text}m"))
+                yield Problem(where, fault, "Add m, for MiB", fix("set", where, f"{text}m"), outcome=outcome)
 
 
 def _conf_from_fields(spec: Json, written: Json) -> Json:

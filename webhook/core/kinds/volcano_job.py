@@ -109,15 +109,15 @@ def _refused_order(root: Path, tasks: list[_Task]) -> Problem | None:
             if other not in awaited and are_all_named and not is_unknown(other):
                 meant = closest(other, [each for each in awaited if each != name][:100])
                 remediation = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
-                return Problem(path, f"{said}, which is no task; {outcome}", remediation)
+                return Problem(path, f"{said}, which is no task", remediation, outcome=outcome)
             if times[other] > 1:
-                return Problem(path, f"{said} more than once; {outcome}", "Name it once")
+                return Problem(path, f"{said} more than once", "Name it once", outcome=outcome)
     try:
         TopologicalSorter(awaited).prepare()
     except CycleError as error:
         name = error.args[1][0]
-        text = f"task {quote(name)} waits for itself, as dependsOn forms a cycle; {outcome}"
-        return Problem(paths[name], text, "Remove a dependency")
+        text = f"task {quote(name)} waits for itself, as dependsOn forms a cycle"
+        return Problem(paths[name], text, "Remove a dependency", outcome=outcome)
     return None
 
 

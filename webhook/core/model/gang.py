@@ -121,15 +121,15 @@ class Gang(NamedTuple):
     def qualify(self, problem: Problem) -> Problem:
         """Where an operator may make no PodGroup at all, a problem says so, and is no error."""
         condition = self.pod_group.condition if self.pod_group else ""
-        return problem._replace(text=f"{problem.text}, if {condition}", doubtful=True) if condition else problem
+        return problem.doubted(f"if {condition}") if condition else problem
 
     def anchor(self, problem: Problem) -> Problem:
         """Turn a problem inside the declaration into one inside the object."""
         if generated := self.generated:
             index = problem.path[0] if problem.path else 0
             origin = generated.origins[index if isinstance(index, int) else 0]
-            text = f"{problem.text} ({generated.operator} generates this group)"
-            return problem._replace(path=origin, text=text, fix=None, on_key=False)
+            problem = problem.with_aside(f"{generated.operator} generates this group")
+            return problem._replace(path=origin, fix=None, on_key=False)
         repair = problem.fix
         if repair:
             edits = [edit._replace(path=path + edit.path) for path in self.paths for edit in repair.edits]

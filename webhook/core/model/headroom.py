@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from webhook.core.base.text import sentence
 from webhook.core.model.charges import Charge, GroupCharge, charge_of_ask
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
@@ -61,5 +62,4 @@ def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:
     """For limits on the ask."""
     charges = [charge_of_ask(gang.declaration, limit) for limit in limits if gang.gang_api.has_placeholders]
-    advice = shrinking(gang, charges) or "ask for less"
-    return f"{advice[0].upper()}{advice[1:]}, or {otherwise}"
+    return sentence(f"{shrinking(gang, charges) or 'ask for less'}, or {otherwise}")

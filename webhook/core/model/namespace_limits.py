@@ -13,7 +13,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
-from webhook.core.model.queue_assignment import Limit
+from webhook.core.model.queue_assignment import Limit, LimitKey
 from webhook.core.model.quota_scopes import placeholder_traits, pod_traits
 
 # Where a quota names one of these, every container must state it.
@@ -39,7 +39,8 @@ def resource_quotas(gang: Gang, context: Context) -> list[QuotaLimit]:
     for name, facts in context.quotas.get(gang.subject.namespace_key, {}).items():
         for counts_limits, title in ((False, "ResourceQuota"), (True, "the limits.* of ResourceQuota")):
             if maxima := _maxima(facts["hard"], counts_limits):
-                limit = Limit(f"{title} {quote(name)}", maxima, rejects=False)
+                key = LimitKey("quota-limits" if counts_limits else "quota-requests", name)
+                limit = Limit(key, f"{title} {quote(name)}", maxima, rejects=False)
                 quotas.append(QuotaLimit(limit, counts_limits, facts["scopes"]))
     return quotas
 
@@ -91,4 +92,7 @@ def range_items(gang: Gang, context: Context) -> list[tuple[str, Json]]:
 
 
 def placeholder_limits(gang: Gang, context: Context) -> list[Limit]:
-    return [Limit(f"LimitRange {quote(name)}", range_amounts(item, "max")) for name, item in range_items(gang, context)]
+    return [
+        Limit(LimitKey("limit-range", name), f"LimitRange {quote(name)}", range_amounts(item, "max"))
+        for name, item in range_items(gang, context)
+    ]

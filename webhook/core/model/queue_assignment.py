@@ -1,13 +1,23 @@
 """Where a gang lands, and the limits that it meets there, in one form for every scheduler."""
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
 
 from webhook.core.base.text import listing, plain
 from webhook.core.k8s.resources import Resources, exceeded, kubernetes_name, spell
 
 
+class LimitKey(NamedTuple):
+    """Equal for two limits that count the same usage. The names are whole, unlike those in a message."""
+
+    kind: Literal["queue", "user", "group", "quota-requests", "quota-limits", "limit-range"]
+    name: str  # of the queue, user, group or object. It is empty for the limit on a user who is not known
+    queue: str = ""  # where a user's or a group's limit is set
+
+
 class Limit(NamedTuple):
-    name: str
+    key: LimitKey
+    name: str  # as messages say it
     maxima: Resources
     doubt: str = ""  # what could lift it
     rejects: bool = True  # otherwise a gang over it is accepted, but never completes
@@ -15,6 +25,9 @@ class Limit(NamedTuple):
 
     def overrun(self, ask: Resources) -> Resources:
         return {name: ask[name] - self.maxima[name] for name in exceeded(ask, self.maxima)}
+
+    def keyed_overrun(self, ask: Resources) -> dict[Hashable, int]:
+        return {(self.key, name): over for name, over in self.overrun(ask).items()}
 
     def excess(self, ask: Resources) -> str:
         """Empty where the ask fits."""
@@ -27,6 +40,7 @@ class Limit(NamedTuple):
 class Rejection(NamedTuple):
     """Why a gang is turned away, whatever its size."""
 
+    queue: str  # the one that the reason is about, if any
     reason: str
     remediation: str
     doubtful_outcome: str = ""  # what would happen, where that rests on something unseen

@@ -69,8 +69,7 @@ class RuntimeRef(NamedTuple):
             problem = problem._replace(fix=None)
         if not self.holds(problem.path):
             return problem
-        text = f"{problem.text} (in {plain(self.kind)} {quote(self.name)})"
-        return problem._replace(path=self.path, text=text, on_key=True)
+        return problem.with_aside(f"in {plain(self.kind)} {quote(self.name)}")._replace(path=self.path, on_key=True)
 
 
 class Release(NamedTuple):

@@ -1,6 +1,9 @@
 """What is added to any rule's problem where its outcome is not sure, or lies in another object."""
 
-from webhook.core.base.problem import Problem
+from collections.abc import Hashable
+
+from webhook.core.base.problem import Caveat, Problem
+from webhook.core.base.shapes import Path
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Found, Rule
@@ -9,7 +12,7 @@ _QUEUE_RULES = ("queue-rejects-gang", "unknown-queue")
 
 
 def doubted(problem: Problem, caveat: str) -> Problem:
-    return problem if problem.doubtful else problem._replace(text=f"{problem.text}, {caveat}", doubtful=True)
+    return problem if problem.doubtful else problem.doubted(caveat)
 
 
 def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool) -> Problem:
@@ -18,16 +21,16 @@ def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool) ->
     if rule.reads_cluster and goes_elsewhere and not problem.doubtful:
         return doubted(problem, f"if {gang.gang_api.title} gets the pods")
     is_later = gang.preceded_by is not None or (gang.relation is not None and gang.subject.is_pod)
-    if rule.voids_ask and is_later and problem.text.endswith("gang"):
-        return problem._replace(text=f"{problem.text}, if this pod were its first")
+    if problem.drops_gang and is_later and not problem.caveats:
+        return problem.with_caveat(Caveat("condition", "if this pod were its first"))
     return problem
 
 
 def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, context: Context) -> Problem:
     if context.queues_are_refused and context.queues and rule.name in _QUEUE_RULES and gang.gang_api.has_placeholders:
         # The cause comes first, since a long admission warning loses its end.
-        text = f"YuniKorn's ConfigMap is invalid; by its last good queues, {problem.text}"
-        return problem._replace(text=text, doubtful=True)
+        preface = Caveat("preface", f"{gang.gang_api.title}'s ConfigMap is invalid; by its last good queues")
+        return problem.with_caveat(preface)._replace(doubtful=True)
     if rule.reads_cluster and context.queues_are_stale and gang.gang_api.has_placeholders:
         return doubted(problem, "unless the limits have changed since they were last read")
     if rule.reads_cluster and gang.is_new is None:
@@ -36,24 +39,28 @@ def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, context: Cont
 
 
 def referred(found: Found) -> Found:
-    """What lies in a blueprint is reported on the reference to it, unless the blueprint has that finding itself."""
+    """What lies in a training runtime is reported on the reference to it, unless the runtime has that finding too."""
     if not any(workload.runtime_ref for workload, _ in found):
         return found
-    own = {(each.subject.kind, each.subject.name, _gist(*pair)) for each, problems in found for pair in problems}
+    own = {
+        (each.subject.kind, each.subject.name, _mistake(rule, problem, ("spec",)))
+        for each, problems in found
+        for rule, problem in problems
+    }
     kept_by_workload = []
     for workload, problems in found:
         kept = problems
-        if runtime_ref := workload.runtime_ref:
+        if ref := workload.runtime_ref:
             kept = [
-                (rule, runtime_ref.refer(problem))
+                (rule, ref.refer(problem))
                 for rule, problem in problems
-                if not runtime_ref.holds(problem.path)
-                or (runtime_ref.kind, runtime_ref.name, _gist(rule, problem)) not in own
+                if not ref.holds(problem.path) or (ref.kind, ref.name, _mistake(rule, problem, ref.path)) not in own
             ]
         kept_by_workload.append((workload, kept))
     return kept_by_workload
 
 
-def _gist(rule: Rule, problem: Problem) -> tuple[str, str, bool]:
-    """One mistake has one mend, whatever the numbers in its text."""
-    return rule.name, problem.remediation, problem.doubtful
+def _mistake(rule: Rule, problem: Problem, root: Path) -> Hashable:
+    """Two problems are one mistake if they stand at one place in the runtime, and their fixes write the same."""
+    values = [edit.value for edit in problem.fix.edits] if problem.fix else []
+    return rule.name, problem.path[len(root) :], problem.doubtful, repr(values)

@@ -42,15 +42,20 @@ def _unstated(gang: Gang, context: Context) -> Iterator[Problem]:
         demand = gang.demands.get(group.name)
         for resource, quota in unstated(group, gang, context).items():
             name, needed = kubernetes_name(resource), demand.largest.get(resource) if demand else None
-            text = (
-                f"{group.label} has no {name}, which every pod must state under {quota.name}; "
-                f"{gang.gang_api.outcomes.over_quota}"
-            )
+            text = f"{group.label} has no {name}, which every pod must state under {quota.name}"
+            outcome = gang.gang_api.outcomes.over_quota
             path, enough = (*group.path, "minResource", name), spell_enough(resource, needed) if needed else None
             remediation = f'Set "{name}": "{enough}"' if enough else f"Add {name} to minResource, and to the pods"
             overrun = Overrun((gang.app_id, group.name, resource), {})
             yield gang.anchor(
-                Problem(path, text, remediation, fix("set", path, enough) if enough else None, overrun=overrun)
+                Problem(
+                    path,
+                    text,
+                    remediation,
+                    fix("set", path, enough) if enough else None,
+                    overrun=overrun,
+                    outcome=outcome,
+                )
             )
 
 
@@ -59,15 +64,15 @@ def _too_large(gang: Gang, passed: list[Charge], charges: list[Charge]) -> Probl
     limit, others = charge.limit, len(passed) - 1
     counted, outcome = _words(gang, charge)
     more = f" and {plural(others, 'more limit')}" if others else ""
-    text = f"{counted} over {limit.name} ({limit.excess(charge.amounts)}){more}; {outcome}"
+    text = f"{counted} over {limit.name} ({limit.excess(charge.amounts)}){more}"
     needed: Resources = {name: charge.amounts[name] for name in limit.overrun(charge.amounts)}
     raised = "Raise each" if others else f"Raise it to {describe(needed, 2)}"
-    amounts = {
-        f"{each.limit.name} {name}": over for each in passed for name, over in each.limit.overrun(each.amounts).items()
-    }
+    amounts = {key: over for each in passed for key, over in each.limit.keyed_overrun(each.amounts).items()}
     remediation = f"{raised}, or {shrinking(gang, charges) or 'ask for less'}"
     is_doubtful = all(each.limit.doubt for each in passed)
-    return Problem(gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts))
+    return Problem(
+        gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts), outcome=outcome
+    )
 
 
 def _fullness(charge: Charge) -> int:

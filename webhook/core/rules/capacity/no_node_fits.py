@@ -32,14 +32,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             else:
                 cause = "no node matches its selector, affinity and tolerations"
             remediation = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
-            yield gang.anchor(Problem(group.path, f"{group.label}: {cause}; {outcome}", remediation))
+            yield gang.anchor(Problem(group.path, f"{group.label}: {cause}", remediation, outcome=outcome))
     for name, amount in gang.reserved.items() if fits else ():
         if name != "pods" and not is_device_share(name) and amount > (total := nodes.total(reachable, name)):
-            text = (
-                f"the gang asks for {describe({name: amount})}, but its nodes have {spell(name, total)} in all; "
-                f"{outcome}"
-            )
-            yield Problem(gang.paths[0], text, "Ask for less, or add nodes")
+            text = f"the gang asks for {describe({name: amount})}, but its nodes have {spell(name, total)} in all"
+            yield Problem(gang.paths[0], text, "Ask for less, or add nodes", outcome=outcome)
 
 
 RULE: Rule = Rule(

@@ -34,12 +34,10 @@ def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
 
 def _rejected(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
     if assignment.rejection:
-        reason, remediation, doubtful_outcome, is_temporary = assignment.rejection
-        outcome = "the gang would wait until that changes" if is_temporary else doubtful_outcome
-        text = f"{reason}; {outcome or gang.gang_api.outcomes.rejected}"
-        yield Problem(
-            gang.queue_path, text, remediation, doubtful=bool(outcome), overrun=Overrun((gang.app_id, reason), {})
-        )
+        queue, reason, remediation, doubtful_outcome, is_temporary = assignment.rejection
+        unsure = "the gang would wait until that changes" if is_temporary else doubtful_outcome
+        outcome, overrun = unsure or gang.gang_api.outcomes.rejected, Overrun((gang.app_id, "rejected", queue), {})
+        yield Problem(gang.queue_path, reason, remediation, doubtful=bool(unsure), overrun=overrun, outcome=outcome)
 
 
 def _pods_over(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
@@ -54,15 +52,16 @@ def _over_maximum(gang: Gang, ask: Resources, assignment: QueueAssignment, noun:
     passed = [limit for limit in assignment.limits if limit.rejects and exceeded(ask, limit.maxima)]
     if not passed:
         return
-    limit = min(passed, key=lambda each: each.doubt)
+    limit = min(passed, key=lambda each: bool(each.doubt))
     unless = f", unless {limit.doubt} say otherwise" if limit.doubt else ""
     has_started = gang.workload.has_started and gang.gang_api.has_placeholders and not gang.workload.is_idle
     outcome = _OUTGROWN if has_started else gang.gang_api.outcomes.rejected
-    text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)}); {outcome}{unless}"
+    text = f"{noun} is over the maximum of {limit.name} ({limit.excess(ask)})"
     remediation = shrink_advice(gang, [each for each in assignment.limits if each.rejects], "use a larger queue")
-    amounts = {f"{each.name} {name}": over for each in passed for name, over in each.overrun(ask).items()}
+    amounts = {key: over for each in passed for key, over in each.keyed_overrun(ask).items()}
     overrun = Overrun((gang.app_id, assignment.queue), amounts)
-    yield Problem(gang.paths[0], text, remediation, doubtful=has_started or bool(limit.doubt), overrun=overrun)
+    is_doubtful = has_started or bool(limit.doubt)
+    yield Problem(gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=overrun, outcome=outcome + unless)
 
 
 RULE: Rule = Rule(

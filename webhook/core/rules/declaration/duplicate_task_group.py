@@ -11,8 +11,9 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     seen = set()
     for group in declaration.groups:
         if group.name and group.name in seen:
-            text = f"two {gang_api.noun}s are named {quote(group.name)}; {gang_api.outcomes.duplicate}"
-            yield Problem((*group.path, "name"), text, "Rename one, or merge them")
+            text = f"two {gang_api.noun}s are named {quote(group.name)}"
+            outcome = gang_api.outcomes.duplicate
+            yield Problem((*group.path, "name"), text, "Rename one, or merge them", outcome=outcome)
         seen.add(group.name)
 
 

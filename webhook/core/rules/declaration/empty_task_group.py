@@ -9,7 +9,13 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     outcome = declaration.gang_api.outcomes.empty
     for owner, count in declaration.counts:
         if count.value == 0 and count.must_be_positive:
-            yield Problem(count.path, f"{count.cite(owner)} is 0; {outcome}", "Write 1 or more, or remove the group")
+            yield Problem(
+                count.path,
+                f"{count.cite(owner)} is 0",
+                "Write 1 or more, or remove the group",
+                outcome=outcome,
+                drops_gang=True,
+            )
 
 
 RULE: Rule = Rule(

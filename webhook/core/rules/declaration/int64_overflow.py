@@ -32,21 +32,20 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 amount = group.amount_of(resource)
                 cited = group.cite(amount) if amount else f"{group.label}: {plain(kubernetes_name(resource))}"
                 factor = f" x {plain(times)} members" if times > 1 else ""
-                text = f"{cited}{factor} overflows int64; {outcome}"
+                text = f"{cited}{factor} overflows int64"
                 path, remediation = amount.path if amount else group.path, f"Write at most {spell(resource, most)}"
-                yield Problem(path, text, remediation, overrun=Overrun(group.name, {resource: size * times}))
+                yield Problem(
+                    path, text, remediation, overrun=Overrun(group.name, {resource: size * times}), outcome=outcome
+                )
     for resource, total in declaration.ask.items():
         if total > _ALWAYS_FITS and total > _most(declaration, resource) and resource not in blamed:
-            text = (
-                f"{plain(kubernetes_name(resource))} summed over all {declaration.gang_api.noun}s overflows int64; "
-                f"{outcome}"
-            )
-            yield Problem((), text, "Ask for less")
+            text = f"{plain(kubernetes_name(resource))} summed over all {declaration.gang_api.noun}s overflows int64"
+            yield Problem((), text, "Ask for less", outcome=outcome)
     for owner, count in declaration.counts:
         if count.value is not None and count.value > bounds.INT32_MAX:
-            text = f"{count.cite(owner)} {plain(count.value)} overflows the int32 that holds it; {outcome}"
+            text = f"{count.cite(owner)} {plain(count.value)} overflows the int32 that holds it"
             overrun = Overrun(count.path, {"pods": count.value})
-            yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}", overrun=overrun)
+            yield Problem(count.path, text, f"Write at most {bounds.INT32_MAX}", overrun=overrun, outcome=outcome)
 
 
 RULE: Rule = Rule(

@@ -16,13 +16,18 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 remediation = quantity_remediation(better)
                 repair = fix("set", amount.path, better) if better else None
                 yield Problem(
-                    amount.path, f"{group.cite(amount)} {amount.error}; {outcomes.unreadable}", remediation, repair
+                    amount.path,
+                    f"{group.cite(amount)} {amount.error}",
+                    remediation,
+                    repair,
+                    outcome=outcomes.unreadable,
+                    drops_gang=True,
                 )
     for owner, count in declaration.counts:
         if count.value is None:
             result = outcomes.bad_count or outcomes.unreadable
-            text = f"{count.cite(owner)} {quote(count.text)} is not a whole number; {result}"
-            yield Problem(count.path, text, "Write a whole number")
+            text = f"{count.cite(owner)} {quote(count.text)} is not a whole number"
+            yield Problem(count.path, text, "Write a whole number", outcome=result, drops_gang=True)
 
 
 RULE: Rule = Rule(

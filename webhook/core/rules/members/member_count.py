@@ -16,11 +16,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pods = (gang.ask or {}).get("pods", 0)
     if pods > _LARGEST_CLUSTER:
         largest = max(declaration.groups, key=lambda group: group.members or 0)
-        text = (
-            f"the gang needs {pods:,} pods, but Kubernetes supports {_LARGEST_CLUSTER:,} in a cluster; "
-            "it would never be complete"
+        text = f"the gang needs {pods:,} pods, but Kubernetes supports {_LARGEST_CLUSTER:,} in a cluster"
+        outcome = "it would never be complete"
+        yield gang.anchor(
+            Problem(largest.counts[0].path if largest.counts else (), text, "Lower the minimum", outcome=outcome)
         )
-        yield gang.anchor(Problem(largest.counts[0].path if largest.counts else (), text, "Lower the minimum"))
     elif gang.gang_api.has_placeholders:
         for group in declaration.groups:
             demand = gang.demands.get(group.name)
@@ -40,16 +40,13 @@ def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> It
     # No pods at all is a workload that is scaled down, or one that stands in other files.
     if running and group.members and group.members > running > 0:
         field, _, path = group.counts[0][:3]
-        text = (
-            f"{group.label}: {field} is {plain(group.members)}, but its workloads run {plural(running, 'pod')}; "
-            f"{outcome}"
-        )
+        text = f"{group.label}: {field} is {plain(group.members)}, but its workloads run {plural(running, 'pod')}"
         # Admission sees one object, and others may share its application.
         remediation = (
             f"Set {field} to {running}, "
             f"{'unless other workloads join it' if gang.subject.final else 'or run more pods'}"
         )
-        yield gang.anchor(Problem(path, text, remediation, fix("set", path, running)))
+        yield gang.anchor(Problem(path, text, remediation, fix("set", path, running), outcome=outcome))
 
 
 RULE: Rule = Rule(

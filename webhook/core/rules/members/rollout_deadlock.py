@@ -29,7 +29,7 @@ def _upgrade(gang: Gang, upgrade: Upgrade, context: Context) -> Iterator[Problem
         limit = charge.limit
         text = f"an upgrade runs a second gang beside the first, over {limit.name} ({limit.excess(charge.amounts)})"
         remediation = f"Raise that limit, or {upgrade.otherwise}"
-        yield Problem(gang.paths[0], f"{text}; it would hang", remediation, doubtful=True)
+        yield Problem(gang.paths[0], text, remediation, doubtful=True, outcome="it would hang")
 
 
 def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem]:
@@ -46,14 +46,14 @@ def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem
     surging = f"Set maxSurge: 100%, or use {_RECREATE}"
     repair = fix("set", (*rollout.path, "maxSurge"), "100%")
     if created < needed:
-        text = f"{said}, but a rolling update creates only {plural(created, 'new pod')} before any runs; {outcome}"
+        text = f"{said}, but a rolling update creates only {plural(created, 'new pod')} before any runs"
         if full:
-            yield Problem(gang.paths[0], text, f"Use {_RECREATE}")
+            yield Problem(gang.paths[0], text, f"Use {_RECREATE}", outcome=outcome)
         else:
-            yield Problem(gang.paths[0], text, surging, repair)
+            yield Problem(gang.paths[0], text, surging, repair, outcome=outcome)
     elif full:
-        text = f"{said}, but {full.name} cannot hold that many new pods beside the old ones; {outcome}"
-        yield Problem(gang.paths[0], text, f"Use {_RECREATE}, or raise that limit")
+        text = f"{said}, but {full.name} cannot hold that many new pods beside the old ones"
+        yield Problem(gang.paths[0], text, f"Use {_RECREATE}, or raise that limit", outcome=outcome)
     elif not rollout.surge:
         text = f"with no surge the new ReplicaSet starts empty, and {gang.gang_api.title} may delete its PodGroup"
         yield Problem((*rollout.path, "maxSurge"), f"{text}; an update could hang", surging, repair, doubtful=True)

@@ -20,10 +20,10 @@ def check_replicas(declaration: Declaration) -> Iterator[Problem]:
             replicas = plural(count.available or 0, "replica")
             text = f"{count.cite(owner)} is {plain(count.value)}, above the {replicas} in all"
             remediation = f"Lower it to {count.available}, or add replicas"
-            text += f"; {declaration.gang_api.title} would never start the gang"
+            outcome = f"{declaration.gang_api.title} would never start the gang"
             problem = Problem(count.path, text, remediation, doubtful=count.may_grow, overrun=_overrun(count))
             # The minimum of a PodGroup that is made for the object never stops its scale-down.
-            yield problem._replace(at_start=declaration.gang_api.is_object)
+            yield problem._replace(outcome=outcome, at_start=declaration.gang_api.is_object)
 
 
 def _overrun(count: Count) -> Overrun:
@@ -61,11 +61,13 @@ def _may_start_otherwise(gang: Gang, scheduler: Scheduler) -> bool:
 
 def _hang(gang: Gang, count: Count, text: str, advice: Advice, rests_on_members: bool = True) -> Problem:
     """The advice's paths start at the object."""
-    text = f"{text}; {gang.gang_api.title} would never start the gang"
+    outcome = f"{gang.gang_api.title} would never start the gang"
     # Pods that are not among the files may join a PodGroup too.
     doubtful = rests_on_members and not gang.workload.pod_sets
     path = gang.paths[0] + count.path
-    return Problem(path, text, advice.remediation, advice.fix, doubtful=doubtful, overrun=_overrun(count))
+    return Problem(
+        path, text, advice.remediation, advice.fix, doubtful=doubtful, overrun=_overrun(count), outcome=outcome
+    )
 
 
 def _held_subgroups(gang: Gang, pod_group: PodGroup, initial: InitialPods) -> Iterator[Problem]:

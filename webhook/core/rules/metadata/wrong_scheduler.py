@@ -39,19 +39,17 @@ def _strayed(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:
     workload, scheduler, first = view.workload, view.scheduler, pod_sets[0]
     own, paths = scheduler.scheduler_name, list(dict.fromkeys(_path_of_name(each, workload) for each in pod_sets))
     who = listing((plain(each.name) for each in pod_sets), 2)
-    text = f"{f'the {who} pods go' if who else 'the pod goes'} to the scheduler {quote(name)}; "
-    text += (
-        f"{scheduler.title} would never see the gang"
-        if len(pod_sets) == len(workload.pod_sets)
-        else (f"{scheduler.title} would never see that part of the gang")
-    )
+    text = f"{f'the {who} pods go' if who else 'the pod goes'} to the scheduler {quote(name)}"
+    part = "the gang" if len(pod_sets) == len(workload.pod_sets) else "that part of the gang"
+    outcome = f"{scheduler.title} would never see {part}"
     if scheduler.adopts_pods and not is_admitted(first):
-        text += ", unless its admission controller rewrites the name"
+        outcome += ", unless its admission controller rewrites the name"
     if not own:
-        return Problem(paths[0], text, "Name the scheduler that reads this PodGroup, or declare the gang to the other")
+        remediation = "Name the scheduler that reads this PodGroup, or declare the gang to the other"
+        return Problem(paths[0], text, remediation, outcome=outcome)
     # An operator may keep the field somewhere else than in a pod's spec.
     repair = None if workload.operator else Fix(tuple(Edit("set", path, own) for path in paths))
-    return Problem(paths[0], text, f"Set {_FIELD}: {own}", repair)
+    return Problem(paths[0], text, f"Set {_FIELD}: {own}", repair, outcome=outcome)
 
 
 def _path_of_name(pod_set: PodSet, workload: Workload) -> Path:
@@ -64,8 +62,9 @@ def _mixed(gang: Gang, view: WorkloadView) -> Iterator[Problem]:
     """Where any name may be the right one, it must still be the same for all."""
     names = dict.fromkeys(scheduler_of(each, gang.workload) for each in gang.members)
     if len(names) > 1 and "" not in names and names.keys().isdisjoint(view.gang_schedulers):
-        text = f"its pods go to different schedulers ({listing(map(quote, names), 2)}); the gang would never start"
-        yield Problem(gang.paths[0], text, f"Give them all the same {_FIELD}")
+        text = f"its pods go to different schedulers ({listing(map(quote, names), 2)})"
+        outcome = "the gang would never start"
+        yield Problem(gang.paths[0], text, f"Give them all the same {_FIELD}", outcome=outcome)
 
 
 RULE: Rule = Rule(

@@ -40,11 +40,11 @@ def _memory(request: DeviceRequest, memory: Field, title: str) -> Iterator[Probl
         else:
             yield Problem(memory.path, f"{cited}: {result}", f"Write MB without a unit, {chip.allocatable} at most")
     elif request.devices > 1 and not request.soft_split and request.granted_memory != chip.allocatable:
-        text = (
-            f"{cited} is part of a card, which {title} cannot grant on {request.devices} devices; "
-            "the pod would stay pending"
+        text = f"{cited} is part of a card, which {title} cannot grant on {request.devices} devices"
+        outcome = "the pod would stay pending"
+        yield Problem(
+            memory.path, text, f"Ask for one device or whole cards, or set {keys.VNPU_MODE}: hami-core", outcome=outcome
         )
-        yield Problem(memory.path, text, f"Ask for one device or whole cards, or set {keys.VNPU_MODE}: hami-core")
 
 
 def _cores(request: DeviceRequest, cores: Field, title: str) -> Iterator[Problem]:

@@ -92,23 +92,19 @@ def _is_mirrored(anti_affinity: AntiAffinity, gang: Gang, group: Group) -> bool:
 
 def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[AntiAffinity]) -> Problem:
     first, path = lacking[0], (*group.path, *_TERMS)
-    outcome = (
+    risk = (
         "placeholders may share a node, and then their pods too"
         if first.targets
         else ("placeholders may hold nodes that it cannot use")
     )
-    text = f"{pod_set.label} has {first.cause}, which {group.label} does not mirror; {outcome}"
+    text = f"{pod_set.label} has {first.cause}, which {group.label} does not mirror; {risk}"
     present, terms = len(sequence(dig(group.fields, *_TERMS))), [each.term for each in lacking]
     edits = [Edit("set", (*path, present + index), term) for index, term in enumerate(terms)]
     edits = edits if present else [Edit("set", path, terms)]
     for each in lacking:
         for target in _targets(each, gang, group):
             edits += [Edit("set", (*target.path, "labels", key), value) for key, value in each.label.items()]
-    remediation = (
-        "Label the placeholders alone, and let the group repel that label"
-        if first.targets
-        else ("Copy it into the group")
-    )
+    remediation = "label the placeholders alone, and let the group repel that label" if first.targets else ""
     return Problem((*group.path, "affinity"), text, remediation, Fix(tuple(edits)))
 
 
@@ -119,12 +115,14 @@ def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Pr
         if is_declared
         else f"the anti-affinity of {pod_set.label} selects the placeholders of {group.label}"
     )
-    text = f"{cause}; the placeholders would block the real pods until they time out"
+    outcome = "the placeholders would block the real pods until they time out"
     labels, path = mapping(group.fields.get("labels")), (*group.path, "affinity")
     required = [(key, values) for key, way, values in selector_requirements(term) or () if way in ("In", "Exists")]
     changeable = [(key, values) for key, values in required if is_declared or key in labels]
     if not changeable:
-        return Problem(path, text, "Select by a label that the pods and their placeholders do not share")
+        return Problem(
+            path, cause, "select by a label that the pods and their placeholders do not share", outcome=outcome
+        )
     # The copy becomes a mirror once its label has a key that no real pod carries.
     key, values = changeable[0]
     renamed = f"{OWN_PREFIX}placeholder-{key.rpartition('/')[2][-50:]}"
@@ -136,8 +134,10 @@ def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Pr
     if is_declared:
         selector = (*group.path, *_TERMS, dig(group.fields, *_TERMS).index(term), "labelSelector")
         edits.append(_with_key_renamed(term["labelSelector"], selector, key, renamed))
-    remediation = f"Let the group repel a label that only its placeholders have, such as {plain(renamed)}"
-    return Problem(path if is_declared else (*group.path, "labels"), text, remediation, Fix(tuple(edits)))
+    remediation = f"let the group repel a label that only its placeholders have, such as {plain(renamed)}"
+    return Problem(
+        path if is_declared else (*group.path, "labels"), cause, remediation, Fix(tuple(edits)), outcome=outcome
+    )
 
 
 def _with_key_renamed(selector: Json, path: Path, key: str, renamed: str) -> Edit:

@@ -19,6 +19,7 @@ _MOST_ORDERS = 8
 
 class _Breach(NamedTuple):
     resource: str
+    field: str  # of the LimitRange
     words: str
     remediation: str
     distance: int = 0
@@ -46,13 +47,15 @@ def _of_placeholders(gang: Gang, items: list[tuple[str, Json]], context: Context
                 said.add((resource, is_sure))
                 amount = group.amount_of(resource)
                 cited = group.cite(amount) if amount else f"{group.label}: {plain(kubernetes_name(resource))}"
-                text = (
-                    f"{cited} {breach.words} of LimitRange {quote(name)}; the placeholders "
-                    f"{'would' if is_sure else 'may'} be refused, so there would be no gang"
-                )
+                text = f"{cited} {breach.words} of LimitRange {quote(name)}"
+                outcome = f"the placeholders {'would' if is_sure else 'may'} be refused, so there would be no gang"
                 path = amount.path if amount else (*group.path, "minResource")
-                overrun = Overrun((gang.app_id, group.name, name, breach.words), {resource: breach.distance})
-                yield gang.anchor(Problem(path, text, breach.remediation, doubtful=not is_sure, overrun=overrun))
+                overrun = Overrun(
+                    (gang.app_id, group.name, name, breach.field, amount is None), {resource: breach.distance}
+                )
+                yield gang.anchor(
+                    Problem(path, text, breach.remediation, doubtful=not is_sure, overrun=overrun, outcome=outcome)
+                )
 
 
 def _breaches(size: Resources, item: Json, defaults: Defaults) -> Iterator[_Breach]:
@@ -62,20 +65,20 @@ def _breaches(size: Resources, item: Json, defaults: Defaults) -> Iterator[_Brea
         for resource, bound in range_amounts(item, field).items():
             request, limit, spelled = requests.get(resource), limits.get(resource), spell(resource, bound)
             if request is None or (limit is None and field != "min"):
-                yield _Breach(resource, f"is missing, but needed for the {title}", "Add it to minResource")
+                yield _Breach(resource, field, f"is missing, but needed for the {title}", "Add it to minResource")
                 continue
             limit = request if limit is None else limit
             verb = "Write" if resource in size else "Add it to minResource, with"
             if field == "min" and request < bound:
                 words = f"{_is(resource, size, request)} under the minimum {spelled}"
-                yield _Breach(resource, words, f"{verb} at least {spelled}", bound - request)
+                yield _Breach(resource, field, words, f"{verb} at least {spelled}", bound - request)
             elif field == "max" and limit > bound:
                 words = f"{_is(resource, size, limit)} over the maximum {spelled}"
-                yield _Breach(resource, words, f"{verb} at most {spelled}", limit - bound)
+                yield _Breach(resource, field, words, f"{verb} at most {spelled}", limit - bound)
             elif title == "ratio" and request == 0:
-                yield _Breach(resource, "is zero, which breaks the ratio", f"{verb} more than 0")
+                yield _Breach(resource, field, "is zero, which breaks the ratio", f"{verb} more than 0")
             elif title == "ratio" and resource not in size and limit * quantity.NANO > request * _ratio(item, resource):
-                yield _Breach(resource, "is missing, and its defaults break the ratio", "Add it to minResource")
+                yield _Breach(resource, field, "is missing, and its defaults break the ratio", "Add it to minResource")
 
 
 def _is(resource: str, size: Resources, amount: int) -> str:
@@ -101,11 +104,20 @@ def _of_pods(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Ite
                     text = (
                         f"with its defaults, {pod_set.label} has a limit of {plain(kubernetes_name(resource))} "
                         f"{spell(resource, limit[resource])}, over the maximum {spell(resource, most[resource])} of "
-                        f"LimitRange {quote(name)}; the API server would refuse it"
+                        f"LimitRange {quote(name)}"
                     )
+                    outcome = "the API server would refuse it"
                     overrun = Overrun((pod_set.path, name), {resource: limit[resource] - most[resource]})
                     remediation = "State a lower limit on each container"
-                    yield Problem(pod_set.path, text, remediation, on_key=True, doubtful=is_doubtful, overrun=overrun)
+                    yield Problem(
+                        pod_set.path,
+                        text,
+                        remediation,
+                        on_key=True,
+                        doubtful=is_doubtful,
+                        overrun=overrun,
+                        outcome=outcome,
+                    )
 
 
 RULE: Rule = Rule(

@@ -21,8 +21,8 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     for group in declaration.groups:
         for problem in _invalid(group):
             field = "" if problem.path == ("name",) else f"in {problem.path[0]}, "
-            text = f"{group.label}: {field}{problem.text}; {_OUTCOME}"
-            yield problem._replace(path=group.path + problem.path, text=text)
+            fact = f"{group.label}: {field}{problem.fact}"
+            yield problem._replace(path=group.path + problem.path, fact=fact, outcome=_OUTCOME, drops_gang=True)
 
 
 def _invalid(group: Group) -> Iterator[Problem]:
@@ -101,11 +101,13 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set = gang.declarers[0]
     app_id, queue = app_id_of(pod_set), queue_of(pod_set)
     if not (names.is_label_value(app_id) and _fits_pod_name(app_id[:28])) and not pod_set.is_unknown(app_id):
-        text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels; {_OUTCOME}"
-        yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most")
+        text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels"
+        yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most", outcome=_OUTCOME, drops_gang=True)
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
-        text = f"the queue {quote(queue)} is no valid label value; {_OUTCOME}"
-        yield Problem(queue_path(pod_set), text, "Name a queue that a label can hold")
+        text = f"the queue {quote(queue)} is no valid label value"
+        yield Problem(
+            queue_path(pod_set), text, "Name a queue that a label can hold", outcome=_OUTCOME, drops_gang=True
+        )
 
 
 RULE: Rule = Rule(

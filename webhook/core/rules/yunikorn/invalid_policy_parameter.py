@@ -32,7 +32,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
             continue
         is_templated = pod_set.is_unknown(written)
         for problem in _parameters(mask(written) if is_templated else written, path, is_templated):
-            yield problem._replace(text=f"{view.scheduler.title} {problem.text}")
+            yield problem._replace(fact=f"{view.scheduler.title} {problem.fact}")
 
 
 @lru_cache(maxsize=256)
@@ -42,7 +42,7 @@ def _is_sound(text: str) -> bool:
 
 
 def _parameters(text: str, path: Path, is_templated: bool) -> Iterator[Problem]:
-    """Each text goes on from the scheduler's name."""
+    """Each fact lacks its first word, the scheduler's name."""
     parameters = split(text)
     present = {each.key for each in parameters}
     for each in parameters:

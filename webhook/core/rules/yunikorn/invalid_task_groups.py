@@ -13,9 +13,11 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     outcome = declaration.gang_api.outcomes.unreadable
     for group in declaration.groups:
         if group.fields.get("name", "") == "":
-            yield Problem(group.path, f"{group.label} has no name; {outcome}", 'Add "name"')
+            yield Problem(group.path, f"{group.label} has no name", 'Add "name"', outcome=outcome, drops_gang=True)
         if "minMember" not in group.fields:
-            yield Problem(group.path, f"{group.label} has no minMember; {outcome}", 'Add "minMember"')
+            yield Problem(
+                group.path, f"{group.label} has no minMember", 'Add "minMember"', outcome=outcome, drops_gang=True
+            )
 
 
 def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -29,7 +31,11 @@ def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
             remediation = f'Add "minResource" with {describe({k: v for k, v in demand.largest.items() if k != "pods"})}'
             if not any(path[:-1] == group.path for path, _ in gang.declaration.ignored_fields):
                 repair = fix("set", (*group.path, "minResource"), as_min_resource(demand.largest))
-        yield gang.anchor(Problem(group.path, f"{group.label} has no minResource; {outcome}", remediation, repair))
+        yield gang.anchor(
+            Problem(
+                group.path, f"{group.label} has no minResource", remediation, repair, outcome=outcome, drops_gang=True
+            )
+        )
 
 
 RULE: Rule = Rule(

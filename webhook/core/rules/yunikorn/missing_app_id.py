@@ -28,13 +28,12 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         "the pods have no application id, so they would share the namespace's one application, "
         "whose first pod sets the gang"
     )
+    outcome = ""
     if is_unique:
         if gang.declaration.ask.get("pods") == 1:
             return
-        text = (
-            "the pods have no application id, so under generateUniqueAppId each is an application of its own; "
-            "every pod would reserve the whole gang"
-        )
+        text = "the pods have no application id, so under generateUniqueAppId each is an application of its own"
+        outcome = "every pod would reserve the whole gang"
     is_passed_on = bool(gang.workload.operator and gang.workload.operator.label)
     remediation = f"Label the {gang.subject.kind if is_passed_on else 'pods'} with {keys.APP_ID}"
     remediation += ", anew for each run" if gang.workload.repeats else ""
@@ -49,7 +48,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                         (*stray_path, field, key),
                         f"Move {key} from the {plain(gang.subject.kind)} to its pods' labels",
                     )
-    yield Problem(path, text, remediation, on_key=True)
+    yield Problem(path, text, remediation, on_key=True, outcome=outcome)
 
 
 def check_roles(view: WorkloadView) -> Iterator[Problem]:
@@ -61,9 +60,9 @@ def check_roles(view: WorkloadView) -> Iterator[Problem]:
     for pod_set in workload.pod_sets:
         is_unknown = pod_set.has_hidden_metadata or pod_set.is_unknown(app_id_of(pod_set) + app_id_of(declarer))
         if pod_set.path not in members and task_group_of(pod_set) in gangs[0].declaration.by_name and not is_unknown:
-            text = f"{pod_set.label} lacks the application id of {declarer.label}; it would replace no placeholder"
+            text = f"{pod_set.label} lacks the application id of {declarer.label}"
             path = app_id_path(pod_set)
-            yield Problem(path, text, "Give every role the same id")
+            yield Problem(path, text, "Give every role the same id", outcome="it would replace no placeholder")
 
 
 RULE: Rule = Rule(

@@ -23,13 +23,18 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 name, enough = kubernetes_name(resource), spell_enough(resource, needed)
                 text = (
                     f"{group.label} reserves {plain(name)} {spell(resource, reserved)}, but its pods request "
-                    f"{spell(resource, needed)}; the gang would wait for room that it never uses"
+                    f"{spell(resource, needed)}"
                 )
+                outcome = "the gang would wait for room that it never uses"
                 path = (*group.path, "minResource", name)
                 if needed:
-                    problem = Problem(path, text, f'Set "{plain(name)}": "{enough}"', fix("set", path, enough))
+                    problem = Problem(
+                        path, text, f'Set "{plain(name)}": "{enough}"', fix("set", path, enough), outcome=outcome
+                    )
                 else:  # as likely, it is the pods that lack the device
-                    problem = Problem(path, text, "Request it in the pods, or remove it from the group")
+                    problem = Problem(
+                        path, text, "Request it in the pods, or remove it from the group", outcome=outcome
+                    )
                 yield gang.anchor(problem)
 
 

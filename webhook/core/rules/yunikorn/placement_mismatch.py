@@ -3,7 +3,7 @@ from typing import Any
 
 from webhook.core.base.problem import Edit, Fix, Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, string
-from webhook.core.base.text import listing, plain, quote
+from webhook.core.base.text import listing, plain, quote, sentence
 from webhook.core.k8s.placement import expressions, is_added_toleration, required_terms, satisfies, tolerates
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.context import Context
@@ -15,7 +15,6 @@ from webhook.core.rules.yunikorn import anti_affinity_mismatch
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.pods import task_group_of
 
-_COPY = "Copy it into the group"
 _MOST_COMPARED = 100  # each entry is compared with each of the group's
 
 
@@ -28,15 +27,17 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         if "nodeName" in pod_set.spec and _is_pinned(pod_set):
             yield _pinned(pod_set)
         for problem in (*_node_selection(pod_set, group), *anti_affinity_mismatch.compare(gang, pod_set, group)):
-            if problem.text not in said:
-                said.add(problem.text)
-                by_hand = (
-                    "with it"
-                    if problem.remediation == _COPY
-                    else f"and {problem.remediation[0].lower()}{problem.remediation[1:]}"
-                )
-                remediation = f"Write the task groups by hand, {by_hand}" if gang.generated else problem.remediation
+            if problem.identity not in said:
+                said.add(problem.identity)
+                remediation = _remediation(problem.remediation, gang)
                 yield gang.anchor(problem._replace(remediation=remediation, member=pod_set.subject))
+
+
+def _remediation(step: str, gang: Gang) -> str:
+    """A comparison names a step in lower case, or none where it is enough to copy what the pod has."""
+    if gang.generated:
+        return f"Write the task groups by hand, {f'and {step}' if step else 'with it'}"
+    return sentence(step or "copy it into the group")
 
 
 def _is_pinned(pod_set: PodSet) -> bool:
@@ -48,9 +49,12 @@ def _is_pinned(pod_set: PodSet) -> bool:
 
 
 def _pinned(pod_set: PodSet) -> Problem:
-    text = f"nodeName takes {pod_set.label} past the scheduler; it would not wait for its gang, nor use a placeholder"
+    text = f"nodeName takes {pod_set.label} past the scheduler"
+    outcome = "it would not wait for its gang, nor use a placeholder"
     remediation = "Select the node with a nodeSelector on kubernetes.io/hostname, in the pod and in its group"
-    return Problem((*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, subject=pod_set.subject)
+    return Problem(
+        (*pod_set.path, "spec", "nodeName"), text, remediation, on_key=True, subject=pod_set.subject, outcome=outcome
+    )
 
 
 def _node_selection(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -85,9 +89,9 @@ def _selector(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         path = (*group.path, "nodeSelector")
         text = f"{_lacks(pod_set, group, what)}; placeholders may hold nodes that it cannot use"
         if clashes := [f"{plain(key)}={plain(declared[key])}" for key in missing if key in declared]:
-            yield Problem(path, text, f"Make the two agree; the group has {listing(clashes, 2)}")
+            yield Problem(path, text, f"make the two agree; the group has {listing(clashes, 2)}")
         else:
-            yield Problem(path, text, _COPY, _extend(path, missing.items()) if declared else fix("add", path, missing))
+            yield Problem(path, text, "", _extend(path, missing.items()) if declared else fix("add", path, missing))
 
 
 def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -108,7 +112,7 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         path = (*group.path, "tolerations")
         text = f"{_lacks(pod_set, group, what)}; placeholders cannot hold the tainted nodes"
         repair = _extend(path, enumerate(missing, len(entries))) if entries else fix("add", path, missing)
-        yield Problem(path, text, _COPY, repair)
+        yield Problem(path, text, "", repair)
 
 
 def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
@@ -122,11 +126,11 @@ def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
         text = f"{_lacks(pod_set, group, 'a required node affinity')}; placeholders may hold nodes that it cannot use"
         own, pods = dig(group.fields, "affinity", "nodeAffinity"), pod_set.spec["affinity"]["nodeAffinity"]
         if own is None:
-            yield Problem(path, text, _COPY, fix("add", (*path, "nodeAffinity"), pods))
+            yield Problem(path, text, "", fix("add", (*path, "nodeAffinity"), pods))
         elif REQUIRED not in own:
-            yield Problem(path, text, _COPY, fix("add", (*path, "nodeAffinity", REQUIRED), pods[REQUIRED]))
+            yield Problem(path, text, "", fix("add", (*path, "nodeAffinity", REQUIRED), pods[REQUIRED]))
         else:
-            yield Problem(path, text, "Add the pod's requirements to each of the group's own terms")
+            yield Problem(path, text, "add the pod's requirements to each of the group's own terms")
 
 
 _Term = list[tuple[str, str, frozenset[str]]]

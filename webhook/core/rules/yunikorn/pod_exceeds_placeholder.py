@@ -38,15 +38,20 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 text = (
                     f"{demand.largest_in(resource).label} requests {plain(name)} {spell(resource, needed)}"
                     f"{_growth(demand, resource)}, "
-                    f"but {group.label} reserves {has}; {gang.gang_api.title} would release the group's placeholders"
+                    f"but {group.label} reserves {has}"
                 )
+                outcome = f"{gang.gang_api.title} would release the group's placeholders"
                 path = (*group.path, "minResource", name)
                 lead = "Write the task groups by hand, with" if gang.generated else "Set"
                 remediation = f'{lead} "{plain(name)}": "{enough}"'
                 if gang.workload.is_derivable and keys.DERIVED not in gang.declarers[0].annotations:
                     remediation += f", or replace the task groups with {keys.GANG}: {keys.AUTO}"
                 repair = fix("set" if name in group.by_name else "add", path, enough)
-                yield gang.anchor(Problem(path, text, remediation, repair, member=demand.largest_in(resource).subject))
+                yield gang.anchor(
+                    Problem(
+                        path, text, remediation, repair, member=demand.largest_in(resource).subject, outcome=outcome
+                    )
+                )
 
 
 def _growth(demand: Demand, resource: str) -> str:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import plain
 from webhook.core.k8s.quantity import NANO
-from webhook.core.model.declaration import Declaration, Group
+from webhook.core.model.declaration import Amount, Declaration, Group
 from webhook.core.rules.rule import Rule
 
 
@@ -16,27 +16,26 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         for amount in group.amounts:
             name = "vcore" if amount.name == "cpu" else amount.name
             if name == "pods":
-                text = f"{group.cite(amount)} collides with the pod count that minMember gives; {outcome}"
-                yield _surplus_pods(group, text)
+                yield _surplus_pods(group, amount)._replace(outcome=outcome, drops_gang=True)
             elif seen.get(name) == amount.name and not amount.is_template:
                 text = f"{group.label}: {plain(amount.name)} stands twice; {title} silently keeps the last"
                 yield Problem(amount.path, text, "Keep one", on_key=True)
             elif name == "vcore" and seen.get(name, amount.name) != amount.name:
-                yield _surplus_vcore(group, outcome)
+                yield _surplus_vcore(group)._replace(outcome=outcome, drops_gang=True)
             seen[name] = amount.name
 
 
-def _surplus_pods(group: Group, text: str) -> Problem:
-    pods = group.by_name["pods"]
+def _surplus_pods(group: Group, amount: Amount) -> Problem:
+    pods, text = group.by_name["pods"], f"{group.cite(amount)} collides with the pod count that minMember gives"
     # One for each member, or the members' total: either way minMember says it already.
     if "minMember" in group.fields and pods.nanos in (NANO, (group.members or 1) * NANO):
         return Problem(pods.path, text, "Remove pods", fix("remove", pods.path), on_key=True)
     return Problem(pods.path, text, "Put the number of pods in minMember, and remove pods", on_key=True)
 
 
-def _surplus_vcore(group: Group, outcome: str) -> Problem:
+def _surplus_vcore(group: Group) -> Problem:
     cpu, vcore = group.by_name["cpu"], group.by_name["vcore"]
-    text = f"{group.label}: cpu and vcore are one resource; {outcome}"
+    text = f"{group.label}: cpu and vcore are one resource"
     # People write vcore in cores, and the scheduler counts it in thousandths.
     if cpu.nanos is not None and vcore.nanos in (cpu.nanos, cpu.nanos * 1000):
         return Problem(vcore.path, text, "Keep cpu only", fix("remove", vcore.path), on_key=True)

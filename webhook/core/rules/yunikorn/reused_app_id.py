@@ -11,8 +11,6 @@ from webhook.core.schedulers.yunikorn.application import has_fixed_id
 from webhook.core.schedulers.yunikorn.pods import app_id_path
 from webhook.core.schedulers.yunikorn.reruns import filled_by
 
-_OUTCOME = "would join that application and reserve nothing"
-
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.reserved is None and not gang.declaration.templated:
@@ -20,30 +18,26 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.relation in ("foreign", "rerun", "enlarged"):
         yield _under_live_id(gang)
     elif cause := _why_it_runs_again(gang):
-        text = (
-            f"{cause} has the application id {quote(gang.app_id)}; "
-            f"a run that starts within 30 s of another's last pod {_OUTCOME}"
-        )
-        yield _at_id(gang, gang.declarers[0], text)
+        text = f"{cause} has the application id {quote(gang.app_id)}"
+        yield _at_id(gang, gang.declarers[0], text, "a run that starts within 30 s of another's last pod")
     for later, first in gang.reruns:
         other = first.subject
         where = f" in namespace {quote(other.namespace)}" if other.namespace != later.subject.namespace else ""
         text = (
             f"{plain(other.kind)} {quote(other.name)}{where if other.namespace else ''} has the application id "
-            f"{quote(gang.app_id)} too; while one runs, the other {_OUTCOME}"
+            f"{quote(gang.app_id)} too"
         )
-        yield _at_id(gang, later, text)
+        yield _at_id(gang, later, text, "while one runs, the other")
 
 
 def _under_live_id(gang: Gang) -> Problem:
     pod_set, app_id = gang.declarers[0], quote(gang.app_id)
     if gang.relation == "foreign":
-        return _at_id(gang, pod_set, f"the application id {app_id} is taken in another namespace; this run {_OUTCOME}")
+        return _at_id(gang, pod_set, f"the application id {app_id} is taken in another namespace", "this run")
     if gang.relation == "rerun":
-        text = f"the application id {app_id} is live until 30 s after its last pod ends; this run {_OUTCOME}"
-        return _at_id(gang, pod_set, text)
-    text = f"the application id {app_id} is live with a smaller gang; the new pods {_OUTCOME}"
-    problem = _at_id(gang, pod_set, text)
+        text = f"the application id {app_id} is live until 30 s after its last pod ends"
+        return _at_id(gang, pod_set, text, "this run")
+    problem = _at_id(gang, pod_set, f"the application id {app_id} is live with a smaller gang", "the new pods")
     return problem._replace(
         remediation="Change the id with the task groups", overrun=Overrun(gang.app_id, gang.ask or {})
     )
@@ -62,11 +56,12 @@ def _why_it_runs_again(gang: Gang) -> str:
     return f"every {plain(subject.kind)} made from this generateName" if is_whole_run else ""
 
 
-def _at_id(gang: Gang, pod_set: PodSet, text: str) -> Problem:
+def _at_id(gang: Gang, pod_set: PodSet, text: str, who: str) -> Problem:
     remediation = "Give each run an id of its own"
     if gang.workload.is_derivable:
         remediation += f": annotate the pods with {keys.GANG}: {keys.AUTO}, and remove this one"
-    return Problem(app_id_path(pod_set), text, remediation, subject=pod_set.subject)
+    outcome = f"{who} would join that application and reserve nothing"
+    return Problem(app_id_path(pod_set), text, remediation, subject=pod_set.subject, outcome=outcome)
 
 
 RULE: Rule = Rule(

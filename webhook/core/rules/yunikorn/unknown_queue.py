@@ -15,10 +15,16 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         return
     (reason, meant), path = fallbacks[0], gang.queue_path
     queues = dict.fromkeys(plain(assignment.queue) for assignment in gang.assignments or () if assignment.queue)
-    text = f"{reason}; {gang.gang_api.title} would silently run the gang in {listing(queues, 2).replace(', ', ' or ')}"
+    outcome = f"{gang.gang_api.title} would silently run the gang in {listing(queues, 2, ' or ')}"
     # An operator takes the queue from fields of its own.
     repair = fix("set", path, meant) if meant and not gang.workload.operator else None
-    yield Problem(path, text, f"Write {meant}" if meant else "Name a leaf queue that the submitter may use", repair)
+    yield Problem(
+        path,
+        reason,
+        f"Write {meant}" if meant else "Name a leaf queue that the submitter may use",
+        repair,
+        outcome=outcome,
+    )
 
 
 RULE: Rule = Rule(

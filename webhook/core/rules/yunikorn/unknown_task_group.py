@@ -25,35 +25,39 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
             yield _undeclared(gang, pod_set, list(declared))
         # A pod of another object that has no gang annotation at all is simply no member.
         elif pod_set.subject is gang.subject and not pod_set.has_hidden_metadata:
-            text = f"{pod_set.label} has no task-group-name; {_OUTCOME}"
+            text = f"{pod_set.label} has no task-group-name"
             # The group of another role would be bad advice.
             free = [each for each in declared if each not in gang.demands]
             remediation = f"Annotate it with {keys.TASK_GROUP_NAME}: {' or '.join(map(plain, free[:2]))}"
             remediation = remediation if free else f"Declare a group for it, and name that in {keys.TASK_GROUP_NAME}"
             path = pod_set.path_of(keys.TASK_GROUPS if pod_set in gang.declarers else keys.TASK_GROUP_NAME)
-            yield Problem(path, text, remediation, on_key=True)
+            yield Problem(path, text, remediation, on_key=True, outcome=_OUTCOME)
 
 
 def _undeclared(gang: Gang, pod_set: PodSet, declared: list[str]) -> Problem:
     name, path = task_group_of(pod_set), pod_set.path_of(keys.TASK_GROUP_NAME)
-    text = (
-        f"{pod_set.label} names group {quote(name)}, which is not among {listing(map(quote, declared), 3)}; {_OUTCOME}"
-    )
+    text = f"{pod_set.label} names group {quote(name)}, which is not among {listing(map(quote, declared), 3)}"
     unused = [each for each in declared if each not in gang.demands]
     alike = closest(name, unused[:100])
     guess = alike or (unused[0] if len(declared) == 1 and unused else None)
     # An operator derives some names from other fields, and those are not ours to rewrite.
     is_written = str(path[-1]).endswith(keys.TASK_GROUP_NAME)
     if alike and is_written:
-        return Problem(path, text, f"Write {quote(alike)}", fix("set", path, alike), subject=pod_set.subject)
+        return Problem(
+            path, text, f"Write {quote(alike)}", fix("set", path, alike), subject=pod_set.subject, outcome=_OUTCOME
+        )
     if guess and is_written:
-        return Problem(path, text, f"Write {quote(guess)}, or declare {quote(name)}", subject=pod_set.subject)
+        return Problem(
+            path, text, f"Write {quote(guess)}, or declare {quote(name)}", subject=pod_set.subject, outcome=_OUTCOME
+        )
     repair = None
     demand = gang.demands[name]
     if not guess and demand.replicas and demand.sized and all(each.subject is gang.subject for each in gang.members):
         group = mirroring_group(name, demand.replicas, demand.largest, pod_set, gang.members)
         repair = gang.anchor(Problem((), "", "", fix("add", (len(declared),), group))).fix
-    return Problem(path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject)
+    return Problem(
+        path, text, "Declare that group, or name a declared one", repair, subject=pod_set.subject, outcome=_OUTCOME
+    )
 
 
 RULE: Rule = Rule(

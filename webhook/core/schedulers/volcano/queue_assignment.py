@@ -11,7 +11,7 @@ from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, is_device_share, read_resources
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
+from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment, Rejection
 from webhook.core.schedulers.volcano import keys
 from webhook.core.schedulers.volcano.queue_files import nearest
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
@@ -39,7 +39,8 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     if queue is None:
         # Volcano makes the default queue itself, as soon as it runs.
         is_missing = VOLCANO_QUEUES.field in context.complete and name != "default" and name not in context.queue_files
-        missing = Rejection(f"queue {quote(name)} does not exist", "Create it, or name another", "", _can_wait(gang))
+        reason = f"queue {quote(name)} does not exist"
+        missing = Rejection(name, reason, "Create it, or name another", "", _can_wait(gang))
         return [QueueAssignment(name, missing if is_missing else None, is_described=False)]
     if name == "default" and _may_be_moved(gang.subject, context):
         queue = queue._replace(doubt="annotations on the Namespace")
@@ -77,20 +78,20 @@ def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
     names = [child for child, facts in context.volcano_queues.items() if facts["parent"] == name]
     names += context.queue_children.get(name, [])
     children = [child for each in names if (child := _find(each, subject, context)) and child.facts["parent"] == name]
-    return min(children, key=lambda child: child.doubt, default=None)
+    return min(children, key=lambda child: bool(child.doubt), default=None)
 
 
 def _rejection(queue: _Queue, gang: Gang, context: Context) -> Rejection | None:
     named, state = f"queue {quote(queue.name)}", queue.facts["state"]
     if state in ("Closed", "Closing"):
         reason = f"{named}{queue.where} is {state}"
-        return Rejection(reason, "Open it, or name another", _unless(queue.doubt, gang), _can_wait(gang))
+        return Rejection(queue.name, reason, "Open it, or name another", _unless(queue.doubt, gang), _can_wait(gang))
     child = queue if queue.name == "root" else _child_of(queue.name, gang.subject, context)
     if child is None:
         return None
     outcome = _unless(queue.doubt or child.doubt, gang) if gang.gang_api.needs_leaf_queue else _PARENT_OUTCOME
     of = "" if child is queue else f" of {quote(child.name)}{child.where}"
-    return Rejection(f"{named} is a parent{of}", "Name a leaf queue", outcome)
+    return Rejection(queue.name, f"{named} is a parent{of}", "Name a leaf queue", outcome)
 
 
 def _unless(doubt: str, gang: Gang) -> str:
@@ -104,7 +105,8 @@ def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
     limits: dict[str, Limit] = {}
     level: _Queue | None = queue
     while level and level.name not in limits:
-        limits[level.name] = Limit(f"queue {plain(level.name)}{level.where}", _capability(level.facts), doubt)
+        named = f"queue {plain(level.name)}{level.where}"
+        limits[level.name] = Limit(LimitKey("queue", level.name), named, _capability(level.facts), doubt)
         # Only the capacity plugin, with its hierarchy on, holds a gang to its queue's parents.
         level, doubt = _find(level.facts["parent"], gang.subject, context), "Volcano's plugin settings"
     return tuple(limit for limit in limits.values() if limit.maxima)

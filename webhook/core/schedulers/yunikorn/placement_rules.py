@@ -19,6 +19,7 @@ class Submission(NamedTuple):
 
 
 class Rejected(NamedTuple):
+    queue: str  # the one that the reason is about, if any
     reason: str
 
 
@@ -35,7 +36,7 @@ _LAST_RESORT = PlacementRule("fixed", "root.default", False, Filter(True, [], []
 def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] | None:
     """Each queue path or rejection that can result; None where that cannot be listed."""
     results: list[str | Rejected] = []
-    passed_over = ""
+    passed_over: Rejected | None = None
     for rule in (*config.rules, _LAST_RESORT):
         goes_on = False
         for outcome in _outcomes(rule, config, submission):
@@ -45,7 +46,7 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
                 usable, why = _usable(outcome.lower(), config, submission.user)
                 results += [outcome.lower()] if usable is not False else []
                 goes_on |= usable is not True
-                passed_over = passed_over or why
+                passed_over = passed_over or (Rejected(outcome.lower(), why) if why else None)
             elif isinstance(outcome, Rejected):
                 results.append(outcome)
             else:
@@ -54,9 +55,9 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
             return results
     asked = submission.queue
     if not passed_over and asked and asked.lower() not in config.queues:
-        passed_over = f"queue {quote(asked)} does not exist"
+        passed_over = Rejected(asked, f"queue {quote(asked)} does not exist")
     lead = "the pods name no queue, and " if asked == "" else ""
-    return [*results, Rejected(passed_over or f"{lead}no placement rule finds a queue")]
+    return [*results, passed_over or Rejected("", f"{lead}no placement rule finds a queue")]
 
 
 def fallback(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> QueueFallback | None:
@@ -135,7 +136,7 @@ def _paths(rule: PlacementRule, config: QueueConfig, submission: Submission) -> 
     if not absolute and rule.name != "fixed":
         name = name.replace(".", "_dot_")
     if not all(map(is_queue_name, name.split("."))):
-        return [Rejected(f"{quote(name)} is not a valid queue name")]
+        return [Rejected(name, f"{quote(name)} is not a valid queue name")]
     if absolute:
         return [name]
     if rule.parent is None:
@@ -149,5 +150,5 @@ def _below(parent: Outcome, name: str, config: QueueConfig) -> Outcome:
     path = parent if parent.startswith("root.") else f"root.{parent}"
     queue = config.queues.get(path.lower())
     if queue and queue.is_leaf:
-        return Rejected(f"a parent rule gives {plain(queue.path)}, which is a leaf")
+        return Rejected(queue.path, f"a parent rule gives {plain(queue.path)}, which is a leaf")
     return f"{path}.{name}"

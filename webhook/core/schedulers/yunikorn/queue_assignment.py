@@ -10,7 +10,7 @@ from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.queue_assignment import Limit, QueueAssignment, Rejection
+from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment, Rejection
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.placement_rules import (
@@ -23,12 +23,12 @@ from webhook.core.schedulers.yunikorn.placement_rules import (
 )
 from webhook.core.schedulers.yunikorn.pods import queue_of
 from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
-from webhook.core.schedulers.yunikorn.queues import Queue, QueueConfig
+from webhook.core.schedulers.yunikorn.queues import Queue, QueueConfig, UserLimit
 
 _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_REMEDIATION = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"
 _UNCHECKED = Rejection(
-    "YuniKorn's ConfigMap is invalid", "Have its owner correct it", "the gang was not checked against its queue"
+    "", "YuniKorn's ConfigMap is invalid", "Have its owner correct it", "the gang was not checked against its queue"
 )
 
 
@@ -91,7 +91,7 @@ def _assignments(
     missed = fallback(config, submission, results)
     meant = meant_instead(config, submission) if all(isinstance(each, Rejected) for each in results) else None
     return [
-        QueueAssignment(None, Rejection(result.reason, f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
+        QueueAssignment(None, Rejection(*result, f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
         if isinstance(result, Rejected)
         else _assignment(result, config, annotations, submission.user)._replace(fallback=missed)
         for result in results
@@ -101,23 +101,27 @@ def _assignments(
 def _assignment(path: str, config: QueueConfig, annotations: Json | None, user: User | None) -> QueueAssignment:
     queue = nearest_configured(path, config)
     limits = [
-        Limit(f"queue {each.path}", each.maxima or {}, applications=each.applications)
+        Limit(LimitKey("queue", each.path), f"queue {each.path}", each.maxima or {}, applications=each.applications)
         for each in queue.with_ancestors()
     ]
     sort_policy = queue.sort_policy
     if queue.path != path:
         if queue.is_leaf:
             return QueueAssignment(
-                None, Rejection(f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_REMEDIATION)
+                None,
+                Rejection(path, f"{plain(path)} cannot be created below the leaf {queue.path}", _NO_QUEUE_REMEDIATION),
             )
         sort_policy = queue.template.sort_policy
         maxima = queue.template.maxima if annotations is None else _dynamic_maxima(queue, annotations)
         doubt = "quota annotations on the Namespace" if annotations is None else ""
         applications = _dynamic_applications(queue, annotations or {})
-        limits.insert(0, Limit(f"queue {plain(path)}", maxima or {}, doubt, applications=applications))
+        limits.insert(
+            0, Limit(LimitKey("queue", path), f"queue {plain(path)}", maxima or {}, doubt, True, applications)
+        )
     rejection = None
     if sort_policy == "fair":
         rejection = Rejection(
+            path,
             f"queue {plain(path)} sorts fair, and gangs need FIFO",
             "Use a queue whose application.sort.policy is fifo",
         )
@@ -161,18 +165,18 @@ def _user_limits(leaf: Queue, user: User | None) -> tuple[Limit, ...]:
         names_anyone = any(name != "*" for each in queue.user_limits for name in each.users)
         wildcard = [each for each in queue.user_limits if "*" in each.users and (user or not names_anyone)]
         who = f"user {quote(user.name)}" if user else "each user"
-        limits += [
-            Limit(f"the limit for {who} in {queue.path}", each.maxima, applications=each.applications)
-            for each in (named or wildcard)[:1]
-        ]
-    group = _tracked_group(leaf, user) if user else None
-    for queue in leaf.with_ancestors():
-        limits += [
-            Limit(f"the limit for group {quote(group)} in {queue.path}", each.maxima, applications=each.applications)
-            for each in queue.user_limits
-            if group in each.groups
-        ]
-    return tuple(limit._replace(rejects=False) for limit in limits)
+        key = LimitKey("user", user.name if user else "", queue.path)
+        limits += [_user_limit(key, who, each) for each in (named or wildcard)[:1]]
+    if group := _tracked_group(leaf, user) if user else None:
+        for queue in leaf.with_ancestors():
+            key, who = LimitKey("group", group, queue.path), f"group {quote(group)}"
+            limits += [_user_limit(key, who, each) for each in queue.user_limits if group in each.groups]
+    return tuple(limits)
+
+
+def _user_limit(key: LimitKey, who: str, limit: UserLimit) -> Limit:
+    name = f"the limit for {who} in {key.queue}"
+    return Limit(key, name, limit.maxima, rejects=False, applications=limit.applications)
 
 
 def _tracked_group(leaf: Queue, user: User) -> str | None:

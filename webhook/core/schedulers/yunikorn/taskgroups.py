@@ -6,7 +6,7 @@ from typing import Any, Final, NoReturn
 
 from webhook.core.base import bounds, jsontext, unrendered
 from webhook.core.base.cache import Cache
-from webhook.core.base.problem import Fix, Problem, fix
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, spell_path
 from webhook.core.base.text import plain, quote
 from webhook.core.base.unrendered import UNREAD
@@ -15,7 +15,7 @@ from webhook.core.schedulers.yunikorn import goschema
 from webhook.core.schedulers.yunikorn.gang_api import DROPPED, TASK_GROUPS
 
 _EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
-_TWICE, _LAST_COUNTS = "stands twice", "the gang would run, but the last value silently counts"
+_LAST_COUNTS: Final = "the gang would run, but the last value silently counts"
 _INTEGER_MAXIMA: Final = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
 _BYTES_PER_CHARACTER: Final = 100  # of a decoded declaration with its findings, at worst
 _cache: Final[Cache[tuple[str, bool], Declaration]] = Cache(8 * 1024 * 1024, 32)
@@ -53,8 +53,9 @@ def _weight(annotation: str) -> int:
     return 2048 + len(annotation) * _BYTES_PER_CHARACTER
 
 
-def _unreadable(text: str, remediation: str, path: Path = ()) -> Declaration:
-    return Declaration(TASK_GROUPS, [], whole=False, malformed=[Problem(path, f"task-groups {text}", remediation)])
+def _unreadable(text: str, remediation: str, path: Path = (), outcome: str = "") -> Declaration:
+    problem = Problem(path, f"task-groups {text}", remediation, outcome=outcome, drops_gang=bool(outcome))
+    return Declaration(TASK_GROUPS, [], whole=False, malformed=[problem])
 
 
 def _decode(text: str, final: bool) -> Declaration:
@@ -79,7 +80,7 @@ def _decode(text: str, final: bool) -> Declaration:
         return _Reader(text, templated).declaration(written or [])
     if templated and type(written) is str:
         return _unknown()
-    return _unreadable(f"is {_describe(written)}, not a list; {DROPPED}", f"Write it like {_EXAMPLE}")
+    return _unreadable(f"is {_describe(written)}, not a list", f"Write it like {_EXAMPLE}", outcome=DROPPED)
 
 
 def _quote_bare_templates(text: str) -> str:
@@ -107,7 +108,7 @@ def _not_json(text: str, error: json.JSONDecodeError) -> Declaration:
     position = min(error.pos, max(len(text.rstrip()) - 1, 0))
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     where = f"{cause[0].lower()}{cause[1:]} {near}" if error.doc else cause
-    return _unreadable(f"is not JSON ({where}); {DROPPED}", remediation, (range(position, position + 1),))
+    return _unreadable(f"is not JSON ({where})", remediation, (range(position, position + 1),), DROPPED)
 
 
 def _outline(value: Any) -> Any:
@@ -130,7 +131,7 @@ class _Reader:
         self._templated = templated
         self._has_escapes = "\\" in text
         self._spans: jsontext.Span | None = None
-        self._faults: list[tuple[Path, str, str, Fix | None]] = []
+        self._faults: list[Problem] = []
         self._ignored: list[IgnoredField] = []
         self._path: list[str | int] = []  # of the value being read
 
@@ -141,12 +142,11 @@ class _Reader:
             if fields is not UNREAD:
                 groups[index] = _group(index, fields)
         malformed = []
-        for path, fault, remediation, repair in self._faults:
+        for fault in self._faults:
+            path = fault.path
             group = groups.get(path[0]) if isinstance(path[0], int) else None
             lead = f"{group.label}: {plain(spell_path(path[1:]))}" if group else f"task-groups{spell_path(path)}"
-            malformed.append(
-                Problem(path, f"{lead} {fault}; {_LAST_COUNTS if fault == _TWICE else DROPPED}", remediation, repair)
-            )
+            malformed.append(fault._replace(fact=f"{lead} {fault.fact}"))
         whole = len(groups) == len(written)
         return Declaration(
             TASK_GROUPS,
@@ -203,7 +203,8 @@ class _Reader:
                 f"Write {int(whole[1])}, without quotes or a point",
                 fix("set", path, int(whole[1])),
             )
-        self._note(path, f"is {_describe(value)}, not {wanted}", remediation, repair)
+        fact = f"is {_describe(value)}, not {wanted}"
+        self._note(Problem(path, fact, remediation, repair, outcome=DROPPED, drops_gang=True))
         return UNREAD
 
     def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct) -> Json:
@@ -237,11 +238,11 @@ class _Reader:
         return strings
 
     def _repeated(self, key: str) -> None:
-        self._note((*self._path, key), _TWICE, "Keep one")
+        self._note(Problem((*self._path, key), "stands twice", "Keep one", outcome=_LAST_COUNTS))
 
-    def _note(self, path: Path, fault: str, remediation: str, repair: Fix | None = None) -> None:
+    def _note(self, fault: Problem) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
-            self._faults.append((path, fault, remediation, repair))
+            self._faults.append(fault)
 
     def _amounts(self, pairs: tuple[tuple[str, Any], ...]) -> list[Amount]:
         amounts = []
