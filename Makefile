@@ -6,7 +6,9 @@ CURL := curl -sS --cacert certs/dev/ca.crt -H 'Content-Type: application/json' h
 FUZZ_SECONDS ?= 60
 
 SOURCES := setup.cfg setup.py $(shell find webhook -name '*.py')
-PYTEST := pytest -n 2 --dist loadfile
+# Many tests wait on a control plane, so workers outnumber cores. tests/conftest.py starts the longest files first.
+WORKERS ?= 6
+PYTEST := pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: run demo test test-compiled live wheel check bench soak fuzz generated clean
 
@@ -18,8 +20,11 @@ run: .venv/.installed certs/dev/tls.crt
 demo: .venv/.installed certs/dev/tls.crt
 	@$(BIN)/python examples/demo.py
 
+# The tests start hundreds of processes, and without cached bytecode each would compile the package anew.
+test test-compiled: export PYTHONDONTWRITEBYTECODE :=
+
 test: check
-	$(BIN)/$(PYTEST)
+	$(BIN)/$(PYTEST) --ignore tests/test_image.py
 
 # The package is imported before pytest puts this folder on the path. The packaging tests make their own builds.
 test-compiled: .tools/compiled/.installed

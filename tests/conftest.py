@@ -17,6 +17,23 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# These mostly wait, on timeouts and controllers. Started late, one of them would end the run alone.
+_LONGEST_FILES = (
+    "tests/test_image.py",
+    "tests/e2e/test_production.py",
+    "tests/e2e/test_watches.py",
+    "tests/e2e/test_live_applications.py",
+    "tests/test_server.py",
+    "tests/test_packaging.py",
+    "tests/e2e/test_automatic.py",
+    "tests/e2e/test_conditions.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {name: rank for rank, name in enumerate(_LONGEST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.nodeid.partition("::")[0], len(ranks)))
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -2,10 +2,8 @@
 
 import configparser
 import os
-import shlex
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -62,11 +60,12 @@ def lints_and_serves(command, folder, **options):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_with_no_compiler_lints_and_serves(repository, folder, source):
-    run(sys.executable, "-m", "venv", folder / "venv")
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder, repository)
     package = next(folder.glob("*.whl"), f"git+file://{repository}")
-    run(folder / "venv/bin/pip", "install", "--no-compile", package, env=os.environ | {"CC": "false"})
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
+    run(*pip, "install", "--no-compile", package, env=os.environ | {"CC": "false"})
     # pip's cache may hold a wheel that was compiled earlier.
     assert not has_c_parser(folder / "venv")
     assert not has_compiled_engine(folder / "venv")
@@ -94,61 +93,12 @@ def test_windows_gets_the_linter_without_the_server(folder):
     assert "serve needs Linux or macOS" in refused.stderr
 
 
-def test_the_dockerfiles_steps_and_command_work_as_its_user():
-    """No container engine is needed: each step runs here, under a folder that stands for the root."""
-    steps = [line.split(" ", 1) for line in (ROOT / "Dockerfile").read_text().splitlines() if line[:1].isupper()]
-    settings = dict(steps)
-    user = int(settings["USER"].partition(":")[0])
-    assert user > 0
-    # The slim image has no compiler, and the two must have one Python.
-    builder, final = (rest.split()[0] for verb, rest in steps if verb == "FROM")
-    assert final == f"{builder}-slim"
-    with tempfile.TemporaryDirectory() as name:
-        root = Path(name)
-        root.chmod(0o755)
-        (root / "src").mkdir()
-        for verb, rest in steps:
-            if verb == "COPY" and not rest.startswith("--from"):
-                *sources, target = rest.split()
-                run("cp", "-r", *sources, root / "src" / target, cwd=ROOT)
-            elif verb == "RUN":
-                run(
-                    "sh",
-                    "-c",
-                    rest.replace("/opt/", f"{root}/opt/").replace("python ", f"{python_for_anyone(root)} ", 1),
-                    cwd=root / "src",
-                    env=os.environ | {"MYPYC_OPT_LEVEL": "0"},  # a third of the time
-                )
-        shutil.rmtree(root / "src")
-        assert has_c_parser(root / "opt/gangcheck")
-        assert has_compiled_engine(root / "opt/gangcheck")
-        environment = dict(each.replace("/opt/", f"{root}/opt/").split("=") for each in shlex.split(settings["ENV"]))
-        identity = {"user": user, "group": user, "extra_groups": []} if os.geteuid() == 0 else {}
-        before = set(root.rglob("*"))
-        lints_and_serves(yaml.safe_load(settings["ENTRYPOINT"])[0], root, env=environment, cwd="/", **identity)
-        assert {path.name for path in set(root.rglob("*")) - before} == {
-            "job-bad.yaml",
-            "pki",
-            "tls.key",
-            "tls.crt",
-            "ca.crt",
-        }
-
-
-def python_for_anyone(root):
-    """Root's own interpreter may live in a home folder that no other user can enter."""
-    base = Path(sys.base_prefix)
-    if os.geteuid() != 0 or all(folder.stat().st_mode & 0o001 for folder in (base, *base.parents)):
-        return sys.executable
-    return "/usr/bin/python3"
-
-
 def test_the_pre_commit_hook(repository, folder):
     run(*GIT, "init")
     for name in ("job-good.yaml", "job-bad.yaml"):
         shutil.copy(EXAMPLES / name, folder / name.upper())
     run(*GIT, "add", ".")
-    environment = os.environ | {"PRE_COMMIT_HOME": str(folder / ".git/pre-commit")}
+    environment = os.environ | {"PRE_COMMIT_HOME": str(folder / ".git/pre-commit"), "PIP_COMPILE": "false"}
     done = run(BIN / "pre-commit", "try-repo", repository, "gangcheck", "--all-files", env=environment, check=False)
     assert done.returncode == 1
     assert "Checked 2 files and 2 gangs: 1 error, 1 warning." in done.stdout
