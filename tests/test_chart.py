@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.generated import GENERATED, render_chart
-from tests.support.installation import of_kind, shipped
+from tests.support.installation import objects_in, of_kind, shipped
 from tests.support.tools import ROOT
 from webhook import __version__
 from webhook.cli import _parse
@@ -21,7 +21,7 @@ from webhook.server.service import ROUTES
 
 
 def rendered(*settings):
-    return list(filter(None, yaml.safe_load_all(render_chart(*(f"--set={each}" for each in settings)))))
+    return objects_in(render_chart(*(f"--set={each}" for each in settings)))
 
 
 def webhooks(objects):
@@ -126,9 +126,7 @@ def test_the_command_parses_and_listens_where_the_probes_look(settings):
 def test_the_config_is_the_linters_file(folder):
     (folder / "linter.yaml").write_text("rules:\n  unknown-key: off\n  forged-ask: warning\n")
     (folder / "values.yaml").write_text("config:\n  rules:\n    forged-ask: off\n")
-    objects = list(
-        filter(None, yaml.safe_load_all(render_chart("--set-file=configFile=linter.yaml", "--values=values.yaml")))
-    )
+    objects = objects_in(render_chart("--set-file=configFile=linter.yaml", "--values=values.yaml"))
     (folder / "mounted.yaml").write_text(of_kind(objects, "ConfigMap")["data"]["gangcheck.yaml"])
     assert load_settings("mounted.yaml").policy.severities == {"unknown-key": "off", "forged-ask": "off"}
 

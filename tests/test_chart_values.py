@@ -1,10 +1,9 @@
 """The values that fit the chart to a platform and to a team's conventions."""
 
 import pytest
-import yaml
 
 from tests.support.generated import render_chart
-from tests.support.installation import of_kind, shipped
+from tests.support.installation import objects_in, of_kind, shipped
 from tests.test_chart import pod_spec, rendered
 
 DIGEST = "sha256:" + "0a" * 32
@@ -46,7 +45,7 @@ def test_aks_is_told_to_leave_the_selectors_alone(source):
     ],
 )
 def test_the_port_suits_the_platform(version, options, port):
-    objects = filter(None, yaml.safe_load_all(render_chart(f"--kube-version={version}", *options)))
+    objects = objects_in(render_chart(f"--kube-version={version}", *options))
     container = pod_spec(objects)["containers"][0]
     assert container["ports"][0]["containerPort"] == port
     assert f"--port={port}" in container["args"]

@@ -137,7 +137,7 @@ class ControlPlane:
 
     def kubectl(self, *arguments, objects=(), check=True):
         command = [tool("kubectl"), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder}/cache", *arguments]
-        return run(*command, input=yaml.safe_dump_all(objects), check=check)
+        return run(*command, input=yaml.dump_all(objects, Dumper=yaml.CSafeDumper), check=check)
 
     def send(self, method, path, body=None, content_type="application/json"):
         headers = {"Content-Type": content_type}

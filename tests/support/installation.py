@@ -11,8 +11,12 @@ from tests.support.server import Server
 from tests.support.tools import GANGCHECK, ROOT, eventually
 
 
+def objects_in(text):
+    return list(filter(None, yaml.load_all(text, yaml.CSafeLoader)))
+
+
 def shipped():
-    return [each for each in yaml.safe_load_all((ROOT / "manifests/install.yaml").read_text()) if each]
+    return objects_in((ROOT / "manifests/install.yaml").read_text())
 
 
 def of_kind(objects, kind):
