@@ -254,8 +254,8 @@ def test_a_pod_is_denied_when_only_mutation_fails_and_in_an_outage(plane, instal
     job = created(plane, merged(auto.job(namespace=namespace), {"spec": {"suspend": True}}))
     assert outline(plane.create(pod_of(job), dry=True).body) == {"workers": (3, SIZE)}
     mutating = of_kind(installation.objects, "MutatingWebhookConfiguration")
-    astray = [{"op": "replace", "path": "/webhooks/0/clientConfig/service/path", "value": "/nowhere"}]
-    assert plane.send("PATCH", plane.path(mutating), astray, "application/json-patch+json").ok
+    astray = {"webhooks": [{"name": "ask.gangcheck.io", "clientConfig": {"service": {"path": "/nowhere"}}}]}
+    assert plane.send("PATCH", plane.path(mutating), astray, "application/strategic-merge-patch+json").ok
     eventually(lambda: "mutation did not give it one" in plane.create(pod_of(job), dry=True).message)
     for replica in replicas:
         replica.kill()
