@@ -17,6 +17,7 @@ _COMPILED = (
     "webhook/lint/sources.py",
     "webhook/report/results.py",
     "webhook/yamltext/documents.py",
+    "webhook/yamltext/events.py",
     "webhook/yamltext/nodes.py",
     "webhook/yamltext/values.py",
 )

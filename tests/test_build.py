@@ -19,6 +19,9 @@ from webhook.core.base.records import changed
 from webhook.core.model.context import Context
 from webhook.lint import batches
 from webhook.server.service import Service
+from webhook.yamltext import values
+from webhook.yamltext.events import events_in, use_light_events
+from webhook.yamltext.nodes import yaml_nodes
 
 
 def test_the_engine_is_compiled_just_where_it_should_be():
@@ -39,6 +42,26 @@ def test_importing_gangcheck_leaves_pyyaml_as_it_was(loader, dumper):
     """conftest.py has imported every module."""
     text = "a: &x [1, b]\nc: *x\n"
     assert yaml.emit(yaml.parse(text, loader), Dumper=dumper) == text
+
+
+def outline(node):
+    node = node.read() if node.read else node
+    return node.start, node.end, node.text, node.is_quoted, node.is_mapping, list(map(outline, node.items))
+
+
+def readings(texts):
+    """The class of a scalar's event, and all that is made of the events."""
+    trees = [list(map(outline, yaml_nodes(text, 0, skims))) for text in texts for skims in (False, True)]
+    return type(list(events_in("a"))[2]).__name__, list(map(values.load, texts)), trees
+
+
+def test_the_command_lines_light_events_read_as_pyyamls_own():
+    texts = ["- - &x {a: [1, '2', !!str 3]}\n  - {<<: *x, b: *x}\n", (ROOT / "examples/job-bad.yaml").read_text()]
+    with ProcessPoolExecutor(1, get_context("fork"), use_light_events) as fork:
+        light, *in_the_command = fork.submit(readings, texts).result(120)
+    own, *in_a_library = readings(texts)
+    assert (light, own) == ("_ScalarEvent", "ScalarEvent")
+    assert in_the_command == in_a_library
 
 
 def test_a_changed_record_is_as_a_replaced_one():

@@ -10,6 +10,7 @@ from webhook import __version__
 from webhook.cli.console import UsageError, complain, give_up_output, unabridged
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.report.formats import FORMATS
+from webhook.yamltext.events import use_light_events
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -196,6 +197,7 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
 def start() -> int:
     """The process's entry. What a command builds stays in use to its end, so collecting is time lost."""
     gc.disable()
+    use_light_events()
     if sys.stdout is None or sys.stderr is None:
         return 2  # closed, so there is nowhere to report to
     sys.stdout, sys.stderr = unabridged(sys.stdout), unabridged(sys.stderr)

@@ -4,27 +4,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
-from yaml import AliasEvent, CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent, ScalarEvent
-
-from webhook.yamltext.values import events_in
+from webhook.yamltext.events import ALIAS, COLLECTION_END, COLLECTION_START, MAPPING_START, SCALAR, events_in
 
 
 class Node:
     def __init__(
         self, opening: Any, start: int, end: int, items: "list[Node]", read: "Callable[[], Node] | None" = None
     ) -> None:
-        scalar = opening if isinstance(opening, ScalarEvent) else None
+        scalar = opening if type(opening) in SCALAR else None
         self.start: Final = start
         self.end: Final = end
         self.text: Final = scalar.value if scalar else None
         self.is_merge_key: Final = scalar is not None and scalar.value == "<<" and not scalar.style
         self.is_quoted: Final = scalar is not None and _is_marked_as_string(scalar)
         self.items: Final = items  # in a mapping: key, value, key, value
-        self.is_mapping: Final = isinstance(opening, MappingStartEvent)
+        self.is_mapping: Final = type(opening) in MAPPING_START
         self.read: Final = read  # for a node that was left unread, builds it with its items
 
 
-def _is_marked_as_string(scalar: ScalarEvent) -> bool:
+def _is_marked_as_string(scalar: Any) -> bool:
     return scalar.tag.endswith(":str") if scalar.tag else bool(scalar.style)
 
 
@@ -39,16 +37,16 @@ class _Composer:
         self._events = events_in(text)
 
     def roots(self) -> list[Node]:
-        return [self._compose(each, 0) for each in self._events if isinstance(each, NodeEvent)]
+        return [self._compose(each, 0) for each in self._events if hasattr(each, "anchor")]
 
     def _compose(self, event: Any, depth: int) -> Node:
-        if isinstance(event, AliasEvent):
+        if type(event) in ALIAS:
             return self._anchors[event.anchor or ""]
-        if isinstance(event, MappingStartEvent) and self._skims and depth == 2:
+        if type(event) in MAPPING_START and self._skims and depth == 2:
             return self._skim(event)
         items, last = [], event
-        is_collection = isinstance(event, CollectionStartEvent)
-        while is_collection and not isinstance(last := next(self._events), CollectionEndEvent):
+        is_collection = type(event) in COLLECTION_START
+        while is_collection and type(last := next(self._events)) not in COLLECTION_END:
             items.append(self._compose(last, depth + 1))
         node = Node(event, self._offset + event.start_mark.index, self._offset + last.end_mark.index, items)
         if event.anchor:
@@ -59,7 +57,7 @@ class _Composer:
         depth, names, last = 1, {opening.anchor}, opening
         while depth:
             last = next(self._events)
-            depth += int(isinstance(last, CollectionStartEvent)) - int(isinstance(last, CollectionEndEvent))
+            depth += int(type(last) in COLLECTION_START) - int(type(last) in COLLECTION_END)
             names.add(getattr(last, "anchor", None))
         start, end = opening.start_mark.index, last.end_mark.index
         item = partial(_compose_item, self._text, start, end, opening.start_mark.column, self._offset)

@@ -11,9 +11,17 @@ from sys import intern
 from typing import Any, Final
 
 import yaml
-from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from webhook.core.base import bounds
+from webhook.yamltext.events import (
+    ALIAS,
+    COLLECTION_END,
+    COLLECTION_START,
+    MAPPING_START,
+    SCALAR,
+    events_in,
+    for_parser,
+)
 
 _NULLS: Final = {"": None, "~": None, "null": None, "Null": None, "NULL": None}
 _WORDS: Final[dict[str, Any]] = _NULLS | {
@@ -59,17 +67,6 @@ def _plain(text: str, strings_only: bool) -> Any:
     return _NULLS.get(text, text) if strings_only else resolve(text)
 
 
-def _for_parser(text: str) -> bytes:
-    """Bytes that were not UTF-8 become '?', one for one, so that positions hold."""
-    return text.encode(errors="replace")
-
-
-def events_in(text: str) -> Iterator[Any]:
-    """As `yaml.parse`, with one call for each event where that makes two. Raises YAMLError as it goes."""
-    parser: Any = yaml.CBaseLoader(_for_parser(text))
-    return iter(parser.get_event, None)
-
-
 def load(text: str, *, strings_only: bool = False) -> list[Any]:
     """Every document's value. Raises ParseError."""
     try:
@@ -78,7 +75,7 @@ def load(text: str, *, strings_only: bool = False) -> list[Any]:
         cause = " ".join(filter(None, (error.problem, error.context)))
         raise ParseError(cause, error.problem_mark.index if error.problem_mark else 0) from None
     except yaml.reader.ReaderError as error:
-        raise ParseError(error.reason, len(_for_parser(text)[: error.position].decode(errors="ignore"))) from None
+        raise ParseError(error.reason, len(for_parser(text)[: error.position].decode(errors="ignore"))) from None
 
 
 def _build(events: Iterator[Any], strings_only: bool) -> list[Any]:  # noqa: C901 (one loop with no calls: lint spends most time here)
@@ -93,7 +90,7 @@ def _build(events: Iterator[Any], strings_only: bool) -> list[Any]:  # noqa: C90
         if nodes >= bounds.DOCUMENT_NODES:
             raise ParseError(f"a document has over {bounds.DOCUMENT_NODES:,} nodes", event.start_mark.index)
         kind: object = type(event)
-        if kind is ScalarEvent:
+        if kind in SCALAR:
             if key is _NO_KEY:
                 key = _MERGE if event.value == "<<" and not event.style else intern(event.value)
                 if event.anchor:
@@ -105,18 +102,18 @@ def _build(events: Iterator[Any], strings_only: bool) -> list[Any]:  # noqa: C90
                 value = event.value if event.style else _plain(event.value, strings_only)
             if event.anchor:
                 anchors[event.anchor] = (value, 1)
-        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+        elif kind in COLLECTION_START:
             if key is _NO_KEY or len(outer) >= bounds.NESTING:
                 raise _refusal(event, key)
             outer.append((holder, key, event.anchor, nodes + aliased))
-            holder, key = ({}, _NO_KEY) if kind is MappingStartEvent else ([], None)
+            holder, key = ({}, _NO_KEY) if kind in MAPPING_START else ([], None)
             continue
-        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+        elif kind in COLLECTION_END:
             value = holder
             holder, key, anchor, first = outer.pop()
             if anchor:
                 anchors[anchor] = (value, nodes + aliased - first)
-        elif kind is AliasEvent:
+        elif kind in ALIAS:
             value, size = _follow(event, anchors, _alias_allowance(nodes) - aliased, len(outer))
             aliased += size
             if key is _NO_KEY:
