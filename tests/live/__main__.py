@@ -37,7 +37,7 @@ def _parser():
     add("--seed", type=int, default=1, help="of the first generated case; the others count up from it")
     add("--count", type=int, default=100, help="of generated cases (default: 100)")
     add("--about", default="", metavar="TEXT", help="only generated cases whose description has this text")
-    add("--width", type=int, default=16, help="cases at once on one cluster (default: 16)")
+    add("--width", type=int, default=16, help="most cases at once on one cluster (default: 16)")
     add("--clusters", type=int, default=2, help="clusters at once (default: 2)")
     add("--list", action="store_true", help="print the cases, and run none")
     return parser

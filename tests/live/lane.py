@@ -27,6 +27,7 @@ from tests.live.team import Team
 from tests.support.tools import run
 
 _LONGEST_NAMESPACE = 30
+_STAGGER_SECONDS = 0.7
 
 
 def main(folder, results, width, *names):
@@ -53,8 +54,19 @@ def _run_batch(cluster, batch, cases, width, results):
         together = cases[start : start + size]
         outage = steps and Outage(len(together), *steps)
         with ThreadPoolExecutor(width) as pool:
-            for done in [pool.submit(_run_case, cluster, case, outage, results) for case in together]:
-                done.result()
+            started = []
+            for case in together:
+                while not outage and not _has_room(cluster, sum(not each.done() for each in started), width):
+                    time.sleep(0.2)
+                started.append(pool.submit(_run_case, cluster, case, outage, results))
+                time.sleep(_STAGGER_SECONDS)
+            for each in started:
+                each.result()
+
+
+def _has_room(cluster, running, width):
+    """A cluster that has fallen behind gets no more cases than the few that keep the run going."""
+    return running < (min(width, 3) if cluster.pulse.is_slow() else width)
 
 
 def _run_case(cluster, case, outage, results):
@@ -64,7 +76,7 @@ def _run_case(cluster, case, outage, results):
     except UnconfirmedError as error:
         team.verdicts += _undecided(case, team, UNCONFIRMED, str(error))
     except Exception:
-        team.verdicts += _undecided(case, team, BROKEN, traceback.format_exc(limit=-4))
+        team.verdicts += _undecided(case, team, BROKEN, traceback.format_exc(limit=-3, chain=False))
     finally:
         if outage:
             outage.leave()

@@ -14,6 +14,8 @@ def start_operators(plane, scheduler):
         f"--gang-scheduling={'' if scheduler.name == 'yunikorn' else scheduler.scheduler_name}",
         "--kube-api-qps=200",
         "--kube-api-burst=400",
+        # It always elects a leader, and exits when a busy machine makes it lose the lease.
+        restarts=True,
         KUBECONFIG=plane.account("mpi-operator", "mpi-operator"),
     )
     plane.wait_for(lambda: all(map(is_listening, ports)))

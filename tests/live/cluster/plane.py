@@ -4,6 +4,7 @@ import json
 import os
 import ssl
 import subprocess
+import threading
 import urllib.request
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class LivePlane(ControlPlane):
     def __init__(self, folder):
         super().__init__(folder)
         self._programs = {}
+        self._supervising = threading.Lock()
         self._served = {}
 
     def __exit__(self, *_):
@@ -47,21 +49,29 @@ class LivePlane(ControlPlane):
             self.kill(name)
         super().__exit__()
 
-    def launch(self, program, *arguments, **environment):
-        name = Path(program).name
-        with open(self.folder / f"{name}.log", "ab") as log:
-            environment = os.environ | {key: str(value) for key, value in environment.items()}
-            self._programs[name] = subprocess.Popen([program, *arguments], stdout=log, stderr=log, env=environment)
+    def launch(self, program, *arguments, restarts=False, **environment):
+        name, environment = Path(program).name, os.environ | {key: str(value) for key, value in environment.items()}
+
+        def start():
+            with open(self.folder / f"{name}.log", "ab") as log:
+                return subprocess.Popen([program, *arguments], stdout=log, stderr=log, env=environment)
+
+        self._programs[name] = start(), restarts and start
 
     def kill(self, name):
-        process = self._programs.pop(name)
+        with self._supervising:
+            process, _ = self._programs.pop(name)
         process.kill()
         process.wait()
 
     def check_programs(self):
-        for name, process in list(self._programs.items()):
-            if process.poll() is not None and name in self._programs:
-                raise RuntimeError(f"{name} has exited; see {self.folder / name}.log")
+        with self._supervising:
+            for name, (process, restart) in list(self._programs.items()):
+                if process.poll() is None:
+                    continue
+                if not restart:
+                    raise RuntimeError(f"{name} has exited; see {self.folder / name}.log")
+                self._programs[name] = restart(), restart
 
     def wait_for(self, condition):
         try:
@@ -115,7 +125,7 @@ class LivePlane(ControlPlane):
 
     def path(self, obj, named=True):
         metadata = obj["metadata"]
-        listed = self.wait_for(lambda: self.collection(obj["apiVersion"], obj["kind"], metadata.get("namespace")))
+        listed = eventually(lambda: self.collection(obj["apiVersion"], obj["kind"], metadata.get("namespace")))
         return f"{listed}/{metadata['name']}" if named else listed
 
     def list(self, api_version, kind, namespace):

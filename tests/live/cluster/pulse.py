@@ -1,14 +1,16 @@
-"""Runs one small Job after another, so that a gang that hangs can be told from a cluster that is slow."""
+"""Runs one small gang after another, so that a gang that hangs can be told from a cluster that is slow."""
 
 import itertools
 import threading
 import time
 
-from tests.live.workloads import Site, Workload
+from tests.live.workloads import WRITTEN, Site, Workload
 
 NAMESPACE = "pulse"
 _PAUSE = 2
-_RETRY_SECONDS = 40
+# On an idle machine, the last beat that has ended began at most 10 s ago.
+_SLOW_SECONDS = 18
+_RETRY_SECONDS = 60
 _DEAD_SECONDS = 400
 
 
@@ -19,7 +21,7 @@ class Pulse:
         self._starts = []
         self._last = time.monotonic()
         self.is_expected = True
-        cluster.plane.namespace(NAMESPACE)
+        cluster.plane.namespace(NAMESPACE, labels={"gangcheck.io/mode": "off"})
         cluster.scheduler.set_queue(NAMESPACE, "main")
         # Volcano shares out the sum of all nodes. With this one in it, no team's share depends on another's.
         ample = {"cpu": 100_000, "memory": "1000Ti", "pods": 100_000, "nvidia.com/gpu": 100_000}
@@ -32,6 +34,9 @@ class Pulse:
         self._stopped.set()
         self._thread.join()
 
+    def is_slow(self):
+        return not self._starts or time.monotonic() - self._starts[-1] > _SLOW_SECONDS
+
     def has_beaten(self, times, since):
         """Whether so many Jobs were made after `since`, and ran."""
         if not self.is_expected:
@@ -43,12 +48,16 @@ class Pulse:
 
     def _beat(self):
         plane, pods = self._cluster.plane, self._cluster.pods
+        # YuniKorn makes the placeholders of one application at a time, so the pulse must queue there too.
+        gang = WRITTEN if self._cluster.scheduler.name == "yunikorn" else None
         for number in itertools.count():
             name, start = f"beat-{number}", time.monotonic()
-            [job] = Workload(size=1, name=name, gang=None).objects(self._site)
+            [job] = Workload(size=1, name=name, gang=gang).objects(self._site)
             created = plane.create(job).ok
             while created and time.monotonic() < start + _RETRY_SECONDS:
-                if any(pod.labels["app"] == name and pod.node for pod in pods.history(NAMESPACE)[-3:]):
+                if any(
+                    pod.labels.get("app") == name and pod.phase == "Running" for pod in pods.history(NAMESPACE)[-4:]
+                ):
                     self._starts.append(start)
                     self._last = time.monotonic()
                     break
