@@ -146,6 +146,13 @@ def test_a_watch_from_a_version_that_is_gone_lists_again(plane, monkeypatch, req
     assert eventually(lambda: "after-the-gap" in mirror.context.namespaces)
 
 
+def list_once(name, read, watch, fail):
+    try:
+        read()
+    except api.ApiError as error:
+        fail(error)
+
+
 def test_a_limit_that_was_just_raised_counts_while_the_watches_lag(plane, namespace, monkeypatch):
     metadata = {"name": "a", "namespace": namespace}
     limits = {"limits": [{"type": "Container", "max": {"cpu": "100m"}}]}
@@ -153,7 +160,8 @@ def test_a_limit_that_was_just_raised_counts_while_the_watches_lag(plane, namesp
     configure(plane, 1)
     plane.apply(limit_range)
     mirror = Mirror(api.Api(str(plane.kubeconfig)), ["yunikorn"], "yunikorn", Context())
-    mirror.load()
+    monkeypatch.setattr("webhook.cluster.mirror.keep_following", list_once)
+    mirror.follow(lambda _: None)
     assert mirror.read_ahead(namespace) is None  # so the verdicts that are cached stay in use
     monkeypatch.setattr(mirror, "follow", lambda on_change: on_change(mirror))  # no change ever arrives
     service, gang = Service(Reviewer()), review(pod(namespace=namespace, app="ml-uniqueautogen"))

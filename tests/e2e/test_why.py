@@ -14,7 +14,7 @@ from tests.support.stuck import LINES, holds, why
 from tests.support.terminal import shown_on_a_terminal
 from tests.support.tools import GANGCHECK, ROOT, eventually, run, tool
 from webhook.cluster.api import Api
-from webhook.cluster.collector import Collector
+from webhook.cluster.store import ObjectStore
 from webhook.core.model.context import Context
 
 pytestmark = pytest.mark.e2e
@@ -159,9 +159,9 @@ def test_when_it_cannot_do_the_job(plane):
 def test_the_time_of_a_quotas_last_edit_is_read(plane):
     plane.namespace("edited")
     stored = plane.create(merged(quota("2"), {"metadata": {"namespace": "edited", "managedFields": None}})).body
-    collector = Collector("edited", "yunikorn")
-    collector.take(stored)
-    snapshot = collector.snapshot(Context(), 0, frozenset(), {})
-    assert list(snapshot.limits_changed["edited"].values()) == [
+    store = ObjectStore("edited", "yunikorn")
+    store.put(stored)
+    snapshot = store.snapshot(Context(), 0, frozenset(), {})
+    assert [time for _, time in snapshot.limits_changed["edited"]] == [
         pytest.approx(snapshot.quotas["edited"][0].created, abs=1)
     ]

@@ -7,8 +7,8 @@ from webhook.cli import common
 from webhook.cli.console import UsageError, complain, progress
 from webhook.cluster.api import Api, ApiError
 from webhook.cluster.audit import audit
-from webhook.cluster.inventory import Inventory
-from webhook.cluster.snapshot import snapshot
+from webhook.cluster.listing import Lister
+from webhook.cluster.store import ObjectStore
 from webhook.core.k8s.names import is_namespace
 
 
@@ -21,12 +21,13 @@ def run(options: Namespace) -> int:
         if namespace and not is_namespace(namespace):
             raise UsageError(f"'{namespace}' is not a namespace's name")
         progress("Reading queues, limits and nodes")
-        context = snapshot(api, base, options.yunikorn_namespace, [namespace] if namespace else None, complain)
-        if namespace and "namespaces" in context.complete and namespace not in context.namespaces:
-            raise UsageError(f"the cluster has no namespace '{namespace}'")
-        inventory = Inventory(api, namespace, progress, complain)
+        lister = Lister(api, ObjectStore(namespace, options.yunikorn_namespace, only_gangs=True), base, progress)
+        context = lister.read_context([namespace] if namespace else [], complain)
+        lister.list_workloads()
     except ApiError as error:
         raise UsageError(str(error)) from None
-    results = audit(inventory, context, settings.policy, progress)
+    for errors in lister.refusals.values():
+        complain(f"not checked: {errors[0]}")
+    results = audit(lister.snapshot()._replace(context=context), namespace, settings.policy, progress)
     progress("")
     return common.report(results, options)

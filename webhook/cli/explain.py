@@ -61,14 +61,16 @@ def run(options: Namespace) -> int:
 def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> tuple[Report, Results]:
     """The files come first: they name the namespaces to read, and a user may have rights in no others."""
     from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
-    from webhook.cluster.snapshot import snapshot
+    from webhook.cluster.listing import Lister
+    from webhook.cluster.store import ObjectStore
 
     try:
         api = Api(options.kubeconfig, options.context)
         options.namespace = options.namespace or api.namespace
         files = common.read_files(options, settings, base)
         named = {workload.subject.namespace_key for workload in files.workloads(base)}
-        context = snapshot(api, base, options.yunikorn_namespace, set(filter(is_namespace, named)), complain)
+        lister = Lister(api, ObjectStore(None, options.yunikorn_namespace), base, lambda _: None)
+        context = lister.read_context(set(filter(is_namespace, named)), complain)
     except ApiError as error:
         raise UsageError(str(error)) from None
     checker = Checker(settings.policy, context, options.namespace)

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from webhook.cli.console import UsageError, complain, progress, wants_colour, write
-from webhook.cluster.collector import Collector
 from webhook.cluster.dump import read_dump
+from webhook.cluster.store import ObjectStore
 from webhook.config.settings import SettingsError, load_queues
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
@@ -40,12 +40,12 @@ def run(options: Namespace) -> int:
     return int(any(each.status.state != "running" for each in found))
 
 
-def _collector(options: Namespace, default_namespace: str | None) -> Collector:
+def _store(options: Namespace, default_namespace: str | None) -> ObjectStore:
     namespace = None if options.all_namespaces else options.namespace or default_namespace
     for name in filter(None, (namespace, options.yunikorn_namespace)):
         if not is_namespace(name):
             raise UsageError(f"'{name}' is not a namespace's name")
-    return Collector(namespace, options.yunikorn_namespace)
+    return ObjectStore(namespace, options.yunikorn_namespace)
 
 
 def _diagnose(snapshot: Snapshot, namespace: str | None, target: Target | None) -> list[Diagnosis]:
@@ -54,12 +54,12 @@ def _diagnose(snapshot: Snapshot, namespace: str | None, target: Target | None) 
 
 
 def _from_file(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
-    collector = _collector(options, None)
+    store = _store(options, None)
     try:
-        snapshot = read_dump(options.source, collector, base, progress)
+        snapshot = read_dump(options.source, store, base, progress)
     except ReadError as error:
         raise UsageError(f"{label_of(options.source)}: {error}") from None
-    namespace = collector.namespace
+    namespace = store.namespace
     held = {ref.namespace for ref in (*snapshot.pods, *snapshot.objects)} | snapshot.context.namespaces.keys()
     if namespace and namespace not in held:
         raise UsageError(f"{label_of(options.source)} holds nothing of the namespace '{namespace}'")
@@ -68,21 +68,26 @@ def _from_file(options: Namespace, target: Target | None, base: Context) -> tupl
 
 def _from_cluster(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
     from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
-    from webhook.cluster.reading import Reading
+    from webhook.cluster.listing import Lister
 
     try:
         api = Api(options.kubeconfig, options.context)
-        collector = _collector(options, api.namespace)
-        reading = Reading(api, collector, base, progress)
-        snapshot = reading.own_namespace()
-        with_nodes = True
-        if collector.namespace:
-            found = _diagnose(snapshot, collector.namespace, target)
-            unsettled = [each.status for each in found if not is_settled(each.status)]
-            if not unsettled:
+        store = _store(options, api.namespace)
+        lister = Lister(api, store, base, progress)
+        lister.list_workloads()
+        # Other namespaces' annotations decide which queues their pods count against.
+        lister.list_settings([store.namespace] if store.namespace else [], every_namespace_object=True)
+        lister.list_events()
+        unsettled = None
+        if store.namespace:
+            found = _diagnose(snapshot := lister.snapshot(), store.namespace, target)
+            if not (unsettled := [each.status for each in found if not is_settled(each.status)]):
                 return snapshot, found
-            with_nodes = any(each.cause for each in unsettled)
-        snapshot = reading.whole_cluster(with_nodes)
+        if unsettled is None or any(each.cause for each in unsettled):
+            lister.list_nodes()
+        if store.namespace:
+            lister.list_other_namespaces()
+        snapshot = lister.snapshot()
     except ApiError as error:
         raise UsageError(str(error)) from None
-    return snapshot, _diagnose(snapshot, collector.namespace, target)
+    return snapshot, _diagnose(snapshot, store.namespace, target)

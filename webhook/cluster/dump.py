@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import chain, pairwise
 from typing import Any, TextIO
 
-from webhook.cluster.collector import FIELDS, Collector
+from webhook.cluster.store import FIELDS, ObjectStore
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, string
 from webhook.core.base.text import plain
@@ -29,14 +29,14 @@ _kind_in = re.compile(r"\n  kind: (\w+)").search
 _anchor_in = re.compile(r" &[\w-]+(?: \[\]| \{\})?(?:\n|$)").search
 
 
-def read_dump(name: str, collector: Collector, base: Context, progress: Callable[[str], None]) -> Snapshot:
+def read_dump(name: str, store: ObjectStore, base: Context, progress: Callable[[str], None]) -> Snapshot:
     """Raises ReadError."""
     count = 0
     try:
         with open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as file:
             text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), "replace")
             for count, obj in enumerate(_objects(text), 1):
-                _take(collector, obj)
+                _put(store, obj)
                 if count % 1000 == 0:
                     progress(f"Reading: {count:,} objects so far")
     except OSError as error:
@@ -44,31 +44,31 @@ def read_dump(name: str, collector: Collector, base: Context, progress: Callable
     except (json.JSONDecodeError, values.ParseError, RecursionError) as error:
         cause = getattr(error, "msg", error)
         raise ReadError(f"it stops parsing after {count:,} objects ({cause}); was it cut short?") from None
-    if not any(kind for _, kind in collector.kinds):
+    if not any(kind for _, kind in store.kinds):
         raise ReadError("it holds no Kubernetes object; write it with kubectl get -o json")
-    return _snapshot(collector, base)
+    return _snapshot(store, base)
 
 
-def _take(collector: Collector, obj: Json) -> None:
+def _put(store: ObjectStore, obj: Json) -> None:
     try:
-        collector.take(obj)
+        store.put(obj)
     except (ValueError, TypeError) as error:
         metadata = obj.get("metadata")
         name = metadata.get("name") if type(metadata) is dict else ""
         raise ReadError(f"{plain(obj.get('kind'))} {plain(name)} is not as an API server writes it: {error}") from None
 
 
-def _snapshot(collector: Collector, base: Context) -> Snapshot:
+def _snapshot(store: ObjectStore, base: Context) -> Snapshot:
     """A file does not say what was asked for. A kind of which it holds any object counts as listed."""
     absent = {"pods": "Pod", EVENTS: "Event", NODES: "Node", resource_name("scheduling.volcano.sh", "Queue"): "Queue"}
-    kinds = {kind for _, kind in collector.kinds}
+    kinds = {kind for _, kind in store.kinds}
     unseen = {name: "not in the file" for name, kind in absent.items() if kind not in kinds}
     # A node that has just gone leaves its pods behind for a while, but many do not.
-    missing = {pod.node for pod in collector.pods.values() if pod.occupies_node} - collector.nodes.keys()
-    if collector.nodes and len(missing) * 10 > len(collector.nodes):
-        collector.nodes.clear()
+    missing = {pod.node for pod in store.pods.values() if pod.occupies_node} - {ref.name for ref in store.nodes}
+    if store.nodes and len(missing) * 10 > len(store.nodes):
+        store.nodes.clear()
         unseen[NODES] = "only some are in the file"
-    return collector.snapshot(base, collector.newest, frozenset(collector.kinds), unseen)
+    return store.snapshot(base, store.newest, frozenset(store.kinds), unseen)
 
 
 def _objects(file: TextIO) -> Iterator[Json]:

@@ -40,11 +40,6 @@ def feed_of(kind: ClusterKind, namespace: str | None) -> Feed:
     return Feed(kind.field, path, _named(namespace) if namespace and kind is NAMESPACES else {}, kind.facts, kind)
 
 
-def get_namespace(api: Api, name: str) -> Json:
-    """A role within a namespace can grant this, though not a list, however narrow."""
-    return api.call("GET", f"{collection(NAMESPACES.api_version, NAMESPACES.kind)}/{name}")
-
-
 def config_map_feeds(yunikorn_namespace: str) -> list[Feed]:
     """One for each name, so that RBAC can grant just these two."""
     path = collection("v1", "ConfigMap", yunikorn_namespace)

@@ -1,4 +1,4 @@
-"""A copy of the cluster's queues, namespaces and limits, from which each Context is made."""
+"""The webhook's copy of the cluster's queues, namespaces and limits, from which each Context is made."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -33,6 +33,13 @@ def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
     return "absent" if error.status == 404 else "unreadable" if error.status == 403 else "stale", str(error)
 
 
+def no_config_map(yunikorn_namespace: str) -> str:
+    return (
+        f"no ConfigMap {' or '.join(configmaps.NAMES)} in the namespace {yunikorn_namespace}, so "
+        "YuniKorn's queue rules are off; if it runs elsewhere, set --yunikorn-namespace"
+    )
+
+
 class Mirror:
     """Data that is missing, unreadable or stale is left out of the context, which switches its rules off.
 
@@ -40,16 +47,9 @@ class Mirror:
     pass in silence.
     """
 
-    def __init__(
-        self,
-        api: Api,
-        schedulers: Iterable[str],
-        yunikorn_namespace: str,
-        base: Context,
-        namespace: str | None = None,
-    ) -> None:
+    def __init__(self, api: Api, schedulers: Iterable[str], yunikorn_namespace: str, base: Context) -> None:
         kinds = dict.fromkeys(kind for scheduler in schedulers for kind in SCHEDULERS[scheduler].watches)
-        self._feeds = [feed_of(kind, namespace) for kind in kinds]
+        self._feeds = [feed_of(kind, None) for kind in kinds]
         if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and base.queues is None:
             self._feeds += config_map_feeds(yunikorn_namespace)
         self._api = api
@@ -71,16 +71,6 @@ class Mirror:
         """Whether rules are skipped that may have applied. A kind that the cluster lacks sets no limits."""
         condition, _ = self.conditions[source]
         return condition != "usable" and (condition != "absent" or source == QUEUES)
-
-    def load(self) -> None:
-        """Read everything once. Raises ApiError only where the API server is away."""
-        for feed in self._feeds:
-            try:
-                self._list(feed, {})
-            except ApiError as error:
-                if error.status not in (403, 404):
-                    raise
-                self._fail(feed, error)
 
     def read_ahead(self, namespace: str) -> Context | None:
         """A context for this namespace alone, from new lists. None if the watches have the same. Raises ApiError."""
@@ -202,11 +192,7 @@ class Mirror:
         context = configmaps.with_switches(context, found)
         # YuniKorn has defaults for this case, but it may as well live in another namespace.
         if not found:
-            return context, (
-                "absent",
-                f"no ConfigMap {' or '.join(configmaps.NAMES)} in the namespace {self._yunikorn_namespace}, so "
-                "YuniKorn's queue rules are off; if it runs elsewhere, set --yunikorn-namespace",
-            )
+            return context, ("absent", no_config_map(self._yunikorn_namespace))
         try:
             return context._replace(queues=configmaps.queues(found)), condition
         except configmaps.ConfigMapError as error:

@@ -129,7 +129,7 @@ class Index:
         later = self._later_quotas(namespace, start)
         return all(
             time <= start or (ref.kind == QUOTAS.kind and ref.name in later)
-            for ref, time in self.snapshot.limits_changed.get(namespace, {}).items()
+            for ref, time in self.snapshot.limits_changed.get(namespace, ())
         )
 
     def _later_quotas(self, namespace: str, start: float) -> set[str]:

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Provenance
 from webhook.core.base.text import printable
+from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.k8s.names import plural_of
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds.registry import KINDS, extract
@@ -14,8 +15,10 @@ from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.quota_scopes import Traits, pod_traits
 from webhook.core.model.workload import Workload
+from webhook.core.prefilter import concerns_pod
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.application import pod_order
 from webhook.core.schedulers.yunikorn.pods import app_id_of, queue_of, task_group_of
 
 # What a snapshot may lack, beside the kinds of workloads and those that describe the cluster.
@@ -59,10 +62,13 @@ class Template:
     """What the rules read of a pod. Pods that look alike share one."""
 
     __slots__ = (
+        "__weakref__",
         "_body",
         "app_id",
+        "concerns_gang",
         "declares",
         "group_name",
+        "is_automatic",
         "is_driver",
         "joined",
         "request",
@@ -80,6 +86,8 @@ class Template:
         self.app_id: Final[str] = app_id_of(pod_set)
         self.group_name: Final[str] = task_group_of(pod_set)
         self.declares: Final[bool] = bool(pod_set.annotations.get(keys.TASK_GROUPS))
+        self.concerns_gang: Final[bool] = concerns_pod([*pod_set.labels, *pod_set.annotations], body.decode())
+        self.is_automatic: Final[bool] = has_derived_groups(pod_set)
         self.is_driver: Final[bool] = pod_set.starts_others and not pod_set.start.waits
         # With the namespace, this decides the queue of its application.
         self.submission: Final[tuple[str, str]] = (queue_of(pod_set), pod_set.annotation(keys.USER_INFO))
@@ -107,6 +115,11 @@ class Pod(NamedTuple):
     uid: str
 
     @property
+    def order(self) -> tuple[tuple[float, bool, bool], Ref]:
+        """Sorts pods as YuniKorn met them."""
+        return pod_order(self.created, self.owner is not None and self.owner.is_pod, self.template.declares), self.ref
+
+    @property
     def is_live(self) -> bool:
         return self.phase not in ("Succeeded", "Failed")
 
@@ -120,7 +133,7 @@ class Pod(NamedTuple):
 
 
 class StoredObject(NamedTuple):
-    """A workload or a PodGroup."""
+    """An object of a known kind, other than a pod."""
 
     owner: Ref | None
     created: float
@@ -153,11 +166,12 @@ class Snapshot(NamedTuple):
     context: Context  # without its nodes
     pods: Mapping[Ref, Pod]
     objects: Mapping[Ref, StoredObject]
+    settings: Mapping[Ref, StoredObject]  # the objects in the context that rules also check, such as Volcano's Queues
     events: Mapping[Ref, list[ClusterEvent]]
     nodes: list[Json]
     quotas: Mapping[str, list[LiveQuota]]  # by namespace
     # By namespace: when each quota and LimitRange was last changed. Infinite where that is not told.
-    limits_changed: Mapping[str, Mapping[Ref, float]]
+    limits_changed: Mapping[str, list[tuple[Ref, float]]]
     allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself
     listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
     unseen: Mapping[str, str]  # what it lacks, and why

@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Final, NamedTuple
 
+from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import QueueAssignment
@@ -13,7 +14,6 @@ from webhook.core.schedulers.yunikorn.application import (
     effective_id,
     is_rerun,
     live_until,
-    pod_order,
     shared_id,
 )
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
@@ -36,8 +36,9 @@ class Run(NamedTuple):
     follows: Ref | None = None  # the run before it under the same id, live or not
 
 
-def _arrival(pod: Pod) -> tuple[tuple[float, bool, bool], Ref]:
-    return pod_order(pod.created, pod.owner is not None and pod.owner.is_pod, pod.template.declares), pod.ref
+def application_key(app_id: str, ref: Ref, context: Context) -> str:
+    """The object's own name stands in for a uid, which a snapshot does not keep for every pod."""
+    return effective_id(app_id, ref.namespace, context.unique_app_ids, "/".join(ref))
 
 
 class Applications:
@@ -50,13 +51,12 @@ class Applications:
             if template.scheduler_name == YUNIKORN.scheduler_name or template.declares or template.group_name:
                 self._pods.setdefault(self._application_of(pod), []).append(pod)
         for pods in self._pods.values():
-            pods.sort(key=_arrival)
+            pods.sort(key=lambda pod: pod.order)
 
     def _application_of(self, pod: Pod) -> str:
         snapshot = self._index.snapshot
         first = (snapshot.pods.get(pod.owner) if pod.is_placeholder and pod.owner else None) or pod
-        namespace, name = first.ref.namespace, first.ref.name
-        return effective_id(first.template.app_id, namespace, snapshot.context.unique_app_ids, f"{namespace}/{name}")
+        return application_key(first.template.app_id, first.ref, snapshot.context)
 
     def assignment(self, application: str) -> QueueAssignment | None:
         """The application's first pod decides its queue."""

@@ -3,7 +3,6 @@
 from typing import Final
 
 from webhook.core.base.text import plural, quote
-from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.model.charges import charges_of
 from webhook.core.model.namespace_limits import unstated
 from webhook.core.model.quota_scopes import placeholder_traits
@@ -44,7 +43,7 @@ class RunDiagnoser:
         self._context: Final = index.context_since(self._subject.namespace, self._start)
         # The pods come first: they show what admission has added.
         pods, owners = index.as_workloads(self._pods), index.workloads(index.declarer(pod.ref) for pod in self._pods)
-        if self._bound and not self._attempt.has_failed and has_derived_groups(pods[0].pod_sets[0]):
+        if self._bound and not self._attempt.has_failed and self._pods[0].template.is_automatic:
             pods, owners = ([each._replace(has_started=True) for each in batch] for batch in (pods, owners))
         self._review: Final = index.review(pods, owners, context=self._context)
         self._gang: Final = next((gang for gang in self._review.gangs if gang.gang_api.has_placeholders), None)

@@ -1,15 +1,16 @@
-"""Live objects -> the snapshot that a diagnosis is made from. They come from the API server or from a file."""
+"""The objects of a cluster, kept small. A list, a dump or a watch fills it, and every command reads its snapshot."""
 
 import sys
+from collections.abc import Hashable, Iterable
 from datetime import datetime
 from functools import lru_cache
 from math import inf
 from typing import Any
+from weakref import WeakValueDictionary
 
 import msgspec
 
 from webhook.admission import podview
-from webhook.cluster import live_pods
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
@@ -34,11 +35,11 @@ from webhook.diagnosis.snapshot.objects import (
     StoredObject,
     Template,
 )
-from webhook.diagnosis.yunikorn.events import application_in
+from webhook.diagnosis.yunikorn.events import GANG_EVENT, application_in
 from webhook.yamltext.picking import Selection
 
-# Beside every warning.
-EVENT_REASONS = ("GangScheduling", "Informational", "Unschedulable")
+# The events that are kept, beside every warning.
+EVENT_REASONS = (GANG_EVENT, "Informational", "Unschedulable")
 
 
 def _only(*whole: str, **parts: Selection) -> Selection:
@@ -74,6 +75,7 @@ FIELDS = {
 DESCRIBING = {(each.api_version.rpartition("/")[0], each.kind): each for each in CLUSTER_KINDS}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _INTERVAL = "service.schedulingInterval"
+_NO_NODE = msgspec.Raw(b"null")
 _encode = msgspec.json.Encoder().encode
 _decode_pod = msgspec.json.Decoder(podview.PodView).decode
 
@@ -90,43 +92,71 @@ def _ref(key: tuple[str, str], namespace: str, name: Any) -> Ref:
     return Ref(sys.intern(key[0]), sys.intern(key[1]), sys.intern(namespace), string(name))
 
 
-class Collector:
-    def __init__(self, namespace: str | None, yunikorn_namespace: str) -> None:
-        """Of other namespaces it keeps only what tells who holds room."""
-        self.newest = 0.0
-        self.kinds: set[tuple[str, str]] = set()  # of which it was given any object
-        self.pods: dict[Ref, Pod] = {}
-        self.nodes: dict[str, Json] = {}
+@lru_cache(maxsize=4096)
+def _shared(owner: Ref) -> Ref:
+    """The pods of one owner keep one copy of its name."""
+    return owner
+
+
+def _owner(metadata: Json, namespace: str) -> Ref | None:
+    owner = controller_of(metadata)
+    return _shared(Ref(owner.group, owner.kind, namespace, owner.name)) if owner else None
+
+
+def _identify(obj: Json) -> tuple[Ref, Json]:
+    metadata = mapping(obj.get("metadata"))
+    return _ref(group_and_kind(obj), string(metadata.get("namespace")), metadata.get("name")), metadata
+
+
+class ObjectStore:
+    def __init__(self, namespace: str | None, yunikorn_namespace: str, *, only_gangs: bool = False) -> None:
+        """It keeps the manifests of this namespace's workloads, or with `only_gangs` of those that mention a gang."""
         self.namespace = namespace
         self.yunikorn_namespace = yunikorn_namespace
-        self._objects: dict[Ref, StoredObject] = {}
-        self._events: dict[Ref, list[ClusterEvent]] = {}
-        self._facts: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
-        self._config_maps: dict[str, list[Json]] = {}
-        self._quotas: dict[str, list[LiveQuota]] = {}
-        self._limits_changed: dict[str, dict[Ref, float]] = {}
-        self._allocated: dict[str, Resources] = {}
-        self._templates: dict[bytes, Template] = {}
-        self._owners: dict[Ref, Ref] = {}
+        self.newest = 0.0  # the latest time in any object
+        self.kinds: set[tuple[str, str]] = set()  # of which it was given any object
+        self._only_gangs = only_gangs
+        self._templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
+        self._tables: list[dict[Any, Any]] = []
+        self.pods: dict[Ref, Pod] = self._table()
+        self.nodes: dict[Ref, Json] = self._table()
+        self._objects: dict[Ref, StoredObject] = self._table()
+        self._settings: dict[Ref, StoredObject] = self._table()
+        self._events: dict[Hashable, ClusterEvent] = self._table()  # by uid, which both of their API groups share
+        self._config_maps: dict[Ref, Json] = self._table()
+        self._facts: dict[ClusterKind, dict[Ref, Any]] = {kind: self._table() for kind in CLUSTER_KINDS}
+        self._quotas: dict[Ref, LiveQuota] = self._table()
+        self._limits_changed: dict[Ref, float] = self._table()
+        self._allocated: dict[Ref, Resources] = self._table()
 
-    def take(self, obj: Json) -> None:
-        """Raises ValueError for a pod or a node that the API server would not have accepted."""
-        key, metadata = group_and_kind(obj), mapping(obj.get("metadata"))
+    def _table(self) -> dict[Any, Any]:
+        """`remove` clears an object from every table that was made here."""
+        self._tables.append({})
+        return self._tables[-1]
+
+    def put(self, obj: Json) -> None:
+        """Adds or updates it. Raises ValueError for a pod or a node that the API server would not have accepted."""
+        ref, metadata = _identify(obj)
+        key, created = (ref.group, ref.kind), self._time(metadata.get("creationTimestamp")) or 0
         self.kinds.add(key)
-        ref = _ref(key, string(metadata.get("namespace")), metadata.get("name"))
-        created = self._time(metadata.get("creationTimestamp")) or 0
         if ref.is_pod:
-            self._take_pod(obj, ref, created)
+            self._put_pod(obj, ref, created)
         elif key in (("", "Event"), ("events.k8s.io", "Event")):
-            self._take_event(obj, ref.namespace, created)
+            self._put_event(obj, ref.namespace, created)
         elif key == ("", "Node"):
-            self._take_node(obj, ref.name)
+            self._put_node(obj, ref)
         elif key == ("", "ConfigMap") and ref.name in configmaps.NAMES:
-            self._config_maps.setdefault(ref.namespace, []).append(obj)
+            self._config_maps[ref] = obj
         elif key in DESCRIBING:
-            self._take_description(obj, ref, created, DESCRIBING[key])
-        if key in KINDS and key not in DESCRIBING and not ref.is_pod:
-            self._take_workload(obj, ref, created, KINDS[key])
+            self._put_description(obj, ref, created, DESCRIBING[key])
+        if key in KINDS and not ref.is_pod:
+            (self._settings if key in DESCRIBING else self._objects)[ref] = self._stored(obj, ref, created, KINDS[key])
+
+    def remove(self, obj: Json) -> None:
+        ref, metadata = _identify(obj)
+        self._events.pop(metadata.get("uid"), None)
+        for table in self._tables:
+            table.pop(ref, None)
 
     def _time(self, text: Any) -> float | None:
         time = _parse_time(text) if type(text) is str else None
@@ -141,18 +171,13 @@ class Collector:
             conditions[string(condition.get("type"))] = (condition, self._time(condition.get("lastTransitionTime")))
         return conditions
 
-    def _owner(self, metadata: Json, namespace: str) -> Ref | None:
-        owner = controller_of(metadata)
-        if owner is None:
-            return None
-        ref = Ref(owner.group, owner.kind, namespace, owner.name)
-        return self._owners.setdefault(ref, ref)
-
-    def _take_pod(self, obj: Json, ref: Ref, created: float) -> None:
+    def _put_pod(self, obj: Json, ref: Ref, created: float) -> None:
         metadata, spec, status = (mapping(obj.get(field)) for field in ("metadata", "spec", "status"))
-        body = live_pods.project(_decode_pod(_encode({"metadata": metadata, "spec": spec})))
-        if body not in self._templates:
-            self._templates[body] = Template(body)
+        view = _decode_pod(_encode({"metadata": metadata, "spec": spec}))
+        # Without its node, so that the pods of a gang still look alike and share one template.
+        view.spec = view.spec and msgspec.structs.replace(view.spec, nodeName=_NO_NODE)
+        body = podview.project(view)
+        template = self._templates.get(body) or self._templates.setdefault(body, Template(body))
         conditions, phase = self._conditions(obj), string(status.get("phase"))
         scheduled, decided = conditions.get("PodScheduled", ({}, None))
         said, ended = scheduled, None
@@ -166,8 +191,8 @@ class Collector:
             )
         self.pods[ref] = Pod(
             ref,
-            self._owner(metadata, ref.namespace),
-            self._templates[body],
+            _owner(metadata, ref.namespace),
+            template,
             created,
             sys.intern(string(spec.get("nodeName"))),
             sys.intern(phase),
@@ -180,7 +205,7 @@ class Collector:
             string(metadata.get("uid")) if self.namespace in (None, ref.namespace) else "",
         )
 
-    def _take_event(self, obj: Json, namespace: str, created: float) -> None:
+    def _put_event(self, obj: Json, namespace: str, created: float) -> None:
         times = (obj.get("lastTimestamp"), obj.get("eventTime"), dig(obj, "series", "lastObservedTime"))
         time = max(created, 0, *filter(None, map(self._time, times)))
         is_telling = obj.get("type") == "Warning" or obj.get("reason") in EVENT_REASONS
@@ -190,17 +215,19 @@ class Collector:
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
             reason, action, message = map(sys.intern, map(string, said))
-            self._events.setdefault(ref, []).append(
-                ClusterEvent(time, ref, reason, action, message, string(about.get("uid")), application_in(message))
-            )
+            event = ClusterEvent(time, ref, reason, action, message, string(about.get("uid")), application_in(message))
+            self._events[string(dig(obj, "metadata", "uid")) or event] = event
 
-    def _take_node(self, obj: Json, name: str) -> None:
+    def _put_node(self, obj: Json, ref: Ref) -> None:
         ready = self._conditions(obj).get("Ready")
         allocatable = dig(obj, "status", "allocatable")
         read_resources(allocatable)
         labels = mapping(dig(obj, "metadata", "labels"))
-        self.nodes[name] = {
-            "metadata": {"name": name, "labels": {sys.intern(key): sys.intern(string(labels[key])) for key in labels}},
+        self.nodes[ref] = {
+            "metadata": {
+                "name": ref.name,
+                "labels": {sys.intern(key): sys.intern(string(labels[key])) for key in labels},
+            },
             "spec": {field: dig(obj, "spec", field) for field in ("taints", "unschedulable")},
             "status": {
                 "allocatable": allocatable,
@@ -208,18 +235,18 @@ class Collector:
             },
         }
 
-    def _take_description(self, obj: Json, ref: Ref, created: float, kind: ClusterKind) -> None:
-        facts = self._facts.setdefault(kind, {})[ref.namespace, ref.name] = kind.facts(obj)
+    def _put_description(self, obj: Json, ref: Ref, created: float, kind: ClusterKind) -> None:
+        facts = self._facts[kind][ref] = kind.facts(obj)
         if kind is QUOTAS or kind is LIMIT_RANGES:
-            self._limits_changed.setdefault(ref.namespace, {})[ref] = self._spec_changed(obj)
+            self._limits_changed[ref] = self._spec_changed(obj)
         if kind is QUOTAS:
-            quota = LiveQuota(ref.name, created, facts["hard"], facts["scopes"], mapping(dig(obj, "status", "used")))
-            self._quotas.setdefault(ref.namespace, []).append(quota)
+            used = mapping(dig(obj, "status", "used"))
+            self._quotas[ref] = LiveQuota(ref.name, created, facts["hard"], facts["scopes"], used)
         elif kind is VOLCANO_QUEUES:
             try:
-                self._allocated[ref.name] = read_resources(dig(obj, "status", "allocated"))
+                self._allocated[ref] = read_resources(dig(obj, "status", "allocated"))
             except QuantityError:
-                self._allocated[ref.name] = {}
+                self._allocated[ref] = {}
 
     def _spec_changed(self, obj: Json) -> float:
         """The controller that counts a quota's use writes only its status."""
@@ -227,7 +254,7 @@ class Collector:
         times = [self._time(each.get("time")) for each in writers if "f:spec" in mapping(each.get("fieldsV1"))]
         return max((time or inf for time in times), default=inf)
 
-    def _take_workload(self, obj: Json, ref: Ref, created: float, kind: Kind) -> None:
+    def _stored(self, obj: Json, ref: Ref, created: float, kind: Kind) -> StoredObject:
         self._conditions(obj)
         metadata, body = mapping(obj.get("metadata")), b""
         is_in_scope = self.namespace in (None, ref.namespace)
@@ -236,45 +263,50 @@ class Collector:
                 key: value for key, value in mapping(metadata.get("annotations")).items() if key != _LAST_APPLIED
             }
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
-        owner = self._owner(metadata, ref.namespace)
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
-        self._objects[ref] = StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid)
+        body = body if is_gang or not self._only_gangs else b""
+        return StoredObject(_owner(metadata, ref.namespace), created, kind.has_finished(obj), is_gang, body, uid)
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]
     ) -> Snapshot:
-        """`listed` are the kinds of which it was given every object."""
-        fields: dict[str, Any] = {kind.field: kind.arrange(facts.items()) for kind, facts in self._facts.items()}
+        """Later changes to the store do not show in it. `listed` are the kinds of which it was given every object."""
+        fields: dict[str, Any] = {
+            kind.field: kind.arrange(((ref.namespace, ref.name), each) for ref, each in facts.items())
+            for kind, facts in self._facts.items()
+            if facts
+        }
         complete = frozenset(kind.field for key, kind in DESCRIBING.items() if key in listed)
         context, lack = self._with_queues(base._replace(complete=complete, **fields))
         unseen = ({QUEUES: lack} if lack else {}) | {
             name: why for name, why in unseen.items() if lack or name != QUEUES
         }
-        nodes = list(self.nodes.values())
-        intervals = {string(dig(each, "data", _INTERVAL)) or "1s" for each in self._settings}
         return Snapshot(
             now,
             context,
-            self.pods,
-            self._objects,
-            self._events,
-            nodes,
-            self._quotas,
-            self._limits_changed,
-            self._allocated,
+            dict(self.pods),
+            dict(self._objects),
+            dict(self._settings),
+            _grouped((event.about, event) for event in self._events.values()),
+            list(self.nodes.values()),
+            _grouped((ref.namespace, quota) for ref, quota in self._quotas.items()),
+            _grouped((ref.namespace, (ref, time)) for ref, time in self._limits_changed.items()),
+            {ref.name: allocated for ref, allocated in self._allocated.items()},
             listed,
             unseen,
-            intervals == {"1s"},
+            {string(dig(each, "data", _INTERVAL)) or "1s" for each in self.yunikorn_config_maps} == {"1s"},
         )
 
     @property
-    def _settings(self) -> list[Json]:
-        anywhere = next(iter(self._config_maps.values())) if len(self._config_maps) == 1 else []
-        return configmaps.among(self._config_maps.get(self.yunikorn_namespace, anywhere))
+    def yunikorn_config_maps(self) -> list[Json]:
+        """Those of any namespace will do, if only one has them."""
+        found = _grouped((ref.namespace, obj) for ref, obj in self._config_maps.items())
+        anywhere = next(iter(found.values())) if len(found) == 1 else []
+        return configmaps.among(found.get(self.yunikorn_namespace, anywhere))
 
     def _with_queues(self, context: Context) -> tuple[Context, str]:
-        """And why they are unknown, if they are."""
-        found = self._settings
+        """Also returns why the queues are unknown, if they are."""
+        found = self.yunikorn_config_maps
         if context.queues:
             return context, ""
         if not found:
@@ -284,3 +316,10 @@ class Collector:
             return context._replace(queues=configmaps.queues(found)), ""
         except configmaps.ConfigMapError as error:
             return context, str(error)
+
+
+def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    groups: dict[Any, list[Any]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

@@ -1,0 +1,151 @@
+"""Fills a store from the API server, a part at a time, since no command needs all of it."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+
+from webhook.cluster.api import Api, ApiError, Query, collection
+from webhook.cluster.mirror import no_config_map
+from webhook.cluster.store import DESCRIBING, EVENT_REASONS, ObjectStore
+from webhook.config import configmaps
+from webhook.core.k8s.nodes import Nodes
+from webhook.core.kinds.registry import KINDS
+from webhook.core.model.context import NAMESPACES, ClusterKind, Context
+from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.diagnosis.podgroup.membership import pod_group_kinds
+from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
+
+_decode = msgspec.json.Decoder().decode
+
+
+class Lister:
+    """What it may not list is noted in `refusals`, but for the pods in scope. Any other failure raises ApiError."""
+
+    def __init__(self, api: Api, store: ObjectStore, base: Context, progress: Callable[[str], None]) -> None:
+        self.refusals: dict[str, list[ApiError]] = {}  # by the name that the snapshot's `unseen` has for each
+        self._api = api
+        self._store = store
+        self._base = base
+        self._progress = progress
+        self._count = 0
+        self._listed: set[tuple[str, str]] = set()
+        self._unserved: set[tuple[str, str]] = set()
+        self._versions = {"": ["v1"]} | {
+            group["name"]: [each["groupVersion"] for each in (group["preferredVersion"], *group["versions"])]
+            for group in api.call("GET", "/apis")["groups"]
+        }
+
+    def list_workloads(self) -> None:
+        # Pods come first: a pod whose PodGroup was created just after those were listed would seem to have none.
+        self._list("", "Pod", self._store.namespace)
+        for group, kind in KINDS:
+            if kind != "Pod" and (group, kind) not in DESCRIBING:
+                self._try(resource_name(group, kind), group, kind, self._store.namespace)
+
+    def list_settings(self, namespaces: Collection[str], *, every_namespace_object: bool = False) -> None:
+        """The queues, limits and classes that bear on these namespaces, or on all if none is given."""
+        only = next(iter(namespaces)) if len(namespaces) == 1 else None
+        for (group, name), kind in DESCRIBING.items():
+            resource = resource_name(group, name)
+            selector = f"metadata.name={only}" if only and kind is NAMESPACES and not every_namespace_object else ""
+            self._try(resource, group, name, only if kind.namespaced else None, selector)
+            if namespaces and resource in self.refusals and (kind is NAMESPACES or (kind.namespaced and not only)):
+                self._read_each(group, kind, namespaces)
+        for name in configmaps.NAMES if self._base.queues is None else ():
+            self._try(QUEUES, "", "ConfigMap", self._store.yunikorn_namespace, f"metadata.name={name}")
+
+    def list_events(self) -> None:
+        for selector in ("type=Warning", *(f"type!=Warning,reason={reason}" for reason in EVENT_REASONS)):
+            self._try(EVENTS, "", "Event", self._store.namespace, selector)
+
+    def list_nodes(self) -> None:
+        self._try(NODES, "", "Node", None)
+
+    def list_other_namespaces(self) -> None:
+        """Who else holds a queue, a node or an application id."""
+        elsewhere = f"metadata.namespace!={self._store.namespace}"
+        self._try(OTHER_PODS, "", "Pod", None, f"{elsewhere},status.phase!=Succeeded,status.phase!=Failed")
+        for scheduler in SCHEDULERS.values():
+            for group, kind in pod_group_kinds(scheduler) if any(api.has_queues for api in scheduler.gang_apis) else ():
+                self._try(OTHER_PODS, group, kind, None, elsewhere)
+
+    def snapshot(self) -> Snapshot:
+        unseen = dict.fromkeys(self.refusals, "not allowed to list")
+        snapshot = self._store.snapshot(self._base, time.time(), frozenset(self._listed), unseen)
+        namespace, context = self._store.namespace, snapshot.context
+        if namespace and NAMESPACES.field in context.complete and namespace not in context.namespaces:
+            raise ApiError(404, f"the cluster has no namespace '{namespace}'")
+        return snapshot
+
+    def read_context(self, namespaces: Collection[str], note: Callable[[str], None]) -> Context:
+        """All that the rules check against, nodes included. Each part that is missing is noted."""
+        self.list_settings(namespaces)
+        self.list_nodes()
+        snapshot = self.snapshot()
+        context, lack = snapshot.context, snapshot.unseen.get(QUEUES)
+        for key, kind in DESCRIBING.items():
+            for error in self.refusals.pop(resource_name(*key), ()):
+                note(f"not checked against {kind.field.replace('_', ' ')}: {error}")
+        if refused := self.refusals.pop(QUEUES, None):
+            # Either ConfigMap may change what the other says.
+            context, lack = configmaps.with_switches(context, [])._replace(queues=None), str(refused[-1])
+        elif lack and not self._store.yunikorn_config_maps:
+            lack = no_config_map(self._store.yunikorn_namespace)
+        if lack:
+            note(f"not checked against queues: {lack}")
+        for error in self.refusals.pop(NODES, ()):
+            note(f"not checked against nodes: {error}")
+        # As in the webhook, a kind that the cluster does not serve proves nothing missing.
+        unserved = {kind.field for key, kind in DESCRIBING.items() if key in self._unserved}
+        return context._replace(nodes=Nodes(snapshot.nodes), complete=context.complete - unserved)
+
+    def _read_each(self, group: str, kind: ClusterKind, namespaces: Collection[str]) -> None:
+        """A role within a namespace can grant these requests, though not a list of the whole cluster."""
+        name = resource_name(group, kind.kind)
+        del self.refusals[name]
+        for namespace in sorted(namespaces):
+            with self._noting_refusal(name, 404):
+                if kind is NAMESPACES:
+                    self._store.put(self._api.call("GET", f"{collection('v1', kind.kind)}/{namespace}"))
+                else:
+                    self._fetch(group, kind.kind, namespace, "")
+
+    @contextmanager
+    def _noting_refusal(self, name: str, *ignored: int) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            if error.status == 403:
+                self.refusals.setdefault(name, []).append(error)
+            elif error.status not in ignored:
+                raise
+
+    def _try(self, name: str, group: str, kind: str, namespace: str | None, selector: str = "") -> None:
+        with self._noting_refusal(name):
+            self._list(group, kind, namespace, selector)
+
+    def _list(self, group: str, kind: str, namespace: str | None, selector: str = "") -> None:
+        self._fetch(group, kind, namespace, selector)
+        self._listed.add((group, kind))
+
+    def _fetch(self, group: str, kind: str, namespace: str | None, selector: str) -> None:
+        """A group's preferred version need not serve each of its kinds, so the others are tried too."""
+        self._progress(f"Reading {kind}s")
+        query: Query = {"fieldSelector": selector} if selector else {}
+        for version in dict.fromkeys(self._versions.get(group, ())):
+            try:
+                self._api.list(collection(version, kind, namespace), partial(self._put, version, kind), query)
+                return
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+        self._unserved.add((group, kind))
+
+    def _put(self, api_version: str, kind: str, item: msgspec.Raw) -> None:
+        self._store.put(_decode(item) | {"apiVersion": api_version, "kind": kind})
+        self._count += 1
+        if self._count % 250 == 0:
+            self._progress(f"Reading {kind}s: {self._count:,} objects so far")
