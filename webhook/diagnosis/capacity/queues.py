@@ -6,7 +6,7 @@ from typing import Final
 
 from webhook.core.base.text import plain, plural
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
-from webhook.core.model.queue_assignment import Limit, QueueAssignment
+from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, UsageByHolder, name_holders, total_of, wait_for
 from webhook.diagnosis.causes.cause import Cause, ResourceUse
 from webhook.diagnosis.causes.table import APPLICATION_LIMIT, QUEUE_FULL, USER_LIMIT, of_rule
@@ -19,7 +19,7 @@ class QueueUsage:
     """What counts against each limit of a queue, a user or a group."""
 
     def __init__(self) -> None:
-        self._usage: Final[defaultdict[Hashable, UsageByHolder]] = defaultdict(UsageByHolder)
+        self._usage: Final[defaultdict[LimitKey, UsageByHolder]] = defaultdict(UsageByHolder)
         self._running: Final[set[Hashable]] = set()
 
     def count(self, assignment: QueueAssignment | None, application: Hashable, holder: Ref, request: Resources) -> None:
@@ -27,11 +27,11 @@ class QueueUsage:
             self._running.add(application)
             request = request | {APPLICATIONS: 1}
         for limit in assignment.limits if assignment else ():
-            self._usage[limit.name].count(holder, request)
+            self._usage[limit.key].count(holder, request)
 
     def application_shortage(self, limit: Limit, application: Hashable, own: Set[Ref]) -> Shortage | None:
         """An application that holds anything is already counted as running, and so is not held back."""
-        usage = self._usage[limit.name]
+        usage = self._usage[limit.key]
         running = usage.total.get(APPLICATIONS, 0)
         if not limit.applications or running < limit.applications or application in self._running:
             return None
@@ -45,7 +45,7 @@ class QueueUsage:
         self, limit: Limit, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref], reported: Resources
     ) -> Shortage | None:
         """`reported` is the scheduler's own figure, which also covers the pods that could not be read."""
-        usage, wanted = self._usage[limit.name], total_of(demands)
+        usage, wanted = self._usage[limit.key], total_of(demands)
         uses = [
             ResourceUse(name, max(usage.total.get(name, 0), reported.get(name, 0)), limit.maxima[name], wanted[name])
             for name in in_reading_order(limit.maxima.keys() & wanted.keys())

@@ -51,8 +51,7 @@ class Cause(NamedTuple):
 def cause_of(finding: Finding) -> Cause:
     """The rule's outcome is left out: it says what would happen, and the gang's state says what has."""
     problem, origin = finding.problem, finding.subject.origin
-    fact, _, outcome = problem.text.rpartition("; ")
-    fact = fact if fact and "would" in outcome.split() else problem.text
+    fact = problem.fact if problem.outcome else problem.text
     if problem.member and problem.member is not finding.subject:
         fact = f"{problem.member.origin.label}: {fact}"
     field = printable(f"{origin.label} {spell_path(problem.path)}".rstrip())

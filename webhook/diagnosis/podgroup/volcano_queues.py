@@ -40,4 +40,4 @@ class VolcanoQueues:
         )
         # Of two sure limits, the one higher in the tree is reported.
         for limit in [each for each in reversed(limits) if not each.doubt] + [each for each in limits if each.doubt]:
-            yield usage.shortage(limit, asked, asked, own, self._reported.get(limit.name.removeprefix("queue "), {}))
+            yield usage.shortage(limit, asked, asked, own, self._reported.get(limit.key.name, {}))

@@ -140,7 +140,7 @@ class Index:
         known = context or self.snapshot.context
         reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]
         # Of two that say the same, the later batch's is kept.
-        findings = {(each.rule, each.problem.text): each for report in reports for each in report.findings}
+        findings = {(each.rule, each.problem.identity): each for report in reports for each in report.findings}
         return RuleReport([gang for report in reports for gang in report.gangs], list(findings.values()))
 
     @cached_property
