@@ -25,7 +25,7 @@ class Announcement(NamedTuple):
 
 
 def announced_by(workload: Workload) -> list[Announcement]:
-    """Only what a person applies: an owner's parts are one run, and a pod is in the watch at once."""
+    """Only a top-level workload announces its ids. What it makes is the same run, and the watch sees a pod at once."""
     subject = workload.subject
     if subject.is_pod or subject.is_owned or workload.is_idle:
         return []
@@ -47,7 +47,7 @@ def _application(pod_sets: list[PodSet]) -> Application:
 
 
 class Announcements:
-    """Reading takes no lock, since a forked review reads too."""
+    """Readers take no lock: a review in a forked process also reads, and could find the lock held for ever."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
@@ -67,7 +67,7 @@ class Announcements:
             self._by_id.pop(app_id, None)
 
     def added_to(self, live: Live, own: Iterable[Announcement]) -> Live:
-        """With what other workloads have announced under the same ids."""
+        """Adds to the live applications what other workloads have announced under the same ids."""
         found = {
             each.app_id: earlier
             for each in own

@@ -52,7 +52,7 @@ class Origin(NamedTuple):
     lookup: Lookup | None  # None where no gang can be derived from the owner
     has_labels: bool
     reading: OwnerReading | None
-    former: Ownership | None = None  # the run that an orphan was part of; `descent` then leads to its controller
+    former: Ownership | None = None  # the run that an orphan was part of; `ownership` then leads to its controller
 
     @property
     def weight(self) -> int:
@@ -128,7 +128,7 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
 
 
 def without_outgrown_gang(workload: Workload) -> Workload:
-    """A new pod, for validation. The scheduler would release placeholders that are too small, so it has no gang."""
+    """Takes the derived groups off a new pod that has outgrown them, since YuniKorn would release its placeholders."""
     if not (workload.subject.is_pod and pods.has_outgrown_its_group(workload.pod_sets[0])):
         return workload
     pod = workload.pod_sets[0]

@@ -1,4 +1,4 @@
-"""An object beside the live application that it joins."""
+"""Compares an object with the live application that it joins."""
 
 from webhook.core import engine
 from webhook.core.model.context import Context
@@ -23,14 +23,14 @@ _COMPARISONS = frozenset(
 
 
 def ids_of(workload: Workload | None, context: Context) -> list[str]:
-    """The applications that its pods would join now. What only starts runs later joins none."""
+    """The applications that its pods would join now. A CronJob or the like joins none, as its runs come later."""
     if workload is None or workload.repeats:
         return []
     return [app_id for pod_set in workload.pod_sets if (app_id := application_id(pod_set, context))]
 
 
 def declared_characters(live: Live) -> int:
-    """What a review may have to read, beside its own object."""
+    """The size of the live task groups that a review may have to decode, beside its own object."""
     return sum(len(each.task_groups or "") for each in live.applications.values() if each)
 
 

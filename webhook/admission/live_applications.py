@@ -37,7 +37,7 @@ class SeenPod(NamedTuple):
 
 
 class _Entry(msgspec.Struct, gc=False):
-    """The collector need not visit these, and would pause reviews to do so."""
+    """One live application. It is hidden from the garbage collector, which would pause reviews to visit it."""
 
     app_id: str
     # Of its first pod.
@@ -65,7 +65,7 @@ class _Departure(msgspec.Struct, gc=False):
 
 
 class LiveApplications:
-    """Reading takes no lock, since a forked review reads too."""
+    """Readers take no lock: a review in a forked process also reads, and could find the lock held for ever."""
 
     def __init__(self, watch: Watch = "off", clock: Callable[[], float] = time.monotonic) -> None:
         self._watch = watch

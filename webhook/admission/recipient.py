@@ -1,4 +1,4 @@
-"""Where the warnings of a review go, if no person is there to read them."""
+"""The object that gets an Event for a review's warnings, where a controller and not a person submitted it."""
 
 from typing import Any, NamedTuple
 

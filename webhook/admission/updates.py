@@ -20,7 +20,7 @@ def scales_down(new: Workload, old: Workload) -> bool:
 
 
 def continues_automatic_gang(new: Workload, old: Workload) -> bool:
-    """With the same pods, in any number. YuniKorn holds a gang against its queue only when its run begins."""
+    """Whether only the number of pods changes. YuniKorn checks a gang against its queue only when its run begins."""
     kind = kind_of(new.subject.written)
     if kind is None or kind.run.restarts_to_resize or old.is_idle:
         return False

@@ -103,7 +103,7 @@ def _warning(finding: Finding, most_bytes: int = _WARNING_BYTES) -> str:
     whole = lead + finding.message
     if len(whole.encode()) <= most_bytes:
         return whole
-    # The mend is worth more than the end of the explanation.
+    # The remediation is worth more than the end of the explanation, so the cut is made before it.
     remediation = f"... {finding.problem.remediation}.".encode()[: most_bytes // 2]
     return (whole.encode()[: most_bytes - len(remediation)] + remediation).decode(errors="ignore")
 

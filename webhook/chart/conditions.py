@@ -83,7 +83,7 @@ def _telling_test(look_alikes: bool = True) -> tuple[str, int]:
 
 
 def _is_owned(by_any_controller: bool) -> str:
-    """What a checked object makes was admitted with it."""
+    """Whether a kind that gangcheck checks owns the object. If so, the object was admitted with its owner."""
     names = sorted({kind.name for kind in KINDS.values()})
     test = f"owner.?kind.orValue('') in {names}" + " || owner.?controller.orValue(false)" * by_any_controller
     return (

@@ -108,9 +108,9 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
 
     An operator's own settings may concern any. A rule that speaks on other grounds needs them added here.
     """
-    if workload.operator or workload.chosen_scheduler or workload.unfilled or workload.unknown_keys:
+    if workload.operator or workload.chosen_scheduler:
         return list(SCHEDULERS.values())
-    names = {gang.gang_api.scheduler for gang in gangs}
+    names = {gang.gang_api.scheduler for gang in gangs} | {each.scheduler for each in workload.noticed}
     for entries in workload.labels_and_annotations():
         for key in entries:
             for name in _schedulers_of(key[:LONGEST_KEY]):
@@ -118,7 +118,7 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
     return [
         each
         for name, each in SCHEDULERS.items()
-        if name in names or name in workload.stranded or any(each.is_named_by(pods) for pods in workload.pod_sets)
+        if name in names or any(each.is_named_by(pods) for pods in workload.pod_sets)
     ]
 
 
@@ -128,7 +128,7 @@ def _schedulers_of(key: str) -> tuple[str, ...]:
 
 
 def gangs_of(workload: Workload, context: Context) -> list[Gang]:
-    """With their asks, and with no more rules run than that takes."""
+    """The workload's gangs with their asks. Only the rules that can void an ask are run."""
     return [
         _settle(gang, scheduler, context)[0]
         for scheduler in SCHEDULERS.values()
@@ -164,7 +164,7 @@ def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
 
 
 def _unless_releases_differ(workload: Workload, problems: Problems, context: Context) -> Problems:
-    """A limit is surely passed only if the gang of every release of the operator passes it."""
+    """Makes an overrun a warning unless the gang would be over that limit under every release of the operator."""
     for release in workload.other_releases:
         if not any(problem.overrun and not problem.doubtful for _, problem in problems):
             break
@@ -181,7 +181,7 @@ def _unless_releases_differ(workload: Workload, problems: Problems, context: Con
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
-    """It gets an ask unless the scheduler would drop or miscount it. Policy has no say in that."""
+    """Fills in the gang's ask, queue and live relation. It has no ask where the scheduler would drop or miscount it."""
     declaration = gang.declaration
     problems = [(rule, gang.anchor(problem)) for rule, problem in _check_declaration(declaration)]
     problems += _run(_BY_API[gang.gang_api.label].before_ask, gang, context)

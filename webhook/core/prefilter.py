@@ -1,4 +1,4 @@
-"""What is of interest, for each front's own short cut. All of it comes from the kinds and the schedulers."""
+"""Cheap tests of whether a file, an object or a key can concern a gang. The kinds and schedulers supply the words."""
 
 import re
 from collections.abc import Iterable
@@ -124,12 +124,12 @@ def mentions_gang(text: str) -> bool:
 
 
 def may_render_gang(template: str) -> bool:
-    """Stricter than a mention: a scheduler's own chart names it in every file."""
+    """This is stricter than mentions_gang, since a scheduler's own chart mentions it in every file."""
     return re.search(_DECLARING, template, re.IGNORECASE) is not None
 
 
 def may_hold_gang(text: str) -> bool:
-    """Otherwise no object in the text gets a finding, and only what describes the cluster bears on another."""
+    """Where this is false, no object in the text can get a finding, though one may still describe the cluster."""
     return mentions_gang(text) or _may_hide_words(text)
 
 

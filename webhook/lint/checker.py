@@ -192,7 +192,7 @@ class Checker:
         ]
 
     def outline(self) -> Results:
-        """What is known before any file is parsed."""
+        """The results that are known before any file is parsed."""
         results = Results()
         results.checked = self._files
         results.unchecked = list(self._unchecked)

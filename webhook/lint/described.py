@@ -111,7 +111,7 @@ def _with_queues(context: Context, config_maps: list[Placed]) -> Description:
 
 
 def _without_queues(context: Context, config_maps: list[Placed], disputed: list[str]) -> Description:
-    """Each version is still read, with the other ConfigMap that would be deployed beside it."""
+    """No queues are used where versions disagree. Each version is still validated, with the ConfigMap beside it."""
     outcome = "gangs were not compared with YuniKorn's queues. Choose one with --queues, or lint each overlay by itself"
     agreed = {_name(each): each for each in config_maps if _name(each) not in disputed}
     by_folder: dict[str, dict[str, Placed]] = {}

@@ -34,8 +34,7 @@ _SPARK_APP_ID = "{{APP_ID}}"
 
 def with_file_mistakes(workload: Workload, found: Found) -> Workload:
     unfilled = [_unfilled(each) for each in workload.pod_sets if _keeps_spark_app_id(each)]
-    if unfilled:
-        workload = workload._replace(unfilled=unfilled)
+    workload = workload.noticing("invalid-placeholder", YUNIKORN.name, unfilled)
     if workload.pod_group or any(keys.TASK_GROUPS in each.annotations for each in workload.pod_sets):
         return workload
     read = _places_read(workload, found)
@@ -44,7 +43,7 @@ def with_file_mistakes(workload: Workload, found: Found) -> Workload:
         return workload
     path = min(lost, key=lambda each: list(_SCHEDULER_OF).index(str(each[-1])))
     scheduler = _SCHEDULER_OF[str(path[-1])]
-    return workload._replace(stranded={scheduler: _lost(path, workload, scheduler), **workload.stranded})
+    return workload.noticing("misplaced-annotation", scheduler, [_lost(path, workload, scheduler)])
 
 
 def _keeps_spark_app_id(pod_set: PodSet) -> bool:

@@ -43,15 +43,15 @@ def _plan(change: Change, findings: list[Finding]) -> list[list[Replacement]]:
     """What the author wrote is moved to its place first, or another fix would fill that place with its own value."""
     wanted = [each for each in findings if each.problem.fix and (change.unsafe or each.problem.fix.safe)]
     moves = list(filter(_is_move, wanted))
-    return _without_rivals(change.after.source, moves) or _without_rivals(change.after.source, wanted)
+    return _without_clashes(change.after.source, moves) or _without_clashes(change.after.source, wanted)
 
 
 def _is_move(finding: Finding) -> bool:
     return finding.problem.fix is not None and any(edit.source != edit.target for edit in finding.problem.fix.edits)
 
 
-def _without_rivals(source: Source, findings: list[Finding]) -> list[list[Replacement]]:
-    """Of the fixes that would create the same key, the first."""
+def _without_clashes(source: Source, findings: list[Finding]) -> list[list[Replacement]]:
+    """Where several fixes would create the same key, keeps only the first."""
     created: set[Hashable] = set()
     plan = []
     for together in by_document(findings):

@@ -42,9 +42,9 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     for name in pod_groups:
         links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.provenance.folder, name)]
     if workload.runtime_ref:
-        links.append(("blueprint", workload.runtime_ref.kind, workload.runtime_ref.name))
+        links.append(("runtime", workload.runtime_ref.kind, workload.runtime_ref.name))
     if subject.kind in _CLUSTER_KINDS:
-        links.append(("blueprint", subject.kind, subject.name))
+        links.append(("runtime", subject.kind, subject.name))
     if pairing := pairing_of(workload):
         links.append(pairing)
     return tuple(dict.fromkeys(links))

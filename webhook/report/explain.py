@@ -16,6 +16,7 @@ from webhook.core.model.headroom import Fit, largest_fitting
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.schedulers.volcano.devices import device_requests
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 _CONTRARY = frozenset(
     (
@@ -96,7 +97,7 @@ def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) ->
     usages = [(gauge.limit, usage) for gauge in on_ask for usage in gauge.usages]
     return Explanation(
         gang,
-        _devices(gang) if gang.gang_api.has_devices else [],
+        _devices(gang) if gang.gang_api.scheduler == VOLCANO.name else [],
         rejections[0] if rejections and len(rejections) == len(assignments) else "",
         [gauge for gauge in on_ask + on_placeholders if gauge.usages],
         _refuser(gang, context, broken_rules),

@@ -133,7 +133,7 @@ def summarize(gang: Gang, file: str) -> GangSummary:
 
 
 def notes_on(workload: Workload, file: str) -> list[Note]:
-    """Task groups that it has by itself are reported as uncompared gangs instead."""
+    """A note where its runtime is unknown. A workload with task groups of its own is an uncompared gang instead."""
     missing, subject = workload.missing_runtime, workload.subject
     if missing is None or any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
         return []

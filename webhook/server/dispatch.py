@@ -24,7 +24,7 @@ class Dispatcher:
         """Raises BadRequestError."""
         started = perf_counter()
         ruling, owner = None, None
-        while ruling is None:  # an orphan takes a second read
+        while ruling is None:  # a pod whose owner is gone needs a second read, of its controller
             try:
                 ruling = await self._decide(mode, body, owner)
             except OwnerNeededError as error:
@@ -51,7 +51,7 @@ class Dispatcher:
     async def _decide_apart(
         self, mode: Mode, body: bytes, owner: OwnerReading | None, context: Context | None
     ) -> Ruling:
-        """Size says little of cost, so each review gets a short try, and only those that need more wait in line."""
+        """A review's size says little of its cost. Each gets a small budget first, and queues only if it needs more."""
 
         def decide() -> Ruling | BadRequestError | OwnerNeededError:
             try:

@@ -1,4 +1,4 @@
-"""Before a denial, reads again what it rests on: the watches may lack a change that was applied with the gang."""
+"""Reads the limits again before a denial, since the watches may not yet show a change that came with the gang."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Tells of a finding once for each owner and rule, without holding up the review."""
+"""Logs a finding and records its Event, once for each owner and rule, without delaying the review."""
 
 import logging
 import queue
@@ -20,7 +20,7 @@ _MEMORY_SECONDS = 3600  # as long as the API server keeps an Event by default
 
 
 class Told:
-    """What has been said of late."""
+    """Remembers which findings were reported recently, so that each is reported once."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
@@ -28,7 +28,7 @@ class Told:
         self._since: OrderedDict[int, float] = OrderedDict()  # by hash, so that long names take no more room
 
     def is_news(self, recipient: Recipient, note: EventNote) -> bool:
-        """True only once."""
+        """True the first time that it is asked about a finding, and false while that finding is remembered."""
         key, now = hash((recipient, note.rule)), self._clock()
         with self._lock:
             if key in self._since and now < self._since[key] + _MEMORY_SECONDS:

@@ -1,4 +1,4 @@
-"""Has a run's owner read once for many pods, off the event loop, and lets no review wait long for it."""
+"""Reads the owner of a run once for all its pods. The read runs off the event loop, and no review waits long for it."""
 
 import asyncio
 import logging
@@ -37,7 +37,7 @@ class _Kept(NamedTuple):
     used_at: float
 
     def holds_at(self, now: float) -> bool:
-        """Use does not lengthen its life, since the pods that use it may all be refused."""
+        """A reading expires a fixed time after it was made, however often it is used: its pods may all be refused."""
         return now - self.read_at < LINGER_SECONDS and (self.reading.has_pods or now - self.used_at < _BURST_SECONDS)
 
 
@@ -75,7 +75,7 @@ class Owners:
             return _TOO_SLOW
 
     def _find(self, lookup: Lookup) -> OwnerReading | Future[OwnerReading]:
-        key = lookup._replace(controller=None)  # the first pod's stands for the run
+        key = lookup._replace(controller=None)  # one reading serves every pod of the run
         with self._lock:
             self._forget()
             if kept := self._known.pop(key, None):
@@ -90,7 +90,7 @@ class Owners:
             return self._under_way[key]
 
     def _fetch(self, key: Lookup, lookup: Lookup) -> OwnerReading:
-        """A failure is not kept: the controller's next try may succeed."""
+        """A failed read is not cached, since it may succeed when the controller tries again."""
         reading = OwnerReading(failure="its owner could not be read")
         try:
             reading = self._read(lookup)

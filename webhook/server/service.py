@@ -57,7 +57,7 @@ class Service:
     def admit(self, mode: Mode, body: bytes) -> bytes:
         started = perf_counter()
         ruling, owner = None, None
-        while ruling is None:  # an orphan takes a second read
+        while ruling is None:  # a pod whose owner is gone needs a second read, of its controller
             try:
                 ruling = self.decide(mode, body, owner=owner)
             except OwnerNeededError as error:
@@ -101,7 +101,7 @@ class Service:
 
 
 def _names(answer: Answer) -> dict[str, object]:
-    """Names only: messages quote the object, and the log may have other readers than its author."""
+    """The log gets only names. Messages quote the object, and the log's readers may have no right to see that."""
     request = answer.request
     names = {
         "uid": request.uid,

@@ -1,4 +1,4 @@
-"""Keeps the service on the cluster's present queues and limits."""
+"""Keeps the service's copy of the cluster's queues and limits current."""
 
 import logging
 import threading

@@ -1,4 +1,4 @@
-"""What a check observes, and the edits that would mend it."""
+"""What a check finds, and the edits that would correct it."""
 
 from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple
@@ -42,7 +42,7 @@ def fix(action: Action, path: Path, value: Any = None, *, safe: bool = False) ->
 
 
 class Advice(NamedTuple):
-    """A mend that only the object's kind can word. Its paths start at the object."""
+    """A remediation that depends on the object's kind. The paths of its fix start at the object."""
 
     remediation: str
     fix: Fix | None = None

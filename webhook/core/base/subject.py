@@ -46,7 +46,7 @@ class Subject:
         return self.namespace or f"/{self.provenance.folder}"
 
     def may_share_namespace(self, other: "Subject") -> bool:
-        """One that names none may be given that of its folder's other objects, as by kustomize."""
+        """An object with no namespace may be given that of the other objects in its folder, as kustomize does."""
         if self.namespace == other.namespace:
             return True
         return not (self.namespace and other.namespace) and self.provenance.folder == other.provenance.folder

@@ -44,7 +44,7 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     return _closest(clip(word, 100).lower(), tuple(known), cutoff)
 
 
-@lru_cache(maxsize=64)  # one slip tends to be copied into many files
+@lru_cache(maxsize=64)  # one typo tends to be copied into many files
 def _closest(word: str, known: tuple[str, ...], cutoff: float) -> str | None:
     from difflib import get_close_matches  # only mistakes pay for this import
 

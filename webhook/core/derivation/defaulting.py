@@ -46,7 +46,7 @@ def _declared_names(pod_set: PodSet) -> list[str]:
 
 
 def _is_declared_across_stages(roles: Sequence[PodSet]) -> bool:
-    """Then the author means them to be one application."""
+    """Whether the author's groups name roles of several stages. Then those are meant to be one application."""
     declarers = [each for each in roles if has_groups(each)]
     if not declarers:
         return False

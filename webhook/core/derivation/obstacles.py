@@ -71,7 +71,7 @@ def without_effect(pod_set: PodSet) -> Iterator[Problem]:
 
 
 def bypassing(pod_set: PodSet) -> Iterator[Problem]:
-    """Only of a template: every pod has a nodeName once it is bound."""
+    """A nodeName in a template. A pod's own shows nothing, since every pod has one once it is bound."""
     if asks(pod_set) and pod_set.spec.get("nodeName") and not pod_set.subject.is_pod:
         text = f"nodeName takes {pod_set.label} past the scheduler"
         outcome = "it would start without waiting for its gang"
@@ -107,7 +107,7 @@ def _setting_meant(key: str) -> str | None:
 
 
 def of_kind(workload: Workload, pod_set: PodSet) -> Problem:
-    """For a kind with no lineage, whose template has no task groups of its own."""
+    """The problem for a kind whose gang cannot be derived, and whose template has no task groups of its own."""
     subject, operator = workload.subject, workload.operator
     text = f"no gang can be derived for the kind {plain(subject.kind)}"
     remediation = "Use a Job or a StatefulSet, or write the task groups, as `gangcheck suggest` does"
@@ -155,7 +155,7 @@ def quoted_counts(pod_set: PodSet) -> Iterator[Problem]:
 
 
 def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
-    """Of pod sets with their groups."""
+    """The first of these pod sets whose annotations, with the derived groups, are too large for Kubernetes."""
     for pod_set in filter(asks, pod_sets):
         taken = "".join([key + string(value) for key, value in pod_set.annotations.items()])
         if len(taken.encode(errors="replace")) + _MARK_BYTES > bounds.ANNOTATION_BYTES:

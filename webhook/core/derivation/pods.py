@@ -25,7 +25,7 @@ _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
 # YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.
 _ID_LABELS = (keys.APP_ID, keys.APP_ID_LABELS[0])
 _ID_KEYS = (keys.APP_ID, *keys.APP_ID_LABELS)
-# Beside the digests: the groups were sized from this pod, as one of a run or as a gang by itself.
+# Further marks in the DERIVED annotation: the groups were sized from this pod, as one of a run or as a gang by itself.
 _SIZED, _ALONE = "sized", "alone"
 
 
@@ -44,7 +44,7 @@ def is_derivable(pod: PodSet) -> bool:
 
 
 def needs_owner(pod: PodSet, ownership: Ownership) -> bool:
-    """A workload of one role has nothing to add to the author's own groups."""
+    """Whether the owner must be read. One with a single role adds nothing to task groups that the author wrote."""
     return bool(ownership.role) or not ownership.owner.uid or not has_groups(_as_authored(pod))
 
 
@@ -66,7 +66,7 @@ def has_derived_groups(pod: PodSet) -> bool:
 
 
 def has_outgrown_its_group(pod: PodSet) -> bool:
-    """Of a pod that mutation is done with."""
+    """Whether a pod, after mutation, requests more than the task group that was derived from it."""
     if not (pod.subject.is_owned and _SIZED in _marks(pod) and has_derived_groups(pod)):
         return False
     group = taskgroups.decode(pod.annotation(keys.TASK_GROUPS), True).by_name.get(task_group_of(pod))
@@ -105,7 +105,7 @@ def from_owner(
 
 
 def refusal(pod: PodSet, cause: str) -> Mutation:
-    """Groups from an earlier invocation go too: the pod may have grown since."""
+    """Records why the pod gets no gang. Groups from an earlier invocation are removed: the pod may have grown."""
     earlier: dict[str, str | None] = {key: None for key in _GROUP_KEYS if _is_ours(pod, key, pod.annotation(key))}
     return Mutation({}, earlier | {keys.NOT_DERIVED: cause})
 
@@ -128,13 +128,13 @@ def _still_to_come(roles: Sequence[PodSet], own: int, counts: dict[str, Headcoun
 
 
 def _without_present_pods(role: PodSet, owner: Json) -> PodSet:
-    """Those may run under another id, and would never take a placeholder's place."""
+    """Leaves out the pods that exist. They may run under another id, and would never replace a placeholder."""
     present = count_at(owner, "status", "active") or count_at(owner, "status", "replicas")
     return role._replace(initial_replicas=(role.initial_replicas or 0) - present)
 
 
 def _standing_for(role: PodSet, pod: PodSet) -> PodSet:
-    """The owner may have been scaled down since it made this pod."""
+    """The role with this pod's metadata, and at least one pod: the owner may have been scaled down since."""
     labels = {key: value for key, value in role.labels.items() if key not in _ID_KEYS} | pod.labels
     pods = 1 if role.initial_replicas is not None and role.initial_replicas < 1 else role.initial_replicas
     return role._replace(labels=labels, annotations=pod.annotations, initial_replicas=pods)
@@ -150,7 +150,10 @@ def _digest(text: str) -> str:
 
 
 def _mark(key: str, value: str) -> str:
-    """It holds a digest, so that a value which someone else has changed since counts as theirs."""
+    """Marks a value as gangcheck's.
+
+    The mark holds a digest, so a value that is changed later counts as the author's.
+    """
     return keys.mark_prefix(key) + _digest(value)[:8]
 
 

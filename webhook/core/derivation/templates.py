@@ -15,12 +15,13 @@ from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_generated_id
 from webhook.core.schedulers.yunikorn.pods import app_id_of
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, IGNORE, keys.DERIVED, keys.NOT_DERIVED))
 
 
 def with_automatic_gang(workload: Workload) -> Workload:
-    if _has_lineage(workload):
+    if _traces_owner(workload):
         workload = changed(workload, is_derivable=True)
     if not _may_ask(workload):
         return workload
@@ -35,7 +36,8 @@ def with_automatic_gang(workload: Workload) -> Workload:
         notes += [problem for each in workload.pod_sets for problem in obstacles.bypassing(each)]
         workload, faults = _derived(workload)
     # Two roles may share one template.
-    return workload._replace(underivable=list({(each.path, each.identity): each for each in faults + notes}.values()))
+    distinct = {(each.path, each.identity): each for each in faults + notes}
+    return workload.noticing("underivable-gang", YUNIKORN.name, distinct.values())
 
 
 def _controller_kind(workload: Workload) -> Kind | None:
@@ -43,7 +45,7 @@ def _controller_kind(workload: Workload) -> Kind | None:
     return KINDS.get((owner.group, owner.kind)) if owner else None
 
 
-def _has_lineage(workload: Workload) -> bool:
+def _traces_owner(workload: Workload) -> bool:
     subject = workload.subject
     if subject.is_pod and not subject.joins_owner:
         return False
@@ -60,7 +62,7 @@ def _may_ask(workload: Workload) -> bool:
 
 
 def _is_derived_with_owner(workload: Workload) -> bool:
-    """As a JobSet's Job is: alone it shows only a part of the gang."""
+    """Whether its gang is derived from its owner. A JobSet's Job, for one, shows only a part of the gang."""
     kind = _controller_kind(workload)
     is_part = kind is not None and kind.owner_tracing is not None and kind.shows_pods
     ownerships = [trace({"labels": each.labels}) for each in workload.pod_sets]
@@ -82,7 +84,7 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
 
 
 def _left_without(workload: Workload) -> list[Problem]:
-    """Mutation is over, so what the pod still lacks it will never get."""
+    """The problem of a pod that asks for a gang and has none. Mutation is over, so it will never get one."""
     pod_set, subject = workload.pod_sets[0], workload.subject
     has_id = app_id_of(pod_set) and not is_generated_id(app_id_of(pod_set), subject.namespace or "")
     if not asks(pod_set) or (has_groups(pod_set) and has_id and not names_no_scheduler(pod_set)):

@@ -9,7 +9,7 @@ from webhook.core.k8s.resources import Resources, read_resources
 
 
 class Defaults(NamedTuple):
-    """For each container that does not state them."""
+    """The requests and limits that a container gets where it states none."""
 
     requests: Resources
     limits: Resources
@@ -48,7 +48,7 @@ def runtime_class_facts(runtime_class: Json) -> Json:
 
 
 def with_runtime_class(spec: Json, facts: Json) -> Json:
-    """A spec that has it all already stays as it is."""
+    """Applies a RuntimeClass to a pod spec. Applying it twice changes nothing."""
     tolerations = sequence(spec.get("tolerations"))
     added = {
         "overhead": spec.get("overhead") or facts["overhead"],

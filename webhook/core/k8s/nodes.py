@@ -6,7 +6,7 @@ from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
 from webhook.core.k8s.resources import Resources, read_resources
 
-# The control plane sets these while a node starts, drains or is short of something. They pass.
+# The control plane sets these while a node starts, drains or is short of something, and removes them afterwards.
 PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 _NAME = "metadata.name"
 

@@ -60,7 +60,7 @@ def metadata_at(obj: Json, path: Path) -> tuple[Path, Json]:
 
 
 def _replicas(spec: Json) -> int | None:
-    """Where there are none, the nodes or an autoscaler decide."""
+    """The number of replicas is unknown where none is written, since the nodes or an autoscaler then decide it."""
     return integer(spec.get("replicas"))
 
 

@@ -45,7 +45,7 @@ def written_amounts(subject: Subject, holder: Json, *path: str) -> list[Amount]:
 
 
 def sum_of(parts: Iterable[tuple[int | None, Resources | None]]) -> Resources | None:
-    """Of so many pods with such a request each, unless a part is unknown."""
+    """The total request of these numbers of pods. None where a number or a request is unknown."""
     total: Resources = {}
     for count, request in parts:
         if count is None or request is None:
@@ -57,12 +57,12 @@ def sum_of(parts: Iterable[tuple[int | None, Resources | None]]) -> Resources | 
 
 
 def containers_request(spec: Json) -> Resources | None:
-    """Without init containers and overhead."""
+    """The pod's request without its init containers and overhead."""
     return pod_request({"containers": spec.get("containers")})
 
 
 def stated_request(spec: Json) -> Resources | None:
-    """Before the API server has filled a missing request from its limit."""
+    """The request as written, before the API server fills a missing request from its limit."""
     lists = {
         field: [_without_limits(each) for _, each in mappings(spec.get(field))]
         for field in ("containers", "initContainers")
@@ -101,7 +101,7 @@ def scheduled_by(name: str, pod_set: PodSet) -> PodSet:
 
 
 def joins_pod_group(pod_set: PodSet) -> bool:
-    """Then its author writes the PodGroup, and expects none of the operator."""
+    """Whether the pods name a PodGroup. Then the author writes that PodGroup, and expects none from the operator."""
     return bool(VOLCANO.joined(pod_set) or COSCHEDULING.joined(pod_set))
 
 

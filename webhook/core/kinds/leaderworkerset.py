@@ -104,7 +104,7 @@ def _as_one_group(obj: Json, ownership: Ownership) -> Json:
 
 
 def _replaces_single_pods(obj: Json) -> bool:
-    """Otherwise a group restarts as a whole."""
+    """Whether a failed pod is replaced by itself. Otherwise its group restarts as a whole."""
     return dig(obj, *_GROUP, "restartPolicy") in ("None", "Default")
 
 

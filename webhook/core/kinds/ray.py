@@ -35,7 +35,7 @@ _AUTOSCALER = {"requests": {"cpu": "500m", "memory": "512Mi"}}
 _SUBMITTER_CONTAINER = {"resources": {"requests": {"cpu": "500m", "memory": "200Mi"}}}
 
 _KUBERAY = Operator("KubeRay", f"the label {_ENABLED}", _ENABLED)
-_LENIENCY = OperatorQuirks(
+_QUIRKS = OperatorQuirks(
     frozenset(("empty-task-group", "invalid-placeholder")),
     {"empty-task-group": "Set minReplicas to 1 or more, or write task-groups without that group on the Ray object"},
 )
@@ -54,19 +54,19 @@ def _service(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
 
 
 def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
-    """Its RayJobs get none of its labels."""
-    labels, stranded = mapping(dig(obj, *_LABELS)), {}
+    """KubeRay copies none of a RayCronJob's labels to its RayJobs, so a gang that those labels ask for is lost."""
+    labels, workload = mapping(dig(obj, *_LABELS)), _workload(path, obj, subject, {})
     for scheduler, read, remediation in (
         (YUNIKORN, (_ENABLED, keys.APP_ID, keys.QUEUE), "Write the task groups, id and queue on the pod templates"),
         (VOLCANO, (QUEUE_LABEL,), "Create the RayJobs in another way, each with that label"),
     ):
         if lost := [key for key in read if key in labels]:
             text = f"KubeRay copies no label of a RayCronJob to its RayJobs, so they lack {listing(lost)}"
-            stranded[scheduler.name] = Problem((*_LABELS, lost[0]), text, remediation, on_key=True)
-    workload = _workload(path, obj, subject, {})
+            problem = Problem((*_LABELS, lost[0]), text, remediation, on_key=True)
+            workload = workload.noticing("misplaced-annotation", scheduler.name, [problem])
     # A submitter with no template has nowhere to carry an id or a group's name.
     pod_sets = [each._replace(is_outsider=each.path == path[:-1]) for each in workload.pod_sets]
-    return workload._replace(pod_sets=pod_sets, operator=Operator(_KUBERAY.name), stranded=stranded)
+    return workload._replace(pod_sets=pod_sets, operator=Operator(_KUBERAY.name))
 
 
 def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload:
@@ -76,7 +76,7 @@ def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload
     inherited = {
         to: labels[key] for key, to in ((keys.APP_ID, "applicationId"), (keys.QUEUE, "queue")) if labels.get(key)
     }
-    pod_sets = [each._replace(labels=each.labels | inherited, quirks=_LENIENCY) for each, *_ in roles]
+    pod_sets = [each._replace(labels=each.labels | inherited, quirks=_QUIRKS) for each, *_ in roles]
     workload = Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_KUBERAY)
     chosen, names = string(labels.get(_SCHEDULER)), generated.scheduler_names(pod_sets)
     # KubeRay has the same label for scheduler-plugins and for Kubernetes' own gangs.
@@ -160,7 +160,7 @@ def _submitter(subject: Subject, job: Json, path: Path) -> Role:
 def _recognize(pod_set: PodSet) -> PodSet:
     # A RayJob's submitter gets the cluster's groups, but not the label.
     is_submitter = task_group_of(pod_set) == _SUBMITTER and _HEAD in pod_set.annotation(keys.TASK_GROUPS)
-    return pod_set._replace(quirks=_LENIENCY) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
+    return pod_set._replace(quirks=_QUIRKS) if is_submitter or _RAY_NODE in pod_set.labels else pod_set
 
 
 def _kind(

@@ -57,7 +57,7 @@ def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     workload = workload._replace(pod_group=spark_podgroup.pod_group(workload, spec, path))
     if not any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
         return workload
-    return workload._replace(misspelt=list(_misspelt(spec, path, release, chosen == YUNIKORN.name)))
+    return workload.noticing("suspicious-unit", "", _misspelt(spec, path, release, chosen == YUNIKORN.name))
 
 
 def _misspelt(spec: Json, path: Path, release: spark_sizes.Release | None, is_generated: bool) -> Iterator[Problem]:

@@ -23,9 +23,8 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     conf = spark_sizes.as_read_by(release, mapping(dig(obj, *_CONF)))
     pod_sets = [_pod_set(obj, subject, conf, role) for role in ROLES]
     misspelt = spark_sizes.misspelt_sizes(conf, spark_sizes.SIZE_SETTINGS, _CONF)
-    return Workload(
-        subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_OPERATOR, misspelt=list(misspelt)
-    )
+    workload = Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())], operator=_OPERATOR)
+    return workload.noticing("suspicious-unit", "", misspelt)
 
 
 def _language(spec: Json) -> str:

@@ -67,7 +67,7 @@ def over_template(pod_set: PodSet, template: Json, path: Path, conf: Json) -> Po
 
 
 def with_defaults(pod_set: PodSet, annotations: Json, holder: Path, prefix: str = "") -> PodSet:
-    """With those of the annotations that it lacks."""
+    """Adds those of these annotations that the pod set lacks."""
     lacking = {key: value for key, value in annotations.items() if key not in pod_set.annotations}
     return pod_set.annotated(lacking, {key: (*holder, prefix + key) for key in lacking})
 
@@ -83,7 +83,7 @@ def _with_ids(values: Json) -> Json:
 
 
 def in_role(pod_set: PodSet, role: str) -> PodSet:
-    """For a pod template file."""
+    """Marks the pod of a Spark pod template file as the driver or an executor."""
     return pod_set._replace(name=role, starts_others=True, start=_AFTER_DRIVER if role == "executor" else pod_set.start)
 
 

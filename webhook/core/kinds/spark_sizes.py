@@ -94,7 +94,7 @@ def _factor(value: Any) -> float:
 
 
 def nanos_of(value: Any) -> int | None:
-    """Of a Kubernetes quantity, where the value is one."""
+    """The value in billionths, where it is a Kubernetes quantity."""
     try:
         return quantity.parse(string(value))
     except quantity.QuantityError:

@@ -89,10 +89,9 @@ def _train_job(obj: Json, subject: Subject, context: Context) -> Workload:
         return Workload(subject, pod_sets, outer_metadata=outer_metadata, missing_runtime=runtime_ref)
     pod_sets = _pod_sets(subject, runtime, _REFERENCE, obj)
     pod_group, parts = _pod_group(runtime, _REFERENCE, pod_sets, obj), _parts(runtime, pod_sets, obj)
-    stranded = {} if pod_group or parts else _stranded_minimum(obj)
-    workload = Workload(
-        subject, pod_sets, pod_group, outer_metadata, runtime_ref=runtime_ref, parts=parts, stranded=stranded
-    )
+    workload = Workload(subject, pod_sets, pod_group, outer_metadata, runtime_ref=runtime_ref, parts=parts)
+    if not (pod_group or parts):
+        workload = workload.noticing("misplaced-annotation", VOLCANO.name, _misplaced_minimum(obj))
     return workload._replace(other_releases=list(_other_releases(subject, runtime, obj)))
 
 
@@ -129,14 +128,14 @@ def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
     return parts
 
 
-def _stranded_minimum(job: Json) -> dict[str, Problem]:
+def _misplaced_minimum(job: Json) -> list[Problem]:
     key = volcano_keys.GROUP_MIN_MEMBER
     for path, holder in [metadata_at(job, ()), *_job_set_metadata(job)]:
         if key in mapping(holder.get("annotations")):
             text = f"{key} never reaches a Job; {VOLCANO.title} reads it from the pod's direct owner, and takes 1"
             remediation = "Give the runtime a podGroupPolicy instead"
-            return {VOLCANO.name: Problem((*path, "annotations", key), text, remediation, on_key=True)}
-    return {}
+            return [Problem((*path, "annotations", key), text, remediation, on_key=True)]
+    return []
 
 
 def _job_set_metadata(job: Json) -> list[tuple[Path, Json]]:
@@ -149,7 +148,7 @@ def _targets(override: Json) -> list[str]:
 
 
 def _patches(job: Json) -> Iterator[_Patch]:
-    """Each release has a field of its own for them."""
+    """The TrainJob's overrides of pod templates. Each release of Trainer keeps them in another field."""
     for path, override in find(job, ("spec", "podSpecOverrides", EACH_ITEM)):
         yield _Patch(path, {"spec": override}, _targets(override))
     for path, override in find(job, _TEMPLATE_OVERRIDES):

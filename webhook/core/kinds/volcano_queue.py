@@ -1,4 +1,4 @@
-"""Volcano's Queue. It has no pods, but a slip in it lifts a limit without a word."""
+"""Volcano's Queue. It has no pods, but a typo in it silently lifts a limit."""
 
 from collections.abc import Iterator
 
@@ -28,7 +28,7 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
     problems = [*_misspelt_field(mapping(obj.get("spec")))]
     for path, verb in _LISTS.items():
         problems += _misspelt_resources(mapping(dig(obj, *path)), path, verb)
-    return Workload(subject, [], unknown_keys={VOLCANO.name: problems})
+    return Workload(subject, []).noticing("unknown-key", VOLCANO.name, problems)
 
 
 def _misspelt_field(spec: Json) -> Iterator[Problem]:
@@ -53,7 +53,7 @@ def _misspelt_resources(resources: Json, path: Path, verb: str) -> Iterator[Prob
 
 
 def _resource_meant(name: str) -> str | None:
-    """The name itself where a pod could request it."""
+    """The resource that was most likely meant. That is the name itself where a pod could request it."""
     bare = name.removeprefix("requests.").removeprefix("limits.")  # as in a ResourceQuota
     if bare in _NATIVE or bare.startswith(_NATIVE_PREFIXES):
         return bare

@@ -27,12 +27,12 @@ def placeholder_limit(group: Group, subject: Subject, context: Context) -> Resou
 
 
 def is_admitted(pod_set: PodSet) -> bool:
-    """Webhooks see a pod after the API server's own plugins."""
+    """Whether the API server's admission plugins have already run on it, as on any pod that a webhook sees."""
     return pod_set.subject.is_pod and pod_set.subject.final
 
 
 def admitted(pod_set: PodSet, context: Context) -> PodSet:
-    """With its RuntimeClass in its spec, and that and the namespace's defaults in its request."""
+    """The pod set as admission will leave it: with its RuntimeClass applied, and the LimitRanges' defaults."""
     if not (context.limit_ranges or context.runtime_classes) or is_admitted(pod_set):
         return pod_set
     runtime_class = context.runtime_classes.get(string(pod_set.spec.get("runtimeClassName")))
@@ -49,7 +49,7 @@ def admitted_limit(pod_set: PodSet, context: Context) -> Resources:
 
 
 def _defaults_for(pod_set: PodSet, context: Context) -> Defaults:
-    """There are none where whatever makes the pods may still state what the template leaves out."""
+    """No defaults apply where the operator that makes the pods may still fill in what the template leaves out."""
     is_unfinished = not pod_set.sized and (
         pod_set.starts_others or pod_set.subject.is_pod or pod_set.has_hidden_metadata
     )

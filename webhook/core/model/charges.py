@@ -1,4 +1,4 @@
-"""What a gang puts against each of its limits. A queue sees the ask, and a ResourceQuota every pod that exists."""
+"""What each limit charges a gang. A queue charges the ask, and a ResourceQuota charges every pod that exists."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def charge_of_ask(declaration: Declaration, limit: Limit) -> Charge:
 
 
 def charges_of(gang: Gang, context: Context) -> list[Charge]:
-    """On its queue's limits, and then on its namespace's. The gang must have an ask."""
+    """The charges under its queue's limits, and then under its namespace's quotas. The gang must have an ask."""
     assignment = gang.assignment
     charges = [_on_queue(gang, limit, context) for limit in (assignment.limits if assignment else ())]
     for quota in resource_quotas(gang, context):
@@ -85,7 +85,7 @@ def _on_queue(gang: Gang, limit: Limit, context: Context) -> Charge:
 
 
 class _Meter(NamedTuple):
-    """Sizes as one quota counts them. A pod outside its scopes has none."""
+    """Measures pods as one quota counts them. A pod outside the quota's scopes counts as nothing."""
 
     quota: QuotaLimit
     context: Context
@@ -94,7 +94,7 @@ class _Meter(NamedTuple):
         return self.member(group, gang) if self.quota.counts_placeholder(group, gang, self.context) else {}
 
     def unseen_pod(self, group: Group, gang: Gang) -> Resources:
-        """All that is known of it is the size that its group declares."""
+        """The size of a pod that is not among the objects. All that is known of it is what its group declares."""
         scopes = self.quota.scopes
         if scopes and not Traits(placeholder_traits(group, gang, self.context).is_best_effort).meet(scopes):
             return {}
@@ -124,7 +124,7 @@ class _Meter(NamedTuple):
 
 
 def _count(pod_set: PodSet) -> int:
-    """Without the pods that an autoscaler may add."""
+    """The number of pods at the start, without those that an autoscaler may add."""
     count = pod_set.replicas if pod_set.initial_replicas is None else pod_set.initial_replicas
     return 1 if count is None else max(count, 0)
 

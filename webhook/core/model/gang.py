@@ -84,12 +84,12 @@ class Gang(NamedTuple):
 
     @property
     def new_reservation(self) -> Resources | None:
-        """What limits apply to. None where nothing is reserved, or the application was accepted earlier."""
+        """The ask that limits are checked against. None where nothing is reserved, or it was accepted earlier."""
         return self.reserved if self.is_new is not False and not (self.is_shadowed or self.is_unseen) else None
 
     @property
     def minimum(self) -> Count | None:
-        """A PodGroup's. None where it is unknown, or where any of its counts is at fault."""
+        """The minimum of a PodGroup. None where it is unknown, or where any of its counts is invalid."""
         declaration = self.declaration
         members = total([group.members for group in declaration.groups])
         if self.pod_group is None or members is None or not all(count.is_sound for _, count in declaration.counts):
@@ -109,7 +109,7 @@ class Gang(NamedTuple):
 
     @property
     def assignment(self) -> QueueAssignment | None:
-        """In the only queue that the gang can reach."""
+        """The assignment to the only queue that the gang can reach. None where it can reach several, or none."""
         placed = [assignment for assignment in self.assignments or () if assignment.queue]
         return placed[0] if len({assignment.queue for assignment in placed}) == 1 else None
 
@@ -119,7 +119,7 @@ class Gang(NamedTuple):
         return assignment.queue if assignment else None
 
     def qualify(self, problem: Problem) -> Problem:
-        """Where an operator may make no PodGroup at all, a problem says so, and is no error."""
+        """Where the operator makes the PodGroup only under an unseen setting, adds that condition to the problem."""
         condition = self.pod_group.condition if self.pod_group else ""
         return problem.doubted(f"if {condition}") if condition else problem
 

@@ -1,4 +1,4 @@
-"""The ways to declare a gang. Rules ask what a form can do, and take their words from it."""
+"""The ways to declare a gang. A shared rule asks a GangApi what it can do, and takes its wording from it."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,6 @@ class GangApi(NamedTuple):
     has_amounts: bool = True
     has_named_groups: bool = False
     has_queues: bool = False
-    has_devices: bool = False
     is_annotation: bool = False
     is_object: bool = False  # it states totals, and the pods of other objects join it by name
     knows_replicas: bool = False  # it stands on the workload whose pods must meet it

@@ -38,7 +38,7 @@ def largest_fitting(group: Group, charges: Sequence[Charge]) -> Fit | None:
     most, beside_all = min(with_as_many), min(with_all, default=pods)
     if most >= pods or not most:
         return Fit(most)
-    # A minimum that is below the pods already may as well sink further. One that equals them should stay so.
+    # A minimum that is already below the number of pods may go lower. One that equals it should keep doing so.
     is_enough = beside_all > 0 and (members < pods or beside_all == most)
     return Fit(beside_all) if is_enough else Fit(most, cuts_pods=True)
 
@@ -60,6 +60,6 @@ def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
 
 
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:
-    """For limits on the ask."""
+    """The remediation for an ask that is over these limits: how to shrink it, or `otherwise`."""
     charges = [charge_of_ask(gang.declaration, limit) for limit in limits if gang.gang_api.has_placeholders]
     return sentence(f"{shrinking(gang, charges) or 'ask for less'}, or {otherwise}")

@@ -27,7 +27,7 @@ class LookAlike(NamedTuple):
 
 
 def look_alikes(workload: Workload, spelling: Spelling) -> list[LookAlike]:
-    """The key itself too. Those on pods come first."""
+    """Every label or annotation that resembles the key, the key itself included. Those on pods come first."""
     found = [
         LookAlike(spelling, key, string(value), field, _path_of(pod_set, field, key), pod_set)
         for pod_set in workload.pod_sets
@@ -49,7 +49,7 @@ def _path_of(pod_set: PodSet, field: str, key: str) -> Path:
 
 
 def ignored_keys(workload: Workload, spellings: Sequence[Spelling], peers: Sequence[Gang]) -> Iterator[LookAlike]:
-    """One for each template that lacks the working key, or else one on the owner."""
+    """The look-alikes that the scheduler ignores: one for each template that lacks the key, or one on the owner."""
     if workload.subject.joins_owner or not _has_any(workload, "|".join([each.look_alikes for each in spellings])):
         return
     for spelling in spellings:
@@ -69,7 +69,7 @@ def ignored_keys(workload: Workload, spellings: Sequence[Spelling], peers: Seque
 
 
 def _has_any(workload: Workload, pattern: str) -> bool:
-    """Most objects have none, and one pass tells."""
+    """Whether any key matches. Most objects have no such key, so this one pass spares the rest of the search."""
     return any(matches(pattern, key) for entries in workload.labels_and_annotations() for key in entries)
 
 

@@ -22,7 +22,7 @@ class OptInField(NamedTuple):
     key: str
     value: str = ""  # any, where empty
     is_declaration: bool = False  # a change to its value declares the gang anew
-    is_hint: bool = False  # something unseen decides, so the object is looked at, but never refused in an outage
+    is_hint: bool = False  # it may mean no gang, so the object is checked but not refused in an outage
 
 
 def hint(scheduler: Scheduler, holder: Pattern, key: str, value: str = "") -> OptInField:
@@ -35,7 +35,7 @@ class RunIdentity(NamedTuple):
     labels: tuple[str, ...] = ()
     repeats: bool = False  # the object only starts runs, each through an object of its own
     is_several: Callable[[Json], bool] = lambda obj: False  # it makes several runs itself, as by restarting
-    is_training_runtime: bool = False  # those objects name it, and may override what it says
+    is_training_runtime: bool = False  # TrainJobs name it, and may override what it says
     restarts_to_resize: bool = False  # another number of pods ends the run, and begins a new one
 
 
@@ -54,8 +54,8 @@ class Kind(NamedTuple):
     run: RunIdentity = RunIdentity()
     owner_tracing: OwnerTracing | None = None  # set where its gang can be derived
     has_finished: Callable[[Json], bool] = lambda obj: False
-    shows_pods: bool = True  # the task groups of what it owns were checked with it
-    shows_pod_group: bool = False  # so was the PodGroup that is made for it
+    shows_pods: bool = True  # what it owns need not be checked again, as its pod templates were checked in it
+    shows_pod_group: bool = False  # likewise the PodGroup that is made for it
     # Tells the pods that its operator makes, wherever they are met, from these labels and annotations.
     recognize: Callable[[PodSet], PodSet] | None = None
     recognized_by: tuple[str, ...] = ()

@@ -21,7 +21,7 @@ class StartOrder(NamedTuple):
     after_finished: tuple[str, ...] = ()  # the roles that must have ended, and so never run beside it
     one_by_one: bool = False  # each pod waits for the one before it
     leaders: int = 0  # where set, so many pods come first, and the others wait for those
-    lift: Advice | None = None  # how to have them created at the outset, where that is the better mend
+    lift: Advice | None = None  # how to have them created at the outset, where that is the better remediation
 
     @property
     def waits(self) -> bool:
@@ -63,7 +63,7 @@ class PodSet(NamedTuple):
     start: StartOrder = AT_ONCE
     annotation_paths: Mapping[str, Path] = MappingProxyType({})  # for those written somewhere else
     has_own_app_id: bool = False  # something gives the pods an application id later
-    stage: int = 0  # the roles of one stage get one such id
+    stage: int = 0  # the roles of one stage run together, and are given one such id
     has_hidden_metadata: bool = False  # labels and annotations may come from somewhere unseen
     starts_others: bool = False  # these pods create further members themselves
     is_outsider: bool = False  # it only submits the application, and is no part of it
@@ -84,11 +84,11 @@ class PodSet(NamedTuple):
         return not self.subject.final and is_template(string(value))
 
     def holds_unknown(self, value: Any) -> bool:
-        """At any depth."""
+        """Whether a template stands anywhere inside the value."""
         return not self.subject.final and is_template(repr(value))
 
     def annotated(self, annotations: Json, origins: Mapping[str, Path]) -> "PodSet":
-        """With annotations that are written somewhere else, each at its origin."""
+        """Adds annotations that the author wrote somewhere else. `origins` has the path of each."""
         return self._replace(
             annotations=self.annotations | annotations, annotation_paths={**self.annotation_paths, **origins}
         )

@@ -22,7 +22,7 @@ class Keys(NamedTuple):
     on_pods: tuple[str, ...] = ()  # gang annotations that it reads from pods alone
     on_owners: tuple[str, ...] = ()  # gang annotations that it reads from a pod's owner alone
     spellings: tuple[Spelling, ...] = ()  # keys that are easily misspelt or misplaced, which earns a warning at most
-    also_read: tuple[str, ...] = ()  # they change a verdict, but do not make an object of interest
+    also_read: tuple[str, ...] = ()  # they can change a verdict, but do not mark an object as a gang
     near_miss: str = ""  # matches misspellings of `on_pods` from their start, in Python and in RE2
     meant_by: Callable[[str, Any], str] = lambda key, value: key  # the key that a near miss with this value stands for
     placeholder_mark: str = ""  # the annotation that is "true" on the pods which it creates itself
@@ -52,16 +52,16 @@ class Scheduler(NamedTuple):
     # Whether pods belong to their workload's gangs, where it is not by naming a PodGroup.
     is_member: Callable[[PodSet, list[Gang]], bool] | None = None
     count_subgroups: Callable[[Sequence[SubgroupPolicy], InitialPods], list[int] | None] = lambda policies, pods: None
-    # For pods that declare no gang, the gangs of one that it makes of them.
+    # The one-pod gangs that it makes by itself for pods that declare none.
     imply: Callable[[Workload], list[Gang]] = lambda workload: []
     assign_queue: Callable[[Gang, Context], Sequence[QueueAssignment] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
     relate: Callable[[Gang, Context], Relation | None] = lambda gang, context: None  # to a live application
     watches: tuple[ClusterKind, ...] = ()
     config_maps: tuple[str, ...] = ()  # that hold its queues; the later one wins
-    words: tuple[str, ...] = ()  # in lower case: a text that concerns it holds one, however misspelt
-    idle_words: tuple[str, ...] = ()  # they hold one of those, but stand on its workloads that are no gang too
-    joining_words: tuple[str, ...] = ()  # likewise, for a text whose pods join the gang of another file
+    words: tuple[str, ...] = ()  # in lower case; lint skips a file that holds none of these
+    idle_words: tuple[str, ...] = ()  # these hold one of `words`, but also stand on workloads that are no gang
+    joining_words: tuple[str, ...] = ()  # like `words`, for a file whose pods join the gang of another file
 
     def is_named_by(self, pod_set: PodSet) -> bool:
         return pod_set.spec.get("schedulerName") == self.scheduler_name or bool(self.joined(pod_set))

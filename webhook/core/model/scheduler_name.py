@@ -1,4 +1,4 @@
-"""Which scheduler a gang's pods go to."""
+"""Which scheduler a gang's pods go to, by their schedulerName."""
 
 from collections.abc import Collection
 
@@ -14,7 +14,7 @@ DEFAULT_SCHEDULER = "default-scheduler"
 
 
 def scheduler_of(pod_set: PodSet, workload: Workload) -> str:
-    """Empty where that is unknown."""
+    """The name of the scheduler that gets these pods. Empty where that is unknown."""
     name = string(pod_set.spec.get("schedulerName")) or workload.chosen_scheduler
     if name:
         return "" if pod_set.is_unknown(name) else name
@@ -34,7 +34,7 @@ def other_scheduler(pod_set: PodSet, workload: Workload, scheduler: Scheduler, g
     if scheduler.adopts_pods and not is_admitted(pod_set):
         is_near_miss = own in name.lower() or closest(name, (own,))
         return name if is_near_miss else ""
-    # A plugin runs under any name.
+    # A scheduler plugin, such as coscheduling, runs under any name, so no name is wrong for it.
     return name if own else ""
 
 

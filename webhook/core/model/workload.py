@@ -1,6 +1,6 @@
 """Workloads as the rules see them, whatever their kind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -58,13 +58,13 @@ class RuntimeRef(NamedTuple):
 
     kind: str
     name: str
-    path: Path  # of the reference to it; a path below that lies in the blueprint
+    path: Path  # of the reference to it; a path below that leads into the runtime
 
     def holds(self, path: Path) -> bool:
         return path[: len(self.path)] == self.path
 
     def refer(self, problem: Problem) -> Problem:
-        """Report on the reference what lies in the blueprint, and edit nothing there."""
+        """Moves a problem that lies in the runtime to the reference, and drops a fix that would edit the runtime."""
         if problem.fix and any(self.holds(edit.path) for edit in problem.fix.edits):
             problem = problem._replace(fix=None)
         if not self.holds(problem.path):
@@ -81,6 +81,14 @@ class Release(NamedTuple):
     parts: Sequence[Part] = ()
 
 
+class Noticed(NamedTuple):
+    """A problem that shows while the object is read, and not in its pod sets. The rule of this name reports it."""
+
+    rule: str
+    scheduler: str  # empty where it holds for any
+    problem: Problem
+
+
 class Workload(NamedTuple):
     subject: Subject
     pod_sets: list[PodSet]
@@ -88,28 +96,28 @@ class Workload(NamedTuple):
     outer_metadata: Sequence[tuple[Path, Json]] = ()  # metadata that never reaches a pod
     operator: Operator | None = None
     overridden: Sequence[Path] = ()  # hand-written groups that the operator overwrites
-    misspelt: Sequence[Problem] = ()  # sizes outside any declaration whose unit cannot be read
     is_derivable: bool = False  # an automatic gang could stand in for what it declares
-    underivable: Sequence[Problem] = ()  # what stands in the way of an automatic gang
-    stranded: Mapping[str, Problem] = MappingProxyType({})  # by scheduler: settings that never reach it
-    unfilled: Sequence[Problem] = ()  # ids that look like templates, but that nothing will render
     runtime_ref: RuntimeRef | None = None
     missing_runtime: RuntimeRef | None = None  # it names this one, which is not known
     other_releases: Sequence[Release] = ()  # those that would size it otherwise
     has_started: bool = False  # its automatic gang was reserved earlier, perhaps with another number of pods
     repeats: bool = False  # it only starts runs, one after another
-    is_training_runtime: bool = False  # see Run
+    is_training_runtime: bool = False  # see RunIdentity
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
     rollout: Rollout | Upgrade | None = None
     parts: Sequence[Part] = ()
-    unknown_keys: Mapping[str, Sequence[Problem]] = MappingProxyType({})  # by scheduler: outside any gang or metadata
+    noticed: tuple[Noticed, ...] = ()
+
+    def noticing(self, rule: str, scheduler: str, problems: Iterable[Problem]) -> "Workload":
+        added = [Noticed(rule, scheduler, each) for each in problems]
+        return self._replace(noticed=(*self.noticed, *added)) if added else self
 
     def narrowed_to(self, part: Part) -> "Workload":
         return self._replace(pod_sets=[part.pod_set], pod_group=part.pod_group, parts=())
 
     def labels_and_annotations(self) -> list[Json]:
-        """Of its pods, and of what holds them."""
+        """The label and annotation mappings of its pods, and of the objects around them."""
         found = []
         for pod_set in self.pod_sets:
             found += [pod_set.annotations, pod_set.labels]

@@ -1,4 +1,4 @@
-"""What is added to any rule's problem where its outcome is not sure, or lies in another object."""
+"""The caveats that any rule's problem gets where its outcome is not sure, or where it lies in another object."""
 
 from collections.abc import Hashable
 

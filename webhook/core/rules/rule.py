@@ -34,6 +34,10 @@ class WorkloadView:
         self.peers: Final = peers  # all of this scheduler's that are checked together
         self.joined: Final = joined  # those of other objects that its pods are members of
 
+    def noticed(self, rule: str) -> list[Problem]:
+        name = self.scheduler.name
+        return [each.problem for each in self.workload.noticed if each.rule == rule and each.scheduler in ("", name)]
+
 
 def every_api(gang_api: GangApi) -> bool:
     return True

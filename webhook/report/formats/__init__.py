@@ -6,7 +6,7 @@ FORMATS = ("text", "json", "github", "gitlab", "sarif", "junit")
 
 
 def render(name: str, results: Results, colour: bool = False) -> str:
-    """Imported when chosen: XML, hashes and URLs would add a tenth to a small run."""
+    """Each format is imported only when it is chosen, since importing them all would add a tenth to a small run."""
     match name:
         case "text":
             from webhook.report.formats.text import render

@@ -1,4 +1,4 @@
-"""For people."""
+"""The default format, for people at a terminal."""
 
 from webhook.core.base.text import listing, plain, plural, printable, quote
 from webhook.core.k8s.resources import describe

@@ -16,7 +16,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         return
     yield from _unstated(gang, context)
     charges = charges_of(gang, context)
-    # queue-rejects-gang has the word on an ask that is over a queue's maximum.
+    # An ask that is over a queue's maximum is reported by queue-rejects-gang.
     passed = [
         charge for charge in charges if charge.is_over and not (charge.limit.rejects and charge.limit.overrun(ask))
     ]
@@ -25,14 +25,14 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 
 
 def _has_limits(gang: Gang, context: Context) -> bool:
-    """Beside a queue's maximum on the ask as it is declared."""
+    """Whether any limit applies beside a queue's maximum on the declared ask, which another rule checks."""
     if gang.subject.namespace_key in context.quotas or gang.subject.namespace_key in context.limit_ranges:
         return True
     return any(not limit.rejects for assignment in gang.assignments or () for limit in assignment.limits)
 
 
 def _is_first(gang: Gang) -> bool:
-    """The objects that repeat one application's declaration share its charge."""
+    """Several objects may repeat one application's declaration. Only the first is charged for it."""
     first = next(iter(gang.demands.values()), None)
     return first is None or first.pod_sets[0].subject is gang.subject
 

@@ -47,5 +47,5 @@ RULE: Rule = Rule(
     instead='"minResource": {"memory": "8192Mi"}',
     covers=lambda gang_api: gang_api.has_amounts,
     on_declaration=check,
-    on_workload=lambda view: view.workload.misspelt if view.gangs else (),
+    on_workload=lambda view: view.noticed("suspicious-unit") if view.gangs else (),
 )

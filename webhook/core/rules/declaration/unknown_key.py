@@ -11,7 +11,7 @@ def check_keys(view: WorkloadView) -> Iterator[Problem]:
         yield from _near_misses(view)
     if view.scheduler.keys.spellings:
         yield from _look_alikes(view)
-    yield from view.workload.unknown_keys.get(view.scheduler.name, ())
+    yield from view.noticed(RULE.name)
 
 
 def _look_alikes(view: WorkloadView) -> Iterator[Problem]:

@@ -60,7 +60,7 @@ def _rolling(gang: Gang, rollout: Rollout, context: Context) -> Iterator[Problem
 
 
 def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Context) -> Limit | None:
-    """One that holds the gang, but not together with the old pods that must stay."""
+    """A limit that has room for the new gang, but not together with the old pods that must stay."""
     assignment, pod_set = gang.assignment, gang.members[0]
     pods = max((pod_set.replicas or 0) - rollout.unavailable, 0) + needed
     both = {name: amount * pods for name, amount in (pod_set.request or {}).items()}

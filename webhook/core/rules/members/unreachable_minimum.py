@@ -27,7 +27,7 @@ def check_replicas(declaration: Declaration) -> Iterator[Problem]:
 
 
 def _overrun(count: Count) -> Overrun:
-    """Fewer replicas do not make it worse, since it is out of reach already."""
+    """Only a higher minimum makes it worse. Fewer replicas do not, since the minimum is out of reach already."""
     return Overrun(count.path, {"pods": count.value or 0})
 
 

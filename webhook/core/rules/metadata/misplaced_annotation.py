@@ -11,8 +11,7 @@ from webhook.core.rules.rule import Rule, WorkloadView
 
 def check(view: WorkloadView) -> Iterator[Problem]:
     workload, scheduler = view.workload, view.scheduler
-    if scheduler.name in workload.stranded:
-        yield workload.stranded[scheduler.name]
+    yield from view.noticed(RULE.name)[:1]
     if scheduler.keys.spellings:
         yield from _out_of_place(view)
         yield from _unread_queue(view)
@@ -45,7 +44,7 @@ def _above_the_owner(view: WorkloadView) -> Iterator[Problem]:
     if len(workload.outer_metadata) < 2 or workload.operator or workload.pod_group:
         return
     direct = {(*each.path[:-2], "metadata") for each in workload.pod_sets}
-    owners = [stray for stray in workload.outer_metadata if stray[0] in direct]
+    owners = [each for each in workload.outer_metadata if each[0] in direct]
     for key in view.scheduler.keys.on_owners:
         is_elsewhere = any(key in mapping(each.get("annotations")) for _, each in owners) or any(
             key in each.annotations or view.scheduler.joined(each) for each in workload.pod_sets

@@ -21,7 +21,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
         if _is_member(pod_set, view) and (name := other_scheduler(pod_set, workload, scheduler, view.gang_schedulers))
     ]
     if elsewhere:
-        yield _strayed(view, [pod_set for pod_set, _ in elsewhere], elsewhere[0][1])
+        yield _going_elsewhere(view, [pod_set for pod_set, _ in elsewhere], elsewhere[0][1])
     elif not scheduler.scheduler_name:
         for gang in view.gangs:
             yield from _mixed(gang, view)
@@ -35,7 +35,7 @@ def _is_member(pod_set: PodSet, view: WorkloadView) -> bool:
     return bool(view.gangs or (may_be_gang and scheduler.joined(pod_set)))
 
 
-def _strayed(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:
+def _going_elsewhere(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:
     workload, scheduler, first = view.workload, view.scheduler, pod_sets[0]
     own, paths = scheduler.scheduler_name, list(dict.fromkeys(_path_of_name(each, workload) for each in pod_sets))
     who = listing((plain(each.name) for each in pod_sets), 2)
@@ -59,7 +59,7 @@ def _path_of_name(pod_set: PodSet, workload: Workload) -> Path:
 
 
 def _mixed(gang: Gang, view: WorkloadView) -> Iterator[Problem]:
-    """Where any name may be the right one, it must still be the same for all."""
+    """A plugin may run under any scheduler name, but all the pods of one gang must name the same."""
     names = dict.fromkeys(scheduler_of(each, gang.workload) for each in gang.members)
     if len(names) > 1 and "" not in names and names.keys().isdisjoint(view.gang_schedulers):
         text = f"its pods go to different schedulers ({listing(map(quote, names), 2)})"

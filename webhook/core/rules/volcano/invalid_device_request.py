@@ -6,6 +6,7 @@ from webhook.core.k8s.resources import MEBIBYTE
 from webhook.core.rules.rule import Rule, WorkloadView
 from webhook.core.schedulers.volcano import keys
 from webhook.core.schedulers.volcano.devices import DeviceRequest, Field, device_requests
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 
 def check(view: WorkloadView) -> Iterator[Problem]:
@@ -66,6 +67,6 @@ RULE: Rule = Rule(
     device plugin's default configuration.""",
     example="huawei.com/Ascend310P-memory: 4Gi",
     instead='huawei.com/Ascend310P-memory: "4096"',
-    covers=lambda gang_api: gang_api.has_devices,
+    covers=lambda gang_api: gang_api.scheduler == VOLCANO.name,
     on_workload=check,
 )

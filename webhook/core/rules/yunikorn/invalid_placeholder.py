@@ -13,7 +13,7 @@ from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, queue_
 
 _OUTCOME = "the API server would refuse the placeholders, so there would be no gang"
 _STANDARD_RESOURCES = ("cpu", "memory", "ephemeral-storage")
-_USUAL_SLIPS = {"vcore": "cpu", "mem": "memory", "gpu": "nvidia.com/gpu"}
+_USUAL_MISTAKES = {"vcore": "cpu", "mem": "memory", "gpu": "nvidia.com/gpu"}
 _NAME_REMEDIATION = "Use lower-case letters, digits and '-'"
 
 
@@ -41,7 +41,7 @@ def _fits_pod_name(part: str) -> bool:
 
 def _resource(amount: Amount, group: Group) -> Iterator[Problem]:
     name, path = amount.name, ("minResource", amount.name)
-    # An empty name is skipped, and resource-collision has the word on the others.
+    # An empty name is skipped, and resource-collision reports the others.
     if name in ("", "pods") or (name == "vcore" and "cpu" in group.by_name):
         return
     if amount.is_template and "$_" in name:
@@ -65,7 +65,7 @@ def meant_resource(name: str) -> str | None:
     """What a name that no container can request was most likely meant to be."""
     if name in _STANDARD_RESOURCES or _is_container_resource(name):
         return None
-    return _USUAL_SLIPS.get(name) or closest(name, _STANDARD_RESOURCES)
+    return _USUAL_MISTAKES.get(name) or closest(name, _STANDARD_RESOURCES)
 
 
 def _is_container_resource(name: str) -> bool:
@@ -122,5 +122,5 @@ RULE: Rule = Rule(
     voids_ask=True,
     on_declaration=check,
     on_gang=check_identity,
-    on_workload=lambda view: view.workload.unfilled,
+    on_workload=lambda view: view.noticed("invalid-placeholder"),
 )

@@ -40,12 +40,12 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.workload.is_derivable:
         remediation += f", or annotate them with {keys.GANG}: {keys.AUTO}"
     path = ("metadata", "labels") if is_passed_on else (*pod_set.metadata_path, "labels")
-    for stray_path, metadata in gang.workload.outer_metadata:
+    for outer_path, metadata in gang.workload.outer_metadata:
         for field in ("labels", "annotations"):
             for key in (keys.APP_ID, keys.APP_ID_LABELS[0]):
                 if key in mapping(metadata.get(field)) and not is_passed_on:
                     path, remediation = (
-                        (*stray_path, field, key),
+                        (*outer_path, field, key),
                         f"Move {key} from the {plain(gang.subject.kind)} to its pods' labels",
                     )
     yield Problem(path, text, remediation, on_key=True, outcome=outcome)

@@ -41,7 +41,7 @@ def _remediation(step: str, gang: Gang) -> str:
 
 
 def _is_pinned(pod_set: PodSet) -> bool:
-    """Every pod has a nodeName once it is bound. underivable-gang has the word on an automatic gang."""
+    """Every pod has a nodeName once it is bound. For an automatic gang, underivable-gang reports it."""
     subject = pod_set.subject
     is_saved = subject.written.get("status") or dig(subject.written, "metadata", "uid")
     is_live = is_saved or subject.provenance.application != "unknown"

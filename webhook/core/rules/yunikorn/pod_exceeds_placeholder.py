@@ -22,7 +22,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         if demand is None or not group.name or type(group.fields.get("minResource")) is not list:
             continue
         size = placeholder_request(group, gang.subject, context)
-        # A quota that refuses the placeholders for what they omit has the word on that.
+        # Where a quota refuses the placeholders for omitting a resource, exceeds-quota reports that instead.
         refused = unstated(group, gang, context) if context.quotas and gang.new_reservation else ()
         for resource, needed in demand.largest.items():
             reserved = size.get(resource, 0)

@@ -9,5 +9,5 @@ RULE: Rule = Rule(
     also denied when its owner could not be read, and its controller then tries again.""",
     example="kind: Deployment\nspec:\n  template:\n    metadata:\n      annotations: {gangcheck.io/gang: auto}",
     instead="kind: StatefulSet\nspec:\n  template:\n    metadata:\n      annotations: {gangcheck.io/gang: auto}",
-    on_workload=lambda view: view.workload.underivable,
+    on_workload=lambda view: view.noticed("underivable-gang"),
 )

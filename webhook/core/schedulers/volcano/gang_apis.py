@@ -11,7 +11,7 @@ _OUTCOMES = podgroups.outcomes(TITLE)._replace(
     duplicate="Volcano rejects the job",
     rejected="Volcano would never start the gang",
 )
-_VOLCANO = GangApi(NAME, TITLE, "", "", _OUTCOMES, has_queues=True, has_devices=True, counts_in_millis=True)
+_VOLCANO = GangApi(NAME, TITLE, "", "", _OUTCOMES, has_queues=True, counts_in_millis=True)
 
 POD_GROUP = _VOLCANO._replace(
     label="Volcano PodGroup", noun="PodGroup", is_object=True, role_key="volcano.sh/task-spec"

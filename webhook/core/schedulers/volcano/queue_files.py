@@ -10,7 +10,7 @@ from webhook.core.base.subject import Provenance, parts_of
 
 class WrittenQueue(NamedTuple):
     facts: Json
-    scope: str = ""  # of its file, as in Arrival
+    scope: str = ""  # of its file, as in Provenance
     file: str = ""  # as reports name it
     folder: tuple[str, ...] = ()
     has_own_workloads: bool = False  # its folder may be a whole of its own, such as an example or an overlay

@@ -1,4 +1,4 @@
-"""Which live application a gang would join, and as what."""
+"""Which live application a gang would join, and whether it would be a member, a rerun or in conflict with it."""
 
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
@@ -17,7 +17,7 @@ from webhook.core.schedulers.yunikorn.reruns import filled_by
 
 
 def application_id(pod_set: PodSet, context: Context) -> str:
-    """Empty where the pods cannot join an application that exists."""
+    """The id under which the pods would run. Empty where they cannot join an application that exists."""
     subject, written = pod_set.subject, app_id_of(pod_set)
     if subject.is_pod and (pod_set.spec.get("schedulerName") or TASK_GROUPS.scheduler) != TASK_GROUPS.scheduler:
         return ""
@@ -32,7 +32,7 @@ def application_of(pod_set: PodSet, context: Context) -> Application | None:
 
 
 def relation(gang: Gang, context: Context) -> Relation | None:
-    """None where it joins no live application."""
+    """What the gang is to the live application that it joins. None where it joins none."""
     subject, pod_set = gang.subject, gang.declarers[0]
     application = application_of(pod_set, context)
     if application is None:
@@ -57,7 +57,7 @@ def relation(gang: Gang, context: Context) -> Relation | None:
 
 
 def _of_pod(gang: Gang, application: Application) -> Relation:
-    """One pod cannot show that it belongs to a second run: a gang may have more pods than its minimum."""
+    """The relation of one pod. A further pod is not by itself a rerun: a gang may have more than its minimum."""
     pod_set = gang.declarers[0]
     is_driver = pod_set.starts_others and not pod_set.start.waits
     if is_driver and is_rerun({task_group_of(pod_set)}, application.started_groups):
@@ -83,7 +83,7 @@ def _declares_otherwise(gang: Gang, application: Application) -> bool:
 
 
 def _declares_other_roles(gang: Gang, application: Application) -> bool:
-    """Then it is meant as a further part of the run, and not as another run."""
+    """Whether it shares no task group with the first pod. Then it is a further part of the run, not a rerun."""
     first = _first_declaration(application)
     return first is not None and bool(first.by_name) and first.by_name.keys().isdisjoint(gang.declaration.by_name)
 

@@ -61,7 +61,7 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
 
 
 def _with_users_limits_doubted(assignment: QueueAssignment) -> QueueAssignment:
-    """Their rule also covers quotas, which stay sure, so its findings cannot be doubted whole."""
+    """Marks each user and group limit as doubtful. exceeds-quota also reports quotas, and those remain certain."""
     cause, doubt = "as last seen; YuniKorn's ConfigMap is invalid", "the queues that YuniKorn keeps"
     limits = tuple(
         each if each.rejects else each._replace(name=f"{each.name} [{cause}]", doubt=doubt)
