@@ -19,7 +19,7 @@ from webhook.admission.verdict import EventNote
 from webhook.core.base import bounds
 from webhook.core.schedulers.yunikorn import keys
 from webhook.server.dispatch import Dispatcher
-from webhook.server.notices import EventQueue, Told
+from webhook.server.notices import EventQueue, RecentFindings
 from webhook.server.service import Service
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -128,7 +128,7 @@ def test_a_failed_event_is_tried_again_with_the_next_pod_but_logged_once(listene
 
 def test_what_was_told_is_forgotten_with_its_event_or_for_room():
     now = [0]
-    told = Told(lambda: now[0])
+    told = RecentFindings(lambda: now[0])
     assert [told.is_news(JOB, NOTE) for _ in range(2)] == [True, False]
     now[0] = 3600
     assert [told.is_news(JOB, NOTE) for _ in range(2)] == [True, False]

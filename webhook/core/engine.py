@@ -24,7 +24,7 @@ from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy, judge
 from webhook.core.rules import caveats
 from webhook.core.rules.registry import RULES
-from webhook.core.rules.rule import Found, Problems, Rule, WorkloadView
+from webhook.core.rules.rule import Problems, ProblemsByWorkload, Rule, WorkloadView
 from webhook.core.schedulers.registry import GANG_APIS, SCHEDULERS
 
 _Checks = list[tuple[Rule, Callable[..., Iterable[Problem]]]]
@@ -73,10 +73,12 @@ def check(workloads: list[Workload], context: Context, policy: Policy, *, one_pe
     return Report(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
 
 
-def _find(workloads: list[Workload], context: Context, one_per_application: bool) -> tuple[list[Gang], Found]:
+def _find(
+    workloads: list[Workload], context: Context, one_per_application: bool
+) -> tuple[list[Gang], ProblemsByWorkload]:
     declared: dict[Subject, list[Gang]] = {}
     joined: dict[Subject, list[Gang]] = {}
-    found: Found = []
+    found: ProblemsByWorkload = []
     peers: dict[str, list[Gang]] = {}
     for name, scheduler in SCHEDULERS.items():
         peers[name] = scheduler.gather(workloads, one_per_application)
@@ -110,7 +112,9 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
     """
     if workload.operator or workload.chosen_scheduler:
         return list(SCHEDULERS.values())
-    names = {gang.gang_api.scheduler for gang in gangs} | {each.scheduler for each in workload.noticed}
+    names = {gang.gang_api.scheduler for gang in gangs}
+    for noticed in workload.noticed:
+        names.add(noticed.scheduler)
     for entries in workload.labels_and_annotations():
         for key in entries:
             for name in _schedulers_of(key[:LONGEST_KEY]):

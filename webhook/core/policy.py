@@ -7,7 +7,7 @@ from webhook.core.base.text import closest, quote
 from webhook.core.model.finding import Finding, Severity
 from webhook.core.model.workload import Workload
 from webhook.core.rules.registry import RULES
-from webhook.core.rules.rule import Found
+from webhook.core.rules.rule import ProblemsByWorkload
 
 _LEVELS = ("error", "warning", "off")
 
@@ -53,7 +53,7 @@ def read_policy(settings: Any) -> Policy:
     return Policy(severities, tuple(exclude))
 
 
-def judge(found: Found, workloads: Sequence[Workload], policy: Policy) -> list[Finding]:
+def judge(found: ProblemsByWorkload, workloads: Sequence[Workload], policy: Policy) -> list[Finding]:
     ignored = {workload.subject: workload.ignored_rules for workload in workloads if found}
     findings = []
     for workload, problems in found:

@@ -19,7 +19,7 @@ Record = Callable[[Recipient, EventNote], None]
 _MEMORY_SECONDS = 3600  # as long as the API server keeps an Event by default
 
 
-class Told:
+class RecentFindings:
     """Remembers which findings were reported recently, so that each is reported once."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -50,7 +50,7 @@ class EventQueue:
     def __init__(self, record: Record, metrics: Metrics) -> None:
         self._record = record
         self._metrics = metrics
-        self._told = Told()
+        self._told = RecentFindings()
         self._lock = threading.Lock()
         self._waiting: queue.SimpleQueue[tuple[Recipient, EventNote]] = queue.SimpleQueue()
         self._by_namespace: Counter[str] = Counter()

@@ -15,7 +15,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.live_applications import Live
 from webhook.server.fresh_read import FreshRead
 from webhook.server.metrics import Metrics
-from webhook.server.notices import EventQueue, Told
+from webhook.server.notices import EventQueue, RecentFindings
 from webhook.server.owners import Owners, without_cluster
 
 log = logging.getLogger("gangcheck")
@@ -42,7 +42,7 @@ class Service:
         self.events: EventQueue | None = None
         self.fresh_read: FreshRead | None = None
         self.owners = Owners(without_cluster, self.metrics)
-        self._logged = Told()
+        self._logged = RecentFindings()
         self.awaits_certificate = False
         self.awaits_watches = False
         self.is_draining = False

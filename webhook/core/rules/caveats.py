@@ -6,7 +6,7 @@ from webhook.core.base.problem import Caveat, Problem
 from webhook.core.base.shapes import Path
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Found, Rule
+from webhook.core.rules.rule import ProblemsByWorkload, Rule
 
 _QUEUE_RULES = ("queue-rejects-gang", "unknown-queue")
 
@@ -38,7 +38,7 @@ def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, context: Cont
     return problem
 
 
-def referred(found: Found) -> Found:
+def referred(found: ProblemsByWorkload) -> ProblemsByWorkload:
     """What lies in a training runtime is reported on the reference to it, unless the runtime has that finding too."""
     if not any(workload.runtime_ref for workload, _ in found):
         return found

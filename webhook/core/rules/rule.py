@@ -35,8 +35,8 @@ class WorkloadView:
         self.joined: Final = joined  # those of other objects that its pods are members of
 
     def noticed(self, rule: str) -> list[Problem]:
-        name = self.scheduler.name
-        return [each.problem for each in self.workload.noticed if each.rule == rule and each.scheduler in ("", name)]
+        noticed, ours = self.workload.noticed, ("", self.scheduler.name)
+        return [each.problem for each in noticed if each.rule == rule and each.scheduler in ours] if noticed else []
 
 
 def every_api(gang_api: GangApi) -> bool:
@@ -61,4 +61,4 @@ class Rule(NamedTuple):
 
 
 Problems = list[tuple[Rule, Problem]]
-Found = list[tuple[Workload, Problems]]
+ProblemsByWorkload = list[tuple[Workload, Problems]]

@@ -44,11 +44,10 @@ def gang_of(workload: Workload, pod_group: PodGroup, members: list[PodSet]) -> G
 
 def gather(scheduler: str, joined: Callable[[PodSet], list[str]], workloads: list[Workload]) -> list[Gang]:
     """One scheduler's PodGroups, each with its workload's pods or with those that name it."""
-    if not any(each.pod_group or each.parts for each in workloads):
-        return []
     declaring = [
         (workload, pod_group)
         for whole in workloads
+        if whole.pod_group or whole.parts
         for workload in [whole, *map(whole.narrowed_to, whole.parts)]
         if (pod_group := workload.pod_group) and pod_group.declaration.gang_api.scheduler == scheduler
     ]

@@ -9,7 +9,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Amount, Declaration, Group
 from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, queue_of, queue_path
+from webhook.core.schedulers.yunikorn.pods import app_id_path
 
 _OUTCOME = "the API server would refuse the placeholders, so there would be no gang"
 _STANDARD_RESOURCES = ("cpu", "memory", "ephemeral-storage")
@@ -99,15 +99,13 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
     if not gang.declaration.groups:
         return
     pod_set = gang.declarers[0]
-    app_id, queue = app_id_of(pod_set), queue_of(pod_set)
+    app_id, queue = gang.app_id, gang.named_queue
     if not (names.is_label_value(app_id) and _fits_pod_name(app_id[:28])) and not pod_set.is_unknown(app_id):
         text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels"
         yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most", outcome=_OUTCOME, drops_gang=True)
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
         text = f"the queue {quote(queue)} is no valid label value"
-        yield Problem(
-            queue_path(pod_set), text, "Name a queue that a label can hold", outcome=_OUTCOME, drops_gang=True
-        )
+        yield Problem(gang.queue_path, text, "Name a queue that a label can hold", outcome=_OUTCOME, drops_gang=True)
 
 
 RULE: Rule = Rule(

@@ -12,8 +12,7 @@ from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, task_g
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
-    pod_set = gang.declarers[0]
-    app_id = app_id_of(pod_set)
+    pod_set, app_id = gang.declarers[0], gang.app_id
     # The scheduler's own webhook may have filled in the shared id already.
     is_shared = is_shared_id(app_id, gang.subject.namespace)
     is_unique = is_per_pod(app_id, context.unique_app_ids)

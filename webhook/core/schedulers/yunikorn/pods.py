@@ -36,5 +36,7 @@ def _path_of(pod_set: PodSet, key: str, older_labels: tuple[str, ...]) -> Path:
     """The label wins over the annotation, and that over the older labels."""
     if pod_set.annotations.get(key) and not pod_set.labels.get(key):
         return pod_set.path_of(key)
-    present = [each for each in (key, *older_labels) if each in pod_set.labels]
-    return (*pod_set.metadata_path, "labels", present[0] if present else key)
+    for label in (key, *older_labels):
+        if label in pod_set.labels:
+            return (*pod_set.metadata_path, "labels", label)
+    return (*pod_set.metadata_path, "labels", key)
