@@ -10,22 +10,22 @@ from webhook.config import configmaps
 from webhook.core.base.shapes import Json
 from webhook.core.model.context import NAMESPACES, ClusterKind
 
-Facts = dict[tuple[str, str], Any]  # by namespace and name
+ObjectsByName = dict[tuple[str, str], Any]  # by namespace and name
 
 
 class Feed(NamedTuple):
     name: str
     path: str
     query: Query
-    facts: Callable[[Json], Any]
+    project: Callable[[Json], Any]  # keeps what the rules read of an object
     kind: ClusterKind | None  # None for YuniKorn's ConfigMaps
 
-    def read(self, api: Api, facts: Facts, seconds: int = LIST_SECONDS) -> str:
+    def read(self, api: Api, objects: ObjectsByName, seconds: int = LIST_SECONDS) -> str:
         """Returns the version to watch from."""
 
         def take(item: msgspec.Raw) -> None:
             obj = msgspec.json.decode(item)
-            facts[key_of(obj)] = self.facts(obj)
+            objects[key_of(obj)] = self.project(obj)
 
         return api.list(self.path, take, self.query, seconds=seconds)
 
@@ -43,12 +43,12 @@ def feed_of(kind: ClusterKind, namespace: str | None) -> Feed:
 def config_map_feeds(yunikorn_namespace: str) -> list[Feed]:
     """One for each name, so that RBAC can grant just these two."""
     path = collection("v1", "ConfigMap", yunikorn_namespace)
-    return [Feed(name, path, _named(name), _config_map_facts, None) for name in configmaps.NAMES]
+    return [Feed(name, path, _named(name), _config_map_data, None) for name in configmaps.NAMES]
 
 
 def _named(name: str) -> Query:
     return {"fieldSelector": f"metadata.name={name}"}
 
 
-def _config_map_facts(config_map: Json) -> Json:
+def _config_map_data(config_map: Json) -> Json:
     return {field: config_map.get(field) for field in ("data", "binaryData")}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from webhook.cluster.api import Api, ApiError
-from webhook.cluster.feeds import Facts, Feed, config_map_feeds, feed_of, key_of
+from webhook.cluster.feeds import Feed, ObjectsByName, config_map_feeds, feed_of, key_of
 from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base import bounds
@@ -21,7 +21,7 @@ QUEUES = "queues"
 
 _NOT_READ: tuple[Condition, str] = ("stale", "not read yet")
 _USABLE: tuple[Condition, str] = ("usable", "")
-_ConfigMaps = dict[str, Facts | None]
+_ConfigMaps = dict[str, ObjectsByName | None]
 # A new context copies all the objects of a kind. So the more there are, the longer changes gather for one copy.
 _PUBLISHED_AT_ONCE = 100
 _GATHERING_SECONDS_PER_OBJECT = 20e-6
@@ -75,10 +75,10 @@ class Mirror:
     def read_ahead(self, namespace: str) -> Context | None:
         """A context for this namespace alone, from new lists. None if the watches have the same. Raises ApiError."""
 
-        def read(feed: Feed) -> Facts:
-            facts: Facts = {}
-            feed.read(self._api, facts, bounds.REREAD_SECONDS)
-            return facts
+        def read(feed: Feed) -> ObjectsByName:
+            objects: ObjectsByName = {}
+            feed.read(self._api, objects, bounds.REREAD_SECONDS)
+            return objects
 
         with self._lock:
             watched, config_maps = self.context, dict(self._config_maps)
@@ -109,60 +109,60 @@ class Mirror:
         self._on_change = on_change
         on_change(self)
         for feed in self._feeds:
-            facts: Facts = {}
-            read, watch = partial(self._list, feed, facts), partial(self._watch, feed, facts)
+            objects: ObjectsByName = {}
+            read, watch = partial(self._list, feed, objects), partial(self._watch, feed, objects)
             keep_following(feed.name, read, watch, partial(self._fail, feed))
 
-    def _list(self, feed: Feed, facts: Facts) -> str:
-        facts.clear()
-        version = feed.read(self._api, facts)
-        self._update(feed, facts, _USABLE)
+    def _list(self, feed: Feed, objects: ObjectsByName) -> str:
+        objects.clear()
+        version = feed.read(self._api, objects)
+        self._update(feed, objects, _USABLE)
         return version
 
-    def _watch(self, feed: Feed, facts: Facts, version: str) -> str:
+    def _watch(self, feed: Feed, objects: ObjectsByName, version: str) -> str:
         for change, item in self._api.watch(feed.path, version, feed.query):
             obj = msgspec.json.decode(item)
             version = obj["metadata"]["resourceVersion"]
             with self._lock:
                 if change == "DELETED":
-                    facts.pop(key_of(obj), None)
-                elif change != "BOOKMARK" and facts.get(key_of(obj), ...) != (new := feed.facts(obj)):
-                    facts[key_of(obj)] = new
+                    objects.pop(key_of(obj), None)
+                elif change != "BOOKMARK" and objects.get(key_of(obj), ...) != (new := feed.project(obj)):
+                    objects[key_of(obj)] = new
                 else:
                     continue  # such as a ResourceQuota's usage, which changes with every pod
-                self._update_soon(feed, facts)
+                self._update_soon(feed, objects)
         return version
 
-    def _update_soon(self, feed: Feed, facts: Facts) -> None:
-        if len(facts) <= _PUBLISHED_AT_ONCE:
-            self._update(feed, facts, _USABLE)
+    def _update_soon(self, feed: Feed, objects: ObjectsByName) -> None:
+        if len(objects) <= _PUBLISHED_AT_ONCE:
+            self._update(feed, objects, _USABLE)
         elif feed.name not in self._gathering:
-            timer = threading.Timer(len(facts) * _GATHERING_SECONDS_PER_OBJECT, self._end_gathering, (feed, facts))
+            timer = threading.Timer(len(objects) * _GATHERING_SECONDS_PER_OBJECT, self._end_gathering, (feed, objects))
             timer.name, timer.daemon = f"publish-{feed.name}", True
             self._gathering[feed.name] = timer
             timer.start()
 
-    def _end_gathering(self, feed: Feed, facts: Facts) -> None:
+    def _end_gathering(self, feed: Feed, objects: ObjectsByName) -> None:
         with self._lock:
             if self._gathering.get(feed.name) is threading.current_thread():  # else the watch may have broken since
-                self._update(feed, facts, _USABLE)
+                self._update(feed, objects, _USABLE)
 
     def _fail(self, feed: Feed, error: ApiError) -> None:
         self._update(feed, None, _condition_after(error))
 
-    def _update(self, feed: Feed, facts: Facts | None, condition: tuple[Condition, str]) -> None:
+    def _update(self, feed: Feed, objects: ObjectsByName | None, condition: tuple[Condition, str]) -> None:
         with self._lock:
             name, context = feed.name, self.context
             self._gathering.pop(name, None)
             if feed.kind:
-                complete = context.complete - {name} if facts is None else context.complete | {name}
+                complete = context.complete - {name} if objects is None else context.complete | {name}
                 fields: dict[str, Any] = {
-                    name: feed.kind.arrange((facts or {}).items()),
+                    name: feed.kind.arrange((objects or {}).items()),
                     "complete": complete,
                 }
                 context = context._replace(**fields)
             else:
-                self._config_maps[name] = None if facts is None else dict(facts)
+                self._config_maps[name] = None if objects is None else dict(objects)
                 name = QUEUES
                 context, condition = self._with_queues(context, condition, self._config_maps)
                 if None not in self._config_maps.values():
@@ -187,7 +187,7 @@ class Mirror:
             if condition[0] == "stale":
                 context = held._replace(queues_are_stale=held.queues is not None)
             return context, condition
-        found = [config_map for facts in config_maps.values() for config_map in (facts or {}).values()]
+        found = [config_map for objects in config_maps.values() for config_map in (objects or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
         context = configmaps.with_switches(context, found)
         # YuniKorn has defaults for this case, but it may as well live in another namespace.

@@ -124,7 +124,7 @@ class ObjectStore:
         self._settings: dict[Ref, StoredObject] = self._table()
         self._events: dict[Hashable, ClusterEvent] = self._table()  # by uid, which both of their API groups share
         self._config_maps: dict[Ref, Json] = self._table()
-        self._facts: dict[ClusterKind, dict[Ref, Any]] = {kind: self._table() for kind in CLUSTER_KINDS}
+        self._descriptions: dict[ClusterKind, dict[Ref, Any]] = {kind: self._table() for kind in CLUSTER_KINDS}
         self._quotas: dict[Ref, LiveQuota] = self._table()
         self._limits_changed: dict[Ref, float] = self._table()
         self._allocated: dict[Ref, Resources] = self._table()
@@ -140,7 +140,7 @@ class ObjectStore:
         key, created = (ref.group, ref.kind), self._time(metadata.get("creationTimestamp")) or 0
         self.kinds.add(key)
         if ref.is_pod:
-            self._put_pod(obj, ref, created)
+            self._put_pod(obj, metadata, ref, created)
         elif key in (("", "Event"), ("events.k8s.io", "Event")):
             self._put_event(obj, ref.namespace, created)
         elif key == ("", "Node"):
@@ -171,8 +171,8 @@ class ObjectStore:
             conditions[string(condition.get("type"))] = (condition, self._time(condition.get("lastTransitionTime")))
         return conditions
 
-    def _put_pod(self, obj: Json, ref: Ref, created: float) -> None:
-        metadata, spec, status = (mapping(obj.get(field)) for field in ("metadata", "spec", "status"))
+    def _put_pod(self, obj: Json, metadata: Json, ref: Ref, created: float) -> None:
+        spec, status = mapping(obj.get("spec")), mapping(obj.get("status"))
         view = _decode_pod(_encode({"metadata": metadata, "spec": spec}))
         # Without its node, so that the pods of a gang still look alike and share one template.
         view.spec = view.spec and msgspec.structs.replace(view.spec, nodeName=_NO_NODE)
@@ -182,13 +182,9 @@ class ObjectStore:
         scheduled, decided = conditions.get("PodScheduled", ({}, None))
         said, ended = scheduled, None
         if phase in ("Succeeded", "Failed"):
-            ends = [
-                dig(each, "state", "terminated", "finishedAt") for each in sequence(status.get("containerStatuses"))
-            ]
-            said, ended = (
-                status,
-                max(filter(None, map(self._time, ends)), default=conditions.get("Ready", ({}, None))[1]),
-            )
+            states = [dig(each, "state", "terminated") for each in sequence(status.get("containerStatuses"))]
+            ends = filter(None, (self._time(dig(each, "finishedAt")) for each in states))
+            said, ended = status, max(ends, default=conditions.get("Ready", ({}, None))[1])
         self.pods[ref] = Pod(
             ref,
             _owner(metadata, ref.namespace),
@@ -223,11 +219,9 @@ class ObjectStore:
         allocatable = dig(obj, "status", "allocatable")
         read_resources(allocatable)
         labels = mapping(dig(obj, "metadata", "labels"))
+        labels = {sys.intern(key): sys.intern(string(value)) for key, value in labels.items()}
         self.nodes[ref] = {
-            "metadata": {
-                "name": ref.name,
-                "labels": {sys.intern(key): sys.intern(string(labels[key])) for key in labels},
-            },
+            "metadata": {"name": ref.name, "labels": labels},
             "spec": {field: dig(obj, "spec", field) for field in ("taints", "unschedulable")},
             "status": {
                 "allocatable": allocatable,
@@ -236,12 +230,12 @@ class ObjectStore:
         }
 
     def _put_description(self, obj: Json, ref: Ref, created: float, kind: ClusterKind) -> None:
-        facts = self._facts[kind][ref] = kind.facts(obj)
+        kept = self._descriptions[kind][ref] = kind.facts(obj)
         if kind is QUOTAS or kind is LIMIT_RANGES:
             self._limits_changed[ref] = self._spec_changed(obj)
         if kind is QUOTAS:
             used = mapping(dig(obj, "status", "used"))
-            self._quotas[ref] = LiveQuota(ref.name, created, facts["hard"], facts["scopes"], used)
+            self._quotas[ref] = LiveQuota(ref.name, created, kept["hard"], kept["scopes"], used)
         elif kind is VOLCANO_QUEUES:
             try:
                 self._allocated[ref] = read_resources(dig(obj, "status", "allocated"))
@@ -255,13 +249,12 @@ class ObjectStore:
         return max((time or inf for time in times), default=inf)
 
     def _stored(self, obj: Json, ref: Ref, created: float, kind: Kind) -> StoredObject:
-        self._conditions(obj)
+        self._conditions(obj)  # their times count towards `newest`
         metadata, body = mapping(obj.get("metadata")), b""
         is_in_scope = self.namespace in (None, ref.namespace)
         if is_in_scope or is_pod_group(ref):
-            annotations = {
-                key: value for key, value in mapping(metadata.get("annotations")).items() if key != _LAST_APPLIED
-            }
+            annotations = dict(mapping(metadata.get("annotations")))
+            annotations.pop(_LAST_APPLIED, None)
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
         body = body if is_gang or not self._only_gangs else b""
@@ -272,15 +265,13 @@ class ObjectStore:
     ) -> Snapshot:
         """Later changes to the store do not show in it. `listed` are the kinds of which it was given every object."""
         fields: dict[str, Any] = {
-            kind.field: kind.arrange(((ref.namespace, ref.name), each) for ref, each in facts.items())
-            for kind, facts in self._facts.items()
-            if facts
+            kind.field: kind.arrange(((ref.namespace, ref.name), each) for ref, each in kept.items())
+            for kind, kept in self._descriptions.items()
+            if kept
         }
         complete = frozenset(kind.field for key, kind in DESCRIBING.items() if key in listed)
         context, lack = self._with_queues(base._replace(complete=complete, **fields))
-        unseen = ({QUEUES: lack} if lack else {}) | {
-            name: why for name, why in unseen.items() if lack or name != QUEUES
-        }
+        unseen = {QUEUES: lack} | unseen if lack else {name: unseen[name] for name in unseen if name != QUEUES}
         return Snapshot(
             now,
             context,

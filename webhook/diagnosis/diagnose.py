@@ -22,15 +22,13 @@ def is_settled(status: GangStatus) -> bool:
 
 def diagnose(snapshot: Snapshot, namespace: str | None, asked: Collection[Ref] = ()) -> list[Diagnosis]:
     """Worst first. With `asked`, only the gangs that those objects are part of."""
-    found = [
-        with_left_open(each, snapshot) for each in _diagnoses(Index(snapshot), namespace, frozenset(asked)) if each
-    ]
+    found = [with_left_open(each, snapshot) for each in _diagnoses(snapshot, namespace, frozenset(asked)) if each]
     return sorted(found, key=lambda each: (WORST_FIRST.index(each.status.state), -(each.waited or 0), each.subject))
 
 
-def _diagnoses(index: Index, namespace: str | None, asked: frozenset[Ref]) -> Iterator[Diagnosis | None]:
-    snapshot, capacity = index.snapshot, ClusterCapacity(index)
-    applications, pod_groups = Applications(index), PodGroups(index)
+def _diagnoses(snapshot: Snapshot, namespace: str | None, asked: frozenset[Ref]) -> Iterator[Diagnosis | None]:
+    index = Index(snapshot)
+    applications, pod_groups, capacity = Applications(index), PodGroups(index), ClusterCapacity(index)
     pods_of: dict[Ref, list[Pod]] = {}
     for pod in snapshot.pods.values():
         if namespace in (None, pod.ref.namespace) and not pod.is_placeholder and not pod.is_terminating:
@@ -50,19 +48,14 @@ def _diagnoses(index: Index, namespace: str | None, asked: frozenset[Ref]) -> It
         return not asked or any(not asked.isdisjoint(index.with_owners(ref)) for ref in refs)
 
     covered: set[Ref] = set()
-    for run in runs:
-        if is_wanted(pod.ref for pod in (*run.pods, *run.placeholders)) and (
-            found := RunDiagnoser(run, applications, capacity).diagnose()
-        ):
+    for run in [each for each in runs if is_wanted(pod.ref for pod in (*each.pods, *each.placeholders))]:
+        if found := RunDiagnoser(run, applications, capacity).diagnose():
             covered.update(index.declarer(pod.ref) for pod in run.pods)
             yield _as_asked(found, run.root_owners, asked)
-    for membership in memberships:
-        sources = [*filter(None, [membership.pod_group]), *membership.declarers]
-        if is_wanted([*sources, *(pod.ref for pod in membership.pods)]) and (
-            found := PodGroupDiagnoser(membership, pod_groups, capacity).diagnose()
-        ):
+    for membership in [each for each in memberships if is_wanted([*each.sources, *(pod.ref for pod in each.pods)])]:
+        if found := PodGroupDiagnoser(membership, pod_groups, capacity).diagnose():
             covered.update(membership.declarers)
-            yield _as_asked(found, sources, asked)
+            yield _as_asked(found, membership.sources, asked)
     bare = [ref for ref in asked if ref.is_pod and ref in pods_of]
     for ref in (*workloads, *bare):
         pods = pods_of.get(ref, [])
@@ -86,9 +79,7 @@ def _without_duplicates(runs: list[Run], memberships: list[Membership]) -> tuple
     }
     runs = [run for run in runs if run.pods[0].ref not in meant]
     taken = {pod.ref for run in runs for pod in run.pods}
-    return runs, [
-        membership for membership in memberships if not membership.pods or membership.pods[0].ref not in taken
-    ]
+    return runs, [each for each in memberships if not each.pods or each.pods[0].ref not in taken]
 
 
 def _current_revisions(memberships: list[Membership], index: Index) -> list[Membership]:
@@ -111,6 +102,5 @@ def _current_revisions(memberships: list[Membership], index: Index) -> list[Memb
 
 def _as_asked(diagnosis: Diagnosis, parts: Iterable[Ref], asked: frozenset[Ref]) -> Diagnosis:
     """A gang of several objects goes by the one that was asked about."""
-    return diagnosis._replace(
-        subject=next((ref for ref in parts if ref in asked and not ref.is_pod), diagnosis.subject)
-    )
+    named = (ref for ref in parts if ref in asked and not ref.is_pod)
+    return diagnosis._replace(subject=next(named, diagnosis.subject))

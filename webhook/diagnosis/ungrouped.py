@@ -47,9 +47,8 @@ def diagnose_ungrouped(
     elif not live and (paused := _paused(gang)):
         status = GangStatus("waiting", paused) if is_asked_for else None
     elif gang.pod_group:
-        return PodGroupDiagnoser(
-            Membership(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [owner]), pod_groups, capacity
-        ).diagnose()
+        membership = Membership(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [owner])
+        return PodGroupDiagnoser(membership, pod_groups, capacity).diagnose()
     elif live:
         fact = "its pods carry no task groups, so nothing was reserved"
         remediation = "Check that the operator, or the webhook, that should write them is on"
@@ -58,16 +57,12 @@ def diagnose_ungrouped(
         status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, review, index))
     if status is None:
         return None
-    groups = gang.declaration.groups
+    groups = [] if live else gang.declaration.groups
     return Diagnosis(
         owner,
         gang.gang_api.scheduler,
         status,
-        [
-            Progress(each.name, 0, each.members, 0, 0)
-            for each in groups
-            if not live and each.members and each.members > 0
-        ],
+        [Progress(each.name, 0, each.members, 0, 0) for each in groups if each.members and each.members > 0],
         gang.queue,
         gang.app_id or None,
         waited=index.snapshot.now - stored.created if stored and status.state == "waiting" else None,
@@ -84,9 +79,8 @@ def _scheduler_of(pods: Sequence[Pod]) -> str:
 def _paused(gang: Gang) -> Cause | None:
     spec = dig(gang.subject.written, "spec")
     if True in (dig(spec, "suspend"), dig(spec, "runPolicy", "suspend")):
-        return Cause(
-            UNKNOWN, "it is suspended, and so has no pods", "Resume it, or ask the queueing system that holds it"
-        )
+        remediation = "Resume it, or ask the queueing system that holds it"
+        return Cause(UNKNOWN, "it is suspended, and so has no pods", remediation)
     if gang.members and all(each.replicas == 0 for each in gang.members):
         return Cause(UNKNOWN, "it is scaled to zero", "Scale it up")
     return None
@@ -110,11 +104,8 @@ def _failure_words(owner: Ref, index: Index) -> str:
     for _, condition in mappings(dig(status, "conditions")):
         if (condition.get("type"), condition.get("status")) == ("Failed", "True"):
             return one_line(string(condition.get("message") or condition.get("reason"))) or "Failed"
-    states = (
-        dig(status, "state", "phase"),
-        dig(status, "applicationState", "state"),
-        dig(status, "jobDeploymentStatus"),
-    )
+    paths = (("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
+    states = [dig(status, *path) for path in paths]
     return next((str(each) for each in states if str(each).lower() in ("failed", "terminated", "aborted")), "")
 
 
@@ -133,7 +124,5 @@ def _ended(
         return GangStatus("failed", cause_of(finding))
     if refused := refused_by_quota(index.failed_create([owner])):
         return GangStatus("failed", refused)
-    cause = Cause(
-        UNKNOWN, "it has failed, and nothing shows that its gang was the reason", "Read its status and its logs"
-    )
-    return GangStatus("failed", cause) if is_asked_for else None
+    fact = "it has failed, and nothing shows that its gang was the reason"
+    return GangStatus("failed", Cause(UNKNOWN, fact, "Read its status and its logs")) if is_asked_for else None

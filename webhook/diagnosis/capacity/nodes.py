@@ -17,7 +17,7 @@ from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL, NODES_UNAVA
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 
-# Which pods are counted as staying on their nodes. A DaemonSet's and static ones do however long a gang waits.
+# Which pods are counted as staying on their nodes. Those of DaemonSets, and static pods, stay even on an idle node.
 _Occupancy = Callable[[Pod], bool]
 
 
@@ -72,7 +72,7 @@ class _NodeSet:
     def holds(self, request: Resources, wanted: int) -> int:
         ranges = [self._with_enough(name, amount) for name, amount in request.items()]
         ordered, start = max(ranges, key=lambda each: each[1])
-        roomiest_first = (ordered[place] for place in reversed(range(start, len(ordered))))
+        roomiest_first = (ordered[at] for at in reversed(range(start, len(ordered))))
         return min(self._nodes.room(roomiest_first, request, wanted, self._left), wanted)
 
 
@@ -84,9 +84,7 @@ class NodeCapacity:
         for pod in index.snapshot.pods.values():
             if pod.occupies_node and pod.node in self._pods:
                 self._pods[pod.node].append(pod)
-        self._left: Final[dict[_Occupancy, list[Resources]]] = {
-            each: self._left_beside(each) for each in (_as_now, _when_idle, _when_empty)
-        }
+        self._left: Final[dict[_Occupancy, list[Resources]]] = {}
         self._filtered: Final[dict[str, _Candidates]] = {}
         self._interned: Final[dict[frozenset[int], frozenset[int]]] = {}
         self._node_sets: Final[dict[tuple[frozenset[int], _Occupancy], _NodeSet]] = {}
@@ -114,16 +112,16 @@ class NodeCapacity:
         eligible, states, none_left = self._nodes.all, dict[int, str](), None
         for nodes, cause, reason, remediation in (each for run in FILTERS for each in run(constraints, self._nodes)):
             if cause is NODES_UNAVAILABLE:
-                states |= dict.fromkeys(nodes - states.keys(), reason)
+                states |= {at: reason for at in nodes if at not in states}
             elif eligible and not (eligible := eligible - nodes):
                 none_left = Cause(cause, reason, remediation)
         # Many gangs have the same nodes, and one copy of a set is also quicker to look up.
-        eligible, available = (
-            self._interned.setdefault(each, each) for each in (eligible, eligible.difference(states))
-        )
+        eligible, available = [self._interned.setdefault(x, x) for x in (eligible, eligible.difference(states))]
         return _Candidates(eligible, available, {at: states[at] for at in states if at in eligible}, none_left)
 
     def _node_set(self, members: frozenset[int], when: _Occupancy) -> _NodeSet:
+        if when not in self._left:
+            self._left[when] = self._left_beside(when)
         if (members, when) not in self._node_sets:
             self._node_sets[members, when] = _NodeSet(self.matcher, members, self._left[when])
         return self._node_sets[members, when]
@@ -180,10 +178,9 @@ class NodeCapacity:
         return f"{have} {f'room for {held} of' if held else 'no room for'} {pods}{f' ({size} each)' * bool(size)}"
 
     def _list_unavailable(self, demands: Sequence[PodDemand]) -> str:
-        states = {
-            self._nodes.names[at]: state for each in demands for at, state in self._candidates(each).states.items()
-        }
-        return listing((f"{plain(name)} ({states[name]})" for name in sorted(states)), 3)
+        states = {at: state for each in demands for at, state in self._candidates(each).states.items()}
+        named = sorted((self._nodes.names[at], state) for at, state in states.items())
+        return listing((f"{plain(name)} ({state})" for name, state in named), 3)
 
     def _unavailable(self, whole: Sequence[PodDemand], nodes: _NodeSet, demands: list[PodDemand], held: int) -> Cause:
         details = (f"without them, {self._describe(nodes, demands, held)}",) if nodes.members else ()
@@ -209,18 +206,14 @@ class NodeCapacity:
         lacking = " and ".join(plain(kubernetes_name(name)) for name in names[:3])
         fact = f"{self._describe(nodes, demands, held)}: it lacks {lacking}{name_holders(', held by', contention)}"
         idle = self._list_unavailable(every) if self._misfit(every, False, _as_now) is None else ""
-        return Cause(
-            NODES_FULL,
-            fact,
-            f"{wait_for(contention)}, or {f'bring back {idle}' if idle else 'add nodes'}",
-            contention,
-        )
+        otherwise = f"bring back {idle}" if idle else "add nodes"
+        return Cause(NODES_FULL, fact, f"{wait_for(contention)}, or {otherwise}", contention)
 
     def _usage(self, members: frozenset[int]) -> UsageByHolder:
         if members not in self._usages:
             usage = self._usages[members] = UsageByHolder()
-            for place in members:
-                for pod in self._pods[self._nodes.names[place]]:
+            for at in members:
+                for pod in self._pods[self._nodes.names[at]]:
                     usage.count(self._index.root_owner(pod.ref), pod.template.request)
         return self._usages[members]
 

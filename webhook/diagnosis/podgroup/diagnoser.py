@@ -53,27 +53,23 @@ class PodGroupDiagnoser:
     def _has_ended(self) -> bool:
         if any(pod.is_live for pod in self._membership.pods):
             return False
-        objects = self._snapshot.objects
-        finished = {ref for ref in self._state.sources if ref not in objects or objects[ref].has_finished}
-        is_over = self._membership.pod_group in finished or (
-            bool(finished) and finished >= set(self._membership.declarers)
-        )
+        membership, objects = self._membership, self._snapshot.objects
+        finished = {ref for ref in membership.sources if ref not in objects or objects[ref].has_finished}
+        is_over = membership.pod_group in finished or (bool(finished) and finished >= set(membership.declarers))
         return is_over or bool(self._bound)
 
     @property
     def _start(self) -> float:
         if self._bound and self._pending:
             return self._pending[0].created
-        stored = self._snapshot.objects.get(self._state.sources[0])
+        stored = self._snapshot.objects.get(self._membership.sources[0])
         return min([pod.created for pod in self._membership.pods] + [stored.created if stored else self._snapshot.now])
 
     def _status(self) -> GangStatus:
-        live = [pod for pod in self._membership.pods if pod.is_live]
-        if misrouted := wrong_scheduler(live, self._membership.scheduler, self._review, self._capacity.index):
+        scheduler, live = self._membership.scheduler, [pod for pod in self._membership.pods if pod.is_live]
+        if misrouted := wrong_scheduler(live, scheduler, self._review, self._capacity.index):
             # The pods that did reach the scheduler still wait for those that did not.
-            is_split = any(
-                pod.template.scheduler_name == self._membership.scheduler.scheduler_name for pod in self._pending
-            )
+            is_split = any(pod.template.scheduler_name == scheduler.scheduler_name for pod in self._pending)
             return misrouted._replace(state="waiting") if is_split else misrouted
         if self._membership.pod_group is None and (status := self._without_pod_group()):
             return status
@@ -132,9 +128,8 @@ class PodGroupDiagnoser:
             f"its PodGroup still needs {plural(self._needed, 'pod')}, "
             f"though the workload now runs {replicas} and has a minimum of {meant}"
         )
-        return Cause(
-            of_rule(_UNREACHABLE), fact, f"Set the PodGroup's minMember to {meant}, or create the workload anew"
-        )
+        remediation = f"Set the PodGroup's minMember to {meant}, or create the workload anew"
+        return Cause(of_rule(_UNREACHABLE), fact, remediation)
 
     def _without_pod_group(self) -> GangStatus | None:
         """None where the PodGroup may exist, though the snapshot lacks it."""
@@ -151,9 +146,8 @@ class PodGroupDiagnoser:
             assignment = self._state.gang.assignment if self._state.gang else None
             cause = MISSING_POD_GROUP if assignment and assignment.is_described else UNKNOWN
             remediation = "Check that its queue exists and is open, and read the log of the controller"
-            return GangStatus(
-                "waiting", Cause(cause, f"{membership.scheduler.title} has made no PodGroup for it", remediation)
-            )
+            fact = f"{membership.scheduler.title} has made no PodGroup for it"
+            return GangStatus("waiting", Cause(cause, fact, remediation))
         guess = closest(membership.name, self._pod_groups.unjoined_in(self._state.root_owners[0].namespace), 0.6)
         fact = f"its pods name the PodGroup {quote(membership.name)}, which does not exist in their namespace"
         remediation = f"Create it, or name {quote(guess) if guess else 'one that exists'}"
@@ -182,10 +176,8 @@ class PodGroupDiagnoser:
         if doubtful:
             return cause_of(doubtful[0])
         if self._membership.pod_group and not present and not self._membership.declarers:
-            remediation = "Check how its pods name it, create them, or delete it"
-            return Cause(
-                UNKNOWN, f"it needs {plural(self._needed, 'pod')}, but no pod or workload has joined it", remediation
-            )
+            fact = f"it needs {plural(self._needed, 'pod')}, but no pod or workload has joined it"
+            return Cause(UNKNOWN, fact, "Check how its pods name it, create them, or delete it")
         if lacks_pods and not is_held:
             fact = f"it needs {plural(self._needed, 'pod')}, but has {f'only {present}' if present else 'none'}"
             return Cause(UNKNOWN, fact, "Find out why the others are not created, or lower the minimum")
@@ -201,13 +193,8 @@ class PodGroupDiagnoser:
     @property
     def _is_rolling(self) -> bool:
         index, own = self._capacity.index, {pod.owner for pod in self._membership.pods}
-        descendants = [
-            ref
-            for root_owner in self._state.root_owners
-            for ref in index.descendants(root_owner)
-            if ref.kind == "ReplicaSet"
-        ]
-        return any(ref not in own and not index.snapshot.objects[ref].has_finished for ref in descendants)
+        others = [ref for owner in self._state.root_owners for ref in index.descendants(owner) if ref not in own]
+        return any(ref.kind == "ReplicaSet" and not index.snapshot.objects[ref].has_finished for ref in others)
 
     def _refused(self, absent: int) -> Cause | None:
         reported = refused_by_quota(self._capacity.index.failed_create(self._state.root_owners))

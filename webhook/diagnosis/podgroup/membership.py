@@ -24,6 +24,10 @@ class Membership(NamedTuple):
     pods: Sequence[Pod]
     declarers: Sequence[Ref]  # the workloads
 
+    @property
+    def sources(self) -> list[Ref]:
+        return [*filter(None, [self.pod_group]), *self.declarers]
+
 
 def is_pod_group(ref: Ref) -> bool:
     return ref.kind == "PodGroup" and ref.registered is not None
@@ -58,7 +62,8 @@ class PodGroups:
         for key in dict.fromkeys((*self._objects, *self._pods, *joiners)):
             if namespace in (None, key[1]):
                 ref = self._objects.get(key)
-                pods = sorted((pod for pod in self._pods.get(key, ()) if not pod.is_terminating), key=_arrival)
+                pods = [pod for pod in self._pods.get(key, ()) if not pod.is_terminating]
+                pods.sort(key=lambda pod: (pod.created, pod.ref))
                 sources = [*([ref] if ref else []), *(pod.ref for pod in pods), *joiners.get(key, ())]
                 declarers = [each for each in dict.fromkeys(map(index.declarer, sources)) if each != ref]
                 memberships.append(Membership(SCHEDULERS[key[0]], key[2], ref, pods, declarers))
@@ -76,7 +81,3 @@ class PodGroups:
     @cached_property
     def queues(self) -> VolcanoQueues:
         return VolcanoQueues(self._index, {ref: self._pods.get(key, ()) for key, ref in self._objects.items()})
-
-
-def _arrival(pod: Pod) -> tuple[float, Ref]:
-    return pod.created, pod.ref

@@ -28,13 +28,10 @@ class PodGroupState:
         self.pending: Final = [pod for pod in membership.pods if pod.is_pending]
         self.bound: Final = [pod for pod in membership.pods if pod.node and pod.phase != "Failed"]
         self._pod_group: Final = index.read(membership.pod_group) if membership.pod_group else {}
-        self.sources: Final = [*filter(None, [membership.pod_group]), *membership.declarers]
-        self.root_owners: Final = list(dict.fromkeys(map(index.root_owner, self.sources)))
-        self.workloads: Final = _workcharges_of(membership, index)
+        self.root_owners: Final = list(dict.fromkeys(map(index.root_owner, membership.sources)))
+        self.workloads: Final = _workloads_of(membership, index)
         self.review: Final = index.review(self.workloads)
-        self.sees_owners: Final = all(
-            index.has_body(root_owner) or root_owner in index.snapshot.pods for root_owner in self.root_owners
-        )
+        self.sees_owners: Final = all(index.has_body(ref) or ref in index.snapshot.pods for ref in self.root_owners)
         gangs = [gang for gang in self.review.gangs if gang.gang_api.scheduler == membership.scheduler.name]
         # The PodGroup says what the scheduler goes by, and the workload what pods there will be.
         self.gang: Final = next((gang for gang in gangs if membership.pod_group in (None, gang.subject.origin)), None)
@@ -58,19 +55,14 @@ class PodGroupState:
         found = [self._capacity.nodes.shortage(demands, demands, own)]
         if gang and gang.assignment and gang.assignment.limits:
             found += self._pod_groups.queues.shortages(gang, demands, own, not self.is_held_by_queue)
-        first = min(
-            filter(None, found),
-            key=lambda each: (each.admits >= 0, each.is_doubtful, each.cause.type.rank),
-            default=None,
-        )
-        return first.cause if first else self._over_all_nodes()
+        ranked = sorted(filter(None, found), key=lambda one: (one.admits >= 0, one.is_doubtful, one.cause.type.rank))
+        return ranked[0].cause if ranked else self._over_all_nodes()
 
     def _over_all_nodes(self) -> Cause | None:
         index = self._capacity.index
         context = self._snapshot.context._replace(nodes=self._capacity.nodes.matcher)
-        finding = index.review(index.workloads(filter(None, [self._membership.pod_group])), context=context).first(
-            "no-node-fits"
-        )
+        workloads = index.workloads(filter(None, [self._membership.pod_group]))
+        finding = index.review(workloads, context=context).first("no-node-fits")
         return cause_of(finding) if finding and self.is_held_by_queue else None
 
     def planned_demands(self, wanted: int) -> list[PodDemand]:
@@ -108,10 +100,8 @@ class PodGroupState:
 
     def last_words(self) -> str:
         index = self._capacity.index
-        if len(self.bound) + len(self.pending) < self.needed and (
-            failed_create := index.failed_create(self.root_owners)
-        ):
-            return failed_create
+        if len(self.bound) + len(self.pending) < self.needed and (refusal := index.failed_create(self.root_owners)):
+            return refusal
         events = index.events_about(filter(None, [self._membership.pod_group]))
         if self.is_held_by_queue:
             # Its pods cannot exist before it is admitted, so a count of them tells nothing.
@@ -121,7 +111,7 @@ class PodGroupState:
         return (one_line(said[-1]) if said else last_words(events, self.pending)) if self.pending else ""
 
 
-def _workcharges_of(membership: Membership, index: Index) -> list[Workload]:
+def _workloads_of(membership: Membership, index: Index) -> list[Workload]:
     """A pod whose owner could not be read is left out: the rules could not tell how many more there will be."""
     workloads = index.workloads(filter(None, [membership.pod_group]))
     # Subgroups go by labels that the pods' templates do not keep.
@@ -129,9 +119,8 @@ def _workcharges_of(membership: Membership, index: Index) -> list[Workload]:
     maker = index.declarer(membership.pod_group) if membership.pod_group else None
     for ref in membership.declarers:
         workloads += index.as_made_for(ref, membership.scheduler) if ref == maker else index.workloads([ref])
-    for bare in index.as_workloads(
-        [pod for pod in membership.pods if pod.is_live and index.root_owner(pod.ref).is_pod]
-    ):
+    unowned = [pod for pod in membership.pods if pod.is_live and index.root_owner(pod.ref).is_pod]
+    for bare in index.as_workloads(unowned):
         workloads.append(bare._replace(pod_sets=[bare.pod_sets[0]._replace(has_hidden_metadata=is_hidden)]))
     owner = index.snapshot.objects[membership.pod_group].owner if membership.pod_group else None
     return [_part_named(owner.name, each) for each in workloads] if owner else workloads

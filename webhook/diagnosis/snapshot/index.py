@@ -121,7 +121,7 @@ class Index:
         later = self._later_quotas(namespace, start)
         if not later:
             return context
-        kept = {name: facts for name, facts in context.quotas.get(namespace, {}).items() if name not in later}
+        kept = {name: quota for name, quota in context.quotas.get(namespace, {}).items() if name not in later}
         return context._replace(quotas={namespace: kept})
 
     def has_same_limits_since(self, namespace: str, start: float) -> bool:

@@ -61,22 +61,6 @@ def workload_of(obj: Json, ref: Ref, context: Context) -> Workload:
 class Template:
     """What the rules read of a pod. Pods that look alike share one."""
 
-    __slots__ = (
-        "__weakref__",
-        "_body",
-        "app_id",
-        "concerns_gang",
-        "declares",
-        "group_name",
-        "is_automatic",
-        "is_driver",
-        "joined",
-        "request",
-        "scheduler_name",
-        "submission",
-        "traits",
-    )
-
     def __init__(self, body: bytes) -> None:
         self._body: Final = body
         pod_set = self.workload(Ref("", "Pod", "", ""), Context()).pod_sets[0]

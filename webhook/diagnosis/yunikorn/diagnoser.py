@@ -47,14 +47,12 @@ class RunDiagnoser:
             pods, owners = ([each._replace(has_started=True) for each in batch] for batch in (pods, owners))
         self._review: Final = index.review(pods, owners, context=self._context)
         self._gang: Final = next((gang for gang in self._review.gangs if gang.gang_api.has_placeholders), None)
-        self._task_groups: Final = TaskGroups(run, self._pods, self._gang, applications, capacity)
+        self._groups: Final = TaskGroups(run, self._pods, self._gang, applications, capacity)
         self._events: Final = sorted(
             index.events_about(pod.ref for pod in (*self._pods, *run.placeholders))
             + self._applications.events_of_deleted_pods(self._subject.namespace, run.app_id, self._start)
         )
-        self._evidence: Final = StartEvidence(
-            self._subject, self._pods, self._events, self._task_groups, self._snapshot
-        )
+        self._evidence: Final = StartEvidence(self._subject, self._pods, self._events, self._groups, self._snapshot)
 
     def diagnose(self) -> Diagnosis | None:
         """None where it has run to its end."""
@@ -73,11 +71,11 @@ class RunDiagnoser:
             self._subject,
             YUNIKORN.name,
             status,
-            self._task_groups.progress,
+            self._groups.progress,
             assignment.queue if assignment else None,
             self._run.app_id,
             waited=self._snapshot.now - self._start if is_waiting else None,
-            timeout=self._task_groups.timeout if is_waiting and self._run.placeholders else None,
+            timeout=self._groups.timeout if is_waiting and self._run.placeholders else None,
             last_words=self._last_words(),
             findings=other_findings(self._review, status),
         )
@@ -117,10 +115,9 @@ class RunDiagnoser:
         return Cause(of_rule(rule), fact, remediation, says_to_resubmit=True)
 
     def _timed_out(self, outcome: str) -> Cause:
-        groups = self._task_groups
-        fact = f"the placeholders were not all bound within {spell_duration(groups.timeout.seconds)}"
-        bound = {each.group: each.bound for each in groups.progress if self._bound}
-        if shortage := groups.shortage(groups.demands(bound)):
+        fact = f"the placeholders were not all bound within {spell_duration(self._groups.timeout.seconds)}"
+        bound = {each.group: each.bound for each in self._groups.progress if self._bound}
+        if shortage := self._groups.shortage(self._groups.demands(bound)):
             now = shortage.cause
             return Cause(TIMED_OUT, fact, now.remediation, now.contention, outcome, (f"at present {now.text}",))
         remediation = "Submit it again when there is room, or raise placeholderTimeoutInSeconds"
@@ -132,9 +129,8 @@ class RunDiagnoser:
                 return refused
             fact = "a placeholder could not be created, so YuniKorn dropped the gang"
             remediation = "Look in YuniKorn's log for the webhook, quota or policy that refused it"
-            return (
-                self._over_quota(fact, self._start) or self._over_quota(fact, None) or Cause(UNKNOWN, fact, remediation)
-            )
+            over_quota = self._over_quota(fact, self._start) or self._over_quota(fact, None)
+            return over_quota or Cause(UNKNOWN, fact, remediation)
         if events.GAVE_UP in self._evidence.actions:
             return self._timed_out(_SOFT_OUTCOME)
         if events.UNREADABLE_GROUPS in self._evidence.actions and not self._run.placeholders:
@@ -144,18 +140,18 @@ class RunDiagnoser:
 
     def _over_quota(self, lead: str, at: float | None) -> Cause | None:
         gang = self._gang
-        traits = [placeholder_traits(group, gang, self._context) for group in self._task_groups.groups] if gang else []
-        return self._capacity.quotas.exceeded(self._subject.namespace, self._task_groups.demands({}), traits, lead, at)
+        traits = [placeholder_traits(group, gang, self._context) for group in self._groups.declared] if gang else []
+        return self._capacity.quotas.exceeded(self._subject.namespace, self._groups.demands({}), traits, lead, at)
 
     def _while_reserving(self) -> GangStatus:
         placeholders = self._run.placeholders
         if any(pod.is_pending for pod in placeholders):
-            shortage = self._task_groups.shortage_of_the_rest()
+            shortage = self._groups.shortage_of_the_rest()
             unknown = unexplained("its placeholders are not bound")
             return GangStatus("waiting", shortage.cause if shortage else self._reported_shortage() or unknown)
         if finding := self._review.first("pod-exceeds-placeholder"):
             return GangStatus("lost", cause_of(finding))
-        if not self._task_groups.is_complete and not self._bound:
+        if not self._groups.is_complete and not self._bound:
             refused = self._refused_placeholders()
             unknown = unexplained("not all of its placeholders exist")
             return GangStatus("lost", refused) if refused else GangStatus("waiting", unknown)
@@ -166,11 +162,9 @@ class RunDiagnoser:
         return GangStatus("waiting", unexplained("its placeholders are bound, but no pod has taken their place"))
 
     def _without_placeholders(self) -> GangStatus:
-        was_whole = events.COMPLETE in self._evidence.actions
-        is_submitted = (
-            bool(self._bound) or self._evidence.first_decided is not None or events.MATCHED in self._evidence.actions
-        )
-        if not is_submitted and not was_whole:
+        actions, is_decided = self._evidence.actions, self._evidence.first_decided is not None
+        was_whole = events.COMPLETE in actions
+        if not (self._bound or is_decided or events.MATCHED in actions or was_whole):
             if (finding := self._review.first("queue-rejects-gang")) and not finding.problem.doubtful:
                 return GangStatus("failed", cause_of(finding))
             unknown = Cause(UNKNOWN, "YuniKorn has made no placeholders", "Check that it runs, and read its log")
@@ -178,7 +172,7 @@ class RunDiagnoser:
         misfits = ("pod-exceeds-placeholder", *(["unknown-task-group"] * self._has_no_member))
         if finding := self._review.first(*misfits):
             return GangStatus("lost", cause_of(finding))
-        short = {each.group for each in self._task_groups.progress if each.bound < each.needed}
+        short = {each.group for each in self._groups.progress if each.bound < each.needed}
         is_short = any(pod.template.group_name in short for pod in self._pending)
         # Limits that were lowered after its start have refused nothing.
         is_sure = self._capacity.index.has_same_limits_since(self._subject.namespace, self._start)
@@ -197,24 +191,24 @@ class RunDiagnoser:
             fact = "its pods are only now being bound, in place of its placeholders"
             return GangStatus("waiting", Cause(UNKNOWN, fact, "Look again in a few seconds"))
         if is_short or (not was_whole and self._evidence.outlasted_timeout and self._evidence.were_bound_far_apart):
-            return GangStatus("lost", self._partial(was_whole), self._doubts(refused) if refused else [])
+            return GangStatus("lost", self._lost_in_part(was_whole), self._notes_on_start(refused) if refused else [])
         if self._pending and not any(pod.occupies_node for pod in self._bound):
             # The pods that made up its minimum have ended.
-            shortage = self._task_groups.shortage(demands_of(self._pending[:1], self._snapshot.context))
+            shortage = self._groups.shortage(demands_of(self._pending[:1], self._snapshot.context))
             return GangStatus("waiting", shortage.cause if shortage else unexplained("its later pods are not bound"))
-        return GangStatus("running", None, [] if was_whole else self._doubts(refused), was_whole)
+        return GangStatus("running", None, [] if was_whole else self._notes_on_start(refused), was_whole)
 
     def _refused_placeholders(self) -> Cause | None:
         """Not every quota that the gang is over refuses a placeholder: some hold back only its later pods."""
         gang, context, rules = self._gang, self._context, ["invalid-placeholder", "exceeds-limit-range"]
         if gang and gang.ask and self._review.first("exceeds-quota"):
-            is_over = any(load.limit.overrun(load.at_outset or {}) for load in charges_of(gang, context))
-            if is_over or any(unstated(group, gang, context) for group in self._task_groups.groups):
+            is_over = any(charge.limit.overrun(charge.at_outset or {}) for charge in charges_of(gang, context))
+            if is_over or any(unstated(group, gang, context) for group in self._groups.declared):
                 rules.append("exceeds-quota")
         finding = self._review.first(*rules)
         return cause_of(finding) if finding else None
 
-    def _partial(self, was_whole: bool) -> Cause:
+    def _lost_in_part(self, was_whole: bool) -> Cause:
         if events.PLACEHOLDER_EXPIRED in self._evidence.actions:
             fact = "its placeholders timed out before these pods came, so nothing holds room for them"
             return Cause(TIMED_OUT, fact, "Raise placeholderTimeoutInSeconds")
@@ -226,13 +220,13 @@ class RunDiagnoser:
         if len(revisions) > 1:
             return self._reused(f"its new pods joined application {quote(self._run.app_id)}, and so reserved nothing")
         fact = f"no placeholder holds room for its {plural(len(self._pending), 'pending pod')}"
-        if shortage := self._task_groups.shortage_of_the_rest():
+        if shortage := self._groups.shortage_of_the_rest():
             now = shortage.cause
             # The shortage is the cause only if the gang started whole. Otherwise it was lost for an earlier reason.
             return now._replace(type=now.type if was_whole else UNKNOWN, fact=fact, details=(now.text,))
         return Cause(UNKNOWN, fact, "Submit it again, under a new application id", says_to_resubmit=True)
 
-    def _doubts(self, refused: Cause | None) -> list[str]:
+    def _notes_on_start(self, refused: Cause | None) -> list[str]:
         if refused:
             return [f"if the namespace had its present limits at the start, the gang was lost then: {refused.text}"]
         if self._evidence.outlasted_timeout:
@@ -241,9 +235,7 @@ class RunDiagnoser:
 
     @property
     def _has_no_member(self) -> bool:
-        return {group.name for group in self._task_groups.groups}.isdisjoint(
-            pod.template.group_name for pod in self._pods
-        )
+        return {group.name for group in self._groups.declared}.isdisjoint(pod.template.group_name for pod in self._pods)
 
     def _reported_shortage(self) -> Cause | None:
         """Only for what the objects could not show: an event may be an hour old."""

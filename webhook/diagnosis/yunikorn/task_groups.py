@@ -25,7 +25,7 @@ class TaskGroups:
         self._capacity: Final = capacity
         self._applications: Final = applications
         self._snapshot: Final = capacity.index.snapshot
-        self.groups: Final[Sequence[Group]] = list(gang.declaration.by_name.values()) if gang else []
+        self.declared: Final[Sequence[Group]] = list(gang.declaration.by_name.values()) if gang else []
 
     @cached_property
     def progress(self) -> list[Progress]:
@@ -33,7 +33,7 @@ class TaskGroups:
         held = Counter(pod.template.group_name for pod in self._run.placeholders if pod.node)
         return [
             Progress(group.name, real[group.name] + held[group.name], group.members, held[group.name])
-            for group in self.groups
+            for group in self.declared
             if group.members and group.members > 0
         ]
 
@@ -53,7 +53,7 @@ class TaskGroups:
         """A placeholder that exists shows what admission has added to its group."""
         examples: dict[str, Pod] = {pod.template.group_name: pod for pod in self._run.placeholders}
         demands = []
-        for group in self.groups:
+        for group in self.declared:
             missing = (group.members or 0) - bound.get(group.name, 0)
             if missing > 0 and group.name in examples:
                 demands += demands_of([examples[group.name]] * missing, self._snapshot.context)
