@@ -37,6 +37,7 @@ def test_the_dockerfiles_steps_and_command_work_as_its_user():
                     rest.replace("/opt/", f"{root}/opt/").replace("python ", f"{python_for_anyone(root)} ", 1),
                     cwd=root / "src",
                     env=os.environ | {"MYPYC_OPT_LEVEL": "0"},  # a third of the time
+                    timeout=1800,  # the compiler shares the cores with every other test
                 )
         shutil.rmtree(root / "src")
         assert has_c_parser(root / "opt/gangcheck")

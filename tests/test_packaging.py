@@ -58,18 +58,27 @@ def lints_and_serves(command, folder, **options):
         assert server.review("/mutate", review(pod()))["patch"]
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Shared, so that the dependencies are installed once."""
+    home = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    return home
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_with_no_compiler_lints_and_serves(repository, folder, source):
-    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+def test_an_install_with_no_compiler_lints_and_serves(repository, venv, folder, source):
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder, repository)
     package = next(folder.glob("*.whl"), f"git+file://{repository}")
-    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+    run(*pip, "uninstall", "--yes", "gangcheck")
+    assert not (venv / "bin/gangcheck").exists()
     run(*pip, "install", "--no-compile", package, env=os.environ | {"CC": "false"})
     # pip's cache may hold a wheel that was compiled earlier.
-    assert not has_c_parser(folder / "venv")
-    assert not has_compiled_engine(folder / "venv")
-    lints_and_serves(folder / "venv/bin/gangcheck", folder)
+    assert not has_c_parser(venv)
+    assert not has_compiled_engine(venv)
+    lints_and_serves(venv / "bin/gangcheck", folder)
 
 
 def test_windows_gets_the_linter_without_the_server(folder):

@@ -65,7 +65,7 @@ def eventually(condition, seconds=30):
         time.sleep(0.1)
 
 
-def run(*command, check=True, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+def run(*command, check=True, timeout=600, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=timeout, **options)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
