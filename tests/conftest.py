@@ -17,7 +17,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# These mostly wait, on timeouts and controllers. Started late, one of them would end the run alone.
+# Most of these wait on timeouts and controllers. Started late, one of them would end the run alone.
 _LONGEST_FILES = (
     "tests/test_image.py",
     "tests/e2e/test_production.py",
@@ -27,6 +27,8 @@ _LONGEST_FILES = (
     "tests/test_packaging.py",
     "tests/e2e/test_automatic.py",
     "tests/e2e/test_conditions.py",
+    "tests/test_fixtures.py",
+    "tests/test_properties.py",
 )
 
 
