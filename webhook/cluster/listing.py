@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any, TypedDict
 
 import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.mirror import no_config_map
-from webhook.cluster.store import DESCRIBING, EVENT_REASONS, ObjectStore
+from webhook.cluster.store import DESCRIBING, EVENT_REASONS, POD_METADATA, ObjectStore
 from webhook.config import configmaps
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import KINDS
@@ -18,7 +19,19 @@ from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.diagnosis.podgroup.membership import pod_group_kinds
 from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
 
+_PodMetadata = TypedDict("_PodMetadata", dict.fromkeys(POD_METADATA, Any), total=False)  # type: ignore[misc]  # not a literal
+
+
+class _ListedPod(TypedDict, total=False):
+    """Leaves out managedFields, on which a quarter of the time for a pod would be spent."""
+
+    metadata: _PodMetadata
+    spec: Any
+    status: Any
+
+
 _decode = msgspec.json.Decoder().decode
+_decode_pod: Callable[[msgspec.Raw], Any] = msgspec.json.Decoder(_ListedPod).decode
 
 
 class Lister:
@@ -145,7 +158,7 @@ class Lister:
         self._unserved.add((group, kind))
 
     def _put(self, api_version: str, kind: str, item: msgspec.Raw) -> None:
-        self._store.put(_decode(item) | {"apiVersion": api_version, "kind": kind})
+        self._store.put((_decode_pod if kind == "Pod" else _decode)(item) | {"apiVersion": api_version, "kind": kind})
         self._count += 1
         if self._count % 250 == 0:
             self._progress(f"Reading {kind}s: {self._count:,} objects so far")

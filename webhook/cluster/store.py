@@ -53,12 +53,13 @@ def _is_read(key: str) -> bool:
 
 _TYPE = ("apiVersion", "kind")
 _IDENTITY = ("name", "namespace", "uid", "creationTimestamp")
+POD_METADATA = (*_IDENTITY, "deletionTimestamp", "ownerReferences", "labels", "annotations")
 _CONTAINER = _only(*CONTAINER_FIELDS)
 # All that is read of the kinds that come in great numbers.
 FIELDS = {
     "Pod": _only(
         *_TYPE,
-        metadata=_only(*_IDENTITY, "deletionTimestamp", "ownerReferences", labels=_is_read, annotations=_is_read),
+        metadata=_only(*POD_METADATA, labels=_is_read, annotations=_is_read),
         spec=_only(*POD_FIELDS, containers=_CONTAINER, initContainers=_CONTAINER),
         status=_only("phase", "reason", "message", "conditions", containerStatuses=_only("state")),
     ),
