@@ -106,9 +106,7 @@ def audit(snapshot: Snapshot, namespace: str | None, policy: Policy, progress: C
         for finding in map(_on_the_pod_at_fault, report.findings):
             ref = finding.subject.origin
             # A Job and its pods have the same mistakes. Owners come first, as that is where to correct them.
-            # Past a limit, each gets a remediation in its own terms, and yet the mistake is one.
-            remediation = "" if finding.problem.overrun else finding.problem.remediation
-            mistake = ([ref, *audited.owners(ref)][-1], finding.rule, finding.severity, remediation)
+            mistake = ([ref, *audited.owners(ref)][-1], finding.rule, finding.severity)
             if reporters.setdefault(mistake, number) == number:
                 results.findings.append(report_finding(finding, _label(ref)))
         for gang in report.gangs:
