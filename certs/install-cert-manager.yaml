@@ -164,7 +164,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: gangcheck
-          image: localhost/gangcheck:0.2.0
+          image: localhost/gangcheck:0.3.0
           imagePullPolicy: IfNotPresent
           command: [gangcheck]
           args:

@@ -1,3 +1,3 @@
 """gangcheck: an admission webhook and linter for gang-scheduled workloads."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
