@@ -139,7 +139,7 @@ def _selecting(items):
     @cache
     def select(path, selector):
         inside, outside = re.search("namespaces/(.*)/", path), re.search("namespace!=([^,]*)", selector)
-        if re.search("type=Warning|reason=(?!GangScheduling)|name=yunikorn-defaults", selector):
+        if re.search("name=(?!yunikorn-configs)", selector):
             return []
         templates = {name for name, obj in _TEMPLATES.items() if path.endswith("/" + plural_of(obj["kind"]))}
         chosen = [item for item in items if item.template in templates and (not inside or item.namespace == inside[1])]

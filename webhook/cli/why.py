@@ -83,10 +83,11 @@ def _from_cluster(options: Namespace, target: Target | None, base: Context) -> t
             found = _diagnose(snapshot := lister.snapshot(), store.namespace, target)
             if not (unsettled := [each.status for each in found if not is_settled(each.status)]):
                 return snapshot, found
-        if unsettled is None or any(each.cause for each in unsettled):
-            lister.list_nodes()
         if store.namespace:
             lister.list_other_namespaces()
+        if unsettled is None or any(each.cause for each in unsettled):
+            lister.list_nodes()
+            lister.list_obstacles()
         snapshot = lister.snapshot()
     except ApiError as error:
         raise UsageError(str(error)) from None

@@ -10,14 +10,36 @@ import msgspec
 
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.mirror import no_config_map
-from webhook.cluster.store import DESCRIBING, EVENT_REASONS, POD_METADATA, ObjectStore
+from webhook.cluster.store import AUTOSCALER_CONFIG_MAP, DESCRIBING, NODE_LEASES, POD_METADATA, ObjectStore
 from webhook.config import configmaps
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import NAMESPACES, ClusterKind, Context
 from webhook.core.schedulers.registry import SCHEDULERS
-from webhook.diagnosis.podgroup.membership import pod_group_kinds
-from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
+from webhook.diagnosis.podgroup.membership import is_pod_group, pod_group_kinds
+from webhook.diagnosis.snapshot.objects import (
+    AUTOSCALER_STATUS,
+    CLAIM,
+    EVENTS,
+    LEASE,
+    NODE_CLAIM,
+    NODE_POOL,
+    NODES,
+    OTHER_PODS,
+    OTHER_WORKLOADS,
+    QUEUES,
+    STORAGE_CLASS,
+    VOLCANO_CONFIG,
+    VOLUME,
+    Snapshot,
+    resource_name,
+)
+
+# Each pod gets these, and they explain no wait. The API server reads every event for each list, so there are few lists.
+_ROUTINE_EVENTS = (
+    *("Scheduled", "Scheduling", "PodBindSuccessful", "TaskCompleted", "PodUnschedulable", "AddedInterface"),
+    *("Pulling", "Pulled", "Created", "Started", "Killing", "SuccessfulCreate", "SuccessfulDelete"),
+)
 
 _PodMetadata = TypedDict("_PodMetadata", dict.fromkeys(POD_METADATA, Any), total=False)  # type: ignore[misc]  # not a literal
 
@@ -71,8 +93,7 @@ class Lister:
             self._try(QUEUES, "", "ConfigMap", self._store.yunikorn_namespace, f"metadata.name={name}")
 
     def list_events(self) -> None:
-        for selector in ("type=Warning", *(f"type!=Warning,reason={reason}" for reason in EVENT_REASONS)):
-            self._try(EVENTS, "", "Event", self._store.namespace, selector)
+        self._try(EVENTS, "", "Event", self._store.namespace, ",".join(f"reason!={each}" for each in _ROUTINE_EVENTS))
 
     def list_nodes(self) -> None:
         self._try(NODES, "", "Node", None)
@@ -84,6 +105,54 @@ class Lister:
         for scheduler in SCHEDULERS.values():
             for group, kind in pod_group_kinds(scheduler) if any(api.has_queues for api in scheduler.gang_apis) else ():
                 self._try(OTHER_PODS, group, kind, None, elsewhere)
+
+    def list_obstacles(self) -> None:
+        """What else may keep a gang waiting: storage, autoscalers, the schedulers' settings, and idle holders."""
+        pods = self._store.pods.values()
+        if any(pod.is_pending and (pod.details.claims or pod.details.ephemeral_claims) for pod in pods):
+            self._try(resource_name(*CLAIM), *CLAIM, self._store.namespace)
+            for key in (VOLUME, STORAGE_CLASS):
+                self._try(resource_name(*key), *key, None)
+        for key in (NODE_POOL, NODE_CLAIM):
+            self._try(resource_name(*key), *key, None)
+        self._try(resource_name(*LEASE), *LEASE, None, f"metadata.namespace!={NODE_LEASES}")
+        self._anywhere_or_in("kube-system", AUTOSCALER_STATUS, self._read_autoscaler_status)
+        if "scheduling.volcano.sh" in self._versions:
+            self._anywhere_or_in("volcano-system", VOLCANO_CONFIG, self._read_volcano_config)
+        self._list_idle_holders()
+
+    def _anywhere_or_in(self, usual_namespace: str, name: str, read: Callable[[str | None], None]) -> None:
+        """A role may grant only the namespace in which it is usually installed."""
+        with self._noting_refusal(name):
+            read(None)
+        if self.refusals.pop(name, None):
+            with self._noting_refusal(name):
+                read(usual_namespace)
+
+    def _read_autoscaler_status(self, namespace: str | None) -> None:
+        self._fetch("", "ConfigMap", namespace, f"metadata.name={AUTOSCALER_CONFIG_MAP}")
+
+    def _read_volcano_config(self, namespace: str | None) -> None:
+        """Its name starts with that of the Helm release, so every ConfigMap is listed, without its data."""
+        found = set()
+
+        def note(item: msgspec.Raw) -> None:
+            metadata = _decode(item)["metadata"]
+            if metadata["name"].endswith("scheduler-configmap"):
+                found.add((metadata["namespace"], metadata["name"]))
+
+        self._api.list(collection("v1", "ConfigMap", namespace), note, only_metadata=True)
+        for home, name in sorted(found):
+            self._fetch("", "ConfigMap", home, f"metadata.name={name}")
+
+    def _list_idle_holders(self) -> None:
+        """A PodGroup with no bound pod may belong to a workload that has failed or is suspended."""
+        running = {pod.owner for pod in self._store.pods.values() if pod.occupies_node}
+        owners = {each.owner for ref, each in self._store.objects.items() if is_pod_group(ref)} - running
+        idle = [each for each in owners if each and self._store.namespace not in (None, each.namespace)]
+        for group, kind in sorted({(each.group, each.kind) for each in idle if each.registered and not each.is_pod}):
+            with self._noting_refusal(OTHER_WORKLOADS):
+                self._fetch(group, kind, None, f"metadata.namespace!={self._store.namespace}")
 
     def snapshot(self) -> Snapshot:
         unseen = dict.fromkeys(self.refusals, "not allowed to list")

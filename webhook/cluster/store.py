@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Hashable, Iterable
-from datetime import datetime
 from functools import lru_cache
 from math import inf
 from typing import Any
@@ -11,13 +10,14 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from webhook.admission import podview
+from webhook.cluster import extracts
 from webhook.config import configmaps
-from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
+from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
+from webhook.core.model.context import LIMIT_RANGES, NAMESPACES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
@@ -26,8 +26,10 @@ from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.diagnosis.podgroup.membership import is_pod_group
 from webhook.diagnosis.snapshot.objects import (
+    LEASE,
     QUEUES,
     ClusterEvent,
+    Lease,
     LiveQuota,
     Pod,
     Ref,
@@ -39,7 +41,17 @@ from webhook.diagnosis.yunikorn.events import GANG_EVENT, application_in
 from webhook.yamltext.picking import Selection
 
 # The events that are kept, beside every warning.
-EVENT_REASONS = (GANG_EVENT, "Informational", "Unschedulable")
+_EVENT_REASONS = frozenset(
+    [
+        *(GANG_EVENT, "Informational", "Unschedulable"),
+        *("Evict", "Evicted", "Preempted", "TaintManagerEviction", "Suspended", "Resumed"),
+        *("TriggeredScaleUp", "NotTriggerScaleUp", "Nominated"),
+        *("FailedBinding", "ExternalProvisioning"),
+    ]
+)
+NODE_LEASES = "kube-node-lease"
+VOLCANO_CONFIG_KEY = "volcano-scheduler.conf"
+AUTOSCALER_CONFIG_MAP = "cluster-autoscaler-status"
 
 
 def _only(*whole: str, **parts: Selection) -> Selection:
@@ -48,25 +60,37 @@ def _only(*whole: str, **parts: Selection) -> Selection:
 
 @lru_cache(maxsize=4096)
 def _is_read(key: str) -> bool:
-    return key == keys.PLACEHOLDER or is_read(key)
+    return key in (keys.PLACEHOLDER, extracts.VGPUS_OF_POD) or is_read(key)
 
 
 _TYPE = ("apiVersion", "kind")
 _IDENTITY = ("name", "namespace", "uid", "creationTimestamp")
-POD_METADATA = (*_IDENTITY, "deletionTimestamp", "ownerReferences", "labels", "annotations")
+POD_METADATA = (*_IDENTITY, "deletionTimestamp", "finalizers", "ownerReferences", "labels", "annotations")
 _CONTAINER = _only(*CONTAINER_FIELDS)
 # All that is read of the kinds that come in great numbers.
 FIELDS = {
     "Pod": _only(
         *_TYPE,
-        metadata=_only(*POD_METADATA, labels=_is_read, annotations=_is_read),
-        spec=_only(*POD_FIELDS, containers=_CONTAINER, initContainers=_CONTAINER),
-        status=_only("phase", "reason", "message", "conditions", containerStatuses=_only("state")),
+        metadata=_only(*POD_METADATA, labels=lambda key: True, annotations=_is_read),
+        spec=_only(
+            *POD_FIELDS,
+            *("schedulingGates", "priority", "preemptionPolicy", "resourceClaims"),
+            containers=_CONTAINER,
+            initContainers=_CONTAINER,
+            volumes=_only("name", "persistentVolumeClaim", "ephemeral"),
+        ),
+        status=_only("phase", "reason", "message", "conditions", "nominatedNodeName", containerStatuses=_only("state")),
     ),
-    "Node": _only(*_TYPE, "spec", metadata=_only(*_IDENTITY, "labels"), status=_only("allocatable", "conditions")),
+    "Node": _only(
+        *_TYPE,
+        "spec",
+        metadata=_only(*_IDENTITY, "labels", annotations=_only(extracts.VGPUS_OF_NODE)),
+        status=_only("allocatable", "conditions"),
+    ),
     "Event": _only(
         *_TYPE,
         *("type", "reason", "action", "message", "note", "source", "lastTimestamp", "eventTime", "series"),
+        *("reportingComponent", "reportingController"),
         metadata=_only(*_IDENTITY),
         involvedObject=_only(*_TYPE, "name", "uid"),
         regarding=_only(*_TYPE, "name", "uid"),
@@ -79,14 +103,6 @@ _INTERVAL = "service.schedulingInterval"
 _NO_NODE = msgspec.Raw(b"null")
 _encode = msgspec.json.Encoder().encode
 _decode_pod = msgspec.json.Decoder(podview.PodView).decode
-
-
-@lru_cache(maxsize=4096)
-def _parse_time(text: str) -> float | None:
-    try:
-        return datetime.fromisoformat(text).timestamp()
-    except (ValueError, OverflowError, OSError):
-        return None
 
 
 def _ref(key: tuple[str, str], namespace: str, name: Any) -> Ref:
@@ -121,7 +137,7 @@ class ObjectStore:
         self._tables: list[dict[Any, Any]] = []
         self.pods: dict[Ref, Pod] = self._table()
         self.nodes: dict[Ref, Json] = self._table()
-        self._objects: dict[Ref, StoredObject] = self._table()
+        self.objects: dict[Ref, StoredObject] = self._table()
         self._settings: dict[Ref, StoredObject] = self._table()
         self._events: dict[Hashable, ClusterEvent] = self._table()  # by uid, which both of their API groups share
         self._config_maps: dict[Ref, Json] = self._table()
@@ -129,6 +145,14 @@ class ObjectStore:
         self._quotas: dict[Ref, LiveQuota] = self._table()
         self._limits_changed: dict[Ref, float] = self._table()
         self._allocated: dict[Ref, Resources] = self._table()
+        self._volcano_queues: dict[Ref, Json] = self._table()
+        self._volcano_configs: dict[Ref, str] = self._table()
+        self._autoscaler_statuses: dict[Ref, str] = self._table()
+        self._leases: dict[Ref, Lease] = self._table()
+        self._namespace_labels: dict[Ref, dict[str, str]] = self._table()
+        self._infrastructure: dict[tuple[str, str], dict[Ref, Json]] = {
+            key: self._table() for key in extracts.INFRASTRUCTURE
+        }
 
     def _table(self) -> dict[Any, Any]:
         """`remove` clears an object from every table that was made here."""
@@ -146,12 +170,17 @@ class ObjectStore:
             self._put_event(obj, ref.namespace, created)
         elif key == ("", "Node"):
             self._put_node(obj, ref)
-        elif key == ("", "ConfigMap") and ref.name in configmaps.NAMES:
-            self._config_maps[ref] = obj
+        elif key == ("", "ConfigMap"):
+            self._put_config_map(obj, ref)
+        elif key == LEASE:
+            self._put_lease(mapping(obj.get("spec")), ref)
+        elif key in self._infrastructure:
+            self._conditions(obj)  # their times count towards `newest`
+            self._infrastructure[key][ref] = extracts.INFRASTRUCTURE[key](obj) | {"created": created}
         elif key in DESCRIBING:
             self._put_description(obj, ref, created, DESCRIBING[key])
         if key in KINDS and not ref.is_pod:
-            (self._settings if key in DESCRIBING else self._objects)[ref] = self._stored(obj, ref, created, KINDS[key])
+            (self._settings if key in DESCRIBING else self.objects)[ref] = self._stored(obj, ref, created, KINDS[key])
 
     def remove(self, obj: Json) -> None:
         ref, metadata = _identify(obj)
@@ -160,7 +189,7 @@ class ObjectStore:
             table.pop(ref, None)
 
     def _time(self, text: Any) -> float | None:
-        time = _parse_time(text) if type(text) is str else None
+        time = extracts.parse_time(text) if type(text) is str else None
         if time and time > self.newest:
             self.newest = time
         return time
@@ -200,29 +229,51 @@ class ObjectStore:
             dig(metadata, "annotations", keys.PLACEHOLDER) == "true",
             bool(metadata.get("deletionTimestamp")),
             string(metadata.get("uid")) if self.namespace in (None, ref.namespace) else "",
+            conditions.get("Ready", ({}, None))[0].get("status") == "True",
+            extracts.labels_of(metadata),
+            extracts.pod_details(metadata, spec, status, conditions.get("DisruptionTarget", ({}, None))[0]),
         )
+
+    def _put_config_map(self, obj: Json, ref: Ref) -> None:
+        data = mapping(obj.get("data"))
+        self._volcano_configs.pop(ref, None)
+        if ref.name in configmaps.NAMES:
+            self._config_maps[ref] = obj
+        elif ref.name == AUTOSCALER_CONFIG_MAP:
+            self._autoscaler_statuses[ref] = string(data.get("status"))
+        elif VOLCANO_CONFIG_KEY in data:
+            self._volcano_configs[ref] = string(data[VOLCANO_CONFIG_KEY])
+
+    def _put_lease(self, spec: Json, ref: Ref) -> None:
+        renewed, seconds = self._time(spec.get("renewTime")), integer(spec.get("leaseDurationSeconds"))
+        if ref.namespace != NODE_LEASES:
+            self._leases[ref] = Lease(ref, string(spec.get("holderIdentity")), renewed or 0.0, seconds or 0)
 
     def _put_event(self, obj: Json, namespace: str, created: float) -> None:
         times = (obj.get("lastTimestamp"), obj.get("eventTime"), dig(obj, "series", "lastObservedTime"))
         time = max(created, 0, *filter(None, map(self._time, times)))
-        is_telling = obj.get("type") == "Warning" or obj.get("reason") in EVENT_REASONS
+        is_warning = obj.get("type") == "Warning"
+        is_telling = is_warning or string(obj.get("reason")) in _EVENT_REASONS
+        reporter = dig(obj, "source", "component") or obj.get("reportingComponent") or obj.get("reportingController")
         # The webhook's own events repeat the rules.
-        if is_telling and self.namespace in (None, namespace) and dig(obj, "source", "component") != "gangcheck":
+        if is_telling and self.namespace in (None, namespace) and reporter != "gangcheck":
             about = mapping(obj.get("involvedObject") or obj.get("regarding"))
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
             reason, action, message = map(sys.intern, map(string, said))
-            event = ClusterEvent(time, ref, reason, action, message, string(about.get("uid")), application_in(message))
+            uid, source = string(about.get("uid")), sys.intern(string(reporter))
+            event = ClusterEvent(time, ref, reason, action, message, uid, application_in(message), source, is_warning)
             self._events[string(dig(obj, "metadata", "uid")) or event] = event
 
     def _put_node(self, obj: Json, ref: Ref) -> None:
         ready = self._conditions(obj).get("Ready")
         allocatable = dig(obj, "status", "allocatable")
         read_resources(allocatable)
-        labels = mapping(dig(obj, "metadata", "labels"))
-        labels = {sys.intern(key): sys.intern(string(value)) for key, value in labels.items()}
+        metadata = mapping(obj.get("metadata"))
         self.nodes[ref] = {
-            "metadata": {"name": ref.name, "labels": labels},
+            "metadata": {"name": ref.name, "labels": extracts.labels_of(metadata)},
+            "created": self._time(metadata.get("creationTimestamp")) or 0.0,
+            "vgpus": string(dig(metadata, "annotations", extracts.VGPUS_OF_NODE)),
             "spec": {field: dig(obj, "spec", field) for field in ("taints", "unschedulable")},
             "status": {
                 "allocatable": allocatable,
@@ -237,7 +288,10 @@ class ObjectStore:
         if kind is QUOTAS:
             used = mapping(dig(obj, "status", "used"))
             self._quotas[ref] = LiveQuota(ref.name, created, kept["hard"], kept["scopes"], used)
+        elif kind is NAMESPACES:
+            self._namespace_labels[ref] = extracts.labels_of(mapping(obj.get("metadata")))
         elif kind is VOLCANO_QUEUES:
+            self._volcano_queues[ref] = {part: mapping(obj.get(part)) for part in ("spec", "status")}
             try:
                 self._allocated[ref] = read_resources(dig(obj, "status", "allocated"))
             except QuantityError:
@@ -259,7 +313,9 @@ class ObjectStore:
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
         body = body if is_gang or not self._only_gangs else b""
-        return StoredObject(_owner(metadata, ref.namespace), created, kind.has_finished(obj), is_gang, body, uid)
+        state = extracts.has_failed(obj), extracts.is_suspended(obj)
+        owner = _owner(metadata, ref.namespace)
+        return StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid, *state)
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]
@@ -277,7 +333,7 @@ class ObjectStore:
             now,
             context,
             dict(self.pods),
-            dict(self._objects),
+            dict(self.objects),
             dict(self._settings),
             _grouped((event.about, event) for event in self._events.values()),
             list(self.nodes.values()),
@@ -287,6 +343,15 @@ class ObjectStore:
             listed,
             unseen,
             {string(dig(each, "data", _INTERVAL)) or "1s" for each in self.yunikorn_config_maps} == {"1s"},
+            {ref.name: queue for ref, queue in self._volcano_queues.items()},
+            dict(self._volcano_configs),
+            dict(self._autoscaler_statuses),
+            list(self._leases.values()),
+            {ref.name: labels for ref, labels in self._namespace_labels.items()},
+            {
+                key: {(ref.namespace, ref.name): each for ref, each in kept.items()}
+                for key, kept in self._infrastructure.items()
+            },
         )
 
     @property

@@ -1,6 +1,5 @@
 """Who holds how much of something, and what a gang still needs."""
 
-from collections import Counter
 from collections.abc import Sequence, Set
 from typing import Final, NamedTuple
 
@@ -9,7 +8,7 @@ from webhook.core.base.text import listing
 from webhook.core.k8s.resources import Resources, add, is_device_share
 from webhook.core.model.context import Context
 from webhook.diagnosis.causes.cause import Cause, Contention, Holder, ResourceUse
-from webhook.diagnosis.snapshot.objects import Pod, Ref
+from webhook.diagnosis.snapshot.objects import Pod, Ref, Template
 
 _MOST_HOLDERS = 5
 
@@ -20,19 +19,22 @@ class PodDemand(NamedTuple):
     pods: int
     request: Resources
     placement: Json | None  # a pod spec or a task group; None where unknown
+    members: tuple[Pod, ...] = ()  # the live pods that it stands for, if they exist
 
 
-def demand(pods: int, request: Resources, placement: Json | None) -> PodDemand:
+def demand(pods: int, request: Resources, placement: Json | None, members: Sequence[Pod] = ()) -> PodDemand:
     """Shares of a device are left out: neither nodes nor queues count them."""
     counted = {name: amount for name, amount in request.items() if amount > 0 and not is_device_share(name)}
-    return PodDemand(pods, counted | {"pods": 1}, placement)
+    return PodDemand(pods, counted | {"pods": 1}, placement, tuple(members))
 
 
 def demands_of(pods: Sequence[Pod], context: Context) -> list[PodDemand]:
-    examples = {pod.template: pod.ref for pod in pods}
+    alike: dict[Template, list[Pod]] = {}
+    for pod in pods:
+        alike.setdefault(pod.template, []).append(pod)
     return [
-        demand(count, template.request, template.workload(examples[template], context).pod_sets[0].spec)
-        for template, count in Counter(pod.template for pod in pods).items()
+        demand(len(members), template.request, template.workload(members[0].ref, context).pod_sets[0].spec, members)
+        for template, members in alike.items()
     ]
 
 

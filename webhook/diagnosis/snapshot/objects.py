@@ -26,6 +26,17 @@ NODES = "nodes"
 EVENTS = "events"
 OTHER_PODS = "pods of other namespaces"
 QUEUES = "YuniKorn's queues"
+VOLCANO_CONFIG = "Volcano's scheduler configuration"
+AUTOSCALER_STATUS = "the cluster autoscaler's status"
+OTHER_WORKLOADS = "workloads of other namespaces"
+
+# The groups and kinds that are read only to explain a wait.
+CLAIM = ("", "PersistentVolumeClaim")
+VOLUME = ("", "PersistentVolume")
+STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
+NODE_POOL = ("karpenter.sh", "NodePool")
+NODE_CLAIM = ("karpenter.sh", "NodeClaim")
+LEASE = ("coordination.k8s.io", "Lease")
 
 
 def resource_name(group: str, kind: str) -> str:
@@ -83,6 +94,22 @@ class Template:
         return workload_of(json.loads(self._body) | {"apiVersion": "v1", "kind": "Pod"}, ref, context)
 
 
+class PodDetails(NamedTuple):
+    """What few pods have, or many have alike. Equal ones are shared."""
+
+    claims: tuple[str, ...] = ()  # the PersistentVolumeClaims that it mounts
+    ephemeral_claims: tuple[str, ...] = ()  # those that are made for it
+    gates: tuple[str, ...] = ()
+    priority: int = 0
+    never_preempts: bool = False
+    nominated_node: str = ""
+    deletion: float | None = None  # when its grace period ends
+    finalizers: tuple[str, ...] = ()  # only while it terminates
+    disruption: tuple[str, str] | None = None  # the reason and message of its condition DisruptionTarget
+    vgpus: str = ""  # the parts of cards that Volcano gave it, as its annotation has them
+    has_resource_claims: bool = False
+
+
 class Pod(NamedTuple):
     ref: Ref
     owner: Ref | None
@@ -97,6 +124,9 @@ class Pod(NamedTuple):
     is_placeholder: bool
     is_terminating: bool
     uid: str
+    is_ready: bool
+    labels: Mapping[str, str]
+    details: PodDetails
 
     @property
     def order(self) -> tuple[tuple[float, bool, bool], Ref]:
@@ -125,6 +155,8 @@ class StoredObject(NamedTuple):
     mentions_gang: bool
     body: bytes  # empty where only its owner matters
     uid: str
+    has_failed: bool
+    is_suspended: bool
 
 
 class ClusterEvent(NamedTuple):
@@ -135,6 +167,15 @@ class ClusterEvent(NamedTuple):
     message: str
     uid: str  # of what it is about
     application: str  # the id of the YuniKorn application that its message names, if any
+    source: str  # the component that reported it
+    is_warning: bool
+
+
+class Lease(NamedTuple):
+    ref: Ref
+    holder: str
+    renewed: float
+    seconds: int  # for which a renewal holds
 
 
 class LiveQuota(NamedTuple):
@@ -160,3 +201,10 @@ class Snapshot(NamedTuple):
     listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
     unseen: Mapping[str, str]  # what it lacks, and why
     has_default_pace: bool  # YuniKorn's settings were seen, and leave its scheduling interval at a second
+    volcano_queues: Mapping[str, Json]  # by name, each with its spec and status
+    volcano_configs: Mapping[Ref, str]  # the text of volcano-scheduler.conf, by its ConfigMap
+    autoscaler_statuses: Mapping[Ref, str]  # the text of the cluster autoscaler's status, by its ConfigMap
+    leases: Sequence[Lease]  # other than those of nodes
+    namespace_labels: Mapping[str, Mapping[str, str]]
+    # Claims, volumes, storage classes, NodePools and NodeClaims: by group and kind, then by namespace and name.
+    infrastructure: Mapping[tuple[str, str], Mapping[tuple[str, str], Json]]

@@ -1,0 +1,98 @@
+"""The parts of an object that only a diagnosis reads."""
+
+import sys
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+
+from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
+from webhook.diagnosis.snapshot.objects import CLAIM, NODE_CLAIM, NODE_POOL, STORAGE_CLASS, VOLUME, PodDetails
+
+VGPUS_OF_POD = "volcano.sh/vgpu-ids-new"
+VGPUS_OF_NODE = "volcano.sh/node-vgpu-register"
+_FAILED_STATES = ("failed", "submission_failed", "aborted", "terminated")
+
+
+@lru_cache(maxsize=4096)
+def parse_time(text: str) -> float | None:
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def labels_of(metadata: Json) -> dict[str, str]:
+    """Objects with equal labels may share the result, so it must not be changed."""
+    labels = mapping(metadata.get("labels"))
+    return _shared_labels(tuple(labels), tuple(map(string, labels.values())))
+
+
+@lru_cache(maxsize=1024)
+def _shared_labels(keys: tuple[str, ...], values: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(map(sys.intern, keys), map(sys.intern, values), strict=True))
+
+
+def pod_details(metadata: Json, spec: Json, status: Json, disruption: Json) -> PodDetails:
+    claims, ephemeral = [], []
+    for _, volume in mappings(spec.get("volumes")):
+        if "persistentVolumeClaim" in volume:
+            claims.append(string(dig(volume, "persistentVolumeClaim", "claimName")))
+        elif "ephemeral" in volume:
+            ephemeral.append(f"{metadata.get('name')}-{volume.get('name')}")
+    gates, deletion = spec.get("schedulingGates"), metadata.get("deletionTimestamp")
+    is_disrupted = disruption.get("status") == "True"
+    return _shared_details(
+        tuple(filter(None, claims)),
+        tuple(ephemeral),
+        tuple(string(gate.get("name")) for _, gate in mappings(gates)) if gates else (),
+        integer(spec.get("priority")) or 0,
+        spec.get("preemptionPolicy") == "Never",
+        string(status.get("nominatedNodeName")),
+        parse_time(string(deletion)) if deletion else None,
+        tuple(map(string, sequence(metadata.get("finalizers")))) if deletion else (),
+        (string(disruption.get("reason")), string(disruption.get("message"))) if is_disrupted else None,
+        string(dig(metadata, "annotations", VGPUS_OF_POD)),
+        bool(spec.get("resourceClaims")),
+    )
+
+
+_shared_details = lru_cache(maxsize=1024)(PodDetails)
+
+
+def _states(workload: Json) -> set[str]:
+    """Each operator has its own place for this: a condition that holds, or a field of the status."""
+    status = mapping(workload.get("status"))
+    holding = [each.get("type") for _, each in mappings(status.get("conditions")) if each.get("status") == "True"]
+    fields = (dig(status, "state", "phase"), dig(status, "applicationState", "state"), status.get("jobStatus"))
+    return {string(each).lower() for each in (*holding, *fields, status.get("jobDeploymentStatus"))}
+
+
+def has_failed(workload: Json) -> bool:
+    return not _states(workload).isdisjoint(_FAILED_STATES)
+
+
+def is_suspended(workload: Json) -> bool:
+    return dig(workload, "spec", "suspend") is True or dig(workload, "spec", "runPolicy", "suspend") is True
+
+
+def _keeping(**parts: tuple[str, ...]) -> Callable[[Json], Json]:
+    def kept(obj: Json) -> Json:
+        wholes = {part: mapping(obj.get(part)) for part in parts}
+        return {part: {key: whole[key] for key in parts[part] if key in whole} for part, whole in wholes.items()}
+
+    return kept
+
+
+_METADATA = ("name", "namespace", "labels", "deletionTimestamp")
+# What is kept of each kind, in the object's own layout.
+INFRASTRUCTURE: dict[tuple[str, str], Callable[[Json], Json]] = {
+    CLAIM: _keeping(metadata=_METADATA, spec=("volumeName", "storageClassName", "accessModes"), status=("phase",)),
+    VOLUME: _keeping(metadata=_METADATA, spec=("nodeAffinity", "storageClassName"), status=("phase",)),
+    STORAGE_CLASS: lambda obj: {key: obj.get(key) for key in ("provisioner", "volumeBindingMode", "allowedTopologies")},
+    NODE_POOL: _keeping(
+        metadata=_METADATA, spec=("template", "limits", "replicas"), status=("resources", "conditions")
+    ),
+    NODE_CLAIM: _keeping(
+        metadata=_METADATA, spec=("taints", "requirements"), status=("nodeName", "allocatable", "conditions")
+    ),
+}
