@@ -1,6 +1,7 @@
 """Why a gang does not run, as data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from webhook.core.base.shapes import spell_path
@@ -30,6 +31,7 @@ class Contention(NamedTuple):
     uses: Sequence[ResourceUse]
     holders: Sequence[Holder] = ()  # the largest, in order
     more_holders: int = 0
+    by_holder: Mapping[Ref, Resources] = MappingProxyType({})  # of all holders, the gang itself included
 
 
 class Cause(NamedTuple):
@@ -42,10 +44,16 @@ class Cause(NamedTuple):
     field: str = ""  # the object, and the path in it, at which a rule points
     quoted: str = ""  # another component's message, where the fact includes one
     says_to_resubmit: bool = False  # the remediation includes that step
+    is_doubtful: bool = False  # it is reported only where no other cause is offered
 
     @property
     def text(self) -> str:
         return "; ".join([f"{self.fact}, so {self.outcome}" if self.outcome else self.fact, *self.details])
+
+
+def choose(offered: Iterable[Cause | None]) -> Cause | None:
+    """The cause that the table puts first. Of two broken rules, the one that was offered first."""
+    return min(filter(None, offered), key=lambda cause: (cause.is_doubtful, cause.type.rank), default=None)
 
 
 def cause_of(finding: Finding) -> Cause:
