@@ -18,6 +18,7 @@ missing-app-id: warning
 negative-amount: error
 no-node-fits: warning
 overridden-declaration: warning
+oversized-minimum: warning
 oversized-placeholder: warning
 placement-mismatch: warning
 pod-exceeds-placeholder: warning

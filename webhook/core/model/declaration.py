@@ -95,6 +95,7 @@ class Group:
         self.amounts: Final = amounts
         self.counts: Final = counts
         self.size: Final = size_of(amounts) if size is None else size
+        self.is_total: Final = is_total
         self.times: Final = 1 if is_total else members  # the multiplier of `size`
         self.fields: Final = fields or {}  # a task group's decoded fields, under their proper names
         self.placement: Final = placement  # holds its selector, affinity and tolerations; None where unknown

@@ -11,7 +11,13 @@ from webhook.core.rules.declaration import (
     unknown_key,
     unrendered_template,
 )
-from webhook.core.rules.members import ineffective_minimum, member_count, rollout_deadlock, unreachable_minimum
+from webhook.core.rules.members import (
+    ineffective_minimum,
+    member_count,
+    oversized_minimum,
+    rollout_deadlock,
+    unreachable_minimum,
+)
 from webhook.core.rules.metadata import misplaced_annotation, wrong_scheduler
 from webhook.core.rules.volcano import invalid_device_request
 from webhook.core.rules.yunikorn import (
@@ -61,6 +67,7 @@ _RULES = (
     misplaced_annotation.RULE,
     member_count.RULE,
     ineffective_minimum.RULE,
+    oversized_minimum.RULE,
     rollout_deadlock.RULE,
     conflicting_declarations.RULE,
     overridden_declaration.RULE,
