@@ -1,6 +1,7 @@
 """The schedulers whose gangs are PodGroups. kube-scheduler runs beside each, as it does in a real cluster."""
 
 from tests.live.cluster.plane import kube_scheduler, resource
+from tests.live.cluster.pulse import NAMESPACE
 from tests.live.cluster.releases import Release, is_listening
 from tests.live.programs import released
 from tests.support.tools import free_port
@@ -63,7 +64,8 @@ class Volcano:
         self._queues.setdefault(team, {})[queue] = obj
         self.plane.apply(obj)
         # Volcano's webhook admits a PodGroup only once it has seen its queue open.
-        group = resource(obj["apiVersion"], "PodGroup", "probe", "default", spec={"queue": obj["metadata"]["name"]})
+        # gangcheck may be down, and is switched off in the pulse's namespace.
+        group = resource(obj["apiVersion"], "PodGroup", "probe", NAMESPACE, spec={"queue": obj["metadata"]["name"]})
         self.plane.wait_for(lambda: self.plane.create(group, dry=True).ok)
 
     def forget(self, team):

@@ -168,7 +168,9 @@ class Automatic:
         lives = [life for life, kinds in _LIVES.items() if kind in kinds]
         self._life = starts if self._need is zonal_volume or rng.random() < 0.4 else rng.choice(lives)
         policy = rng.choice([{}, {"hard": 900}, {"soft": 900}])
-        self._workload = Workload(kind, rng.randint(2, 5), job={"backoffLimit": 20}, **policy)
+        # Each pod that a timeout fails doubles a Job's backoff.
+        size = min(rng.randint(2, 5), 3 if self._life is outlasts_a_hard_timeout else 5)
+        self._workload = Workload(kind, size, job={"backoffLimit": 20}, **policy)
         self._layout = rng.random()
         self.batch = VOLUMES if self._need is zonal_volume else SHARED
         self.about = f"{self._need.__name__}, {kind} that {self._life.__name__}".replace("_", "-")

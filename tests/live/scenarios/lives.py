@@ -75,8 +75,9 @@ def placeholder_evicted(team):
 
 @scenario("yunikorn", each=("Job", "StatefulSet", "LeaderWorkerSet", "JobSet"))
 def hard_timeout_then_room(team, kind):
+    """A Job counts its backoff from the creation of a pod that never ran, so after this long it retries at once."""
     retries = {"JobSet": {"failurePolicy": {"maxRestarts": 20}}, "Job": {"backoffLimit": 20}}
-    train, etl = _short_of_room(team, kind, hard=20, spec=retries.get(kind, {}))
+    train, etl = _short_of_room(team, kind, hard=50, spec=retries.get(kind, {}))
     team.given_timeout(train)
     team.settle()
     team.delete(etl)
