@@ -8,9 +8,10 @@ from typing import Any, TypedDict
 
 import msgspec
 
+from webhook.cluster import autoscaler_status
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.mirror import no_config_map
-from webhook.cluster.store import AUTOSCALER_CONFIG_MAP, DESCRIBING, NODE_LEASES, POD_METADATA, ObjectStore
+from webhook.cluster.store import DESCRIBING, NODE_LEASES, POD_METADATA, ObjectStore
 from webhook.config import configmaps
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import KINDS
@@ -110,18 +111,25 @@ class Lister:
         """What else may keep a gang waiting: storage, autoscalers, the schedulers' settings, and idle holders."""
         pods = self._store.pods.values()
         if any(pod.is_pending and (pod.details.claims or pod.details.ephemeral_claims) for pod in pods):
-            self._try(resource_name(*CLAIM), *CLAIM, self._store.namespace)
+            self._anywhere_or_in(self._store.namespace, resource_name(*CLAIM), self._read_claims)
             for key in (VOLUME, STORAGE_CLASS):
                 self._try(resource_name(*key), *key, None)
-        for key in (NODE_POOL, NODE_CLAIM):
-            self._try(resource_name(*key), *key, None)
+        self._list_autoscalers()
+        self._try(resource_name(*NODE_CLAIM), *NODE_CLAIM, None)
         self._try(resource_name(*LEASE), *LEASE, None, f"metadata.namespace!={NODE_LEASES}")
-        self._anywhere_or_in("kube-system", AUTOSCALER_STATUS, self._read_autoscaler_status)
         if "scheduling.volcano.sh" in self._versions:
             self._anywhere_or_in("volcano-system", VOLCANO_CONFIG, self._read_volcano_config)
         self._list_idle_holders()
 
-    def _anywhere_or_in(self, usual_namespace: str, name: str, read: Callable[[str | None], None]) -> None:
+    def _list_autoscalers(self) -> None:
+        self._try(resource_name(*NODE_POOL), *NODE_POOL, None)
+        self._anywhere_or_in("kube-system", AUTOSCALER_STATUS, self._read_autoscaler_status)
+
+    def _read_claims(self, namespace: str | None) -> None:
+        """Those of one namespace do not show that a claim of another's is missing."""
+        (self._fetch if namespace else self._list)(*CLAIM, namespace, "")
+
+    def _anywhere_or_in(self, usual_namespace: str | None, name: str, read: Callable[[str | None], None]) -> None:
         """A role may grant only the namespace in which it is usually installed."""
         with self._noting_refusal(name):
             read(None)
@@ -130,7 +138,7 @@ class Lister:
                 read(usual_namespace)
 
     def _read_autoscaler_status(self, namespace: str | None) -> None:
-        self._fetch("", "ConfigMap", namespace, f"metadata.name={AUTOSCALER_CONFIG_MAP}")
+        self._fetch("", "ConfigMap", namespace, f"metadata.name={autoscaler_status.NAME}")
 
     def _read_volcano_config(self, namespace: str | None) -> None:
         """Its name starts with that of the Helm release, so every ConfigMap is listed, without its data."""
@@ -166,7 +174,11 @@ class Lister:
         """All that the rules check against, nodes included. Each part that is missing is noted."""
         self.list_settings(namespaces)
         self.list_nodes()
+        self._list_autoscalers()
         snapshot = self.snapshot()
+        # They change only the advice, and no finding.
+        for name in (AUTOSCALER_STATUS, resource_name(*NODE_POOL)):
+            self.refusals.pop(name, None)
         context, lack = snapshot.context, snapshot.unseen.get(QUEUES)
         for key, kind in DESCRIBING.items():
             for error in self.refusals.pop(resource_name(*key), ()):
@@ -182,7 +194,7 @@ class Lister:
             note(f"not checked against nodes: {error}")
         # As in the webhook, a kind that the cluster does not serve proves nothing missing.
         unserved = {kind.field for key, kind in DESCRIBING.items() if key in self._unserved}
-        return context._replace(nodes=Nodes(snapshot.nodes), complete=context.complete - unserved)
+        return context._replace(nodes=Nodes(snapshot.nodes, snapshot.autoscaling), complete=context.complete - unserved)
 
     def _read_each(self, group: str, kind: ClusterKind, namespaces: Collection[str]) -> None:
         """A role within a namespace can grant these requests, though not a list of the whole cluster."""

@@ -10,10 +10,12 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from webhook.admission import podview
-from webhook.cluster import extracts
+from webhook.cluster import autoscaler_status, extracts
 from webhook.config import configmaps
+from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
+from webhook.core.k8s.node_pools import Autoscaling, read_node_pool
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, read_resources
 from webhook.core.kinds.registry import KINDS
@@ -22,11 +24,14 @@ from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.schedulers.registry import CLUSTER_KINDS
+from webhook.core.schedulers.volcano.configuration import SchedulerConfig
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.diagnosis.podgroup.membership import is_pod_group
 from webhook.diagnosis.snapshot.objects import (
+    AUTOSCALER_STATUS,
     LEASE,
+    NODE_POOL,
     QUEUES,
     ClusterEvent,
     Lease,
@@ -36,6 +41,7 @@ from webhook.diagnosis.snapshot.objects import (
     Snapshot,
     StoredObject,
     Template,
+    resource_name,
 )
 from webhook.diagnosis.yunikorn.events import GANG_EVENT, application_in
 from webhook.yamltext.picking import Selection
@@ -51,7 +57,6 @@ _EVENT_REASONS = frozenset(
 )
 NODE_LEASES = "kube-node-lease"
 VOLCANO_CONFIG_KEY = "volcano-scheduler.conf"
-AUTOSCALER_CONFIG_MAP = "cluster-autoscaler-status"
 
 
 def _only(*whole: str, **parts: Selection) -> Selection:
@@ -146,8 +151,8 @@ class ObjectStore:
         self._limits_changed: dict[Ref, float] = self._table()
         self._allocated: dict[Ref, Resources] = self._table()
         self._volcano_queues: dict[Ref, Json] = self._table()
-        self._volcano_configs: dict[Ref, str] = self._table()
-        self._autoscaler_statuses: dict[Ref, str] = self._table()
+        self._volcano_configs: dict[Ref, SchedulerConfig | None] = self._table()
+        self._autoscaler_statuses: dict[Ref, autoscaler_status.AutoscalerStatus] = self._table()
         self._leases: dict[Ref, Lease] = self._table()
         self._namespace_labels: dict[Ref, dict[str, str]] = self._table()
         self._infrastructure: dict[tuple[str, str], dict[Ref, Json]] = {
@@ -239,10 +244,10 @@ class ObjectStore:
         self._volcano_configs.pop(ref, None)
         if ref.name in configmaps.NAMES:
             self._config_maps[ref] = obj
-        elif ref.name == AUTOSCALER_CONFIG_MAP:
-            self._autoscaler_statuses[ref] = string(data.get("status"))
+        elif ref.name == autoscaler_status.NAME:
+            self._autoscaler_statuses[ref] = autoscaler_status.read_status(string(data.get("status")))
         elif VOLCANO_CONFIG_KEY in data:
-            self._volcano_configs[ref] = string(data[VOLCANO_CONFIG_KEY])
+            self._volcano_configs[ref] = read_volcano_config(string(data[VOLCANO_CONFIG_KEY]))
 
     def _put_lease(self, spec: Json, ref: Ref) -> None:
         renewed, seconds = self._time(spec.get("renewTime")), integer(spec.get("leaseDurationSeconds"))
@@ -345,13 +350,24 @@ class ObjectStore:
             {string(dig(each, "data", _INTERVAL)) or "1s" for each in self.yunikorn_config_maps} == {"1s"},
             {ref.name: queue for ref, queue in self._volcano_queues.items()},
             dict(self._volcano_configs),
-            dict(self._autoscaler_statuses),
+            self._autoscaling(now, unseen),
             list(self._leases.values()),
             {ref.name: labels for ref, labels in self._namespace_labels.items()},
             {
                 key: {(ref.namespace, ref.name): each for ref, each in kept.items()}
                 for key, kept in self._infrastructure.items()
             },
+        )
+
+    def _autoscaling(self, now: float, unseen: dict[str, str]) -> Autoscaling:
+        """A NodePool with replicas does not grow for pods."""
+        statuses = [each for each in self._autoscaler_statuses.values() if each.is_current(now)]
+        pools = [each for each in self._infrastructure[NODE_POOL].values() if each["spec"].get("replicas") is None]
+        return Autoscaling(
+            tuple(read_node_pool(each) for each in pools if not each["metadata"].get("deletionTimestamp")),
+            tuple(group for each in statuses for group in each.groups),
+            bool(statuses),
+            AUTOSCALER_STATUS in unseen or resource_name(*NODE_POOL) in unseen,
         )
 
     @property

@@ -1,9 +1,25 @@
 """What a diagnosis leaves open, because a part of the cluster could not be read."""
 
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.diagnosis.causes import table
 from webhook.diagnosis.causes.status import Diagnosis
 from webhook.diagnosis.podgroup.membership import pod_group_kinds
-from webhook.diagnosis.snapshot.objects import EVENTS, NODES, OTHER_PODS, QUEUES, Snapshot, resource_name
+from webhook.diagnosis.snapshot.objects import (
+    AUTOSCALER_STATUS,
+    CLAIM,
+    EVENTS,
+    NODE_CLAIM,
+    NODE_POOL,
+    NODES,
+    OTHER_PODS,
+    OTHER_WORKLOADS,
+    QUEUES,
+    STORAGE_CLASS,
+    VOLCANO_CONFIG,
+    VOLUME,
+    Snapshot,
+    resource_name,
+)
 
 _LEFT_OPEN = {
     "pods": "whether it has any",
@@ -14,7 +30,20 @@ _LEFT_OPEN = {
     "queues.scheduling.volcano.sh": "whether its queue exists, is open and has room",
     "resourcequotas": "whether a quota refused its pods",
     "limitranges": "whether a LimitRange refused its placeholders",
+    VOLCANO_CONFIG: "which of Volcano's gates are on",
+    OTHER_WORKLOADS: "whether a holder has failed or is suspended",
+    **dict.fromkeys((AUTOSCALER_STATUS, resource_name(*NODE_POOL)), "whether an autoscaler can add nodes"),
+    resource_name(*NODE_CLAIM): "whether nodes are coming",
+    resource_name(*CLAIM): "whether its claims exist and are bound",
+    resource_name(*VOLUME): "which nodes its volumes can be reached from",
+    resource_name(*STORAGE_CLASS): "whether an unbound claim holds it back",
     "namespaces": "which queue, and which maximum, its namespace sets",
+}
+_FOR_WANT_OF_NODES = (table.NO_NODE_FITS, table.NODES_FULL, table.NODES_UNAVAILABLE, table.AUTOSCALER_BLIND)
+# What matters only to some causes.
+_BEARS_ON = {
+    **dict.fromkeys((AUTOSCALER_STATUS, resource_name(*NODE_POOL), resource_name(*NODE_CLAIM)), _FOR_WANT_OF_NODES),
+    **{resource_name(*kind): (table.UNKNOWN, table.VOLUME) for kind in (CLAIM, VOLUME, STORAGE_CLASS)},
 }
 _START_UNSEEN = (
     "the events of its start (they expire after an hour), which leaves open whether it started as a gang: "
@@ -29,6 +58,8 @@ def with_left_open(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
     if status.cause:
         bearing = ["pods", NODES, OTHER_PODS, *[QUEUES] * bool(scheduler.config_maps), EVENTS]
         bearing += [resource_name(each.api_version.rpartition("/")[0], each.kind) for each in scheduler.watches]
+        bearing += [VOLCANO_CONFIG, OTHER_WORKLOADS] * ("queues.scheduling.volcano.sh" in bearing)
+        bearing += [name for name, causes in _BEARS_ON.items() if status.cause.type in causes]
     open_by_name = {name: _LEFT_OPEN[name] for name in bearing if name in _LEFT_OPEN}
     for kind in ((subject.group, subject.kind), *pod_group_kinds(scheduler)) if status.cause else ():
         open_by_name[resource_name(*kind)] = "whether the manifest is to blame"

@@ -3,17 +3,23 @@
 from collections.abc import Iterable, Sequence
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
+from webhook.core.k8s.node_pools import Autoscaling
 from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
 from webhook.core.k8s.resources import Resources, read_resources
 
-# The control plane sets these while a node starts, drains or is short of something, and removes them afterwards.
-PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
+# The control plane and autoscalers set these while a node starts, drains or is short of something.
+PASSING_TAINTS = (
+    *("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "readiness.k8s.io/"),
+    *("karpenter.sh/disrupted", "karpenter.sh/unregistered"),
+    *("ToBeDeletedByClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/"),
+)
 _NAME = "metadata.name"
 
 
 class Nodes:
-    def __init__(self, nodes: Iterable[Json] = ()) -> None:
+    def __init__(self, nodes: Iterable[Json] = (), autoscaling: Autoscaling | None = None) -> None:
         """Unpickling a compiled class calls this with no arguments."""
+        self.autoscaling = autoscaling or Autoscaling()
         self.allocatable: list[Resources] = []
         self._by_label: dict[str, dict[str, set[int]]] = {}
         self._by_field: dict[str, dict[str, set[int]]] = {_NAME: {}}
@@ -44,6 +50,10 @@ class Nodes:
             if taint[0] not in request and not any(tolerates(toleration, *taint) for _, toleration in tolerations):
                 allowed -= tainted
         return allowed
+
+    def domains(self, key: str) -> dict[str, set[int]]:
+        """The nodes that have this label, by its value."""
+        return self._by_label.get(key, {})
 
     def _matching(self, term: Json) -> set[int]:
         requirements = [(self._by_label, each) for each in expressions(term)]

@@ -1,17 +1,21 @@
 """Why a node is closed to some pods, however empty it is. The filters are named after kube-scheduler's plugins."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import listing, plain
+from webhook.core.k8s.node_pools import Autoscaling
 from webhook.core.k8s.nodes import PASSING_TAINTS, Nodes
 from webhook.core.k8s.placement import required_terms, tolerates
 from webhook.diagnosis.capacity.usage import PodDemand
-from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_UNAVAILABLE, CauseType
 
-_CORRECT_PLACEMENT = "Correct its placement, or add such nodes"
-_STATES = {"unschedulable": "cordoned", "not-ready": "not ready"}
+_STATES = {
+    "unschedulable": "cordoned",
+    "not-ready": "not ready",
+    "ToBeDeletedByClusterAutoscaler": "being removed",
+    "disrupted": "being removed",
+}
 _Taint = tuple[str, str, str]  # key, value and effect
 
 
@@ -20,7 +24,7 @@ class Constraints(NamedTuple):
 
     selection: Json  # its nodeSelector and required node affinity, as a pod spec
     tolerations: list[Json]
-    devices: list[str]  # the resources that it requests, and after which a taint is named
+    devices: list[str]  # the taints, named after a resource that it requests, that admission may yet make it tolerate
     is_known: bool
 
 
@@ -28,26 +32,30 @@ class Exclusion(NamedTuple):
     """Nodes that a filter rules out."""
 
     nodes: Set[int]
-    cause: CauseType
-    reason: str  # the state of nodes that are unavailable for now; otherwise what to say if no other node is left
-    remediation: str = ""
+    reason: str  # it follows a count of nodes
+    is_passing: bool = False  # the nodes are unavailable only for now
+    taint: str = ""
+    overlaps: bool = False  # a node counts here though the exclusion before this one has it too
 
 
 class NodeIndex:
     """A node is known by its position in the snapshot's list."""
 
-    def __init__(self, listed: Sequence[Json]) -> None:
-        self.matcher: Final = Nodes(listed)
+    def __init__(self, listed: Sequence[Json], autoscaling: Autoscaling) -> None:
+        self.matcher: Final = Nodes(listed, autoscaling)
         self.names: Final = [string(dig(node, "metadata", "name")) for node in listed]
+        self.positions: Final = {name: at for at, name in enumerate(self.names)}
+        self.labels: Final = [mapping(dig(node, "metadata", "labels")) for node in listed]
         self.all: Final = frozenset(range(len(listed)))
         self.cordoned: Final = {at for at, node in enumerate(listed) if dig(node, "spec", "unschedulable")}
         self.unready: Final = {at for at, node in enumerate(listed) if _is_unready(node)}
-        self.taints: Final[list[tuple[int, _Taint]]] = [
-            (at, (string(each.get("key")), string(each.get("value")), string(each.get("effect"))))
-            for at, node in enumerate(listed)
-            for _, each in mappings(dig(node, "spec", "taints"))
-        ]
-        self._taint_keys: Final = {taint[0] for _, taint in self.taints}
+        self.taints: Final[dict[_Taint, set[int]]] = {}
+        for at, node in enumerate(listed):
+            for _, each in mappings(dig(node, "spec", "taints")):
+                taint = (string(each.get("key")), string(each.get("value")), string(each.get("effect")))
+                if taint[2] != "PreferNoSchedule":
+                    self.taints.setdefault(taint, set()).add(at)
+        self._taint_keys: Final = {taint[0] for taint in self.taints}
 
     def constraints_of(self, demand: PodDemand) -> Constraints:
         spec = demand.placement or {}
@@ -55,9 +63,26 @@ class NodeIndex:
         return Constraints(
             {"nodeSelector": spec.get("nodeSelector"), "affinity": affinity},
             [each for _, each in mappings(spec.get("tolerations"))],
-            sorted(self._taint_keys & demand.request.keys()),
+            [] if demand.members else sorted(self._taint_keys & demand.request.keys()),
             demand.placement is not None,
         )
+
+    def selected_by(self, selection: Json) -> set[int]:
+        return self.matcher.eligible(selection | {"tolerations": [{"operator": "Exists"}]}, {})
+
+    def exclusions(self, pod: Constraints) -> list[Exclusion]:
+        return [each for run in FILTERS for each in run(pod, self) if each.nodes]
+
+    def tally(self, exclusions: Iterable[Exclusion]) -> dict[str, int]:
+        """As in kube-scheduler, a node counts under the first filter that excludes it."""
+        counts: dict[str, int] = {}
+        before = left = self.all
+        for each in exclusions:
+            before = before if each.overlaps else left
+            if count := len(before & each.nodes):
+                counts[each.reason] = counts.get(each.reason, 0) + count
+            left -= each.nodes
+        return counts
 
 
 def _is_unready(node: Json) -> bool:
@@ -65,19 +90,10 @@ def _is_unready(node: Json) -> bool:
     return any(each.get("type") == "Ready" and each.get("status") != "True" for _, each in conditions)
 
 
-def _node_affinity(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
-    matching = nodes.matcher.eligible(pod.selection | {"tolerations": [{"operator": "Exists"}]}, {})
-    selector = listing(f"{plain(key)}={plain(value)}" for key, value in mapping(pod.selection["nodeSelector"]).items())
-    parts = [f"the nodeSelector {selector}" * bool(selector), "the node affinity" * bool(required_terms(pod.selection))]
-    reason = f"no node matches {' and '.join(filter(None, parts))} of its pods"
-    yield Exclusion(nodes.all - matching, NO_NODE_FITS, reason, _CORRECT_PLACEMENT)
-
-
-def _taint_toleration(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
-    if pod.is_known:
-        tolerated = nodes.matcher.eligible({"tolerations": pod.tolerations}, dict.fromkeys(pod.devices, 1))
-        reason = "every node that its pods may select has a taint that they do not tolerate"
-        yield Exclusion(nodes.all - tolerated, NO_NODE_FITS, reason, _CORRECT_PLACEMENT)
+def describe_selection(selection: Json) -> str:
+    selector = listing(f"{plain(key)}={plain(value)}" for key, value in mapping(selection["nodeSelector"]).items())
+    parts = [f"the nodeSelector {selector}" * bool(selector), "the node affinity" * bool(required_terms(selection))]
+    return " and ".join(filter(None, parts))
 
 
 def _node_unschedulable(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
@@ -89,17 +105,28 @@ def _node_not_ready(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
     return _unless_tolerated(pod, nodes.unready, ("node.kubernetes.io/not-ready", "", "NoSchedule"))
 
 
-def _node_condition_taints(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
-    for at, taint in nodes.taints:
-        if taint[0].startswith(PASSING_TAINTS) and taint[2] != "PreferNoSchedule":
-            yield from _unless_tolerated(pod, {at}, taint)
+def _taint_toleration(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
+    for taint, tainted in nodes.taints.items():
+        if taint[0].startswith(PASSING_TAINTS) or (pod.is_known and taint[0] not in pod.devices):
+            yield from _unless_tolerated(pod, tainted, taint)
+
+
+def _node_affinity(pod: Constraints, nodes: NodeIndex) -> Iterator[Exclusion]:
+    if written := describe_selection(pod.selection):
+        yield Exclusion(nodes.all - nodes.selected_by(pod.selection), f"outside {written}")
 
 
 def _unless_tolerated(pod: Constraints, tainted: Set[int], taint: _Taint) -> Iterator[Exclusion]:
-    if not any(tolerates(each, *taint) for each in pod.tolerations):
-        condition = taint[0].rpartition("/")[2]
-        yield Exclusion(tainted, NODES_UNAVAILABLE, _STATES.get(condition, plain(condition)))
+    key, value, effect = taint
+    if any(tolerates(each, key, value, effect) for each in pod.tolerations):
+        return
+    if key.startswith(PASSING_TAINTS):
+        condition = key.rpartition("/")[2]
+        yield Exclusion(tainted, _STATES.get(condition, plain(condition)), is_passing=True, taint=key)
+    else:
+        written = f"{plain(key)}{f'={plain(value)}' * bool(value)}:{plain(effect)}"
+        yield Exclusion(tainted, f"with the taint {written}", taint=written)
 
 
-# A node is reported under the first filter that excludes it.
-FILTERS = (_node_affinity, _taint_toleration, _node_unschedulable, _node_not_ready, _node_condition_taints)
+# In kube-scheduler's order.
+FILTERS = (_node_unschedulable, _node_not_ready, _taint_toleration, _node_affinity)

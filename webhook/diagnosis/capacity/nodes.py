@@ -1,221 +1,245 @@
-"""What the nodes have left, and why that is too little for a gang."""
+"""Why the nodes cannot hold a gang. Only a sure misfit is reported."""
 
-import json
-from bisect import bisect_left
 from collections.abc import Callable, Sequence, Set
-from functools import cached_property
-from typing import Final, NamedTuple
+from functools import cache
+from typing import Final
 
-from webhook.core.base import bounds
-from webhook.core.base.text import listing, plain, plural
-from webhook.core.k8s.nodes import Nodes
-from webhook.core.k8s.resources import Resources, add, describe, in_reading_order, kubernetes_name
-from webhook.diagnosis.capacity.node_filters import FILTERS, Constraints, NodeIndex
-from webhook.diagnosis.capacity.usage import PodDemand, Shortage, UsageByHolder, name_holders, total_of, wait_for
-from webhook.diagnosis.causes.cause import Cause, ResourceUse
-from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL, NODES_UNAVAILABLE
+from webhook.core.base.text import listing, plain
+from webhook.core.k8s.resources import Resources
+from webhook.diagnosis.capacity import vgpus
+from webhook.diagnosis.capacity.claims import Claims
+from webhook.diagnosis.capacity.node_causes import Misfit, NodeCauses
+from webhook.diagnosis.capacity.node_filters import NodeIndex
+from webhook.diagnosis.capacity.node_needs import Need, Needs
+from webhook.diagnosis.capacity.node_room import NodeRoom, Occupancy, after_terminations, as_now, when_idle
+from webhook.diagnosis.capacity.pod_constraints import Packing, PodConstraint, PodConstraints
+from webhook.diagnosis.capacity.usage import PodDemand, Shortage, demands_of, total_of
+from webhook.diagnosis.causes.cause import Cause
+from webhook.diagnosis.causes.table import POD_CONSTRAINT, VOLUME
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 
-# Which pods are counted as staying on their nodes. Those of DaemonSets, and static pods, stay even on an idle node.
-_Occupancy = Callable[[Pod], bool]
-
-
-def _as_now(pod: Pod) -> bool:
-    return True
-
-
-def _when_idle(pod: Pod) -> bool:
-    return pod.owner is not None and pod.owner.kind in ("DaemonSet", "Node")
-
-
-def _when_empty(pod: Pod) -> bool:
-    return False
-
-
-class _Candidates(NamedTuple):
-    """What the filters leave for some pods."""
-
-    eligible: frozenset[int]
-    available: frozenset[int]  # those of them that take pods at present
-    states: dict[int, str]  # why each of the others does not
-    none_left: Cause | None
-
-
-class _NodeSet:
-    """Some nodes, each with an amount left. They are sorted by it, so that a full cluster is not searched."""
-
-    def __init__(self, nodes: Nodes, members: frozenset[int], left: Sequence[Resources]) -> None:
-        self.members: Final = members
-        self._nodes: Final = nodes
-        self._left: Final = left
-        self._sorted: Final[dict[str, list[int]]] = {}
-
-    @cached_property
-    def total(self) -> Resources:
-        total: Resources = {}
-        for member in self.members:
-            add(total, self._left[member])
-        return total
-
-    def _with_enough(self, name: str, amount: int) -> tuple[list[int], int]:
-        def left(member: int) -> int:
-            return self._left[member].get(name, 0)
-
-        if name not in self._sorted:
-            self._sorted[name] = sorted(self.members, key=left)
-        return self._sorted[name], bisect_left(self._sorted[name], amount, key=left)
-
-    def most(self, name: str) -> int:
-        return self._left[self._with_enough(name, 0)[0][-1]].get(name, 0)
-
-    def holds(self, request: Resources, wanted: int) -> int:
-        ranges = [self._with_enough(name, amount) for name, amount in request.items()]
-        ordered, start = max(ranges, key=lambda each: each[1])
-        roomiest_first = (ordered[at] for at in reversed(range(start, len(ordered))))
-        return min(self._nodes.room(roomiest_first, request, wanted, self._left), wanted)
+_CONTROL_PLANE_TAINTS = (
+    "node-role.kubernetes.io/control-plane",
+    "node-role.kubernetes.io/master",
+    "CriticalAddonsOnly",
+)
 
 
 class NodeCapacity:
     def __init__(self, index: Index) -> None:
+        snapshot = index.snapshot
         self._index: Final = index
-        self._nodes: Final = NodeIndex(index.snapshot.nodes)
-        self._pods: Final[dict[str, list[Pod]]] = {name: [] for name in self._nodes.names}
-        for pod in index.snapshot.pods.values():
-            if pod.occupies_node and pod.node in self._pods:
-                self._pods[pod.node].append(pod)
-        self._left: Final[dict[_Occupancy, list[Resources]]] = {}
-        self._filtered: Final[dict[str, _Candidates]] = {}
-        self._interned: Final[dict[frozenset[int], frozenset[int]]] = {}
-        self._node_sets: Final[dict[tuple[frozenset[int], _Occupancy], _NodeSet]] = {}
-        self._usages: Final[dict[frozenset[int], UsageByHolder]] = {}
+        self._nodes: Final = NodeIndex(snapshot.nodes, snapshot.autoscaling)
+        self._room: Final = NodeRoom(index, self._nodes)
+        self._claims: Final = Claims(index)
+        self._needs: Final = Needs(self._nodes, self._claims)
+        self._constraints: Final = PodConstraints(index, self._nodes, self._room.pods)
+        self._causes: Final = NodeCauses(self._nodes, self._room, snapshot.now)
         self.matcher: Final = self._nodes.matcher
-
-    def _left_beside(self, stays: _Occupancy) -> list[Resources]:
-        lefts = []
-        for node, allocatable in zip(self._nodes.names, self._nodes.matcher.allocatable, strict=True):
-            offered = {"pods": bounds.INT32_MAX} | allocatable
-            left = dict(offered)
-            for pod in filter(stays, self._pods[node]):
-                add(left, pod.template.request, -1)
-            lefts.append({name: max(left[name], 0) for name in offered})
-        return lefts
-
-    def _candidates(self, wanted: PodDemand) -> _Candidates:
-        constraints = self._nodes.constraints_of(wanted)
-        key = json.dumps(constraints, default=str)
-        if key not in self._filtered:
-            self._filtered[key] = self._filter(constraints)
-        return self._filtered[key]
-
-    def _filter(self, constraints: Constraints) -> _Candidates:
-        eligible, states, none_left = self._nodes.all, dict[int, str](), None
-        for nodes, cause, reason, remediation in (each for run in FILTERS for each in run(constraints, self._nodes)):
-            if cause is NODES_UNAVAILABLE:
-                states |= {at: reason for at in nodes if at not in states}
-            elif eligible and not (eligible := eligible - nodes):
-                none_left = Cause(cause, reason, remediation)
-        # Many gangs have the same nodes, and one copy of a set is also quicker to look up.
-        eligible, available = [self._interned.setdefault(x, x) for x in (eligible, eligible.difference(states))]
-        return _Candidates(eligible, available, {at: states[at] for at in states if at in eligible}, none_left)
-
-    def _node_set(self, members: frozenset[int], when: _Occupancy) -> _NodeSet:
-        if when not in self._left:
-            self._left[when] = self._left_beside(when)
-        if (members, when) not in self._node_sets:
-            self._node_sets[members, when] = _NodeSet(self.matcher, members, self._left[when])
-        return self._node_sets[members, when]
-
-    def _misfit(
-        self, demands: Sequence[PodDemand], only_available: bool, when: _Occupancy
-    ) -> tuple[_NodeSet, list[PodDemand], int] | None:
-        """Nodes that surely cannot hold the pods that are confined to them, and how many of those pods they can."""
-        pools = [each.available if only_available else each.eligible for each in map(self._candidates, demands)]
-        for wanted, pool in zip(demands, pools, strict=True):
-            nodes = self._node_set(pool, when)
-            confined = [each for each, other in zip(demands, pools, strict=True) if other is pool or other <= pool]
-            as_large = [each for each in confined if _covers(each.request, wanted.request)]
-            pods = sum(each.pods for each in as_large)
-            if (held := nodes.holds(wanted.request, pods)) < pods:
-                return nodes, [wanted._replace(pods=pods)], held
-            if len(confined) > 1 and not _covers(nodes.total, total_of(confined)):
-                return nodes, confined, sum(each.pods for each in confined) - 1
-        return None
 
     def shortage(self, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref]) -> Shortage | None:
         """`demands` is what is left to bind of the `whole` gang."""
-        now = self._misfit(demands, True, _as_now) if self._nodes.names else None
-        if now is None:
+        if cause := self._claims.problem([pod for each in demands for pod in each.members]):
+            return Shortage(cause, -1)
+        if not self._nodes.names:
             return None
-        if never := self._misfit(whole, False, _when_idle):
-            return Shortage(self._too_small(*never), -1)
-        if self._misfit(whole, True, _when_idle):
-            return Shortage(self._unavailable(whole, *now), now[2])
-        return Shortage(self._full(demands, own, *now), now[2])
+        needs = self._needs.of(demands)
+        groups = [*needs, *self._needs.with_equal_rules(needs)]
+        now = self._misfit(needs, True, as_now)
+        if now is None:
+            found = (self._among_pods(need, own) for need in groups)
+            return next(filter(None, found), None) or self._forgotten_nodes(groups)
+        all_needs = self._needs.of(whole)
+        if never := self._misfit(all_needs, False, when_idle):
+            return Shortage(self._never(never, whole), -1)
+        for need in groups:
+            # Those of other workloads may well end when the room is freed.
+            constraints = [each for each in self._constraints_of(need) if not self._constraints.is_others(each, own)]
+            if lasting := self._even_when_idle(need, constraints, own):
+                return lasting
+        if self._misfit(all_needs, True, when_idle):
+            return Shortage(self._causes.unavailable(all_needs, now), now.held)
+        idle = self._causes.list_unavailable(needs) if self._misfit(needs, False, as_now) is None else ""
+        cause = self._causes.full(now, own, idle)
+        if self._room.terminating and self._misfit(needs, True, after_terminations) is None:
+            cause = self._behind_terminating(cause, now.nodes.members)
+        return Shortage(cause, now.held)
 
-    def _too_small(self, nodes: _NodeSet, demands: list[PodDemand], held: int) -> Cause:
-        if none_left := self._candidates(demands[0]).none_left:
-            return none_left
-        has_daemons = nodes.total != self._capacity(nodes.members)
-        misfit = self._describe(nodes, demands, held, "that it needs")
-        fact = f"even when idle{' but for DaemonSets' * has_daemons}, {misfit}"
-        over = {name: most for name, amount in demands[0].request.items() if (most := nodes.most(name)) < amount}
-        details = (f"the most on one is {describe(over)}",) if over else ()
-        return Cause(NO_NODE_FITS, fact, "Ask for less, or add nodes", details=details)
+    def obstacle(self, pods: Sequence[Pod], placeholders: Sequence[Pod] = ()) -> Cause | None:
+        """Why these pending pods cannot go where those placeholders are, or anywhere, whatever room there is."""
+        if cause := self._claims.problem(pods):
+            return cause
+        demands = [each._replace(request={"pods": 1}) for each in demands_of(pods, self._index.snapshot.context)]
+        for need in self._needs.of(demands) if self._nodes.names else ():
+            if not need.eligible:
+                return self._never(Misfit(self._room.node_set(need.eligible, when_idle), [need], 0), [need.demand])
+            if cause := self._reserved_out_of_reach(need, placeholders):
+                return cause
+            packing, constraints = Packing(self._nodes, need.eligible, lambda _: 1, 1), self._constraints_of(need)
+            if not packing.holds(constraints):
+                return self._causes.constrained(need, 0, packing.culprits(constraints), constraints)
+        return None
 
-    def _label(self, nodes: _NodeSet) -> str:
-        if len(nodes.members) == 1:
-            return f"its only node, {plain(self._nodes.names[min(nodes.members)])}"
-        return f"the {len(nodes.members):,} nodes that it can use"
+    def exclusions(self, demand: PodDemand) -> dict[str, int]:
+        """How many nodes each reason closes to the next of these pods."""
+        need = self._needs.of([demand])[0]
+        return self._nodes.tally(self._causes.exclusions(need, self._constraints_of(need)))
 
-    def _describe(self, nodes: _NodeSet, demands: list[PodDemand], held: int, which: str = "left to bind") -> str:
-        have = f"{self._label(nodes)}{', has' if len(nodes.members) == 1 else ' have'}"
-        if len(demands) > 1:
-            over = {name: amount for name, amount in total_of(demands).items() if amount > nodes.total.get(name, 0)}
-            return f"{have} no room for its groups together ({describe(over)} in all)"
-        pods = f"the {plural(demands[0].pods, 'pod')} {which}"
-        size = describe({name: amount for name, amount in demands[0].request.items() if name != "pods"}, 3)
-        return f"{have} {f'room for {held} of' if held else 'no room for'} {pods}{f' ({size} each)' * bool(size)}"
+    def fit(self, demands: Sequence[PodDemand]) -> bool:
+        """Whether the present nodes may have the resources."""
+        return self._misfit(self._needs.of(demands), True, as_now) is None
 
-    def _list_unavailable(self, demands: Sequence[PodDemand]) -> str:
-        states = {at: state for each in demands for at, state in self._candidates(each).states.items()}
-        named = sorted((self._nodes.names[at], state) for at, state in states.items())
-        return listing((f"{plain(name)} ({state})" for name, state in named), 3)
+    def unplaced(self, demand: PodDemand) -> int:
+        """For at least this many of the pods, the present nodes lack the resources."""
+        need = self._needs.untied(demand)
+        return need.pods - self._room.node_set(need.available, as_now).holds(need.request, need.pods)
 
-    def _unavailable(self, whole: Sequence[PodDemand], nodes: _NodeSet, demands: list[PodDemand], held: int) -> Cause:
-        details = (f"without them, {self._describe(nodes, demands, held)}",) if nodes.members else ()
-        fact = f"nodes that the gang needs take no pods: {self._list_unavailable(whole)}"
-        return Cause(NODES_UNAVAILABLE, fact, "Uncordon or repair those nodes, or add others", details=details)
+    def has_node_for(self, demand: PodDemand) -> bool:
+        """Whether an idle node would hold one of the pods."""
+        need = self._needs.untied(demand)
+        return bool(self._room.node_set(need.eligible, when_idle).holds(need.request, 1))
 
-    def _capacity(self, members: frozenset[int]) -> Resources:
-        return self._node_set(members, _when_empty).total
+    def _misfit(self, needs: Sequence[Need], only_available: bool, when: Occupancy) -> Misfit | None:
+        pools = [each.available if only_available else each.eligible for each in needs]
+        for wanted, pool in zip(needs, pools, strict=True):
+            nodes = self._room.node_set(pool, when)
+            confined = [each for each, other in zip(needs, pools, strict=True) if other is pool or other <= pool]
+            pods = sum(each.pods for each in confined if _covers(each.request, wanted.request))
+            if (held := nodes.holds(wanted.request, pods)) < pods:
+                return Misfit(nodes, [wanted.counting(pods)], held)
+            if len(confined) > 1 and not _covers(nodes.total, total_of([each.demand for each in confined])):
+                return Misfit(nodes, confined, sum(each.pods for each in confined) - 1)
+        return None
 
-    def _full(
-        self, every: Sequence[PodDemand], own: Set[Ref], nodes: _NodeSet, demands: list[PodDemand], held: int
-    ) -> Cause:
-        wanted, most = total_of(demands), self._capacity(nodes.members)
-        if len(demands) == 1:
-            alone = {name: nodes.holds({name: amount}, demands[0].pods) for name, amount in demands[0].request.items()}
-            short = [name for name in alone if alone[name] < demands[0].pods]
+    def _never(self, misfit: Misfit, whole: Sequence[PodDemand]) -> Cause:
+        if tied := next((each for each in misfit.needs if each.ties), None):
+            untied = self._misfit([self._needs.untied(each) for each in whole], False, when_idle)
+            if untied is None:
+                return self._causes.out_of_reach(misfit, tied)
+            misfit = untied
+        taints = self._taints_in_the_way(misfit.needs[0])
+        return self._causes.tainted(misfit, taints) if taints else self._causes.too_small(misfit)
+
+    def _taints_in_the_way(self, need: Need) -> list[str]:
+        """Those without which it would fit. Of all the taints in a cluster, most are on nodes of no use to it."""
+        lasting = [each for each in self._nodes.exclusions(need.constraints) if not each.is_passing]
+        taints = [each for each in lasting if each.taint and not each.taint.startswith(_CONTROL_PLANE_TAINTS)]
+        wider, left = self._needs.left_by(each for each in lasting if each not in taints), self._room.left(when_idle)
+        if not taints or (need.eligible and self.matcher.room(wider, need.request, need.pods, left) < need.pods):
+            return []
+        gains = {each.taint: self.matcher.room(wider & each.nodes, need.request, need.pods, left) for each in taints}
+        return sorted((taint for taint, gain in gains.items() if gain), key=lambda taint: -min(gains[taint], need.pods))
+
+    def _constraints_of(self, need: Need) -> list[PodConstraint]:
+        return self._constraints.of(need.demand.members, need.constraints)
+
+    def _packing(self, need: Need, allowed: frozenset[int], stays: Occupancy) -> Packing:
+        cards = _cards_of(need)
+
+        @cache
+        def room(at: int) -> int:
+            staying = list(filter(stays, self._room.pods[at]))
+            held = self.matcher.room([0], need.request, need.pods, [self._room.left_beside(at, staying)])
+            return vgpus.room(self._index.snapshot.nodes[at]["vgpus"], staying, cards, held) if cards else held
+
+        return Packing(self._nodes, allowed, room, need.pods)
+
+    def _idle_but_for(self, need: Need, own: Set[Ref]) -> Callable[[Pod], bool]:
+        """The gang's own pods stay, but a placeholder gives its room to a real pod."""
+        is_reserving = any(pod.is_placeholder for pod in need.demand.members[:1])
+
+        def stays(pod: Pod) -> bool:
+            is_alike = pod.is_placeholder == is_reserving and not pod.is_terminating
+            return when_idle(pod) or (is_alike and self._index.root_owner(pod.ref) in own)
+
+        return stays
+
+    def _even_when_idle(self, need: Need, constraints: Sequence[PodConstraint], own: Set[Ref]) -> Shortage | None:
+        cards = _cards_of(need)
+        if not constraints and not cards:
+            return None
+        packing = self._packing(need, need.eligible, self._idle_but_for(need, own))
+        if (held := packing.holds(constraints)) >= need.pods:
+            return None
+        if culprits := packing.culprits(constraints):
+            will_end = any(self._constraints.is_others(each, own) for each in culprits)
+            return Shortage(self._causes.constrained(need, held, culprits, constraints), held if will_end else -1)
+        if not cards:
+            return None
+        most = max((vgpus.card_count(self._index.snapshot.nodes[at]["vgpus"]) for at in need.eligible), default=0)
+        return Shortage(self._causes.too_few_cards(need, held, max(each.cards for each in cards), most), -1)
+
+    def _among_pods(self, need: Need, own: Set[Ref]) -> Shortage | None:
+        """The nodes have the resources in all, but the pods' constraints or the GPU cards may not let it use them."""
+        constraints = self._constraints_of(need)
+        if not constraints and not _cards_of(need):
+            return None
+        now = self._packing(need, need.available, as_now)
+        if (held := now.holds(constraints)) >= need.pods:
+            return None
+        if lasting := self._even_when_idle(need, constraints, own):
+            return lasting
+        culprits, misfit = now.culprits(constraints), Misfit(self._room.node_set(need.available, as_now), [need], held)
+        idle = self._packing(need, need.available, self._idle_but_for(need, own))
+        if idle.holds(constraints) < need.pods:
+            if need.available == need.eligible:
+                return None
+            cause = self._causes.unavailable([need], misfit)
         else:
-            short = [name for name, amount in wanted.items() if amount > nodes.total.get(name, 0)]
-        # Where different nodes lack different resources, no one resource is short by itself.
-        names = in_reading_order(short or wanted.keys() - {"pods"})
-        uses = [ResourceUse(name, most[name] - nodes.total[name], most[name], wanted[name]) for name in names]
-        contention = self._usage(nodes.members).contention(self._label(nodes), uses, own)
-        lacking = " and ".join(plain(kubernetes_name(name)) for name in names[:3])
-        fact = f"{self._describe(nodes, demands, held)}: it lacks {lacking}{name_holders(', held by', contention)}"
-        idle = self._list_unavailable(every) if self._misfit(every, False, _as_now) is None else ""
-        otherwise = f"bring back {idle}" if idle else "add nodes"
-        return Cause(NODES_FULL, fact, f"{wait_for(contention)}, or {otherwise}", contention)
+            # Where one pod a node is allowed, room for a second is of no use.
+            most = 1 if any(each.apart is not None for each in culprits) else need.pods
+            busy = frozenset(at for at in now.open_under(constraints) if now.room(at) < min(idle.room(at), most))
+            lacks = [] if culprits else [vgpus.NUMBER] * (vgpus.NUMBER in need.request)
+            cause = self._causes.full(misfit, own, "", self._room.node_set(busy, as_now), lacks)
+            if self._packing(need, need.available, after_terminations).holds(constraints) >= need.pods:
+                cause = self._behind_terminating(cause, busy)
+        facts = tuple(dict.fromkeys(each.fact for each in culprits)) or (
+            "its vGPUs do not fit what the cards have left",
+        ) * bool(_cards_of(need))
+        return Shortage(cause._replace(details=(*facts, *cause.details)), held)
 
-    def _usage(self, members: frozenset[int]) -> UsageByHolder:
-        if members not in self._usages:
-            usage = self._usages[members] = UsageByHolder()
-            for at in members:
-                for pod in self._pods[self._nodes.names[at]]:
-                    usage.count(self._index.root_owner(pod.ref), pod.template.request)
-        return self._usages[members]
+    def _behind_terminating(self, cause: Cause, nodes: Set[int]) -> Cause:
+        scarce = [use.resource for use in cause.contention.uses] if cause.contention else []
+        there = [pod for pod in self._room.terminating if self._nodes.positions[pod.node] in nodes]
+        holding = [pod for pod in there if any(map(pod.template.request.get, scarce))]
+        return self._causes.behind_terminating(cause, holding) if holding else cause
+
+    def _forgotten_nodes(self, needs: Sequence[Need]) -> Shortage | None:
+        """A spread opens a node again as other domains fill, but Volcano remembers that the task failed there."""
+        configs = self._index.snapshot.volcano_configs.values()
+        if configs and not any(each is None or each.caches_predicate_errors for each in configs):
+            return None
+        for pod in (pod for need in needs for pod in need.demand.members):
+            has_failed = pod.template.neighbourhood.spreads and "topology spread" in pod.message
+            if has_failed and "nodes are unavailable" in pod.message and "volcano.sh/task-spec" in pod.labels:
+                fact = "Volcano skips a node for a whole task once its spread has closed that node to one pod"
+                remediation = (
+                    "Use ScheduleAnyway, or set predicateErrorCacheEnable to false for Volcano's allocate action"
+                )
+                return Shortage(Cause(POD_CONSTRAINT, fact, remediation), 0, True)
+        return None
+
+    def _reserved_out_of_reach(self, need: Need, placeholders: Sequence[Pod]) -> Cause | None:
+        """YuniKorn gives a pod its placeholder's node without a look at its volumes, and does not try it again."""
+        members = need.demand.members
+        group = [
+            each for each in placeholders if each.node and each.template.group_name == members[0].template.group_name
+        ]
+        reserved = {self._nodes.positions[each.node] for each in group if each.node in self._nodes.positions}
+        for words, reach in need.ties:
+            events = self._index.events_about(pod.ref for pod in members)
+            has_failed = any(each.reason == "AssumePodError" and "node affinity" in each.message for each in events)
+            if has_failed or (reserved and reserved.isdisjoint(reach)):
+                names = listing((plain(self._nodes.names[at]) for at in sorted(reserved - reach)), 3)
+                fact = f"its placeholders were bound{f' on {names},' * bool(names)} out of reach of {words}"
+                remediation = "Give the task group the volume's node affinity, and submit it again"
+                return Cause(VOLUME, fact, remediation, says_to_resubmit=True)
+        return None
+
+
+def _cards_of(need: Need) -> list[vgpus.Request]:
+    return vgpus.requests_of(need.demand.placement or {}) if vgpus.NUMBER in need.request else []
 
 
 def _covers(larger: Resources, smaller: Resources) -> bool:

@@ -4,11 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
-from webhook.core.base.shapes import Json
+from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.base.subject import Provenance
 from webhook.core.base.text import printable
 from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.k8s.names import plural_of
+from webhook.core.k8s.node_pools import Autoscaling
+from webhook.core.k8s.placement import host_ports, repelling_terms
+from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
@@ -17,6 +20,7 @@ from webhook.core.model.quota_scopes import Traits, pod_traits
 from webhook.core.model.workload import Workload
 from webhook.core.prefilter import concerns_pod
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.volcano.configuration import SchedulerConfig
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import pod_order
 from webhook.core.schedulers.yunikorn.pods import app_id_of, queue_of, task_group_of
@@ -69,6 +73,45 @@ def workload_of(obj: Json, ref: Ref, context: Context) -> Workload:
     return extract(obj, Provenance(True, ref.namespace, ref.name, "new", origin=ref), context)
 
 
+class Neighbourhood(NamedTuple):
+    """What a pod requires of the pods around it."""
+
+    attracting: list[Json]
+    repelling: list[Json]
+    spreads: list[Json]
+    host_ports: set[tuple[int, str]]
+    host_addresses: set[str]  # empty where a port is taken on every address
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self)
+
+    def shares_address(self, other: "Neighbourhood") -> bool:
+        return not (
+            self.host_addresses and other.host_addresses and self.host_addresses.isdisjoint(other.host_addresses)
+        )
+
+
+_NO_NEIGHBOURHOOD = Neighbourhood([], [], [], set(), set())
+
+
+def _neighbourhood(spec: Json) -> Neighbourhood:
+    ports = [port for _, each in mappings(spec.get("containers")) for _, port in mappings(each.get("ports"))]
+    addresses = {string(port.get("hostIP")) for port in ports if port.get("hostPort")}
+    found = Neighbourhood(
+        [term for _, term in mappings(dig(spec, "affinity", "podAffinity", REQUIRED))],
+        repelling_terms(spec),
+        [
+            each
+            for _, each in mappings(spec.get("topologySpreadConstraints"))
+            if each.get("whenUnsatisfiable") == "DoNotSchedule"
+        ],
+        host_ports(spec),
+        addresses if addresses.isdisjoint(("", "0.0.0.0")) else set(),
+    )
+    return _NO_NEIGHBOURHOOD if found.is_empty else found
+
+
 class Template:
     """What the rules read of a pod. Pods that look alike share one."""
 
@@ -76,6 +119,7 @@ class Template:
         self._body: Final = body
         pod_set = self.workload(Ref("", "Pod", "", ""), Context()).pod_sets[0]
         self.request: Final[Resources] = pod_set.request or {}
+        self.neighbourhood: Final = _neighbourhood(pod_set.spec)
         self.traits: Final[Traits] = pod_traits(pod_set, Context())
         self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or "default-scheduler")
         self.app_id: Final[str] = app_id_of(pod_set)
@@ -202,8 +246,8 @@ class Snapshot(NamedTuple):
     unseen: Mapping[str, str]  # what it lacks, and why
     has_default_pace: bool  # YuniKorn's settings were seen, and leave its scheduling interval at a second
     volcano_queues: Mapping[str, Json]  # by name, each with its spec and status
-    volcano_configs: Mapping[Ref, str]  # the text of volcano-scheduler.conf, by its ConfigMap
-    autoscaler_statuses: Mapping[Ref, str]  # the text of the cluster autoscaler's status, by its ConfigMap
+    volcano_configs: Mapping[Ref, SchedulerConfig | None]
+    autoscaling: Autoscaling
     leases: Sequence[Lease]  # other than those of nodes
     namespace_labels: Mapping[str, Mapping[str, str]]
     # Claims, volumes, storage classes, NodePools and NodeClaims: by group and kind, then by namespace and name.

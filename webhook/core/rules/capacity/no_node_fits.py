@@ -31,7 +31,9 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                 )
             else:
                 cause = "no node matches its selector, affinity and tolerations"
-            remediation = "Ask for less, or add nodes" if eligible else "Correct its placement, or add such nodes"
+            remediation = (
+                "Ask for less, or add nodes" if eligible else nodes.autoscaling.for_no_node(group.placement, size)
+            )
             yield gang.anchor(Problem(group.path, f"{group.label}: {cause}", remediation, outcome=outcome))
     for name, amount in gang.reserved.items() if fits else ():
         if name != "pods" and not is_device_share(name) and amount > (total := nodes.total(reachable, name)):
@@ -45,7 +47,8 @@ RULE: Rule = Rule(
     summary="The present nodes cannot hold the gang, even when empty.",
     why="""Checked by `audit` and `explain --cluster`, against each node's allocatable resources, labels and
     taints. Only a sure misfit is reported, and only as a warning, since an autoscaler may add nodes.
-    Cordoned and unready nodes count as available.""",
+    Cordoned and unready nodes count as available. Where no node matches, the advice names a Karpenter
+    NodePool, or a node group at zero, that may have such nodes.""",
     example='# the largest node has 32 cores\n"minResource": {"cpu": "48"}',
     instead='"minResource": {"cpu": "24"}',
     covers=lambda gang_api: gang_api.has_amounts,

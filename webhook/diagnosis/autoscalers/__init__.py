@@ -1,0 +1,1 @@
+"""What an autoscaler does about a gang that lacks nodes. This follows their source: none was run."""
