@@ -9,6 +9,7 @@ from webhook.admission.request import Request
 from webhook.admission.verdict import Operation, changes
 from webhook.core.base.shapes import Json
 from webhook.core.derivation import pods
+from webhook.core.derivation.attempts import Attempt, whole_run
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model.context import Context
@@ -26,6 +27,7 @@ class Lookup(NamedTuple):
     run: tuple[str, ...]
     is_dry_run: bool = False
     controller: Owner | None = None  # what stands between the owner and the pod that asks
+    attempts_of: Ownership | None = None  # the run, where its pods may be listed
 
 
 class OwnerReading(NamedTuple):
@@ -35,6 +37,7 @@ class OwnerReading(NamedTuple):
     kind: str = ""  # of what was looked up
     is_gone: bool = False
     is_suspended: bool = False
+    attempt: Attempt | None = None
 
 
 class OwnerNeededError(Exception):
@@ -60,7 +63,7 @@ class Origin(NamedTuple):
         return len(repr((self.ownership, self.lookup, self.former))) + (len(self.reading.body) if self.reading else 0)
 
 
-def origin_of(request: Request[PodView], reading: OwnerReading | None) -> Origin:
+def origin_of(request: Request[PodView], reading: OwnerReading | None, lists_pods: bool) -> Origin:
     metadata = request.object.metadata
     controller, has_labels = metadata.controller, bool(metadata.labels)
     written = msgspec.to_builtins(metadata)
@@ -75,9 +78,11 @@ def origin_of(request: Request[PodView], reading: OwnerReading | None) -> Origin
     is_dry_run = bool(request.dry_run)
     if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != ownership.owner:
         lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run), is_dry_run)
+        lookup = lookup._replace(attempts_of=direct if lists_pods else None)
         own = reading if reading.kind == direct.owner.kind else None
         return Origin(direct._replace(role=ownership.role), lookup, has_labels, own, ownership)
     lookup = Lookup(request.namespace, ownership.owner, (between, *(value for _, value in ownership.run)), is_dry_run)
+    lookup = lookup._replace(attempts_of=whole_run(ownership) if lists_pods else None)
     # Only for the read: with the reading, the pods of a JobSet's many Jobs share one cached verdict.
     if reading is None and controller != ownership.owner and (direct := trace_controller(written)):
         lookup = lookup._replace(controller=direct.owner)
@@ -111,15 +116,18 @@ def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -
 def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
     if not pods.is_derivable(pod):
         return Mutation({}, {})
-    if origin.lookup is None or not pods.needs_owner(pod, origin.ownership):
+    needs_owner = pods.needs_owner(pod, origin.ownership)
+    if origin.lookup is None or not (needs_owner or (origin.lookup.attempts_of and pods.lacks_id(pod))):
         return pods.beside_own_groups(pod, origin.ownership)
     if origin.reading is None:
         raise OwnerNeededError(origin.lookup)
+    if not needs_owner:  # it was read for the attempt alone, and a failure leaves the pod in the first
+        return pods.beside_own_groups(pod, origin.ownership, origin.reading.attempt)
     try:
         if origin.reading.failure:
             raise NoGangError(origin.reading.failure)
         owner, controller = msgspec.json.decode(origin.reading.body)
-        return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former)
+        return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former, origin.reading.attempt)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):

@@ -13,12 +13,14 @@ import msgspec
 
 from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
+from webhook.core.derivation.attempts import LastingOwner
 from webhook.core.model.live_applications import Application, Live, Watch
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS, live_until, pod_order
 
 _FOREIGN = Application(is_foreign=True)
 _LATEST = pod_order(inf, True, False)
 _FAILING_SECONDS = 10  # in which YuniKorn ends every pod of an application that it has given up
+_STARTING_SECONDS = 3  # too short for YuniKorn to run a gang and then restart
 
 
 class SeenPod(NamedTuple):
@@ -30,6 +32,8 @@ class SeenPod(NamedTuple):
     task_groups: str = ""
     group: str = ""  # empty for a placeholder
     is_owned_by_pod: bool = False
+    lasting_owner: LastingOwner | None = None
+    is_terminating: bool = False
 
     @property
     def rank(self) -> tuple[float, bool, bool]:
@@ -51,6 +55,8 @@ class _Entry(msgspec.Struct, gc=False):
     last_joined: float = 0
     last_left: float = 0
     failed_at: float | None = None
+    begun_at: float = -inf  # unknown for one that was found by a list
+    lasting_owner: LastingOwner | None = None  # the last one seen, so that its pods share one copy
 
     def is_live(self, now: float) -> bool:
         if self.failed_at is None:
@@ -75,6 +81,8 @@ class LiveApplications:
         self._by_id: dict[str, _Entry] = {}
         self._by_pod: dict[str, _Entry] = {}
         self._departures: OrderedDict[str, _Departure] = OrderedDict()  # by pod, the oldest first
+        self._terminating: set[str] = set()
+        self._lasting_owners: dict[str, tuple[str, LastingOwner]] = {}  # with the id, by pod
         self._declared_bytes = 0
         self.announcements = Announcements(clock)
 
@@ -93,6 +101,33 @@ class LiveApplications:
             return _FOREIGN
         is_own = is_own or hash(owner) == entry.owner
         return Application(False, is_own, not entry.unfinished, entry.task_groups, entry.started_groups)
+
+    @property
+    def watch(self) -> Watch:
+        return self._watch
+
+    def remembers(self, app_id: str) -> bool:
+        """Whether the id has pods or had some lately. While the watch is broken, any may have."""
+        return self._watch == "broken" or app_id in self._by_id
+
+    def has_failed(self, app_id: str) -> bool:
+        entry = self._by_id.get(app_id)
+        return entry is not None and entry.failed_at is not None and not entry.is_live(self._clock())
+
+    def has_left(self, uid: str) -> bool:
+        """Whether a pod is known to have ended lately, or to be terminating."""
+        return uid in self._departures or uid in self._terminating
+
+    def may_have_started(self, uid: str) -> bool:
+        """Whether this pod's application is old enough to be running. A pod that the watch lacks is new, or over."""
+        entry = self._by_pod.get(uid)
+        is_old = entry is not None and self._clock() - entry.begun_at >= _STARTING_SECONDS
+        return self._watch == "broken" or is_old
+
+    def lasting_owner(self, uid: str, app_id: str) -> LastingOwner | None:
+        """Also of a pod that has just gone, since YuniKorn goes on making its placeholders."""
+        own_id, owner = self._lasting_owners.get(uid, ("", None))
+        return owner if own_id == app_id else None
 
     def lose_track(self) -> None:
         if self._watch == "usable":
@@ -121,9 +156,16 @@ class LiveApplications:
         with self._lock:
             if pod.uid in self._departures or len(pod.app_id) > bounds.LIVE_NAME_CHARACTERS:
                 return
-            entry = self._by_pod.get(pod.uid) or self._join(pod)
+            entry = self._by_pod.get(pod.uid) or self._join(pod, is_in_order)
+            if pod.is_terminating:
+                self._terminating.add(pod.uid)
             if not is_in_order and pod.rank < entry.rank:
                 self._begin(entry, pod)
+
+    def terminate(self, uid: str) -> None:
+        with self._lock:
+            if uid in self._by_pod:
+                self._terminating.add(uid)
 
     def add_finished(self, pod: SeenPod, seconds_ago: float) -> None:
         """A pod that ended while nobody watched still holds its id for a time."""
@@ -132,17 +174,21 @@ class LiveApplications:
             self.add(pod)
             self.end(pod.uid, max(seconds_ago, 0))
 
-    def _join(self, pod: SeenPod) -> _Entry:
+    def _join(self, pod: SeenPod, is_new: bool) -> _Entry:
         now = self._clock()
         self._forget_departures(now)
         entry = self._by_id.get(pod.app_id)
         if entry is None or not entry.is_live(now):
-            entry = _Entry(pod.app_id, last_left=now - LINGER_SECONDS)
+            entry = _Entry(pod.app_id, last_left=now - LINGER_SECONDS, begun_at=now if is_new else -inf)
             self._begin(entry, pod)
         groups = entry.started_groups
         has_room = len(groups) < bounds.LIVE_GROUPS and len(pod.group) <= bounds.LIVE_NAME_CHARACTERS
         if pod.group and pod.group not in groups and has_room:
             entry.started_groups = (*groups, pod.group)
+        if pod.lasting_owner and sum(map(len, pod.lasting_owner.owner)) <= 2 * bounds.LIVE_NAME_CHARACTERS:
+            if entry.lasting_owner != pod.lasting_owner:
+                entry.lasting_owner = pod.lasting_owner
+            self._lasting_owners[pod.uid] = (entry.app_id, entry.lasting_owner or pod.lasting_owner)
         entry.unfinished += 1
         entry.last_joined = now
         self._by_pod[pod.uid] = self._by_id[pod.app_id] = entry
@@ -169,6 +215,7 @@ class LiveApplications:
                 entry.last_left = max(entry.last_left, now - seconds_ago)
                 entry.unfinished -= 1
                 self._departures[uid] = _Departure(now, entry)
+                self._terminating.discard(uid)
             self._forget_departures(now)
 
     def fail(self, uid: str) -> None:
@@ -188,7 +235,9 @@ class LiveApplications:
 
     def _forget_departures(self, now: float) -> None:
         while self._departures and next(iter(self._departures.values())).at + LINGER_SECONDS <= now:
-            entry = self._departures.popitem(last=False)[1].entry
+            uid, departure = self._departures.popitem(last=False)
+            self._lasting_owners.pop(uid, None)
+            entry = departure.entry
             if entry and not (entry.unfinished or entry.is_live(now)):
                 self._drop(entry)
 

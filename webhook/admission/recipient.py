@@ -27,7 +27,11 @@ def recipient_of(request: Request[Any]) -> Recipient | None:
     owner = metadata.controller
     if owner is None and request.kind.kind == "Pod":
         owner = Owner("v1", "Pod", metadata.name or metadata.generate_name, metadata.uid)
-    return Recipient(*(clip(each, 253) for each in (request.namespace, *owner))) if owner else None
+    return recipient_for(request.namespace, owner) if owner else None
+
+
+def recipient_for(namespace: str, owner: Owner) -> Recipient:
+    return Recipient(*(clip(each, 253) for each in (namespace, *owner)))
 
 
 def is_worth_telling(request: Request[Any]) -> bool:

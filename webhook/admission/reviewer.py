@@ -6,11 +6,12 @@ from typing import Any, Final, Literal
 
 import msgspec
 
-from webhook.admission import automatic, joined_application
+from webhook.admission import automatic, joined_application, placeholders
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.automatic import Origin, OwnerReading
 from webhook.admission.live_applications import LiveApplications
+from webhook.admission.placeholders import Reservation
 from webhook.admission.podview import PodView, project
 from webhook.admission.request import Request
 from webhook.admission.updates import continues_automatic_gang, findings_of_update, scales_down
@@ -21,6 +22,7 @@ from webhook.core.base.cache import Cache
 from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.base.subject import Provenance
+from webhook.core.derivation.attempts import LastingOwner
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
@@ -60,12 +62,14 @@ class Answer:
         name: str,
         live: Live | None = None,
         announcements: Sequence[Announcement] = (),
+        reservation: Reservation | None = None,
     ) -> None:
         self.verdict: Final = verdict
         self.request: Final = request
         self.name: Final = name
         self.live: Final = live  # what the verdict rests on, beside the object and the context
         self.announcements: Final = announcements
+        self.reservation: Final = reservation  # of a placeholder whose gang may be running already
 
 
 class Reviewer:
@@ -119,16 +123,18 @@ class Reviewer:
             return self._review_any(mode, requests.decode_request(body), context, only_if_quick)
         metadata, view = request.object.metadata, project(request.object)
         annotations = metadata.annotations or {}
-        origin = automatic.origin_of(request, owner) if mode == "mutate" and keys.GANG in annotations else None
+        asks = mode == "mutate" and keys.GANG in annotations
+        origin = automatic.origin_of(request, owner, self.applications.watch != "off") if asks else None
+        lasting, doubted = self._for_placeholder(mode, request) if keys.PLACEHOLDER in annotations else (None, None)
         room = _room(annotations) if origin or (len(body) > _SURELY_HAS_ROOM and mode == "mutate") else None
         is_accepted = self._is_from_scheduler(request)
-        key = (mode, request.namespace, is_accepted, room, view, origin)
+        key = (mode, request.namespace, is_accepted, room, view, origin, lasting)
         name = metadata.name or metadata.generate_name
         if cached := cache.get(key):
             verdict, live = cached
             # Applications change too often to empty the cache for each, so a verdict is held against its own.
             if live is None or live == self._live_for_pod(live.applications, request):
-                return Answer(verdict, request, name, live)
+                return Answer(verdict, request, name, live, (), doubted)
         remember = partial(_remember, cache, key, len(request.namespace) + len(view) + (origin.weight if origin else 0))
         if only_if_quick and (len(view) > _QUICK_TO_CHECK or (owner and not requests.is_quick_workload(owner.body))):
             raise WouldBlockError(remember)
@@ -138,10 +144,21 @@ class Reviewer:
             raise WouldBlockError(remember)
         if origin:
             verdict = _patch_gang(workload, origin, context, room or 0)
+        elif lasting:
+            verdict = patch(ask_changes(*_asks(workload, context), room) + placeholders.adoption(lasting))
         else:
             verdict = self._decide(mode, workload, changed(context, live=live) if live else context, room)
         remember(verdict, live)
-        return Answer(verdict, request, name, live)
+        return Answer(verdict, request, name, live, (), doubted)
+
+    def _for_placeholder(self, mode: Mode, request: Request[PodView]) -> tuple[LastingOwner | None, Reservation | None]:
+        """The owner that mutation adds, and the reservation that enforcement must look into."""
+        reservation = placeholders.reservation_of(request)
+        if reservation is None or mode == "warn":
+            return None, None
+        if mode == "mutate":
+            return placeholders.owner_to_add(request, reservation, self.applications), None
+        return None, reservation if self.applications.may_have_started(reservation.pod_uid) else None
 
     def _live_for_pod(self, ids: Iterable[str], request: Request[PodView]) -> Live:
         controller = request.object.metadata.controller

@@ -63,6 +63,15 @@ def _notes(findings: list[Finding]) -> tuple[EventNote, ...]:
 ADMITTED = _verdict("admitted", [])
 
 
+def _failure(message: str) -> Json:
+    return {"status": "Failure", "code": 422, "message": message}
+
+
+def denial(message: str) -> ReviewVerdict:
+    """For a cause that is no rule's finding."""
+    return _verdict("denied", [], status=_failure(message))
+
+
 def judge(findings: list[Finding], enforce: bool) -> ReviewVerdict:
     if not findings:
         return ADMITTED
@@ -76,8 +85,7 @@ def judge(findings: list[Finding], enforce: bool) -> ReviewVerdict:
         lines.append(f"At least {len(errors) - len(shown):,} more; `gangcheck lint` lists them.")
     message = "\n".join(lines if len(lines) == 1 else ["", *lines])
     if enforce:
-        status = {"status": "Failure", "code": 422, "message": message}
-        return _verdict("denied", findings, status=status, warnings=_warnings(warnings))
+        return _verdict("denied", findings, status=_failure(message), warnings=_warnings(warnings))
     audit = {
         "would-deny": ",".join(dict.fromkeys(finding.rule for finding in errors)),
         "message": message.strip(),

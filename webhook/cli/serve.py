@@ -15,6 +15,7 @@ from webhook.pki.keeper import Keeper
 from webhook.server import upkeep
 from webhook.server.notices import EventQueue
 from webhook.server.owners import Owners
+from webhook.server.reservations import Reservations
 from webhook.server.service import Service
 from webhook.server.tls import BadPairError, Tls
 
@@ -57,7 +58,9 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.events import record
     from webhook.cluster.mirror import Mirror
     from webhook.cluster.owners import read_owner
+    from webhook.cluster.peers import Peers
     from webhook.cluster.pod_watch import PodWatch
+    from webhook.cluster.running import running_workload
     from webhook.server.watching import follow
 
     try:
@@ -65,8 +68,10 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     except ApiError as error:
         raise UsageError(str(error)) from None
     jobs: list[_Job] = []
+    applications = service.reviewer.applications
     if options.read_owners is not False:
-        service.owners = Owners(partial(read_owner, api), service.metrics)
+        read = partial(read_owner, api, peers=Peers(api, applications))
+        service.owners = Owners(read, service.metrics, applications=applications)
     if options.events or (options.events is None and (options.service or options.watch)):
         service.events = EventQueue(partial(record, api), service.metrics)
         jobs.append(service.events.start)
@@ -74,7 +79,8 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
         mirror = Mirror(api, options.watch, options.yunikorn_namespace, context)
         jobs.append(partial(follow, mirror, service))
         if _watches_pods(options):
-            jobs.append(PodWatch(api, service.reviewer.applications, mirror.add_source("pods")).follow)
+            service.reservations = Reservations(partial(running_workload, api))
+            jobs.append(PodWatch(api, applications, mirror.add_source("pods")).follow)
     if options.service:
         namespace, _, name = options.service.partition("/")
         if not namespace or not name:

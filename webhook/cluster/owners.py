@@ -6,6 +6,7 @@ import msgspec
 
 from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.cluster.api import Api, ApiError, collection
+from webhook.cluster.peers import Peers
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import quote
@@ -17,11 +18,11 @@ from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
-def read_owner(api: Api, lookup: Lookup) -> OwnerReading:
-    return _read(api, lookup)._replace(kind=lookup.owner.kind)
+def read_owner(api: Api, lookup: Lookup, peers: Peers | None = None) -> OwnerReading:
+    return _read(api, lookup, peers)._replace(kind=lookup.owner.kind)
 
 
-def _read(api: Api, lookup: Lookup) -> OwnerReading:
+def _read(api: Api, lookup: Lookup, peers: Peers | None) -> OwnerReading:
     obj = _get(api, lookup.namespace, lookup.owner)
     if isinstance(obj, OwnerReading):
         return obj
@@ -34,7 +35,14 @@ def _read(api: Api, lookup: Lookup) -> OwnerReading:
             return found
     is_suspended = bool(dig(obj, "spec", "suspend") or dig(obj, "spec", "runPolicy", "suspend"))
     body = msgspec.json.encode([obj, controller])
-    return OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
+    reading = OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
+    if not (peers and lookup.attempts_of):
+        return reading
+    try:
+        return reading._replace(attempt=peers.attempt(obj, lookup.attempts_of, reading.has_pods))
+    except ApiError as error:
+        # Without the right, no replica tells attempts apart. After any other failure a guess could split the gang.
+        return reading if error.status == 403 else OwnerReading(failure=f"its run's pods were not read: {error}")
 
 
 def _get(api: Api, namespace: str, owner: Owner) -> Json | OwnerReading:

@@ -10,6 +10,8 @@ from webhook.admission.live_applications import LiveApplications, SeenPod
 from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
+from webhook.cluster.peers import FAILED_UNBOUND, UNFINISHED
+from webhook.core.derivation.attempts import lasting_owner
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, effective_id
 from webhook.core.schedulers.yunikorn.pods import written_app_id
@@ -17,16 +19,17 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _PODS = collection("v1", "Pod")
 _OURS = f"spec.schedulerName={YUNIKORN.scheduler_name}"
-_UNFINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Succeeded,status.phase!=Failed"}
+_UNFINISHED: Query = {"fieldSelector": f"{_OURS},{UNFINISHED}"}
 _FINISHED: Query = {"fieldSelector": f"{_OURS},status.phase!=Pending,status.phase!=Running,status.phase!=Unknown"}
 # Metadata does not say why a pod left. YuniKorn fails only pods that have no node, and those are few.
-_FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},status.phase=Failed,spec.nodeName="}
+_FAILED_UNBOUND: Query = {"fieldSelector": f"{_OURS},{FAILED_UNBOUND}"}
 
 
 class _PodMetadata(Metadata):
     namespace: str = ""
     resource_version: str = ""
     creation_timestamp: datetime | None = None
+    deletion_timestamp: datetime | None = None
 
 
 class _Write(msgspec.Struct, gc=False):
@@ -66,6 +69,8 @@ def _seen(metadata: _PodMetadata) -> SeenPod:
         annotations.get(keys.TASK_GROUPS, ""),
         "" if annotations.get(keys.PLACEHOLDER) == "true" else annotations.get(keys.TASK_GROUP_NAME, ""),
         controller is not None and controller.kind == "Pod",
+        lasting_owner(msgspec.to_builtins(metadata)) if keys.GANG in annotations else None,
+        metadata.deletion_timestamp is not None,
     )
 
 
@@ -104,6 +109,8 @@ class PodWatch:
                 self._applications.add(_seen(metadata))
             elif change == "DELETED":  # or finished
                 self._applications.end(metadata.uid)
+            elif metadata.deletion_timestamp:
+                self._applications.terminate(metadata.uid)
         return version
 
     def _fail(self, error: ApiError) -> None:

@@ -34,6 +34,8 @@ class Dispatcher:
             context = await self._service.fresh_read.context(ruling.namespace)
             started = perf_counter()
             ruling = await self._decide(mode, body, owner, context)
+        if ruling.reservation and (reservations := self._service.reservations):
+            ruling = self._service.refused_if_running(ruling, await reservations.reading(ruling.reservation))
         return self._service.conclude(mode, ruling, perf_counter() - started)
 
     async def _decide(

@@ -1,25 +1,24 @@
-"""Reads the owner of a run once for all its pods. The read runs off the event loop, and no review waits long for it."""
+"""Reads the owner of a run once for all its pods."""
 
-import asyncio
 import logging
-import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from webhook.admission.automatic import Lookup, OwnerReading
+from webhook.admission.live_applications import LiveApplications
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
+from webhook.core.derivation.attempts import replaces_at_once
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 from webhook.server.metrics import Metrics
+from webhook.server.shared_reads import SharedReads
 
 log = logging.getLogger("gangcheck")
 
 Read = Callable[[Lookup], OwnerReading]
 
-_READERS = 8
 _BURST_SECONDS = 2
 _TOO_SLOW = OwnerReading(failure=f"its owner could not be read within {bounds.OWNER_READ_SECONDS} s")
 _TOO_MANY = OwnerReading(failure="too many other owners are being read")
@@ -36,72 +35,66 @@ class _Kept(NamedTuple):
     read_at: float
     used_at: float
 
-    def holds_at(self, now: float) -> bool:
-        """A reading expires a fixed time after it was made, however often it is used: its pods may all be refused."""
-        return now - self.read_at < LINGER_SECONDS and (self.reading.has_pods or now - self.used_at < _BURST_SECONDS)
 
-
-class Owners:
+class Owners(SharedReads[Lookup, OwnerReading]):
     """An application outlives its pods for a while, and until then the scheduler would ignore new groups.
 
     Later it may reserve the gang anew, so the owner is read again. So it is after a short pause where it had no
     pods: those that came may all have been refused, and its author may have changed its size since.
     A dry run makes no pod and a suspended owner keeps none, so what is read for those is not kept at all.
+    A reading also names the attempt, and so holds only while the pod that showed that attempt lives.
     """
 
-    def __init__(self, read: Read, metrics: Metrics, clock: Callable[[], float] = time.monotonic) -> None:
-        self._read = read
+    def __init__(
+        self,
+        read: Read,
+        metrics: Metrics,
+        clock: Callable[[], float] = time.monotonic,
+        applications: LiveApplications | None = None,
+    ) -> None:
+        super().__init__("owners", bounds.OWNER_READ_SECONDS, _TOO_SLOW, _TOO_MANY)
+        self._read_owner = read
         self._metrics = metrics
         self._clock = clock
-        self._pool = ThreadPoolExecutor(_READERS, "owners")  # starts its threads at the first read, after any fork
-        self._lock = threading.Lock()
-        self._under_way: dict[Lookup, Future[OwnerReading]] = {}
+        self._applications = applications or LiveApplications()
         self._known: OrderedDict[Lookup, _Kept] = OrderedDict()  # by last use
         self._bytes = 0
 
-    async def reading(self, lookup: Lookup) -> OwnerReading:
-        found = self._find(lookup)
-        if isinstance(found, OwnerReading):
-            return found
-        # Not wait_for, which would cancel the read for the other pods that await it.
-        done, _ = await asyncio.wait([asyncio.wrap_future(found)], timeout=bounds.OWNER_READ_SECONDS)
-        return found.result() if done else _TOO_SLOW
+    def _key(self, question: Lookup) -> Lookup:
+        return question._replace(controller=None)  # one reading serves every pod of the run
 
-    def reading_blocking(self, lookup: Lookup) -> OwnerReading:
-        found = self._find(lookup)
-        try:
-            return found if isinstance(found, OwnerReading) else found.result(bounds.OWNER_READ_SECONDS)
-        except TimeoutError:
-            return _TOO_SLOW
+    def _recall(self, key: Lookup) -> tuple[OwnerReading] | None:
+        self._forget()
+        if kept := self._known.pop(key, None):
+            if self._holds(key, kept):
+                self._known[key] = kept._replace(used_at=self._clock())
+                return (kept.reading,)
+            self._bytes -= _weight(key, kept.reading)
+        return None
 
-    def _find(self, lookup: Lookup) -> OwnerReading | Future[OwnerReading]:
-        key = lookup._replace(controller=None)  # one reading serves every pod of the run
-        with self._lock:
-            self._forget()
-            if kept := self._known.pop(key, None):
-                if kept.holds_at(now := self._clock()):
-                    self._known[key] = kept._replace(used_at=now)
-                    return kept.reading
-                self._bytes -= _weight(key, kept.reading)
-            if key not in self._under_way:
-                if len(self._under_way) >= bounds.OWNER_READS_WAITING:
-                    return _TOO_MANY
-                self._under_way[key] = self._pool.submit(self._fetch, key, lookup)
-            return self._under_way[key]
+    def _holds(self, key: Lookup, kept: _Kept) -> bool:
+        """A reading expires a fixed time after it was made, however often it is used: its pods may all be refused."""
+        now, attempt, outlasts_pause = self._clock(), kept.reading.attempt, kept.reading.has_pods
+        if attempt and key.attempts_of:
+            if self._applications.has_left(attempt.peer):
+                return False
+            # The next attempt's first pod may come sooner than the watch's news of this one's end.
+            outlasts_pause &= self._applications.watch == "usable" and not replaces_at_once(key.attempts_of)
+        return now - kept.read_at < LINGER_SECONDS and (outlasts_pause or now - kept.used_at < _BURST_SECONDS)
 
-    def _fetch(self, key: Lookup, lookup: Lookup) -> OwnerReading:
+    def _keep(self, key: Lookup, answer: OwnerReading) -> None:
         """A failed read is not cached, since it may succeed when the controller tries again."""
-        reading = OwnerReading(failure="its owner could not be read")
-        try:
-            reading = self._read(lookup)
-        finally:
-            with self._lock:
-                del self._under_way[key]
-                if not (reading.failure or reading.is_suspended or key.is_dry_run):
-                    now = self._clock()
-                    self._known[key] = _Kept(reading, now, now)
-                    self._bytes += _weight(key, reading)
-                    self._forget()
+        attempt = answer.attempt
+        # If the pod that begins a later attempt is refused, another replica may begin it under another name.
+        is_tentative = attempt is not None and not attempt.peer and (bool(attempt.name) or answer.has_pods)
+        if not (answer.failure or answer.is_suspended or key.is_dry_run or is_tentative):
+            now = self._clock()
+            self._known[key] = _Kept(answer, now, now)
+            self._bytes += _weight(key, answer)
+            self._forget()
+
+    def _read(self, lookup: Lookup) -> OwnerReading:
+        reading = self._read_owner(lookup)
         outcome = "gone" if reading.is_gone else "failed" if reading.failure else "read"
         self._metrics.owner_reads.labels(outcome).inc()
         if outcome == "failed":

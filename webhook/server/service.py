@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import NamedTuple
 
+from webhook.admission import placeholders
 from webhook.admission.announcements import Announcement
 from webhook.admission.automatic import OwnerNeededError, OwnerReading
+from webhook.admission.placeholders import Reservation
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import ReviewVerdict
@@ -17,6 +19,7 @@ from webhook.server.fresh_read import FreshRead
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, RecentFindings
 from webhook.server.owners import Owners, without_cluster
+from webhook.server.reservations import Reservations
 
 log = logging.getLogger("gangcheck")
 
@@ -31,6 +34,8 @@ class Ruling(NamedTuple):
     namespace: str
     live: Live | None
     announcements: Sequence[Announcement]
+    reservation: Reservation | None  # of a placeholder, which is refused after all if its gang is running
+    is_dry_run: bool
     names: dict[str, object] | None = None  # for the log; None where there is nothing to tell
     recipient: Recipient | None = None
 
@@ -41,6 +46,7 @@ class Service:
         self.metrics = Metrics()
         self.events: EventQueue | None = None
         self.fresh_read: FreshRead | None = None
+        self.reservations: Reservations | None = None
         self.owners = Owners(without_cluster, self.metrics)
         self._logged = RecentFindings()
         self.awaits_certificate = False
@@ -62,6 +68,8 @@ class Service:
                 ruling = self.decide(mode, body, owner=owner)
             except OwnerNeededError as error:
                 owner = self.owners.reading_blocking(error.lookup)
+        if ruling.reservation and self.reservations:
+            ruling = self.refused_if_running(ruling, self.reservations.reading_blocking(ruling.reservation))
         return self.conclude(mode, ruling, perf_counter() - started)
 
     def decide(
@@ -75,10 +83,29 @@ class Service:
         """Neither logs nor counts. Raises what Reviewer.review does."""
         answer = self.reviewer.review(mode, body, only_if_quick=only_if_quick, owner=owner, context=context)
         verdict, request = answer.verdict, answer.request
-        ruling = Ruling(verdict, request.uid, request.namespace, answer.live, answer.announcements)
+        ruling = Ruling(
+            verdict,
+            request.uid,
+            request.namespace,
+            answer.live,
+            answer.announcements,
+            answer.reservation,
+            bool(request.dry_run),
+        )
         if verdict.notes and (recipient := recipient_of(request)):
             return ruling._replace(names=_names(answer), recipient=recipient) if is_worth_telling(request) else ruling
         return ruling._replace(names=_names(answer)) if verdict.decision in ("denied", "would-deny") else ruling
+
+    def refused_if_running(self, ruling: Ruling, running: Recipient | None) -> Ruling:
+        if running is None or ruling.reservation is None:
+            return ruling
+        verdict, note = placeholders.refusal(ruling.reservation)
+        if not ruling.is_dry_run:
+            names = {"namespace": running.namespace, "owner": f"{running.kind}/{running.name}"}
+            log.info("placeholder refused", extra={"fields": names})
+            if self.events:
+                self.events.offer(running, note)
+        return ruling._replace(verdict=verdict, names=None, recipient=None)
 
     def conclude(self, mode: Mode, ruling: Ruling, seconds: float) -> bytes:
         verdict = ruling.verdict

@@ -1,7 +1,6 @@
 """What mutation writes on a pod that asks for an automatic gang."""
 
 from collections.abc import Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, dig, string
@@ -9,8 +8,9 @@ from webhook.core.base.subject import Provenance
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
+from webhook.core.derivation.attempts import Attempt, digest, replaces_at_once, run_id
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups
-from webhook.core.derivation.groups import slug, staged
+from webhook.core.derivation.groups import staged
 from webhook.core.derivation.injection import as_injected
 from webhook.core.derivation.ownership import owner_tracing_of
 from webhook.core.kinds.registry import extract
@@ -18,7 +18,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
-from webhook.core.schedulers.yunikorn.application import is_generated_id
+from webhook.core.schedulers.yunikorn.application import attempt_of, is_generated_id
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
@@ -48,12 +48,16 @@ def needs_owner(pod: PodSet, ownership: Ownership) -> bool:
     return bool(ownership.role) or not ownership.owner.uid or not has_groups(_as_authored(pod))
 
 
-def beside_own_groups(pod: PodSet, ownership: Ownership) -> Mutation:
+def lacks_id(pod: PodSet) -> bool:
+    return not app_id_of(pod._replace(labels=_without_generated_ids(pod)))
+
+
+def beside_own_groups(pod: PodSet, ownership: Ownership, attempt: Attempt | None = None) -> Mutation:
     """For a pod whose owner is not read. What it has counts as its own, as when it is restored from a backup."""
     kept = pod._replace(labels=_without_generated_ids(pod))
     if not has_groups(kept):
         return Mutation({}, {})
-    app_id = app_id_of(kept) or _run_id(ownership, ownership.owner.uid, 0)
+    app_id = app_id_of(kept) or run_id(ownership, ownership.owner.uid, 0, attempt.name if attempt else "")
     # A copy without its run's id, as kubectl debug makes, would reserve that whole run again.
     if has_derived_groups(pod) and (not app_id_of(kept) or _ALONE in _marks(pod)):
         authored = _as_authored(pod)
@@ -75,7 +79,13 @@ def has_outgrown_its_group(pod: PodSet) -> bool:
 
 
 def from_owner(
-    pod: PodSet, ownership: Ownership, owner: Json, controller: Json, context: Context, former: Ownership | None
+    pod: PodSet,
+    ownership: Ownership,
+    owner: Json,
+    controller: Json,
+    context: Context,
+    former: Ownership | None,
+    attempt: Attempt | None,
 ) -> Mutation:
     """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
     named, uid = f"{ownership.owner.kind} {quote(ownership.owner.name)}", string(dig(owner, "metadata", "uid"))
@@ -90,7 +100,9 @@ def from_owner(
         raise NoGangError(f"its {named} has no role {quote(ownership.role)}")
     if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
-    if not former:
+    # A StatefulSet's status may still count the pods of the attempt before.
+    is_status_outdated = attempt is not None and not attempt.peer and replaces_at_once(ownership)
+    if not former and not is_status_outdated:
         roles = _still_to_come(roles, index, owner_tracing.headcounts(narrowed, controller, ownership))
     authored = _as_authored(pod)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
@@ -100,7 +112,9 @@ def from_owner(
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
     if former and former.owner.uid:  # it can still join the pods that run
         ownership, uid = former, former.owner.uid
-    app_id = app_id_of(role) or _run_id(ownership, uid, role.stage)
+    app_id = app_id_of(role) or run_id(
+        ownership, uid, role.stage, _attempt_of(pod, ownership, uid, role.stage, attempt)
+    )
     return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
 
 
@@ -140,13 +154,11 @@ def _standing_for(role: PodSet, pod: PodSet) -> PodSet:
     return role._replace(labels=labels, annotations=pod.annotations, initial_replicas=pods)
 
 
-def _run_id(ownership: Ownership, uid: str, stage: int) -> str:
-    run = "/".join([uid, *[value for _, value in ownership.run], f"{stage:x}"])
-    return f"{slug(ownership.owner.name, 46) or 'gang'}-{_digest(run)[:16]}"
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()
+def _attempt_of(pod: PodSet, ownership: Ownership, uid: str, stage: int, attempt: Attempt | None) -> str:
+    """A pod keeps the attempt that an earlier invocation gave it."""
+    given = app_id_of(pod)
+    is_of_run = given == run_id(ownership, uid, stage, attempt_of(given))
+    return attempt_of(given) if is_of_run else attempt.name if attempt else ""
 
 
 def _mark(key: str, value: str) -> str:
@@ -154,7 +166,7 @@ def _mark(key: str, value: str) -> str:
 
     The mark holds a digest, so a value that is changed later counts as the author's.
     """
-    return keys.mark_prefix(key) + _digest(value)[:8]
+    return keys.mark_prefix(key) + digest(value)[:8]
 
 
 def _marks(pod: PodSet) -> list[str]:

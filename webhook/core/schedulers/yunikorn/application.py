@@ -3,6 +3,7 @@
 lint, the webhook, audit and why all take these answers from here, so that they cannot disagree.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Set
 from math import inf
 from typing import Final
@@ -14,6 +15,7 @@ from webhook.core.schedulers.yunikorn.pods import app_id_of
 LINGER_SECONDS: Final = 30  # how long an application stays live after its last pod has ended
 # The `status.reason` that YuniKorn gives the pods of an application that it has failed.
 FAILURE_REASONS: Final = ("ApplicationRejected", "ResourceReservationTimeout")
+ATTEMPT_CHARACTERS: Final = 6
 
 
 def shared_id(namespace: str) -> str:
@@ -44,6 +46,12 @@ def effective_id(app_id: str, namespace: str, unique_app_ids: bool = False, uid:
     if not is_per_pod(app_id, unique_app_ids):
         return app_id or shared_id(namespace)
     return f"{app_id.removesuffix(keys.UNIQUE_ID_SUFFIX) or namespace[:26]}-{uid}" if uid else ""
+
+
+def attempt_of(app_id: str) -> str:
+    """The ending that gangcheck gives the id of an automatic gang's later attempt. Empty for a first attempt."""
+    found = re.search(rf"-[0-9a-f]{{16}}-([0-9a-f]{{{ATTEMPT_CHARACTERS}}})$", app_id)
+    return found[1] if found else ""
 
 
 def has_fixed_id(pod_set: PodSet) -> bool:

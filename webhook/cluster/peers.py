@@ -1,0 +1,134 @@
+"""Finds the attempt that a new pod of an automatic gang belongs to, from the pods that the API server holds now."""
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.admission.live_applications import LiveApplications
+from webhook.cluster.api import Api, collection
+from webhook.core.base import bounds
+from webhook.core.base.shapes import Json, dig, mapping, string
+from webhook.core.derivation import attempts
+from webhook.core.derivation.attempts import Attempt
+from webhook.core.model.owner_tracing import Ownership, label_of
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, attempt_of
+
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+FAILED_UNBOUND = "status.phase=Failed,spec.nodeName="  # YuniKorn fails a waiting gang's pods before they have a node
+
+_SETTLING_SECONDS = 0.3
+_ENOUGH_PEERS = 100
+
+
+class _Peer(NamedTuple):
+    created: str
+    app_id: str  # empty unless gangcheck gave it
+    uid: str
+
+
+class _EnoughError(Exception):
+    """Ends a list before its next page."""
+
+
+def list_pods(
+    api: Api,
+    namespace: str,
+    labels: Json,
+    fields: str,
+    wanted: Callable[[Json], bool],
+    most: int = 1,
+    *,
+    only_metadata: bool = False,
+) -> list[Json]:
+    """The first few pods that are wanted. Raises ApiError."""
+    found: list[Json] = []
+
+    def take(item: msgspec.Raw) -> None:
+        if wanted(pod := msgspec.json.decode(item)):
+            found.append(pod)
+        if len(found) == most:
+            raise _EnoughError
+
+    selectors = {"labelSelector": ",".join(f"{key}={value}" for key, value in labels.items()), "fieldSelector": fields}
+    with suppress(_EnoughError):
+        path = collection("v1", "Pod", namespace)
+        api.list(path, take, {**selectors}, only_metadata=only_metadata, seconds=bounds.OWNER_READ_SECONDS)
+    return found
+
+
+class Peers:
+    """The watch may lag, and would then split a gang between two ids. So it is trusted only with what is long past."""
+
+    def __init__(self, api: Api, applications: LiveApplications, pause: Callable[[float], None] = time.sleep) -> None:
+        self._api = api
+        self._applications = applications
+        self._pause = pause
+
+    def attempt(self, owner: Json, run: Ownership, has_pods: bool) -> Attempt:
+        """`owner` must have been read before this call, and `has_pods` is by its status. Raises ApiError."""
+        has_had_pods = self._applications.remembers(attempts.run_id(run, string(dig(owner, "metadata", "uid")), 0))
+        if attempts.follows_a_leader(run):
+            if run.role == "leader":  # no other pod of its attempt exists yet, so none has to agree
+                return Attempt(attempts.attempt_named(uuid.uuid4().hex) if has_had_pods else "")
+            return _joining(self._real_peers(owner, run)) or Attempt()
+        fresh = Attempt(attempts.next_attempt(owner, run, has_had_pods))
+        if not (fresh.name or has_pods):
+            return fresh
+        may_be_ending = attempts.replaces_at_once(run) and bool(dig(owner, "status", "currentRevision"))
+        if may_be_ending:
+            self._pause(_SETTLING_SECONDS)
+        # Placeholders outlast the pods of a gang that is still reserving, and wait for the next ones.
+        for find in (self._real_peers, self._placeholders):
+            peers = find(owner, run)
+            if may_be_ending:
+                failed = {each for each in {peer.app_id for peer in peers} if each and self._has_failed(owner, each)}
+                peers = [peer for peer in peers if peer.app_id not in failed]
+            if joined := _joining(peers):
+                return joined
+        return fresh
+
+    def _real_peers(self, owner: Json, run: Ownership) -> list[_Peer]:
+        listed = self._live(owner, attempts.peer_labels(owner, run), lambda each: attempts.is_of_run(each, run))
+        return [
+            _peer(each, keys.is_derived(string(dig(each, "annotations", keys.DERIVED)), keys.APP_ID)) for each in listed
+        ]
+
+    def _placeholders(self, owner: Json, run: Ownership) -> list[_Peer]:
+        return [_peer(each, True) for each in self._live(owner, {keys.RUN: attempts.run_label(run)}, lambda _: True)]
+
+    def _live(self, owner: Json, labels: Json, belongs: Callable[[Json], bool]) -> list[Json]:
+        """Their metadata. Pods that are older than the owner are those of an earlier one of its name."""
+        namespace, born = (string(dig(owner, "metadata", field)) for field in ("namespace", "creationTimestamp"))
+
+        def is_live(pod: Json) -> bool:
+            metadata = pod["metadata"]
+            return "deletionTimestamp" not in metadata and metadata["creationTimestamp"] >= born and belongs(metadata)
+
+        pods = list_pods(self._api, namespace, labels, UNFINISHED, is_live, _ENOUGH_PEERS, only_metadata=True)
+        return [pod["metadata"] for pod in pods]
+
+    def _has_failed(self, owner: Json, app_id: str) -> bool:
+        """YuniKorn fails an application's pods one at a time, and would never schedule one that joins meanwhile."""
+        if self._applications.has_failed(app_id):
+            return True
+        namespace, labels = string(dig(owner, "metadata", "namespace")), {keys.APP_ID: app_id}
+        return bool(list_pods(self._api, namespace, labels, FAILED_UNBOUND, _was_given_up))
+
+
+def _was_given_up(pod: Json) -> bool:
+    return mapping(pod.get("status")).get("reason") in FAILURE_REASONS
+
+
+def _peer(metadata: Json, is_derived: bool) -> _Peer:
+    return _Peer(metadata["creationTimestamp"], label_of(metadata, keys.APP_ID) * is_derived, metadata["uid"])
+
+
+def _joining(peers: list[_Peer]) -> Attempt | None:
+    """Pods that started without gangcheck count as the first attempt."""
+    newest = max(peers, key=lambda each: (bool(each.app_id), each), default=None)
+    return Attempt(attempt_of(newest.app_id), newest.uid) if newest else None

@@ -1,0 +1,118 @@
+"""Tells the attempts of one run apart, so that each is a gang of its own.
+
+A new pod joins the attempt of its run's live pods. With none left it begins one, which is named from what the owner
+holds. That stays the same while a controller creates one batch of pods, so every replica comes to the same name.
+"""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from webhook.core.base.shapes import Json, dig, mapping, sequence, string
+from webhook.core.derivation.groups import slug
+from webhook.core.derivation.ownership import trace, trace_controller
+from webhook.core.model.owner_tracing import Owner, Ownership, count_at
+from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.application import ATTEMPT_CHARACTERS
+
+_REVISION = "controller-revision-hash"
+_LWS = "leaderworkerset.sigs.k8s.io/"
+# Creating a workload suspended and then starting it makes two generations. Suspending it and resuming makes a third.
+_GENERATIONS_OF_A_FIRST_START = 2
+
+
+class Attempt(NamedTuple):
+    name: str = ""  # the end of its id; empty for a run's first
+    peer: str = ""  # the uid of a live pod of it; empty where the new pod begins it
+
+
+class LastingOwner(NamedTuple):
+    """What a pod's placeholders are given, so that they outlast that pod and the run's next pods find them."""
+
+    namespace: str
+    owner: Owner
+    run: str
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def run_id(ownership: Ownership, uid: str, stage: int, attempt: str = "") -> str:
+    """A first attempt's id is stored on running pods, and must never change from one release to the next."""
+    run = digest("/".join([uid, *[value for _, value in ownership.run], f"{stage:x}"]))[:16]
+    ending = f"-{run}-{attempt}" if attempt else f"-{run}"
+    return (slug(ownership.owner.name, 63 - len(ending)) or "gang") + ending
+
+
+def attempt_named(seed: str) -> str:
+    return digest(seed)[:ATTEMPT_CHARACTERS]
+
+
+def run_label(ownership: Ownership) -> str:
+    """Without the owner's uid, which not every pod of a run carries."""
+    return digest("/".join([ownership.owner.kind, ownership.owner.name, *[value for _, value in ownership.run]]))[:16]
+
+
+def follows_a_leader(ownership: Ownership) -> bool:
+    """A LeaderWorkerSet's workers are made after their leader and go with it, so each leader begins an attempt."""
+    return ownership.owner.kind == "LeaderWorkerSet"
+
+
+def replaces_at_once(ownership: Ownership) -> bool:
+    """A StatefulSet makes a pod again while its peers are still being failed or deleted, and before it counts them."""
+    return ownership.owner.kind == "StatefulSet"
+
+
+def whole_run(ownership: Ownership) -> Ownership:
+    """Without the pod's role, where that has no bearing on its attempt."""
+    return ownership if follows_a_leader(ownership) else ownership._replace(role="")
+
+
+def next_attempt(owner: Json, ownership: Ownership, has_had_pods: bool) -> str:
+    """For a pod with no live peer. `has_had_pods` says that the first attempt is known to have had some."""
+    status = mapping(owner.get("status"))
+    if replaces_at_once(ownership):
+        # Its controller writes the status after each pass, and so never between the pods of one batch.
+        is_later = has_had_pods or status.get("currentRevision") == dict(ownership.run)[_REVISION]
+        return attempt_named(string(dig(owner, "metadata", "resourceVersion"))) if is_later else ""
+    generation = count_at(owner, "metadata", "generation")
+    # A Job counts a failure before it replaces the pod. Once some have succeeded, the rest are no whole gang.
+    failures = count_at(status, "failed") + len(sequence(dig(status, "uncountedTerminatedPods", "failed")))
+    failures = 0 if status.get("succeeded") else failures
+    return attempt_named(f"{generation}/{failures}") if failures or generation > _GENERATIONS_OF_A_FIRST_START else ""
+
+
+def peer_labels(owner: Json, ownership: Ownership) -> Json:
+    """Labels that all of a pod's peers carry. `is_of_run` tells which of those pods are peers."""
+    kind, name, run = ownership.owner.kind, ownership.owner.name, dict(ownership.run)
+    if follows_a_leader(ownership):
+        return {_LWS + "name": name, _LWS + "worker-index": "0", _LWS + "group-index": run[_LWS + "group-index"]}
+    if kind == "StatefulSet":
+        return {_REVISION: run[_REVISION]}
+    if kind == "Job":
+        return mapping(dig(owner, "spec", "selector", "matchLabels"))
+    return {"jobset.sigs.k8s.io/jobset-name" if kind == "JobSet" else "training.kubeflow.org/job-name": name}
+
+
+def is_of_run(metadata: Json, ownership: Ownership) -> bool:
+    """Whether a real pod is. Its own controller counts too, as that may have outlived the workload above it."""
+    return any(
+        each is not None
+        and run_label(each) == run_label(ownership)
+        and len({each.owner.uid, ownership.owner.uid} - {""}) < 2
+        for each in (trace(metadata), trace_controller(metadata))
+    )
+
+
+def lasting_owner(metadata: Json) -> LastingOwner | None:
+    """The controller of a pod that asks for an automatic gang.
+
+    For a JobSet that is one of its Jobs, which goes when the attempt does. A leader's placeholders should go with it.
+    """
+    if dig(metadata, "annotations", keys.GANG) != keys.AUTO:
+        return None
+    ownership, direct = trace(metadata), trace_controller(metadata)
+    if ownership is None or follows_a_leader(ownership):
+        return None
+    owner = (direct or ownership).owner
+    return LastingOwner(string(metadata.get("namespace")), owner, run_label(ownership)) if owner.uid else None
