@@ -53,7 +53,7 @@ def test_the_annotation_is_offered_first_and_only_where_it_works(folder):
     assert printed.index(f"{keys.GANG}: auto") < printed.index(keys.TASK_GROUPS)
     deployment = plain(auto.stateful_set()) | {"kind": "Deployment"}
     assert keys.GANG not in cli("suggest", save(folder / "a.yaml", deployment)).out
-    assert "nothing to suggest" in cli("suggest", save(folder / "a.yaml", auto.job())).err
+    assert "is all it takes" not in cli("suggest", save(folder / "a.yaml", auto.job())).out
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -161,3 +161,35 @@ def test_no_size_or_count_is_guessed(folder, obj):
 )
 def test_what_is_meant_for_another_scheduler_gets_no_advice(folder, pods):
     assert cli("suggest", save(folder / "a.yaml", plain(auto.job(pods)))).out == ""
+
+
+@pytest.mark.parametrize(
+    "workload", [auto.job(), auto.stateful_set(), auto.job_set(), auto.training_job()], ids=lambda each: each["kind"]
+)
+def test_an_automatic_gang_is_written_out_so_that_it_needs_no_webhook(folder, workload):
+    path = save(folder / "a.yaml", workload)
+    asked = [gang["ask"] for gang in lint("a.yaml")["gangs"]]
+    assert cli("suggest", "--write", path).code == 0
+    text = (folder / "a.yaml").read_text()
+    assert text.count('schedulerName: "yunikorn"') == text.count(keys.APP_ID + ":") == text.count(keys.GANG)
+    (folder / "a.yaml").write_text(text.replace(f"{keys.GANG}: auto", "team: a"))
+    report = lint("a.yaml")
+    assert (report["findings"], [gang["ask"] for gang in report["gangs"]]) == ([], asked)
+
+
+def test_writing_out_keeps_the_minimum_and_leaves_out_a_role_that_did_not_ask(folder):
+    workers = replicated("workers", auto.template(annotations={keys.MIN_MEMBER: "3"}), parallelism=4)
+    path = save(folder / "a.yaml", auto.job_set(plain(replicated("board")), workers))
+    assert f"Remove {keys.MIN_MEMBER}" in cli("suggest", "--write", path).err
+    assert [gang["ask"]["pods"] for gang in lint("a.yaml")["gangs"]] == [3]
+
+
+def test_it_says_which_written_out_gang_still_needs_the_webhook(folder):
+    assert "still needs gangcheck's webhook" in cli("suggest", "--write", save(folder / "a.yaml", auto.cron_job())).err
+
+
+def test_a_folders_automatic_gangs_are_left_alone(folder):
+    save(folder / "a.yaml", auto.job())
+    before = (folder / "a.yaml").read_text()
+    assert "left 1 automatic gang alone" in cli("suggest", "--write", ".").err
+    assert (folder / "a.yaml").read_text() == before

@@ -11,6 +11,7 @@ from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner
 from webhook.core.k8s.names import is_subdomain
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.pods import written_app_id
 from webhook.server.owners import Owners
 from webhook.server.service import Service
 
@@ -132,6 +133,25 @@ def pod_of(owner, role="", name="p", **run):
     return made_by(owner, roles[role]["template"], {f"training.kubeflow.org/{label}": role.lower()}, name)
 
 
+def placeholder_for(first):
+    """As YuniKorn makes it for an application with this first pod."""
+    metadata, group = first["metadata"], groups_of(first)[0]
+    app_id = written_app_id(metadata["labels"], metadata["annotations"])
+    declared = {keys.TASK_GROUPS: metadata["annotations"][keys.TASK_GROUPS], keys.TASK_GROUP_NAME: group["name"]}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            "generateName": "tg-",
+            "namespace": metadata["namespace"],
+            "labels": group.get("labels", {}) | {keys.APP_ID: app_id},
+            "annotations": group.get("annotations", {}) | declared | {keys.PLACEHOLDER: "true"},
+            "ownerReferences": [reference(first) | {"controller": False, "blockOwnerDeletion": True}],
+        },
+        "spec": template(group["minResource"], schedulerName="yunikorn")["spec"],
+    }
+
+
 def patched(obj, response):
     """As strict as the API server: a holder must exist, and so must what is removed."""
     obj = copy.deepcopy(obj)
@@ -142,6 +162,8 @@ def patched(obj, response):
             holder = holder[key]
         if operation["op"] == "remove":
             del holder[last]
+        elif type(holder) is list:
+            holder.insert(int(last), operation["value"])
         else:
             holder[last] = operation["value"]
     return obj

@@ -115,8 +115,10 @@ class LiveApplications:
         return entry is not None and entry.failed_at is not None and not entry.is_live(self._clock())
 
     def has_left(self, uid: str) -> bool:
-        """Whether a pod is known to have ended lately, or to be terminating."""
-        return uid in self._departures or uid in self._terminating
+        """Whether a pod is known to have ended lately, or to be about to."""
+        entry = self._by_pod.get(uid)
+        is_failing = entry is not None and self.has_failed(entry.app_id)
+        return is_failing or uid in self._departures or uid in self._terminating
 
     def may_have_started(self, uid: str) -> bool:
         """Whether this pod's application is old enough to be running. A pod that the watch lacks is new, or over."""

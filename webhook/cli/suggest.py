@@ -6,6 +6,7 @@ from argparse import Namespace
 from webhook.cli import common
 from webhook.cli.console import complain, write
 from webhook.cli.fixing import print_diff
+from webhook.core.base.text import plural
 from webhook.lint.adopting import Adoption, adopt
 from webhook.lint.checker import Checker
 from webhook.lint.saving import save
@@ -19,16 +20,24 @@ def run(options: Namespace) -> int:
     settings, context = common.load(options)
     checker = common.read_files(options, settings, context, always_parse=True)
     context = checker.described_context()
-    suggestions = list(suggest(list(checker.workloads(context)), context))
+    found = list(suggest(list(checker.workloads(context)), context))
+    # Writing a folder's missing gangs must not also give up its automatic ones.
+    suggestions = [each for each in found if not each.is_automatic or _file_of(each) in options.paths]
+    if kept := len(found) - len(suggestions):
+        complain(f"left {plural(kept, 'automatic gang')} alone; name a file itself to have its groups written out")
     unchecked = checker.unchecked
     if options.diff or options.write:
         unchecked += _edit(checker, suggestions, options.diff)
     else:
         write("".join(f"{line}\n" for suggestion in suggestions for line in render(suggestion)))
     common.report_unchecked(unchecked)
-    if not suggestions and not unchecked:
-        complain("nothing to suggest: found no rendered workload for YuniKorn or Volcano that lacks a gang")
+    if not found and not unchecked:
+        complain("nothing to suggest: found no rendered workload for YuniKorn or Volcano that lacks a written gang")
     return 2 if unchecked else 0
+
+
+def _file_of(suggestion: Suggestion) -> str:
+    return suggestion.workload.subject.origin.manifest.source.name
 
 
 def _edit(checker: Checker, suggestions: list[Suggestion], only_diff: bool) -> list[Unchecked]:

@@ -38,8 +38,9 @@ def _read(api: Api, lookup: Lookup, peers: Peers | None) -> OwnerReading:
     reading = OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
     if not (peers and lookup.attempts_of):
         return reading
+    is_new = _has_just_started(obj) and not reading.has_pods
     try:
-        return reading._replace(attempt=peers.attempt(obj, lookup.attempts_of, reading.has_pods))
+        return reading._replace(attempt=peers.attempt(obj, lookup.attempts_of, is_new))
     except ApiError as error:
         # Without the right, no replica tells attempts apart. After any other failure a guess could split the gang.
         return reading if error.status == 403 else OwnerReading(failure=f"its run's pods were not read: {error}")

@@ -2,8 +2,9 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ import msgspec
 from webhook.admission.live_applications import LiveApplications
 from webhook.cluster.api import Api, collection
 from webhook.core.base import bounds
-from webhook.core.base.shapes import Json, dig, mapping, string
+from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.derivation import attempts
 from webhook.core.derivation.attempts import Attempt
 from webhook.core.model.owner_tracing import Ownership, label_of
@@ -23,6 +24,7 @@ FAILED_UNBOUND = "status.phase=Failed,spec.nodeName="  # YuniKorn fails a waitin
 
 _SETTLING_SECONDS = 0.3
 _ENOUGH_PEERS = 100
+_ENOUGH_FAILURES = 1000
 
 
 class _Peer(NamedTuple):
@@ -69,28 +71,34 @@ class Peers:
         self._applications = applications
         self._pause = pause
 
-    def attempt(self, owner: Json, run: Ownership, has_pods: bool) -> Attempt:
-        """`owner` must have been read before this call, and `has_pods` is by its status. Raises ApiError."""
+    def attempt(self, owner: Json, run: Ownership, is_new: bool) -> Attempt:
+        """`owner` must have been read before this call. `is_new` says that it is young and counts no pods.
+
+        Raises ApiError.
+        """
         has_had_pods = self._applications.remembers(attempts.run_id(run, string(dig(owner, "metadata", "uid")), 0))
         if attempts.follows_a_leader(run):
             if run.role == "leader":  # no other pod of its attempt exists yet, so none has to agree
                 return Attempt(attempts.attempt_named(uuid.uuid4().hex) if has_had_pods else "")
             return _joining(self._real_peers(owner, run)) or Attempt()
-        fresh = Attempt(attempts.next_attempt(owner, run, has_had_pods))
-        if not (fresh.name or has_pods):
-            return fresh
-        may_be_ending = attempts.replaces_at_once(run) and bool(dig(owner, "status", "currentRevision"))
-        if may_be_ending:
+        name = attempts.next_attempt(owner, run, has_had_pods)
+        if is_new and not (name or has_had_pods):
+            return Attempt()
+        if attempts.replaces_at_once(run) and dig(owner, "status", "currentRevision"):
             self._pause(_SETTLING_SECONDS)
+        peers = self._real_peers(owner, run)
+        failures = self._failures(owner, run)
+
+        def is_doomed(peer: _Peer) -> bool:
+            """YuniKorn fails an application's pods one at a time, and never schedules one that joins meanwhile."""
+            return peer.created < failures.get(peer.app_id, "") or self._applications.has_failed(peer.app_id)
+
         # Placeholders outlast the pods of a gang that is still reserving, and wait for the next ones.
-        for find in (self._real_peers, self._placeholders):
-            peers = find(owner, run)
-            if may_be_ending:
-                failed = {each for each in {peer.app_id for peer in peers} if each and self._has_failed(owner, each)}
-                peers = [peer for peer in peers if peer.app_id not in failed]
-            if joined := _joining(peers):
-                return joined
-        return fresh
+        return (
+            _joining(filterfalse(is_doomed, peers))
+            or _joining(filterfalse(is_doomed, self._placeholders(owner, run)))
+            or Attempt(attempts.past_failures(name, set(map(attempt_of, failures))))
+        )
 
     def _real_peers(self, owner: Json, run: Ownership) -> list[_Peer]:
         listed = self._live(owner, attempts.peer_labels(owner, run), lambda each: attempts.is_of_run(each, run))
@@ -112,23 +120,26 @@ class Peers:
         pods = list_pods(self._api, namespace, labels, UNFINISHED, is_live, _ENOUGH_PEERS, only_metadata=True)
         return [pod["metadata"] for pod in pods]
 
-    def _has_failed(self, owner: Json, app_id: str) -> bool:
-        """YuniKorn fails an application's pods one at a time, and would never schedule one that joins meanwhile."""
-        if self._applications.has_failed(app_id):
-            return True
-        namespace, labels = string(dig(owner, "metadata", "namespace")), {keys.APP_ID: app_id}
-        return bool(list_pods(self._api, namespace, labels, FAILED_UNBOUND, _was_given_up))
+    def _failures(self, owner: Json, run: Ownership) -> dict[str, str]:
+        """When YuniKorn last failed a pod, by application id."""
 
+        def was_given_up(pod: Json) -> bool:
+            return dig(pod, "status", "reason") in FAILURE_REASONS and attempts.is_of_run(pod["metadata"], run)
 
-def _was_given_up(pod: Json) -> bool:
-    return mapping(pod.get("status")).get("reason") in FAILURE_REASONS
+        namespace, labels = string(dig(owner, "metadata", "namespace")), attempts.peer_labels(owner, run)
+        failures: dict[str, str] = {}
+        for pod in list_pods(self._api, namespace, labels, FAILED_UNBOUND, was_given_up, _ENOUGH_FAILURES):
+            app_id, writes = label_of(pod["metadata"], keys.APP_ID), mappings(pod["metadata"].get("managedFields"))
+            times = [string(each.get("time")) for _, each in writes if each.get("subresource") == "status"]
+            failures[app_id] = max([failures.get(app_id, ""), *times])
+        return failures
 
 
 def _peer(metadata: Json, is_derived: bool) -> _Peer:
     return _Peer(metadata["creationTimestamp"], label_of(metadata, keys.APP_ID) * is_derived, metadata["uid"])
 
 
-def _joining(peers: list[_Peer]) -> Attempt | None:
+def _joining(peers: Iterable[_Peer]) -> Attempt | None:
     """Pods that started without gangcheck count as the first attempt."""
     newest = max(peers, key=lambda each: (bool(each.app_id), each), default=None)
     return Attempt(attempt_of(newest.app_id), newest.uid) if newest else None

@@ -1,4 +1,4 @@
-"""The gang annotations for a workload that has none."""
+"""The gang annotations for a workload that has none, or whose gang is automatic."""
 
 import copy
 import json
@@ -9,7 +9,7 @@ from webhook.core import engine
 from webhook.core.base.shapes import Json, Path, dig, mapping, spell_path
 from webhook.core.base.text import plain, printable
 from webhook.core.base.unrendered import is_template
-from webhook.core.derivation.defaulting import has_groups, names_no_scheduler
+from webhook.core.derivation.defaulting import asks, has_groups, names_no_scheduler
 from webhook.core.derivation.groups import by_stage, derive, members_of, slug, staged
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.model.context import Context
@@ -28,7 +28,7 @@ from webhook.yamltext.merging import block_lines
 
 
 class Addition(NamedTuple):
-    path: Path  # of the mapping that holds labels and annotations
+    path: Path  # of the mapping that takes the fields
     fields: Json
     notes: Sequence[str] = ()
 
@@ -38,6 +38,10 @@ class Suggestion(NamedTuple):
     additions: Sequence[Addition] = ()
     obstacle: str = ""  # why there are none
     offers_automatic: bool = False
+
+    @property
+    def is_automatic(self) -> bool:
+        return any(map(asks, self.workload.pod_sets))
 
     @property
     def title(self) -> str:
@@ -77,7 +81,7 @@ def _needs_gang(workload: Workload) -> bool:
     has_gang = (
         workload.pod_group
         or workload.parts
-        or any(has_groups(each) or keys.GANG in each.annotations for each in workload.pod_sets)
+        or any(has_groups(each) or (keys.GANG in each.annotations and not asks(each)) for each in workload.pod_sets)
     )
     # A lone pod that names its group, as a Spark executor's template does, joins a gang declared elsewhere.
     is_member = workload.subject.is_pod and any(task_group_of(each) for each in workload.pod_sets)
@@ -132,11 +136,13 @@ def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Sugg
     operator, kind = workload.operator, kind_of(workload.subject.written)
     if operator and operator.label:
         return _for_operator(workload, operator.name, operator.label, taken)
-    offers_automatic = kind is not None and kind.owner_tracing is not None
+    is_automatic = any(map(asks, workload.pod_sets))
+    offers_automatic = kind is not None and kind.owner_tracing is not None and not is_automatic
     if workload.runtime_ref or workload.is_training_runtime:
         obstacle = "the templates are a runtime's and the counts each job's, so no task groups can be written"
         return Suggestion(workload, (), obstacle, offers_automatic)
     members = [each for each in staged(_one_run(workload, context)) if members_of(each) != 0 and not each.is_outsider]
+    members = [each for each in members if asks(each) or not is_automatic]
     if obstacle := _unknown_in(members):
         return Suggestion(workload, (), f"{obstacle}, so no task groups can be written", offers_automatic)
     stages = by_stage(members)
@@ -185,9 +191,13 @@ def _additions(stage: Sequence[PodSet], prefix: str, app_id: str) -> Iterator[Ad
             labels, annotations, notes = {}, {}, []
             if not pod_set.sized:
                 notes.append("A container states no resources: check minResource")
+            if keys.MIN_MEMBER in pod_set.annotations:
+                notes.append(f"Remove {keys.MIN_MEMBER}, which the groups now state")
             if not app_id_of(pod_set) and not pod_set.has_own_app_id:
                 if app_id:
                     labels[keys.APP_ID] = app_id
+                elif asks(pod_set):
+                    notes.append(f"It still needs gangcheck's webhook, or else a new {keys.APP_ID} for each run")
                 else:
                     annotations[keys.GANG] = keys.AUTO
                     notes.append(
@@ -201,6 +211,9 @@ def _additions(stage: Sequence[PodSet], prefix: str, app_id: str) -> Iterator[Ad
             fields = {name: value for name, value in (("labels", labels), ("annotations", annotations)) if value}
             if fields:
                 yield Addition(pod_set.metadata_path, fields, notes)
+            # The webhook has been setting this.
+            if asks(pod_set) and names_no_scheduler(pod_set):
+                yield Addition((*pod_set.metadata_path[:-1], "spec"), {"schedulerName": YUNIKORN.scheduler_name})
 
 
 def _runs_again(workload: Workload) -> bool:

@@ -4,6 +4,7 @@ A new pod joins the attempt of its run's live pods. With none left it begins one
 holds. That stays the same while a controller creates one batch of pods, so every replica comes to the same name.
 """
 
+from collections.abc import Set
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -76,10 +77,17 @@ def next_attempt(owner: Json, ownership: Ownership, has_had_pods: bool) -> str:
         is_later = has_had_pods or status.get("currentRevision") == dict(ownership.run)[_REVISION]
         return attempt_named(string(dig(owner, "metadata", "resourceVersion"))) if is_later else ""
     generation = count_at(owner, "metadata", "generation")
-    # A Job counts a failure before it replaces the pod. Once some have succeeded, the rest are no whole gang.
+    # Once some of a Job's pods have succeeded, those that fail are no whole gang.
     failures = count_at(status, "failed") + len(sequence(dig(status, "uncountedTerminatedPods", "failed")))
     failures = 0 if status.get("succeeded") else failures
     return attempt_named(f"{generation}/{failures}") if failures or generation > _GENERATIONS_OF_A_FIRST_START else ""
+
+
+def past_failures(name: str, failed: Set[str]) -> str:
+    """A Job replaces pods that YuniKorn has failed before its status counts them, and a JobSet's never does."""
+    while name in failed:
+        name = attempt_named(f"after {name}")
+    return name
 
 
 def peer_labels(owner: Json, ownership: Ownership) -> Json:
