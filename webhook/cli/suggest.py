@@ -37,7 +37,8 @@ def run(options: Namespace) -> int:
 
 
 def _file_of(suggestion: Suggestion) -> str:
-    return suggestion.workload.subject.origin.manifest.source.name
+    source: Source = suggestion.workload.subject.origin.manifest.source
+    return source.name
 
 
 def _edit(checker: Checker, suggestions: list[Suggestion], only_diff: bool) -> list[Unchecked]:
