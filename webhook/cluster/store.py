@@ -16,8 +16,7 @@ from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.node_pools import Autoscaling, read_node_pool
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, read_resources
+from webhook.core.k8s.resources import read_resources
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import LIMIT_RANGES, NAMESPACES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
@@ -149,7 +148,6 @@ class ObjectStore:
         self._descriptions: dict[ClusterKind, dict[Ref, Any]] = {kind: self._table() for kind in CLUSTER_KINDS}
         self._quotas: dict[Ref, LiveQuota] = self._table()
         self._limits_changed: dict[Ref, float] = self._table()
-        self._allocated: dict[Ref, Resources] = self._table()
         self._volcano_queues: dict[Ref, Json] = self._table()
         self._volcano_configs: dict[Ref, SchedulerConfig | None] = self._table()
         self._autoscaler_statuses: dict[Ref, autoscaler_status.AutoscalerStatus] = self._table()
@@ -297,10 +295,6 @@ class ObjectStore:
             self._namespace_labels[ref] = extracts.labels_of(mapping(obj.get("metadata")))
         elif kind is VOLCANO_QUEUES:
             self._volcano_queues[ref] = {part: mapping(obj.get(part)) for part in ("spec", "status")}
-            try:
-                self._allocated[ref] = read_resources(dig(obj, "status", "allocated"))
-            except QuantityError:
-                self._allocated[ref] = {}
 
     def _spec_changed(self, obj: Json) -> float:
         """The controller that counts a quota's use writes only its status."""
@@ -344,7 +338,6 @@ class ObjectStore:
             list(self.nodes.values()),
             _grouped((ref.namespace, quota) for ref, quota in self._quotas.items()),
             _grouped((ref.namespace, (ref, time)) for ref, time in self._limits_changed.items()),
-            {ref.name: allocated for ref, allocated in self._allocated.items()},
             listed,
             unseen,
             {string(dig(each, "data", _INTERVAL)) or "1s" for each in self.yunikorn_config_maps} == {"1s"},

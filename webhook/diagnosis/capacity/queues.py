@@ -4,10 +4,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 from typing import Final
 
-from webhook.core.base.text import plain, plural
-from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
+from webhook.core.base.text import plural
+from webhook.core.k8s.resources import Resources
 from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment
-from webhook.diagnosis.capacity.usage import PodDemand, Shortage, UsageByHolder, name_holders, total_of, wait_for
+from webhook.diagnosis.capacity.usage import (
+    PodDemand,
+    Shortage,
+    UsageByHolder,
+    admitted_pods,
+    describe_use,
+    exceeding,
+    name_holders,
+    total_of,
+    wait_for,
+)
 from webhook.diagnosis.causes.cause import Cause, ResourceUse
 from webhook.diagnosis.causes.table import APPLICATION_LIMIT, QUEUE_FULL, USER_LIMIT, of_rule
 from webhook.diagnosis.snapshot.objects import Ref
@@ -44,33 +54,24 @@ class QueueUsage:
     def shortage(
         self, limit: Limit, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref], reported: Resources
     ) -> Shortage | None:
-        """`reported` is the scheduler's own figure, which also covers the pods that could not be read."""
-        usage, wanted = self._usage[limit.key], total_of(demands)
-        uses = [
-            ResourceUse(name, max(usage.total.get(name, 0), reported.get(name, 0)), limit.maxima[name], wanted[name])
-            for name in in_reading_order(limit.maxima.keys() & wanted.keys())
-        ]
-        uses = [use for use in uses if use.used + use.wanted > use.most]
+        usage = self._usage[limit.key]
+        uses = exceeding(usage.total, total_of(demands), limit.maxima)
         if not uses:
             return None
-        if excess := limit.excess(total_of(whole)):
-            fact = f"the gang is over {limit.name} even when nothing else runs ({excess})"
-            rule = "queue-rejects-gang" if limit.rejects else "exceeds-quota"
-            return Shortage(Cause(of_rule(rule), fact, "Ask for less, or raise the limit"), -1, bool(limit.doubt))
+        if never := over_limit(limit, total_of(whole)):
+            return never
         contention = usage.contention(limit.name, uses, own)
-        name, used, most, more = uses[0]
-        fact = (
-            f"{limit.name} has {plain(kubernetes_name(name))} {spell(name, used)} of {spell(name, most)} in use"
-            f"{name_holders(', held by', contention)}, and the gang needs {spell(name, more)} more"
-        )
         remediation = (
             f"{wait_for(contention)}, or raise {'the maximum of the queue' if limit.rejects else 'that limit'}"
         )
-        admits = max(_admits(uses, each) for each in demands)
-        cause = Cause(QUEUE_FULL if limit.rejects else USER_LIMIT, fact, remediation, contention)
-        return Shortage(cause, admits, bool(limit.doubt))
+        cause = Cause(QUEUE_FULL if limit.rejects else USER_LIMIT, describe_use(contention), remediation, contention)
+        return Shortage(cause, admitted_pods(uses, demands), bool(limit.doubt))
 
 
-def _admits(uses: Sequence[ResourceUse], wanted: PodDemand) -> int:
-    counts = [max(most - used, 0) // wanted.request[name] for name, used, most, _ in uses if name in wanted.request]
-    return min(counts, default=0)
+def over_limit(limit: Limit, whole: Resources) -> Shortage | None:
+    excess = limit.excess(whole)
+    if not excess:
+        return None
+    fact = f"the gang is over {limit.name} even when nothing else runs ({excess})"
+    rule = "queue-rejects-gang" if limit.rejects else "exceeds-quota"
+    return Shortage(Cause(of_rule(rule), fact, "Ask for less, or raise the limit"), -1, bool(limit.doubt))

@@ -1,11 +1,11 @@
 """Who holds how much of something, and what a gang still needs."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json
-from webhook.core.base.text import listing
-from webhook.core.k8s.resources import Resources, add, is_device_share
+from webhook.core.base.text import listing, plain
+from webhook.core.k8s.resources import Resources, add, in_reading_order, is_device_share, kubernetes_name, spell
 from webhook.core.model.context import Context
 from webhook.diagnosis.causes.cause import Cause, Contention, Holder, ResourceUse
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Template
@@ -36,6 +36,18 @@ def demands_of(pods: Sequence[Pod], context: Context) -> list[PodDemand]:
         demand(len(members), template.request, template.workload(members[0].ref, context).pod_sets[0].spec, members)
         for template, members in alike.items()
     ]
+
+
+def cheapest_demands(pods: Sequence[Pod], count: int, context: Context) -> list[PodDemand]:
+    """Where there are more pods than the minimum, any of them may meet it."""
+    return demands_of(sorted(pods, key=lambda pod: sorted(pod.template.request.items()))[:count], context)
+
+
+def request_of(pods: Iterable[Pod]) -> Resources:
+    request: Resources = {}
+    for pod in pods:
+        add(request, pod.template.request)
+    return request
 
 
 def total_of(demands: Sequence[PodDemand]) -> Resources:
@@ -72,7 +84,31 @@ class UsageByHolder:
         ranked = self._ranked[resource]
         shown = [holder for holder in ranked[: _MOST_HOLDERS + len(own)] if holder.ref not in own][:_MOST_HOLDERS]
         others = len(ranked) - sum(bool(self._by_holder.get(ref, {}).get(resource)) for ref in own)
-        return Contention(name, uses, shown, others - len(shown))
+        return Contention(name, uses, shown, others - len(shown), self._by_holder)
+
+
+def exceeding(used: Resources, wanted: Resources, maxima: Resources) -> list[ResourceUse]:
+    """The wanted resources that have too little left. One with no maximum is unlimited."""
+    names = in_reading_order(maxima.keys() & wanted.keys())
+    uses = [ResourceUse(name, used.get(name, 0), maxima[name], wanted[name]) for name in names]
+    return [use for use in uses if use.used + use.wanted > use.most]
+
+
+def admitted_pods(uses: Sequence[ResourceUse], demands: Sequence[PodDemand]) -> int:
+    """How many pods of any one size still fit."""
+
+    def room(request: Resources) -> int:
+        return min((max(most - used, 0) // request[name] for name, used, most, _ in uses if name in request), default=0)
+
+    return max((room(each.request) for each in demands), default=0)
+
+
+def describe_use(contention: Contention, needer: str = "the gang") -> str:
+    name, used, most, more = contention.uses[0]
+    return (
+        f"{contention.name} has {plain(kubernetes_name(name))} {spell(name, used)} of {spell(name, most)} in use"
+        f"{name_holders(', held by', contention)}, and {needer} needs {spell(name, more)} more"
+    )
 
 
 def name_holders(lead: str, contention: Contention) -> str:

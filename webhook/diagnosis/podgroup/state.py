@@ -1,16 +1,19 @@
 """What one PodGroup has and needs: its workloads, its pods, and what the unbound ones are short of."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Final
 
 from webhook.core.base.shapes import dig, string
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
-from webhook.diagnosis.capacity.usage import PodDemand, demand, demands_of
+from webhook.diagnosis.capacity.usage import PodDemand, Shortage, cheapest_demands, demand, total_of
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.status import Progress
+from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL
 from webhook.diagnosis.podgroup import volcano_events
+from webhook.diagnosis.podgroup.gates import Gates
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
 from webhook.diagnosis.snapshot.index import Index, last_words, one_line
 from webhook.diagnosis.snapshot.objects import Pod
@@ -44,26 +47,33 @@ class PodGroupState:
         return has_queues and dig(self._pod_group, "status", "phase") == _NOT_ADMITTED
 
     def shortage(self) -> Cause | None:
-        """What waiting cannot cure comes first, then what is sure, and then the table of causes decides."""
-        gang, own, missing = self.gang, set(self.root_owners), max(self.needed - len(self.bound), 1)
+        """What waiting cannot cure comes first, then the table of causes decides, and last the scheduler's word."""
+        own, missing = set(self.root_owners), max(self.needed - len(self.bound), 1)
         if len(self.pending) >= missing:
-            # Where there are more pods than the minimum, any of them may meet it.
-            cheapest = sorted(self.pending, key=lambda pod: sorted(pod.template.request.items()))
-            demands = demands_of(cheapest[:missing], self._snapshot.context)
+            demands = cheapest_demands(self.pending, missing, self._snapshot.context)
         else:
             demands = self.planned_demands(missing)
-        found = [self._capacity.nodes.shortage(demands, demands, own)]
-        if gang and gang.assignment and gang.assignment.limits:
-            found += self._pod_groups.queues.shortages(gang, demands, own, not self.is_held_by_queue)
-        ranked = sorted(filter(None, found), key=lambda one: (one.admits >= 0, one.is_doubtful, one.cause.type.rank))
-        return ranked[0].cause if ranked else self._over_all_nodes()
-
-    def _over_all_nodes(self) -> Cause | None:
-        index = self._capacity.index
-        context = self._snapshot.context._replace(nodes=self._capacity.nodes.matcher)
-        workloads = index.workloads(filter(None, [self._membership.pod_group]))
-        finding = index.review(workloads, context=context).first("no-node-fits")
-        return cause_of(finding) if finding and self.is_held_by_queue else None
+        queues = self._pod_groups.queues
+        gates = Gates(self._membership, self.gang, self._pod_group, self.is_held_by_queue, queues, self._capacity)
+        of_nodes = self._capacity.nodes.shortage(demands, demands, own)
+        of_gates = gates.shortages(gates.minimum, demands, own, of_nodes is not None)
+        if of_gates and (finding := self.review.first("oversized-minimum")):
+            requested = total_of(demands)
+            trimmed = {
+                name: min(amount, requested[name]) for name, amount in gates.minimum.items() if name in requested
+            }
+            if _severity(gates.shortages(trimmed, demands, own, of_nodes is not None)) < _severity(of_gates):
+                return cause_of(finding)
+        found = [*filter(None, [of_nodes]), *of_gates]
+        if not found:
+            return gates.stated_cause(has_roles=bool(self.pending and self._role(self.pending[0])))
+        worst = min(found, key=lambda each: (each.admits >= 0, each.is_doubtful, each.cause.type.rank))
+        # New nodes would not admit a group that its queue holds back.
+        kinds = {each.cause.type for each in of_gates}
+        lacks_cluster = self.is_held_by_queue and kinds <= {NO_NODE_FITS, NODES_FULL}
+        return self._capacity.with_autoscaler(
+            gates.with_eviction_notes(worst.cause), demands, self.pending, lacks_cluster
+        )
 
     def planned_demands(self, wanted: int) -> list[PodDemand]:
         """From the templates, for pods that may not exist yet."""
@@ -107,6 +117,8 @@ class PodGroupState:
             # Its pods cannot exist before it is admitted, so a count of them tells nothing.
             return last_words([each for each in events if not volcano_events.only_counts_pods(each)], ())
         said = volcano_events.unschedulable_messages(self._pod_group)
+        if origin := volcano_events.said_of(self._pod_group, events, is_admitted=True).origin:
+            said = [origin]  # the counts before it would crowd it out
         events += index.events_about(pod.ref for pod in self.pending)
         return (one_line(said[-1]) if said else last_words(events, self.pending)) if self.pending else ""
 
@@ -132,6 +144,11 @@ def _part_named(name: str, workload: Workload) -> Workload:
         if name.rpartition("-")[0] == f"{workload.subject.name}-{part.pod_set.name}":
             return workload.narrowed_to(part)
     return workload._replace(parts=())
+
+
+def _severity(shortages: Sequence[Shortage]) -> int:
+    """0 for none, 1 where others hold the room, and 2 where there could never be enough."""
+    return max((1 if each.cause.contention else 2 for each in shortages), default=0)
 
 
 def minimum_of(gang: Gang | None) -> int:

@@ -241,7 +241,6 @@ class Snapshot(NamedTuple):
     quotas: Mapping[str, list[LiveQuota]]  # by namespace
     # By namespace: when each quota and LimitRange was last changed. Infinite where that is not told.
     limits_changed: Mapping[str, list[tuple[Ref, float]]]
-    allocated: Mapping[str, Resources]  # by Volcano queue, as it reports itself
     listed: frozenset[tuple[str, str]]  # the groups and kinds of which it surely holds every object
     unseen: Mapping[str, str]  # what it lacks, and why
     has_default_pace: bool  # YuniKorn's settings were seen, and leave its scheduling interval at a second

@@ -7,14 +7,13 @@ from webhook.core.base.subject import Subject, parts_of
 from webhook.core.base.text import plain, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, is_device_share, read_resources
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment, Rejection
 from webhook.core.schedulers.volcano import keys
 from webhook.core.schedulers.volcano.queue_files import nearest
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
+from webhook.core.schedulers.volcano.shares import capability_of
 
 _PARENT_OUTCOME = (
     "it runs under Volcano's default plugins, but under the capacity plugin with hierarchy it would hang, "
@@ -106,19 +105,8 @@ def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
     level: _Queue | None = queue
     while level and level.name not in limits:
         named = f"queue {plain(level.name)}{level.where}"
-        limits[level.name] = Limit(LimitKey("queue", level.name), named, _capability(level.facts), doubt)
+        capability = capability_of(level.facts["capability"])
+        limits[level.name] = Limit(LimitKey("queue", level.name), named, capability, doubt)
         # Only the capacity plugin, with its hierarchy on, holds a gang to its queue's parents.
         level, doubt = _find(level.facts["parent"], gang.subject, context), "Volcano's plugin settings"
     return tuple(limit for limit in limits.values() if limit.maxima)
-
-
-def _capability(queue: Json) -> Resources:
-    try:
-        capability = read_resources(queue["capability"])
-    except QuantityError:
-        return {}
-    return {
-        name: most
-        for name, most in capability.items()
-        if name != "pods" and not is_device_share(name) and (most > 0 if name in ("vcore", "memory") else most >= 0)
-    }
