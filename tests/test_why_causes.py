@@ -183,9 +183,10 @@ def test_a_workload_with_no_pods(ask, tmp_path):
     assert ask(born(job()), refusal)[:2] == ("waiting", "exceeds-quota")
     faulty = born(job(minMember=-1))
     denial = event(faulty, "FailedCreate", "admission webhook denied the request: negative-amount: ...")
-    assert ask(faulty, denial)[1] == "negative-amount"
+    assert ask(faulty, denial)[1] == "pods-refused"
+    assert ask(faulty, denial)[2]["notes"][0].startswith("negative-amount")
     paused = merged(job(), {"spec": {"suspend": True}})
-    assert "suspended" in ask(paused)[2]["message"]
+    assert ask(paused)[:2] == ("waiting", "suspended")
     assert why("--from", dump(tmp_path, [paused])) == []
 
 
@@ -234,7 +235,7 @@ def test_every_kind_of_pod_group(ask, scheduler):
     assert ask(group, node(cpu="2"), *bystander("etl", "n", "n"), *waiting)[:2] == ("waiting", "nodes-full")
     assert ask(group, node(cpu="1"), *waiting, target="podgroup/g")[1] == "no-node-fits"
     assert ask(group, node(), *joining(scheduler, None, None))[1] == "member-count"
-    assert ask(group, node(), *waiting)[1] == "unknown"
+    assert ask(group, node(), *waiting)[1] == ("unknown" if scheduler == "volcano" else "scheduler-silent")
     _, cause, gang = ask(merged(group, {"metadata": {"name": "gg"}}), node(), *waiting)
     assert (cause, "'gg'" in gang["message"]) == ("missing-pod-group", True)
 

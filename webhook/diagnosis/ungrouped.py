@@ -7,12 +7,14 @@ from webhook.core.model.gang import Gang
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
-from webhook.diagnosis.capacity.quotas import refused_by_quota
+from webhook.diagnosis.capacity.usage import demands_of
 from webhook.diagnosis.causes.cause import Cause, cause_of
-from webhook.diagnosis.causes.common import other_findings, wrong_scheduler
+from webhook.diagnosis.causes.common import other_findings, refused, suspended, unexplained, wrong_scheduler
+from webhook.diagnosis.causes.members import is_starved
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus, Progress
-from webhook.diagnosis.causes.table import UNKNOWN
-from webhook.diagnosis.podgroup.diagnoser import PodGroupDiagnoser
+from webhook.diagnosis.causes.table import SUSPENDED, UNKNOWN
+from webhook.diagnosis.podgroup.attempt import Attempt
+from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
 from webhook.diagnosis.snapshot.index import Index, RuleReport, one_line
 from webhook.diagnosis.snapshot.objects import Pod, Ref
@@ -36,7 +38,9 @@ def diagnose_ungrouped(
     gang = next(iter(review.gangs), None)
     if gang is None or gang.workload.scheduler_is_assumed:
         finding = review.first_losing_gang("underivable-gang", "unknown-key") if live else None
-        return Diagnosis(owner, _scheduler_of(live), GangStatus("lost", cause_of(finding))) if finding else None
+        if finding:
+            return Diagnosis(owner, _scheduler_of(live), GangStatus("lost", cause_of(finding)))
+        return _starved_driver(owner, applications, index) if is_asked_for else None
     if any(member.starts_others for member in gang.members):
         # The Job that submits a driver is no part of its gang.
         pods = [pod for pod in pods if not pod.owner or pod.owner.kind != "Job" or pod.owner == owner]
@@ -44,17 +48,17 @@ def diagnose_ungrouped(
     stored = index.snapshot.objects.get(owner)
     if stored and stored.has_finished:
         status = _ended(owner, gang, review, index, applications, is_asked_for)
-    elif not live and (paused := _paused(gang)):
+    elif not live and (paused := _paused(owner, gang, index)):
         status = GangStatus("waiting", paused) if is_asked_for else None
     elif gang.pod_group:
         membership = Membership(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [owner])
-        return PodGroupDiagnoser(membership, pod_groups, capacity).diagnose()
+        return diagnose_pod_group(Attempt(membership, pod_groups, capacity))
     elif live:
         fact = "its pods carry no task groups, so nothing was reserved"
         remediation = "Check that the operator, or the webhook, that should write them is on"
         status = wrong_scheduler(live, YUNIKORN, review, index) or GangStatus("lost", Cause(UNKNOWN, fact, remediation))
     else:
-        status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, review, index))
+        status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, index))
     if status is None:
         return None
     groups = [] if live else gang.declaration.groups
@@ -76,26 +80,41 @@ def _scheduler_of(pods: Sequence[Pod]) -> str:
     return next((each.name for each in SCHEDULERS.values() if each.scheduler_name in names), YUNIKORN.name)
 
 
-def _paused(gang: Gang) -> Cause | None:
-    spec = dig(gang.subject.written, "spec")
-    if True in (dig(spec, "suspend"), dig(spec, "runPolicy", "suspend")):
-        remediation = "Resume it, or ask the queueing system that holds it"
-        return Cause(UNKNOWN, "it is suspended, and so has no pods", remediation)
-    if gang.members and all(each.replicas == 0 for each in gang.members):
-        return Cause(UNKNOWN, "it is scaled to zero", "Scale it up")
-    return None
+def _paused(owner: Ref, gang: Gang, index: Index) -> Cause | None:
+    is_at_zero = gang.members and all(each.replicas == 0 for each in gang.members)
+    return suspended([owner], index) or (
+        Cause(SUSPENDED, "it is scaled to zero", "Scale it up") if is_at_zero else None
+    )
 
 
-def _uncreated(owner: Ref, review: RuleReport, index: Index) -> Cause:
-    words = index.failed_create([owner])
-    denied = [finding.rule for finding in review.findings if finding.rule in words]
-    if finding := review.first(*denied):
-        return cause_of(finding)
+def _uncreated(owner: Ref, index: Index) -> Cause:
     unknown = Cause(UNKNOWN, "none of its pods exists", "Find out why its controller creates none")
     if "pods" in index.snapshot.unseen:
         remediation = "Write the file with its pods; if there are none, find out why its controller creates none"
         unknown = Cause(UNKNOWN, "the file holds no pods", remediation)
-    return refused_by_quota(words) or unknown
+    return refused([owner], index) or unknown
+
+
+def diagnose_schedule(owner: Ref, index: Index) -> Diagnosis | None:
+    """A workload that only starts runs, such as a CronJob, has a gang of its own while admission refuses them."""
+    cause = None if index.snapshot.objects[owner].is_suspended else refused([owner], index, "runs")
+    review = index.review(index.workloads([owner])) if cause else None
+    if review is None or not review.gangs:
+        return None
+    gang, status = review.gangs[0], GangStatus("waiting", cause)
+    return Diagnosis(owner, gang.gang_api.scheduler, status, queue=gang.queue, findings=other_findings(review, status))
+
+
+def _starved_driver(owner: Ref, applications: Applications, index: Index) -> Diagnosis | None:
+    """Spark without task groups is no gang to YuniKorn, but it still does nothing without an executor."""
+    live = [pod for pod in index.pods_of(index.root_owner(owner)) if pod.is_live and not pod.is_terminating]
+    executor = next((pod for pod in live if pod.is_pending), None)
+    if executor is None or executor.template.scheduler_name != YUNIKORN.scheduler_name or not is_starved(live):
+        return None
+    demands = demands_of([executor], index.snapshot.context)
+    shortage = applications.shortage(applications.application_of(executor), demands, demands, {index.root_owner(owner)})
+    status = GangStatus("waiting", shortage.cause if shortage else unexplained("its executors are not bound"))
+    return Diagnosis(owner, YUNIKORN.name, status, waited=index.snapshot.now - executor.created)
 
 
 def _failure_words(owner: Ref, index: Index) -> str:
@@ -122,7 +141,7 @@ def _ended(
             return GangStatus("failed", Cause(failure, said, "Make room for it, and submit it again", quoted=said))
     if gang.gang_api.creates_all_pods and (finding := review.first("exceeds-quota")):
         return GangStatus("failed", cause_of(finding))
-    if refused := refused_by_quota(index.failed_create([owner])):
-        return GangStatus("failed", refused)
+    if refusal := refused([owner], index):
+        return GangStatus("failed", refusal)
     fact = "it has failed, and nothing shows that its gang was the reason"
     return GangStatus("failed", Cause(UNKNOWN, fact, "Read its status and its logs")) if is_asked_for else None

@@ -47,6 +47,10 @@ class Cause(NamedTuple):
     is_doubtful: bool = False  # it is reported only where no other cause is offered
 
     @property
+    def as_last_resort(self) -> "Cause":
+        return self._replace(is_doubtful=True)
+
+    @property
     def text(self) -> str:
         return "; ".join([f"{self.fact}, so {self.outcome}" if self.outcome else self.fact, *self.details])
 

@@ -1,18 +1,20 @@
 """Causes that are found in the same way under every scheduler."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from webhook.core.base.text import plural
+from webhook.core.base.text import listing, plain, plural
 from webhook.core.model.finding import Finding
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.scheduler_name import DEFAULT_SCHEDULER
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.status import GangStatus
-from webhook.diagnosis.causes.table import UNKNOWN
+from webhook.diagnosis.causes.table import PODS_REFUSED, SCHEDULER_SILENT, SCHEDULING_GATE, SUSPENDED, UNKNOWN, of_rule
 from webhook.diagnosis.snapshot.index import Index, RuleReport
-from webhook.diagnosis.snapshot.objects import Pod
+from webhook.diagnosis.snapshot.objects import EVENTS, Pod, Ref, Snapshot
 
 GATED = "SchedulingGated"
+EVENTS_LAST = 55 * 60  # a little under the hour for which the API server keeps them
+_VOLCANO_GATE = "scheduling.volcano.sh/queue-allocation-gate"
 _WRONG_SCHEDULER = "wrong-scheduler"
 
 
@@ -20,10 +22,47 @@ def unexplained(text: str) -> Cause:
     return Cause(UNKNOWN, f"{text}, and the objects do not show why", "Look again shortly, or read the scheduler's log")
 
 
+def suspended(refs: Iterable[Ref], index: Index) -> Cause | None:
+    """Where each of these workloads is held back on purpose."""
+    stored = [index.snapshot.objects.get(ref) for ref in refs]
+    if not stored or not all(each and each.is_suspended and not each.has_finished for each in stored):
+        return None
+    return Cause(SUSPENDED, "it is suspended", "Resume it, or ask the queueing system that holds it")
+
+
+def refused(root_owners: Iterable[Ref], index: Index, what: str = "pods") -> Cause | None:
+    refusal = index.refusal(root_owners)
+    if refusal is None:
+        return None
+    fact = f"its {what} are refused: {refusal.reason}"
+    if refusal.is_by_quota:
+        return Cause(of_rule("exceeds-quota"), fact, "Raise the quota, or free some of it", quoted=refusal.reason)
+    remediation = "Change the workload as that says, or the policy or setting that refuses it"
+    return Cause(PODS_REFUSED, fact, remediation, quoted=refusal.reason)
+
+
 def scheduling_gate(pending: Sequence[Pod]) -> Cause | None:
-    count = sum(pod.reason == GATED for pod in pending)
-    text = f"a scheduling gate holds back {plural(count, 'pod')}"
-    return Cause(UNKNOWN, text, "Ask the controller that set spec.schedulingGates") if count else None
+    gated = [pod for pod in pending if pod.details.gates or pod.reason == GATED]
+    if not gated:
+        return None
+    names = sorted({name for pod in gated for name in pod.details.gates})
+    gate = f"the scheduling gate {listing(map(plain, names))}" if names else "a scheduling gate"
+    remediation = "Ask the controller that set it, or remove it from the pods' spec.schedulingGates"
+    # Volcano lifts its own gate once the queue has room, so the lack of room is the better answer.
+    is_volcanos = names == [_VOLCANO_GATE]
+    return Cause(
+        SCHEDULING_GATE, f"{gate} holds back {plural(len(gated), 'pod')}", remediation, is_doubtful=is_volcanos
+    )
+
+
+def silent(who: str) -> Cause:
+    remediation = "Unless it has only just been created, check that the scheduler and its controllers run"
+    return Cause(SCHEDULER_SILENT, f"nothing shows that {who} has looked at it", remediation, is_doubtful=True)
+
+
+def would_show_events(since: float, snapshot: Snapshot) -> bool:
+    """Whether the lack of an event since that time means that there was none."""
+    return EVENTS not in snapshot.unseen and snapshot.now - since < EVENTS_LAST
 
 
 def wrong_scheduler(pods: Sequence[Pod], scheduler: Scheduler, review: RuleReport, index: Index) -> GangStatus | None:

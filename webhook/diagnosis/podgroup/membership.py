@@ -66,6 +66,11 @@ class PodGroups:
                 pods.sort(key=lambda pod: (pod.created, pod.ref))
                 sources = [*([ref] if ref else []), *(pod.ref for pod in pods), *joiners.get(key, ())]
                 declarers = [each for each in dict.fromkeys(map(index.declarer, sources)) if each != ref]
+                # A second run may use the PodGroup of one that has finished.
+                stored = index.snapshot.objects
+                declarers = [
+                    each for each in declarers if each not in stored or not stored[each].has_finished
+                ] or declarers
                 memberships.append(Membership(SCHEDULERS[key[0]], key[2], ref, pods, declarers))
         return memberships
 

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from webhook.core import engine
 from webhook.core.base.patterns import find
-from webhook.core.base.shapes import Json
+from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.base.text import clip, printable
 from webhook.core.model.context import QUOTAS, Context
 from webhook.core.model.finding import Finding
@@ -26,8 +26,10 @@ from webhook.diagnosis.snapshot.objects import (
     Template,
     workload_of,
 )
+from webhook.diagnosis.snapshot.refusals import Refusal, refusal_in
 
 _WORDS_CHARACTERS = 300
+_BATCH_SECONDS = 2
 
 
 class RuleReport(NamedTuple):
@@ -154,6 +156,17 @@ class Index:
         """A workload and the objects below it, other than pods."""
         return self._children.get(root_owner, [])
 
+    @cached_property
+    def _pods(self) -> dict[Ref, list[Pod]]:
+        pods: dict[Ref, list[Pod]] = {}
+        for pod in self.snapshot.pods.values():
+            pods.setdefault(self.root_owner(pod.ref), []).append(pod)
+        return pods
+
+    def pods_of(self, root_owner: Ref) -> list[Pod]:
+        """Of all its attempts, with their placeholders."""
+        return self._pods.get(root_owner, [])
+
     def events_about(self, refs: Iterable[Ref]) -> list[ClusterEvent]:
         """Oldest first, and without those of an earlier object of the same name."""
         found = []
@@ -162,10 +175,38 @@ class Index:
             found += [event for event in self.snapshot.events.get(ref, ()) if not known or _is_about(event, known)]
         return sorted(found)
 
-    def failed_create(self, root_owners: Iterable[Ref]) -> str:
-        """A controller's latest message about a pod that it could not create."""
+    def refusal(self, root_owners: Iterable[Ref]) -> Refusal | None:
+        """Why admission refused what their controllers last tried to create. A later success outdates it."""
+        refs = [ref for root_owner in root_owners for ref in self.descendants(root_owner)]
+        for event in reversed(self.events_about(refs)):
+            refusal = refusal_in(event.message)
+            # One batch of a controller's requests may have both outcomes.
+            if refusal and event.time + _BATCH_SECONDS >= self._last_creations.get(event.about, 0):
+                return refusal._replace(reason=one_line(refusal.reason))
+        # A ReplicaSet also keeps the refusal in its status, which does not expire.
+        sets = [self.read(ref) for ref in refs if ref.kind == "ReplicaSet"]
+        conditions = [each for obj in sets for _, each in mappings(dig(obj, "status", "conditions"))]
+        refusal = next(filter(None, (refusal_in(string(each.get("message"))) for each in conditions)), None)
+        return refusal._replace(reason=one_line(refusal.reason)) if refusal else None
+
+    @cached_property
+    def _last_creations(self) -> dict[Ref, float]:
+        """When each owner last created something. YuniKorn, and not their owner, creates placeholders."""
+        pods = (pod for pod in self.snapshot.pods.values() if not pod.is_placeholder)
+        objects = (each for ref, each in self.snapshot.objects.items() if ref.kind != "PodGroup")
+        latest: dict[Ref, float] = {}
+        for owner, created in ((each.owner, each.created) for known in (pods, objects) for each in known):
+            if owner and created > latest.get(owner, 0):
+                latest[owner] = created
+        return latest
+
+    def failed_create(self, root_owners: Sequence[Ref]) -> str:
+        """A controller's latest words about a pod that it could not create, for whatever reason."""
+        if refusal := self.refusal(root_owners):
+            return refusal.reason
         events = self.events_about(ref for root_owner in root_owners for ref in self.descendants(root_owner))
-        return next((one_line(each.message) for each in reversed(events) if each.reason == "FailedCreate"), "")
+        failures = [each.message for each in events if each.reason == "FailedCreate" and not refusal_in(each.message)]
+        return one_line(failures[-1]) if failures else ""
 
 
 def _is_about(event: ClusterEvent, known: Pod | StoredObject) -> bool:

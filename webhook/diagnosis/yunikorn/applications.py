@@ -1,7 +1,7 @@
 """YuniKorn's live applications, and the runs that they consist of."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from functools import cached_property
 from math import inf
 from typing import Final, NamedTuple
@@ -18,8 +18,9 @@ from webhook.core.schedulers.yunikorn.application import (
 )
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.queues import QueueUsage
-from webhook.diagnosis.snapshot.index import Index
+from webhook.diagnosis.capacity.usage import PodDemand, Shortage
 from webhook.diagnosis.snapshot.objects import ClusterEvent, Pod, Ref
 from webhook.diagnosis.yunikorn import events
 
@@ -42,18 +43,20 @@ def application_key(app_id: str, ref: Ref, context: Context) -> str:
 
 
 class Applications:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, capacity: ClusterCapacity) -> None:
+        index = capacity.index
+        self._capacity: Final = capacity
         self._index: Final = index
         self._pods: Final[dict[str, list[Pod]]] = {}
         self._assignments: Final[dict[Hashable, QueueAssignment | None]] = {}
         for pod in index.snapshot.pods.values():
             template = pod.template
             if template.scheduler_name == YUNIKORN.scheduler_name or template.declares or template.group_name:
-                self._pods.setdefault(self._application_of(pod), []).append(pod)
+                self._pods.setdefault(self.application_of(pod), []).append(pod)
         for pods in self._pods.values():
             pods.sort(key=lambda pod: pod.order)
 
-    def _application_of(self, pod: Pod) -> str:
+    def application_of(self, pod: Pod) -> str:
         snapshot = self._index.snapshot
         first = (snapshot.pods.get(pod.owner) if pod.is_placeholder and pod.owner else None) or pod
         return application_key(first.template.app_id, first.ref, snapshot.context)
@@ -82,29 +85,47 @@ class Applications:
                 queue_usage.count(assignment, application, self._index.root_owner(pod.ref), pod.template.request)
         return queue_usage
 
+    def shortage(
+        self, application: str, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref]
+    ) -> Shortage | None:
+        """What lets the fewest pods through. The table of causes breaks a tie."""
+        assignment, queue_usage = self.assignment(application), self.queue_usage
+        limits = assignment.limits if assignment else ()
+        found = [
+            *(queue_usage.application_shortage(limit, application, own) for limit in reversed(limits)),
+            *(queue_usage.shortage(limit, demands, whole, own, {}) for limit in limits if not limit.doubt),
+            self._capacity.nodes.shortage(demands, whole, own),
+        ]
+        return min(filter(None, found), key=lambda each: (each.admits, each.cause.type.rank), default=None)
+
     @cached_property
-    def _orphaned_events(self) -> dict[tuple[str, str], list[ClusterEvent]]:
-        """The events about deleted pods, by namespace and application."""
-        snapshot = self._index.snapshot
+    def _events(self) -> dict[tuple[str, str], list[ClusterEvent]]:
         found: dict[tuple[str, str], list[ClusterEvent]] = {}
-        for ref, about_it in snapshot.events.items():
-            for event in about_it if ref.is_pod and ref not in snapshot.pods else ():
+        for ref, about_it in self._index.snapshot.events.items():
+            for event in about_it if ref.is_pod else ():
                 if event.application:
                     found.setdefault((ref.namespace, event.application), []).append(event)
         return found
 
+    def history(self, namespace: str, app_id: str) -> list[ClusterEvent]:
+        """The events that name the application, on whichever pod. Oldest first."""
+        return sorted(self._events.get((namespace, app_id), ()))
+
     def events_of_deleted_pods(self, namespace: str, app_id: str, since: float) -> list[ClusterEvent]:
-        return sorted(each for each in self._orphaned_events.get((namespace, app_id), ()) if each.time >= since)
+        pods = self._index.snapshot.pods
+        return [each for each in self.history(namespace, app_id) if each.time >= since and each.about not in pods]
 
     def runs(self, namespace: str | None) -> list[Run]:
-        """The runs that declare a gang."""
-        return [
+        """The runs that declare a gang. One that has ended is left out if its workload has tried again."""
+        runs = [
             run
             for application, pods in self._pods.items()
             if any(pod.template.declares and namespace in (None, pod.ref.namespace) for pod in pods)
             for run in self._runs(application, pods)
             if namespace in (None, run.root_owners[0].namespace) and any(pod.template.declares for pod in run.pods)
         ]
+        latest = {run.root_owners[0]: run for run in sorted(runs, key=lambda run: run.pods[0].created)}
+        return [run for run in runs if run is latest[run.root_owners[0]] or any(pod.is_live for pod in run.pods)]
 
     def _runs(self, application: str, pods: list[Pod]) -> list[Run]:
         placeholders = [pod for pod in pods if pod.is_placeholder and pod.is_live and not pod.is_terminating]

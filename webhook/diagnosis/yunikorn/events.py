@@ -6,6 +6,7 @@ from webhook.diagnosis.snapshot.objects import ClusterEvent
 
 GANG_EVENT = "GangScheduling"  # the reason of the events that have the actions below
 RESERVING = "CreatingPlaceholders"
+ALLOCATED = "PlaceholderAllocated"
 COMPLETE = "GangReservationComplete"
 MATCHED = "TaskGroupMatch"  # a real pod was submitted for scheduling
 UNREADABLE_GROUPS = "TaskGroupsError"
@@ -13,6 +14,7 @@ PLACEHOLDER_REFUSED = "PlaceholderCreateFailed"
 GAVE_UP = "GangSchedulingFailed"  # a Soft gang timed out
 PLACEHOLDER_EXPIRED = "PlaceholderTimeOut"
 
+_STEPS = (RESERVING, ALLOCATED, COMPLETE, PLACEHOLDER_REFUSED, PLACEHOLDER_EXPIRED, GAVE_UP)
 _FAILURES = dict(zip(FAILURE_REASONS, (of_rule("queue-rejects-gang"), TIMED_OUT), strict=True))
 _SHORTAGES = {"exceeds the available user quota": USER_LIMIT, "does not fit in queue": QUEUE_FULL}
 
@@ -28,3 +30,8 @@ def failure_in(event: ClusterEvent) -> CauseType | None:
 
 def shortage_in(message: str) -> CauseType | None:
     return next((cause for words, cause in _SHORTAGES.items() if words in message), None)
+
+
+def step_of(event: ClusterEvent) -> int:
+    """Orders an application's events within one second."""
+    return len(_STEPS) if failure_in(event) else _STEPS.index(event.action) if event.action in _STEPS else -1

@@ -5,7 +5,7 @@ from functools import cached_property
 from math import inf
 from typing import Final
 
-from webhook.diagnosis.causes.common import GATED
+from webhook.diagnosis.causes.common import EVENTS_LAST, GATED
 from webhook.diagnosis.snapshot.objects import ClusterEvent, Pod, Ref, Snapshot
 from webhook.diagnosis.yunikorn import events
 from webhook.diagnosis.yunikorn.task_groups import TaskGroups
@@ -13,7 +13,6 @@ from webhook.diagnosis.yunikorn.task_groups import TaskGroups
 _REPLACING_SECONDS = 10  # a generous time for replacing placeholders, to which each pod adds a fifth of a second
 # At its default pace YuniKorn takes a second for each of three steps before it submits a new gang's pods.
 _RESERVING_SECONDS = 3
-_EVENTS_LAST = 55 * 60  # a little under the hour for which the API server keeps them
 
 
 class StartEvidence:
@@ -70,17 +69,24 @@ class StartEvidence:
         if delay < 0:  # restored from a backup, or by clocks that disagree
             return False
         has_default_pace = self._snapshot.has_default_pace
-        if matched and self._snapshot.now - self._start < _EVENTS_LAST:
+        if matched and self._snapshot.now - self._start < EVENTS_LAST:
             # No event speaks of placeholders, though none has expired.
             return not has_default_pace or delay < _RESERVING_SECONDS
         return has_default_pace and delay < _RESERVING_SECONDS - 1
 
-    def is_replacing(self, was_whole: bool) -> bool:
+    @property
+    def was_whole(self) -> bool:
+        return events.COMPLETE in self.actions
+
+    def is_replacing(self, has_placeholders: bool) -> bool:
         """Whether its pods are just now taking their placeholders' place, which leaves both unbound for a moment."""
         if any(pod.decided for pod in self._pods if pod.is_pending) or events.PLACEHOLDER_EXPIRED in self.actions:
             return False
-        if not was_whole and self.outlasted_timeout:
+        if not self.was_whole and self.outlasted_timeout:
             return False
         completed = [event.time for event in self._events if event.action == events.COMPLETE]
         began = min(completed or [pod.decided for pod in self._bound if pod.decided], default=-inf)
+        if has_placeholders:
+            # Executors, and a StatefulSet's later pods, come long after their placeholders.
+            began = max([began, *(pod.created for pod in self._pods if pod.is_pending)])
         return self._snapshot.now - began <= _REPLACING_SECONDS + len(self._pods) / 5

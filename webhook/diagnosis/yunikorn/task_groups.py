@@ -9,7 +9,8 @@ from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.schedulers.yunikorn import keys, policy_parameters
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
-from webhook.diagnosis.capacity.usage import PodDemand, Shortage, demand, demands_of
+from webhook.diagnosis.capacity.usage import PodDemand, demand, demands_of
+from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.status import Progress, Timeout
 from webhook.diagnosis.snapshot.objects import Pod
 from webhook.diagnosis.yunikorn.applications import Applications, Run
@@ -37,8 +38,14 @@ class TaskGroups:
             if group.members and group.members > 0
         ]
 
+    @cached_property
+    def short(self) -> set[str]:
+        """The groups with too few real pods bound."""
+        return {each.group for each in self.progress if each.bound - each.placeholders < each.needed}
+
     @property
     def is_complete(self) -> bool:
+        """Whether placeholders make up for those pods."""
         return all(each.bound >= each.needed for each in self.progress)
 
     @cached_property
@@ -61,18 +68,12 @@ class TaskGroups:
                 demands.append(demand(missing, group.size, group.placement))
         return demands
 
-    def shortage(self, demands: list[PodDemand]) -> Shortage | None:
-        """What lets the fewest pods through. The table of causes breaks a tie."""
-        application, queue_usage = self._run.application, self._applications.queue_usage
+    def shortage(self, demands: list[PodDemand]) -> Cause | None:
         own = {self._capacity.index.root_owner(pod.ref) for pod in (*self._pods, *self._run.placeholders)}
-        assignment, whole = self._applications.assignment(application), self.demands({})
-        limits = assignment.limits if assignment else ()
-        found = [
-            *(queue_usage.application_shortage(limit, application, own) for limit in reversed(limits)),
-            *(queue_usage.shortage(limit, demands, whole, own, {}) for limit in limits if not limit.doubt),
-            self._capacity.nodes.shortage(demands, whole, own),
-        ]
-        return min(filter(None, found), key=lambda each: (each.admits, each.cause.type.rank), default=None)
+        shortage = self._applications.shortage(self._run.application, demands, self.demands({}) or demands, own)
+        return shortage.cause if shortage else None
 
-    def shortage_of_the_rest(self) -> Shortage | None:
-        return self.shortage(self.demands({each.group: each.bound for each in self.progress}))
+    @property
+    def rest(self) -> list[PodDemand]:
+        """What is left to bind."""
+        return self.demands({each.group: each.bound for each in self.progress})

@@ -1,0 +1,159 @@
+"""Why the pods of a PodGroup do not meet its minimum. Each function offers the cause that it can see."""
+
+from webhook.core.base.shapes import dig, total
+from webhook.core.base.text import closest, plural, quote
+from webhook.core.model.quota_scopes import pod_traits
+from webhook.diagnosis.causes.cause import Cause, cause_of, choose
+from webhook.diagnosis.causes.common import refused, scheduling_gate, silent, suspended, would_show_events
+from webhook.diagnosis.causes.reported import reported
+from webhook.diagnosis.causes.table import MISSING_POD_GROUP, UNKNOWN, VOIDING_RULES, of_rule
+from webhook.diagnosis.podgroup.attempt import Attempt
+from webhook.diagnosis.podgroup.membership import pod_group_kinds
+from webhook.diagnosis.podgroup.state import minimum_of
+from webhook.diagnosis.snapshot.objects import resource_name
+
+UNREACHABLE = "unreachable-minimum"
+MISREAD = tuple(rule for rule in VOIDING_RULES if rule != UNREACHABLE)
+
+
+def _rejected_by_queue(attempt: Attempt) -> Cause | None:
+    """The rule only warns of a missing or closed queue on most workloads, but for a waiting gang it is sure."""
+    gang, finding = attempt.state.gang, attempt.state.review.first("queue-rejects-gang")
+    if finding is None:
+        return None
+    rejection = gang.assignment.rejection if gang and gang.assignment else None
+    is_sure = not finding.problem.doubtful or (rejection and not rejection.doubtful_outcome)
+    # Otherwise it rests on the scheduler's plugins.
+    return cause_of(finding) if is_sure else cause_of(finding).as_last_resort
+
+
+def _broken_rule(attempt: Attempt) -> Cause | None:
+    review, rules = attempt.state.review, list(MISREAD)
+    if attempt.state.sees_owners:
+        rules.append(UNREACHABLE)
+        rollout = review.first("rollout-deadlock") if attempt.has_too_few else None
+        # A doubtful one comes true only if the PodGroup is deleted, and this one exists.
+        if rollout and not rollout.problem.doubtful and _is_rolling(attempt):
+            rules.append(rollout.rule)
+        rules += ["member-count", "exceeds-quota"] * attempt.has_too_few
+    finding = review.first(*rules)
+    return cause_of(finding) if finding else None
+
+
+def _is_rolling(attempt: Attempt) -> bool:
+    index, own = attempt.index, {pod.owner for pod in attempt.membership.pods}
+    others = [ref for owner in attempt.state.root_owners for ref in index.descendants(owner) if ref not in own]
+    return any(ref.kind == "ReplicaSet" and not index.snapshot.objects[ref].has_finished for ref in others)
+
+
+def _outdated_minimum(attempt: Attempt) -> Cause | None:
+    """Volcano does not update a PodGroup that is stuck when its workload's minimum is lowered."""
+    state, pod_group = attempt.state, attempt.membership.pod_group
+    meant = minimum_of(state.planned)
+    replicas = total([each.replicas for workload in state.workloads for each in workload.pod_sets])
+    is_generated = pod_group and attempt.snapshot.objects[pod_group].owner
+    if not attempt.has_too_few or not is_generated or replicas is None or not 0 < meant <= replicas < state.needed:
+        return None
+    fact = (
+        f"its PodGroup still needs {plural(state.needed, 'pod')}, "
+        f"though the workload now runs {replicas} and has a minimum of {meant}"
+    )
+    return Cause(of_rule(UNREACHABLE), fact, f"Set the PodGroup's minMember to {meant}, or create the workload anew")
+
+
+def _suspended_member(attempt: Attempt) -> Cause | None:
+    """One of several workloads that share the PodGroup."""
+    for ref in attempt.membership.declarers if attempt.has_too_few else ():
+        if cause := suspended([ref], attempt.index):
+            return cause._replace(fact=f"it needs the pods of {ref.label}, which is suspended")
+    return None
+
+
+def _missing_pod_group(attempt: Attempt) -> Cause | None:
+    membership, snapshot, gang = attempt.membership, attempt.snapshot, attempt.state.gang
+    kinds = pod_group_kinds(membership.scheduler)
+    if membership.pod_group or any(resource_name(*kind) in snapshot.unseen for kind in kinds):
+        return None
+    # A file may simply leave PodGroups out, but the pods of a missing one hear nothing from the scheduler.
+    if snapshot.listed.isdisjoint(kinds) and (attempt.was_seen or "pods" in snapshot.unseen):
+        return None
+    if membership.name:
+        namespace = attempt.state.root_owners[0].namespace
+        guess = closest(membership.name, attempt.pod_groups.unjoined_in(namespace), 0.6)
+        fact = f"its pods name the PodGroup {quote(membership.name)}, which does not exist in their namespace"
+        return Cause(MISSING_POD_GROUP, fact, f"Create it, or name {quote(guess) if guess else 'one that exists'}")
+    # For Kubernetes' own kinds it is made once they have pods. An operator makes it first.
+    is_due = attempt.state.pending or any(ref.registered and ref.registered.is_custom for ref in membership.declarers)
+    if not is_due or attempt.index.refusal(attempt.state.root_owners):
+        return None
+    is_sure = gang and (not gang.gang_api.has_queues or (gang.assignment and gang.assignment.is_described))
+    fact = f"no PodGroup has been made for it on {membership.scheduler.title}"
+    remediation = "Check that its queue exists and is open, and read the log of the controller"
+    return Cause(MISSING_POD_GROUP if is_sure else UNKNOWN, fact, remediation, is_doubtful=not is_sure)
+
+
+def refused_pods(attempt: Attempt, absent: int) -> Cause | None:
+    state = attempt.state
+    if cause := refused(state.root_owners, attempt.index):
+        return cause
+    traits = [pod_traits(each, attempt.snapshot.context) for each in state.gang.members] if state.gang else []
+    namespace, demands = state.root_owners[0].namespace, state.planned_demands(absent)
+    return attempt.capacity.quotas.exceeded(namespace, demands, traits, "its pods cannot be created")
+
+
+def _refused(attempt: Attempt) -> Cause | None:
+    return refused_pods(attempt, attempt.state.needed - attempt.present) if attempt.has_too_few else None
+
+
+def _gate(attempt: Attempt) -> Cause | None:
+    pending = attempt.state.pending
+    free = len(attempt.bound) + sum(not pod.details.gates for pod in pending)
+    is_needed = free < attempt.state.needed or free == len(attempt.bound)
+    return scheduling_gate(pending) if is_needed else None
+
+
+def _shortage(attempt: Attempt) -> Cause | None:
+    """Room does not matter while pods are missing, unless they are missing because its queue holds it back."""
+    return attempt.state.shortage() if attempt.state.is_held_by_queue or not attempt.has_too_few else None
+
+
+def _reported(attempt: Attempt) -> Cause | None:
+    return reported(attempt.state.pending, attempt.index)
+
+
+def _silence(attempt: Attempt) -> Cause | None:
+    index, membership = attempt.index, attempt.membership
+    if attempt.was_seen:
+        return None
+    if membership.pod_group is None:
+        declarers = [index.read(ref) for ref in membership.declarers if index.has_body(ref)]
+        is_untouched = declarers and not membership.pods and not any(each.get("status") for each in declarers)
+        is_live = all(dig(each, "metadata", "creationTimestamp") for each in declarers)
+        return silent("its controller") if is_untouched and is_live else None
+    status = index.read(membership.pod_group).get("status")
+    if dig(status, "conditions") or index.events_about([membership.pod_group]):
+        return None
+    phase, has_queues = dig(status, "phase"), attempt.state.gang and attempt.state.gang.gang_api.has_queues
+    if has_queues and phase and not attempt.state.is_held_by_queue:
+        return None
+    # Volcano sets the phase itself. The other schedulers show only in the conditions of the pods that they have tried.
+    is_sure = (not phase or would_show_events(attempt.start, attempt.snapshot)) if has_queues else attempt.state.pending
+    return silent(membership.scheduler.title) if is_sure and (has_queues or not attempt.has_too_few) else None
+
+
+_WAITS = (
+    _rejected_by_queue,
+    _broken_rule,
+    _outdated_minimum,
+    _suspended_member,
+    _missing_pod_group,
+    _refused,
+    _gate,
+    _shortage,
+    _reported,
+    _silence,
+)
+
+
+def cause_of_wait(attempt: Attempt) -> Cause | None:
+    return choose(offer(attempt) for offer in _WAITS)
