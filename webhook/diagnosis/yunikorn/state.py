@@ -94,7 +94,7 @@ class RunState:
             return False
         if self.index.refusal(self.run.root_owners):
             return True
-        return (bool(self.failed_members) or not self.groups.is_complete) and lacks_pods(self._declarers, self.index)
+        return lacks_pods(self._declarers, self.index, self.groups.is_complete and not self.failed_members)
 
     @cached_property
     def last_words(self) -> str:
