@@ -262,3 +262,12 @@ def test_the_schedulers_own_reason_comes_before_unknown(ask, nodes, words, cause
     status = {"conditions": [{"type": "PodScheduled", "status": "False", "message": words}]}
     own = pods(on_volcano(), None, None, None, scheduler="volcano", status=status)
     assert ask(*nodes, ADMITTED, on_volcano(), *own)[1] == cause
+
+
+@pytest.mark.parametrize(("renewed", "cause"), [(590, "unknown"), (100, "scheduler-silent")])
+def test_a_scheduler_that_has_stopped_renewing_its_lease(ask, renewed, cause):
+    spec = {"holderIdentity": "a", "renewTime": at(renewed), "leaseDurationSeconds": 15}
+    metadata = {"name": "volcano", "namespace": "volcano-system"}
+    lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
+    own = pods(on_volcano(), None, None, None, scheduler="volcano")
+    assert ask(node(), lease, now(600), ADMITTED, on_volcano(), *own)[1] == cause

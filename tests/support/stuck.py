@@ -6,8 +6,13 @@ from pathlib import Path
 
 from tests.support.fronts import cli
 
-_TEXT = gzip.decompress((Path(__file__).parents[1] / "observed/stuck.jsonl.gz").read_bytes()).decode()
-LINES = {line["name"]: line for line in map(json.loads, _TEXT.splitlines())}
+
+def recorded_lines(name):
+    text = gzip.decompress((Path(__file__).parents[1] / f"observed/{name}.jsonl.gz").read_bytes())
+    return {line["name"]: line for line in map(json.loads, text.splitlines())}
+
+
+LINES = recorded_lines("stuck")
 
 
 def dump(folder, items):
@@ -32,4 +37,5 @@ def judged(folder, *items, target="job/train"):
 def holds(line, gang):
     """Whether the answer is the true one."""
     causes = line["cause"].split("|") if line["cause"] else [None]
-    return gang["state"] == line["state"] and gang["cause"] in causes and line.get("names", "") in gang["message"]
+    is_named = line.get("names", "") in gang["message"]
+    return gang["state"] in line["state"].split("|") and gang["cause"] in causes and is_named

@@ -5,7 +5,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.causes.cause import Cause, choose
 from webhook.diagnosis.causes.common import other_findings, unexplained, wrong_scheduler
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus
-from webhook.diagnosis.causes.table import UNKNOWN
+from webhook.diagnosis.causes.table import TIMED_OUT, UNKNOWN, VOLUME
 from webhook.diagnosis.yunikorn.failures import FAILURES
 from webhook.diagnosis.yunikorn.losses import LOSSES, presumed_refusal
 from webhook.diagnosis.yunikorn.state import RunState
@@ -17,10 +17,6 @@ def diagnose_run(state: RunState) -> Diagnosis | None:
     if not any(pod.is_live for pod in state.pods) and not state.attempt.has_failed:
         return None
     status, failed_pods = _status(state), state.attempt.failed_pods
-    cause = status.cause
-    if cause and status.state != "waiting" and not cause.says_to_resubmit:
-        # YuniKorn reserves for an application only once.
-        status = status._replace(cause=cause._replace(remediation=f"{cause.remediation}; then submit it again"))
     if failed_pods and status.state != "failed":
         earlier = f"YuniKorn failed {plural(len(failed_pods), 'earlier pod')}: {failed_pods[-1].reason}"
         status = status._replace(notes=[*status.notes, earlier])
@@ -44,9 +40,9 @@ def _status(state: RunState) -> GangStatus:
     if misrouted := wrong_scheduler(members, YUNIKORN, state.review, state.index):
         return misrouted
     if failure := choose(offer(state) for offer in FAILURES):
-        return GangStatus("failed", failure)
+        return GangStatus("failed", _with_resubmission(failure))
     if loss := choose(offer(state) for offer in LOSSES):
-        return GangStatus("lost", loss)
+        return GangStatus("lost", _with_resubmission(loss))
     if not state.awaited and not state.lacks_pods:
         return GangStatus("running", None, _notes(state), state.evidence.was_whole or bool(state.placeholders))
     cause = choose(offer(state) for offer in WAITS)
@@ -55,8 +51,17 @@ def _status(state: RunState) -> GangStatus:
         return GangStatus("waiting", Cause(UNKNOWN, fact, "Look again in a few seconds"))
     # With nothing running it only waits, unless YuniKorn is already placing its pods without a reservation.
     if state.has_running_pods or (state.is_past_reserving and state.groups.short and not state.placeholders):
-        return GangStatus("lost", cause or _unknown(state), _notes(state))
+        # Pods that only wait are bound once they can be. YuniKorn does not try again after a conflict of volumes.
+        is_final = cause and (cause.field or cause.type in (TIMED_OUT, VOLUME))
+        return GangStatus(
+            "lost", _with_resubmission(cause) if cause and is_final else cause or _unknown(state), _notes(state)
+        )
     return GangStatus("waiting", cause or _unknown(state))
+
+
+def _with_resubmission(cause: Cause) -> Cause:
+    """YuniKorn reserves for an application only once."""
+    return cause if cause.says_to_resubmit else cause._replace(remediation=f"{cause.remediation}; then submit it again")
 
 
 def _is_replacing(state: RunState, cause: Cause | None) -> bool:
