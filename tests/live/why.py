@@ -34,10 +34,33 @@ def check_why(team, workload, *causes, must_name=False):
     raise UnconfirmedError("its pods kept changing")
 
 
+def follow_advice(team, workload):
+    """Deletes the holder that `why` names, for as long as it names one. The gang must then run."""
+    deleted = []
+    while not team.runs_whole(workload):
+        _, gangs = _ask(workload.target, team.name, "--kubeconfig", team.plane.kubeconfig)
+        blamed = [each for gang in gangs for each in gang["holders"][:1] if each["name"] in gang["message"]]
+        named = [(each["kind"], each["namespace"], each["name"]) for each in blamed]
+        own = [obj for obj in team.created if (obj["kind"], team.name, obj["metadata"]["name"]) in named]
+        if not own or own[0] in deleted:
+            break
+        team.remove(own[0])
+        deleted.append(own[0])
+        team.settle(2)
+    if deleted and not team.until(lambda: team.runs_whole(workload), team.scheduler.patience + 15):
+        names = ", ".join(each["metadata"]["name"] for each in deleted)
+        detail = f"it does not run though {names} went, as why advised ({team.summary(workload)})"
+        team.verdicts.append(Verdict("3", FAILED, "", detail))
+
+
+def _ask(target, namespace, *source):
+    done = run(GANGCHECK, "why", target, "-n", namespace, "-o", "json", *source, check=False)
+    return done, json.loads(done.stdout)["gangs"] if done.stdout else []
+
+
 def judge_why(evidence, *source):
     causes = evidence["causes"]
-    done = run(GANGCHECK, "why", evidence["workload"], "-n", evidence["namespace"], "-o", "json", *source, check=False)
-    gangs = json.loads(done.stdout)["gangs"] if done.stdout else []
+    done, gangs = _ask(evidence["workload"], evidence["namespace"], *source)
     stuck = [gang for gang in gangs if gang["state"] != "running"]
     named = {gang["cause"] for gang in stuck} - {"unknown"}
     is_right = bool(gangs) and bool(stuck) == bool(causes) == bool(done.returncode) and named <= set(causes)

@@ -7,6 +7,7 @@ from tests.live.fields import GATED, HOST_PORT, MOUNTS_DATA, TAINT, TOLERANT, aw
 from tests.live.generated.situation import plant
 from tests.live.kinds import KINDS
 from tests.live.outcomes import SCHEDULER_OUTAGE
+from tests.live.why import follow_advice
 from tests.live.workloads import AUTO, WRITTEN
 
 _CONTROLLED = tuple(kind for kind in KINDS if kind != "Pod")
@@ -21,6 +22,7 @@ def nodes_full(s):
     etl = s.hold(spare + s.rng.randint(1, s.size))
     s.start()
     s.stuck("nodes-full")
+    follow_advice(s.team, s.workload)
     s.team.delete(etl)
 
 
@@ -31,6 +33,7 @@ def nodes_full_of_fragments(s):
     s.team.node(**s.slots(1)), s.team.node(**s.slots(1))
     s.start(requests=s.workload.requests | s.slots(2))
     s.stuck("nodes-full")
+    follow_advice(s.team, s.workload)
     for holder in holders:
         s.team.delete(holder)
 
@@ -41,6 +44,7 @@ def nodes_full_of_pods(s):
     etl = s.hold(s.some())
     s.start()
     s.stuck("nodes-full")
+    follow_advice(s.team, s.workload)
     s.team.delete(etl)
 
 
@@ -106,6 +110,7 @@ def queue_full(s):
     etl = s.hold(spare + s.some(), queue="other" if in_parent else "main")
     s.start()
     s.stuck("queue-full")
+    follow_advice(s.team, s.workload)
     s.team.delete(etl)
 
 
@@ -117,6 +122,7 @@ def user_limit(s):
     etl = s.hold(s.some(), queue="main")
     s.start()
     s.stuck("user-limit")
+    follow_advice(s.team, s.workload)
     s.team.delete(etl)
 
 
@@ -170,6 +176,7 @@ def deadlock(s):
     s.team.given_reserving(rival)
     s.team.restore(kept_for_the_rival)
     s.stuck("deadlock")
+    follow_advice(s.team, s.workload)
     s.team.delete(rival)
 
 
@@ -182,6 +189,7 @@ def fair_share(s):
     s.team.settle(3)
     s.start()
     s.stuck("fair-share")
+    follow_advice(s.team, s.workload)
     s.team.delete(rival)
 
 
@@ -215,6 +223,7 @@ def _behind_a_pod_group_without_pods(s, queue, cause):
     s.team.given("it was admitted", lambda: s.team.plane.get(left).get("status", {}).get("phase") == "Inqueue")
     s.start()
     s.stuck(cause)
+    follow_advice(s.team, s.workload)
     s.team.remove(left)
 
 

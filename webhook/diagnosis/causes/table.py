@@ -12,7 +12,7 @@ _LOCAL_RULES = (*VOIDING_RULES, "wrong-scheduler", "unreachable-minimum", "membe
 class CauseType(NamedTuple):
     name: str
     meaning: str
-    rank: int  # of two causes that hold a gang back equally, the one with the lower rank is reported
+    rank: int  # of two causes that are offered, the one with the lower rank is reported
     is_local: bool  # nodes and other namespaces could not show a better cause, so `why` need not read them
 
 
