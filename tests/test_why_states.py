@@ -1,5 +1,6 @@
 """`gangcheck why` on gangs that are half started, held back, refused or in each other's way."""
 
+import json
 from functools import partial
 
 import pytest
@@ -150,7 +151,7 @@ def spark(name, executor, scheduler, groups=None):
 
 @pytest.mark.parametrize(
     ("scheduler", "groups"),
-    [("volcano", None), ("yunikorn", None), ("yunikorn", str([GROUP | {"minMember": 1}]).replace("'", '"'))],
+    [("volcano", None), ("yunikorn", None), ("yunikorn", json.dumps([GROUP | {"minMember": 1}]))],
 )
 def test_drivers_that_leave_no_room_for_an_executor(ask, scheduler, groups):
     drivers = [each for name in "abcdefgh" for each in spark(name, None, scheduler, groups)]
@@ -271,3 +272,14 @@ def test_a_scheduler_that_has_stopped_renewing_its_lease(ask, renewed, cause):
     lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
     own = pods(on_volcano(), None, None, None, scheduler="volcano")
     assert ask(node(), lease, now(600), ADMITTED, on_volcano(), *own)[1] == cause
+
+
+def test_a_fault_that_yunikorn_tolerates_loses_no_gang(ask):
+    owner = born(job(json.dumps([GROUP]).replace('"minMember"', '"minMember": 1, "minMember"')))
+    state, _, found = ask(owner, *pods(owner, *"nnn"))
+    assert (state, found["notes"][0].partition(":")[0]) == ("running", "invalid-task-groups")
+
+
+def test_a_member_that_was_never_created_though_its_placeholder_waits(ask):
+    own = pods(TRAIN, "n", "n")
+    assert ask(TRAIN, *own, *placeholders(own[0], "n"))[0] == "lost"

@@ -25,7 +25,12 @@ def _gangs_disabled(state: RunState) -> Cause | None:
 
 
 def _void_declaration(state: RunState) -> Cause | None:
-    finding = None if state.placeholders else state.review.first(*VOIDING_RULES)
+    """YuniKorn tolerates some faults, such as a repeated field. Those are blamed only where it has shown otherwise."""
+    if state.placeholders or state.evidence.was_whole:
+        return None
+    faults = [each for rule in VOIDING_RULES for each in state.review.findings if each.rule == rule]
+    is_shown = events.UNREADABLE_GROUPS in state.evidence.actions or state.evidence.joined_unseen
+    finding = next((each for each in faults if each.problem.drops_gang), faults[0] if faults and is_shown else None)
     return cause_of(finding) if finding else None
 
 
