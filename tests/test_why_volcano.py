@@ -83,6 +83,12 @@ def test_a_share_that_another_queue_does_not_want_is_dealt_out_again(ask):
     assert ask(items, gang("etl", 5, "Inqueue", "b"))[0] == "fair-share"
 
 
+def test_a_share_that_leaves_nothing_over_is_dealt_out_a_fraction_short(ask):
+    items = [settings(), queue("a"), queue("b"), *gang("etl", 4, "Inqueue", "b")]
+    assert ask(items, gang("train", 12, "Inqueue", condition="1 Unschedulable, 11 Schedulable"))[0] == "fair-share"
+    assert ask(items, gang("train", 11, "Inqueue", condition="1 Unschedulable, 10 Schedulable"))[0] == "unknown"
+
+
 def test_a_fair_share_names_the_waiting_job_and_not_a_running_one(ask):
     others = [*running("web", 2, "b"), *gang("etl", 9, "Inqueue", "b", pod=NOWHERE)]
     _, message = ask(settings(), queue("a"), queue("b"), gang("train", 9, "Inqueue"), others)
@@ -280,14 +286,6 @@ def test_the_schedulers_own_reason(ask, reasons, cause):
     condition = f"{'2 Pending, ' * 30}Origin reason is train-1: 0/3 nodes are unavailable: {reasons}."
     found, message = ask(settings(), queue("a"), gang("train", 2, "Inqueue", condition=condition))
     assert (found, reasons in message) == (cause, True)
-
-
-def test_the_cache_of_predicate_errors_is_blamed_only_where_it_is_on(ask):
-    reason = "0/1 nodes are unavailable: 1 node(s) didn't match pod topology spread constraints."
-    own = [queue("a"), *gang("train", 2, "Inqueue", condition=f"Origin reason is train-1: {reason}")]
-    off = [{"name": "allocate", "arguments": {"predicateErrorCacheEnable": False}}]
-    assert "predicateErrorCacheEnable" in ask(settings(), own)[1]
-    assert "predicateErrorCacheEnable" not in ask(settings(configurations=off), own)[1]
 
 
 def test_the_plugin_resourcequota(ask):

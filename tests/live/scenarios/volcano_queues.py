@@ -100,7 +100,7 @@ def queue_is_freed_of_an_idle_job(team, how):
 
 @scenario("volcano")
 def higher_weight_raises_a_fair_share(team):
-    device = f"example.com/{team.name}"[:63]
+    device = f"example.com/{team.name}"
     team.node(**{device: 8})
     # With no minResources, it takes no part of what overcommit admits.
     team.start("Job", 5, "rival", WRITTEN, {device: "1"}, queue="other", pod=_NOWHERE)
@@ -108,6 +108,19 @@ def higher_weight_raises_a_fair_share(team):
     train = team.start("VolcanoJob", 5, requests={device: "1"})
     why_must_say(team, train, "fair-share")
     team.queue(weight=2)
+    team.must_run_as_gang(train)
+
+
+@scenario("volcano")
+def share_that_leaves_nothing_over_falls_short(team):
+    """Two queues each want all of a device of their own, so proportion only approaches either share."""
+    device, other = (f"example.com/{team.name}-{each}" for each in "ab")
+    team.node(**{device: 4, other: 4})
+    team.start("Job", 4, "rival", WRITTEN, {other: "1"}, queue="other", pod=_NOWHERE)
+    team.settle(3)
+    train = team.start("VolcanoJob", 4, requests={device: "1"})
+    why_must_say(team, train, "fair-share")
+    team.node(**{device: 1})
     team.must_run_as_gang(train)
 
 

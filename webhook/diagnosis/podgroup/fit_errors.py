@@ -6,7 +6,6 @@ from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.table import POD_CONSTRAINT, VOLUME
 from webhook.diagnosis.snapshot.index import one_line
 
-SPREAD = "topology spread constraints"
 _ACCOUNT = re.compile(r"0/[0-9]+ nodes are (?:un)?available: (.*?)(?:\. |$)", re.DOTALL)
 # These speak of nodes that the pod was never meant for.
 _OTHER_NODES = ("node affinity/selector", "untolerated taint")
@@ -18,7 +17,7 @@ _CAUSES = (
     ),
     (
         POD_CONSTRAINT,
-        ("pod affinity rules", "anti-affinity rules", SPREAD, "free ports"),
+        ("pod affinity rules", "anti-affinity rules", "topology spread", "free ports"),
         "Relax that constraint, or give it more nodes",
     ),
 )

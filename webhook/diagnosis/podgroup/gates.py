@@ -11,7 +11,7 @@ from webhook.core.schedulers.volcano import shares
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, request_of, total_of
 from webhook.diagnosis.causes.cause import Cause
-from webhook.diagnosis.causes.table import POD_CONSTRAINT, of_rule
+from webhook.diagnosis.causes.table import of_rule
 from webhook.diagnosis.podgroup import fit_errors, volcano_events
 from webhook.diagnosis.podgroup.membership import Membership
 from webhook.diagnosis.podgroup.volcano_eviction import why_nothing_is_evicted
@@ -62,7 +62,7 @@ class Gates:
         notes = why_nothing_is_evicted(ledger.groups[ref], self._is_admitted, contention, ledger, self._queues.config)
         return cause._replace(details=(*cause.details, *notes))
 
-    def stated_cause(self, has_roles: bool) -> Cause | None:
+    def stated_cause(self) -> Cause | None:
         """The scheduler's own reason, for a gang that the objects show nothing against."""
         said = self._said
         if said.blames_quota:
@@ -72,20 +72,8 @@ class Gates:
         if not self._is_volcano:
             messages = dict.fromkeys(pod.message for pod in self._membership.pods if pod.is_pending)
             return next(filter(None, map(fit_errors.cause_in, messages)), None)
-        config = self._queues.config
-        may_cache = has_roles and (config is None or config.caches_predicate_errors)
-        if may_cache and self._queues.totals.is_known and fit_errors.SPREAD in said.origin:
-            return _SPREAD_AND_CACHE
         return fit_errors.cause_in(said.origin)
 
 
 def _asked_by(gang: Gang | None) -> Resources:
     return {name: amount for name, amount in ((gang and gang.ask) or {}).items() if name != "pods" and amount > 0}
-
-
-_SPREAD_AND_CACHE = Cause(
-    POD_CONSTRAINT,
-    "its topology spread is DoNotSchedule, and Volcano skips a node that it refused to one pod of a task for all the "
-    "others, even once the spread would allow it",
-    "Make the spread ScheduleAnyway, or set predicateErrorCacheEnable to false for Volcano's allocate action",
-)

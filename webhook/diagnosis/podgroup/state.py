@@ -66,7 +66,7 @@ class PodGroupState:
                 return cause_of(finding)
         found = [*filter(None, [of_nodes]), *of_gates]
         if not found:
-            return gates.stated_cause(has_roles=bool(self.pending and self._role(self.pending[0])))
+            return gates.stated_cause()
         worst = min(found, key=lambda each: (each.admits >= 0, each.is_doubtful, each.cause.type.rank))
         # New nodes would not admit a group that its queue holds back.
         kinds = {each.cause.type for each in of_gates}

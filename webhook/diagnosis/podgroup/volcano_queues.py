@@ -243,6 +243,28 @@ class VolcanoQueues:
                 cause = self._unfair(queue, use, contention, rival, idle)
                 yield Shortage(cause, admitted_pods(uses, request.demands))
                 return
+        if not uses and not request.lacks_nodes:
+            yield from self._rounded_down(request, deserved)
+
+    def _rounded_down(self, request: Request, deserved: Resources) -> Iterator[Shortage]:
+        """While several queues want more, proportion only approaches a share that leaves nothing over, and stops short.
+
+        Whether it does depends on every other queue and resource, so the scheduler must have refused just the last pod.
+        """
+        pods, said = sum(each.pods for each in request.demands), request.said
+        if said.origin or not 0 < said.schedulable == pods - 1:
+            return
+        allocated = self.ledger.book(request.queue).allocated.total
+        for name, share in deserved.items():
+            shares_of = self.ledger.fair_shares(name)
+            is_all_dealt = sum(shares_of.values()) * (1 + _ROUNDING) >= self.totals.allocatable.get(name, math.inf)
+            if len(shares_of) > 1 and is_all_dealt and allocated.get(name, 0) + request.wanted[name] == share:
+                fact = (
+                    f"the gang needs all of the {describe({name: share})} that queue {plain(request.queue)} deserves, "
+                    "and while other queues have demand, the proportion plugin deals out a fraction less than that"
+                )
+                yield Shortage(Cause(FAIR_SHARE, fact, "Ask for a little less, or add a node"), pods - 1)
+                return
 
     def _rival(self, queue: str, resource: str) -> Group | None:
         """The largest waiting group of the other queue that leaves the most of its share unused."""
