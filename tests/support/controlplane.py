@@ -33,6 +33,8 @@ CRD_KINDS = _custom_kinds()
 _CLUSTER_KINDS = (
     *(kind.kind for kind in CLUSTER_KINDS if not kind.namespaced),
     "Node",
+    "Namespace",
+    "PersistentVolume",
     "CustomResourceDefinition",
     "ClusterRole",
     "ClusterRoleBinding",
@@ -114,6 +116,10 @@ class ControlPlane:
             f"--kubeconfig={self.kubeconfig}",
         ]
         self._start("kube-controller-manager", *options)
+
+    def start_scheduler(self):
+        options = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", f"--kubeconfig={self.kubeconfig}"]
+        self._start("kube-scheduler", *options)
 
     def write_kubeconfig(self, name, token):
         cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.folder / "pki/ca.crt")}

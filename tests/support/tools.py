@@ -19,6 +19,7 @@ _PACKAGES = {
     "etcd": "etcd",
     "kube-apiserver": "kubernetes-server=1.34",
     "kube-controller-manager": "kubernetes-server=1.34",
+    "kube-scheduler": "kubernetes-server=1.34",
     "kubectl": "kubernetes-client=1.34",
     "helm": "kubernetes-helm",
     "kustomize": "kustomize",

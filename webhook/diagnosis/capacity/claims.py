@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Final
 
-from webhook.core.base.shapes import Json, dig, mapping, string
+from webhook.core.base.shapes import Json, dig, mapping, sequence, string
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s.volumes import class_terms, volume_terms
 from webhook.diagnosis.causes.cause import Cause
@@ -100,7 +100,7 @@ class Claims:
 
 
 def describe_tie(claim: str, terms: Sequence[Json]) -> str:
-    first = dig(terms[0], "matchExpressions", 0)
+    first = mapping(next(iter(sequence(terms[0].get("matchExpressions"))), None))
     values = dig(first, "values") if dig(first, "operator") == "In" else None
     where = f" ({plain(first['key'])}={plain('|'.join(map(string, values)))})" if values else ""
     return f"the volume of the claim {quote(claim)}{where}"

@@ -117,8 +117,7 @@ class NodeCauses:
         return Cause(POD_CONSTRAINT, f"{fact}, so {fit}", remediation, details=self._tally(need, every))
 
     def too_few_cards(self, need: Need, held: int, asked: int, most: int) -> Cause:
-        cards = f"the GPU cards of {self._label(need.eligible)}"
-        fact = f"even when idle, {cards} hold {held:,} of its {plural(need.pods, 'pod')}"
+        fact = f"even when idle, the GPU cards of its nodes hold {held:,} of its {plural(need.pods, 'pod')}"
         if asked > most:
             fact = (
                 f"a container asks for {asked:,} vGPUs, each of which needs a card of its own, "

@@ -248,6 +248,8 @@ class Packing(NamedTuple):
         return self.allowed.difference(*(each.closed for each in constraints if not each.spread))
 
     def holds(self, constraints: Sequence[PodConstraint]) -> int:
+        if not any(map(self.room, self.allowed.difference(*(each.closed for each in constraints)))):
+            return 0
         open_nodes, keys = self.open_under(constraints), [key for each in constraints for key in each.together]
         domains: dict[tuple[str | None, ...], set[int]] = {}
         for at in open_nodes if keys else ():
