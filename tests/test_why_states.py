@@ -254,13 +254,16 @@ def test_a_failure_to_create_is_not_always_a_refusal(ask):
     [
         ([], "1 node(s) had volume node affinity conflict", "volume"),
         ([], "2 node(s) didn't have free ports for the requested pod ports", "pod-constraint"),
+        ([node()], "1 node(s) are not in the node group, 1 node(s) didn't match pod affinity rules", "unknown"),
         ([], "1 Insufficient cpu, 1 node(s) didn't match pod affinity rules", "unknown"),
         ([node()], "1 Insufficient cpu, 1 node(s) didn't match pod affinity rules", "pod-constraint"),
         ([node()], "1 node(s) didn't match pod affinity rules, 1 node(s) had no available volume zone", "unknown"),
     ],
 )
 def test_the_schedulers_own_reason_comes_before_unknown(ask, nodes, words, cause):
-    status = {"conditions": [{"type": "PodScheduled", "status": "False", "message": words}]}
+    status = {
+        "conditions": [{"type": "PodScheduled", "status": "False", "message": f"0/2 nodes are available: {words}."}]
+    }
     own = pods(on_volcano(), None, None, None, scheduler="volcano", status=status)
     assert ask(*nodes, ADMITTED, on_volcano(), *own)[1] == cause
 
@@ -283,3 +286,13 @@ def test_a_fault_that_yunikorn_tolerates_loses_no_gang(ask):
 def test_a_member_that_was_never_created_though_its_placeholder_waits(ask):
     own = pods(TRAIN, "n", "n")
     assert ask(TRAIN, *own, *placeholders(own[0], "n"))[0] == "lost"
+
+
+def test_coscheduling_does_not_count_the_wave_before(ask):
+    group = merged(ADMITTED, {"apiVersion": "scheduling.x-k8s.io/v1alpha1"})
+    metadata = {"annotations": None, "labels": {"scheduling.x-k8s.io/pod-group": "g"}}
+    template = {"metadata": metadata, "spec": {"schedulerName": None}}
+    owner = merged(on_volcano(), {"spec": {"template": template}, "status": {"succeeded": 3}})
+    own = partial(pods, owner, scheduler="default-scheduler")
+    items = [*own(*"nnn", status={"phase": "Succeeded"}), *own(None, prefix="last", start=60)]
+    assert ask(node(cpu="1500m"), *bystander("etl", *"nnn"), group, owner, *items)[1] == "unreachable-minimum"

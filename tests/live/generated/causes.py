@@ -184,8 +184,9 @@ def deadlock(s):
 def fair_share(s):
     s.team.node(**s.slots(2 * s.size - 2))
     s.team.queue("other", weight=s.rng.randint(1, 3))
-    # Its pods fit nowhere, so that its queue has demand while every node is empty.
-    rival = s.hold(s.size, "rival", waits=True, pod={"nodeSelector": {"disk": "none"}})
+    # Its pods fit nowhere, so that its queue has demand while every node is empty. It has no minResources to hold.
+    nowhere = {"nodeSelector": {"disk": "none"}}
+    rival = s.team.start("Job", s.size, "rival", WRITTEN, s.workload.requests, queue="other", pod=nowhere)
     s.team.settle(3)
     s.start()
     s.stuck("fair-share")
@@ -205,7 +206,8 @@ def guarantee(s):
 
 @plant("volcano", needs_own_total=True, gangs=(AUTO,))
 def overcommit(s):
-    s.team.node(**s.slots(s.size))
+    # Volcano's shares stop just short of a total, so the gang needs a slot to spare.
+    s.team.node(**s.slots(s.size + 1))
     _behind_a_pod_group_without_pods(s, "other", "overcommit")
 
 

@@ -52,7 +52,7 @@ class QueueUsage:
         return Shortage(Cause(APPLICATION_LIMIT if limit.rejects else USER_LIMIT, fact, remediation, contention), 0)
 
     def shortage(
-        self, limit: Limit, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref], reported: Resources
+        self, limit: Limit, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref]
     ) -> Shortage | None:
         usage = self._usage[limit.key]
         uses = exceeding(usage.total, total_of(demands), limit.maxima)

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
 from webhook.diagnosis.podgroup.state import PodGroupState
@@ -18,7 +19,9 @@ class Attempt:
         self.state: Final = PodGroupState(membership, pod_groups, capacity)
         first = next((pod for pod in membership.pods if pod.is_live), None)
         self.bound: Final = [pod for pod in self.state.bound if not (first and _ended_before(pod, first))]
-        self.present: Final = len(self.state.bound) + len(self.state.pending)
+        # Coscheduling does not see pods that have succeeded.
+        counted = [pod for pod in self.state.bound if pod.is_live or membership.scheduler is not COSCHEDULING]
+        self.present: Final = len(counted) + len(self.state.pending)
         self.has_too_few: Final = self.present < self.state.needed
 
     @property

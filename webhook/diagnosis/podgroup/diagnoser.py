@@ -9,7 +9,7 @@ from webhook.diagnosis.causes.members import is_starved, lacks_pods
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus
 from webhook.diagnosis.causes.table import UNKNOWN, of_rule
 from webhook.diagnosis.podgroup.attempt import Attempt
-from webhook.diagnosis.podgroup.waits import MISREAD, cause_of_wait, refused_pods
+from webhook.diagnosis.podgroup.waits import MISREAD, cause_of_wait, missing_pod_group, refused_pods
 from webhook.diagnosis.snapshot.objects import Pod
 
 _INEFFECTIVE = "ineffective-minimum"
@@ -48,7 +48,7 @@ def _status(attempt: Attempt) -> GangStatus:
     if not any(pod.occupies_node for pod in live) or is_starved(live):
         return GangStatus("waiting", _cause(attempt))
     is_short = len(attempt.bound) < state.needed
-    if state.pending and (is_short or membership.pod_group is None):
+    if state.pending and is_short:
         return GangStatus("waiting" if _is_being_bound(attempt) else "lost", _cause(attempt))
     if failure := _never_complete(attempt):
         return GangStatus("failed", failure)
@@ -60,12 +60,8 @@ def _status(attempt: Attempt) -> GangStatus:
 def _is_being_bound(attempt: Attempt) -> bool:
     """Pods that came after others had started are replacements: those others run on without them."""
     times = [pod.decided or pod.created for pod in attempt.bound]
-    is_recent = attempt.snapshot.now - max(times) <= _BINDING_SECONDS
-    return (
-        is_recent
-        and attempt.membership.pod_group is not None
-        and all(pod.created <= min(times) for pod in attempt.state.pending)
-    )
+    first, is_recent = min(times), attempt.snapshot.now - max(times) <= _BINDING_SECONDS
+    return is_recent and all(pod.created <= first for pod in attempt.state.pending)
 
 
 def _cause(attempt: Attempt) -> Cause:
@@ -142,9 +138,14 @@ def _started_in_part(attempt: Attempt) -> Cause | None:
     return Cause(of_rule(_INEFFECTIVE), fact, remediation, outcome=outcome)
 
 
+def _pod_group_is_gone(attempt: Attempt) -> Cause | None:
+    cause = missing_pod_group(attempt) if attempt.bound and attempt.state.pending else None
+    return cause if cause and cause.type is not UNKNOWN else None
+
+
 def _requests_nothing(pod: Pod) -> bool:
     return not any(amount for name, amount in pod.template.request.items() if name != "pods")
 
 
 # What shows that it goes on without its gang.
-_LOSSES = (_guards_nothing, _role_below_minimum, _started_in_part)
+_LOSSES = (_guards_nothing, _role_below_minimum, _started_in_part, _pod_group_is_gone)

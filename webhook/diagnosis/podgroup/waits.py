@@ -5,6 +5,7 @@ from webhook.core.base.text import closest, plural, quote
 from webhook.core.model.quota_scopes import pod_traits
 from webhook.diagnosis.causes.cause import Cause, cause_of, choose
 from webhook.diagnosis.causes.common import refused, scheduling_gate, silent, suspended, would_show_events
+from webhook.diagnosis.causes.members import lacks_pods
 from webhook.diagnosis.causes.reported import reported
 from webhook.diagnosis.causes.status import spell_duration
 from webhook.diagnosis.causes.table import MISSING_POD_GROUP, SCHEDULER_SILENT, UNKNOWN, VOIDING_RULES, of_rule
@@ -63,6 +64,24 @@ def _outdated_minimum(attempt: Attempt) -> Cause | None:
     return Cause(of_rule(UNREACHABLE), fact, f"Set the PodGroup's minMember to {meant}, or create the workload anew")
 
 
+def _last_wave(attempt: Attempt) -> Cause | None:
+    """Its Job makes no more pods than it has completions left."""
+    state = attempt.state
+    succeeded = len(state.bound) + len(state.pending) - attempt.present
+    if (
+        not attempt.has_too_few
+        or not succeeded
+        or not state.pending
+        or lacks_pods(attempt.membership.declarers, attempt.index)
+    ):
+        return None
+    fact = (
+        f"it needs {plural(state.needed, 'pod')}, but has only {attempt.present} left to run, "
+        f"and {attempt.membership.scheduler.title} does not count those that have succeeded"
+    )
+    return Cause(of_rule(UNREACHABLE), fact, f"Set the PodGroup's minMember to {attempt.present}")
+
+
 def _suspended_member(attempt: Attempt) -> Cause | None:
     """One of several workloads that share the PodGroup."""
     for ref in attempt.membership.declarers if attempt.has_too_few else ():
@@ -71,7 +90,7 @@ def _suspended_member(attempt: Attempt) -> Cause | None:
     return None
 
 
-def _missing_pod_group(attempt: Attempt) -> Cause | None:
+def missing_pod_group(attempt: Attempt) -> Cause | None:
     membership, snapshot, gang = attempt.membership, attempt.snapshot, attempt.state.gang
     kinds = pod_group_kinds(membership.scheduler)
     if membership.pod_group or any(resource_name(*kind) in snapshot.unseen for kind in kinds):
@@ -160,8 +179,9 @@ _WAITS = (
     _rejected_by_queue,
     _broken_rule,
     _outdated_minimum,
+    _last_wave,
     _suspended_member,
-    _missing_pod_group,
+    missing_pod_group,
     _refused,
     _gate,
     _shortage,

@@ -93,7 +93,7 @@ class Applications:
         limits = assignment.limits if assignment else ()
         found = [
             *(queue_usage.application_shortage(limit, application, own) for limit in reversed(limits)),
-            *(queue_usage.shortage(limit, demands, whole, own, {}) for limit in limits if not limit.doubt),
+            *(queue_usage.shortage(limit, demands, whole, own) for limit in limits if not limit.doubt),
             self._capacity.nodes.shortage(demands, whole, own),
         ]
         return min(filter(None, found), key=lambda each: (each.admits, each.cause.type.rank), default=None)
