@@ -28,6 +28,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.owner_tracing import Owner
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.anti_affinity import THIS_RUN
 from webhook.server.app import create_app
 from webhook.server.dispatch import Dispatcher
 from webhook.server.metrics import Metrics
@@ -577,7 +578,7 @@ def test_a_derived_gang_has_no_findings_and_is_the_same_in_lint_and_at_admission
     replica = Replica(owner)
     for role, groups in linted.items():
         result = replica.mutate(pod_of(owner, role))
-        assert result["metadata"]["annotations"][keys.TASK_GROUPS] == groups
+        assert result["metadata"]["annotations"][keys.TASK_GROUPS] == groups.replace(THIS_RUN, id_of(result))
         assert findings_in(admit(replica.mutate(auto.injected(result)) if has_sidecar else result)) == []
 
 

@@ -70,7 +70,7 @@ def test_only_one_webhook_of_a_family_fails_closed_and_ca_bundle_is_left_out():
 def test_every_write_and_every_secret_is_limited_by_name():
     rules = [rule for each in shipped() if each["kind"] in ("Role", "ClusterRole") for rule in each["rules"]]
     unnamed_writes = [
-        rule for rule in rules if "resourceNames" not in rule and rule["verbs"] not in (["list", "watch"], ["get"])
+        rule for rule in rules if "resourceNames" not in rule and not set(rule["verbs"]) <= {"get", "list", "watch"}
     ]
     assert unnamed_writes == [{"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}]
     assert not {"secrets", "configmaps"} & {

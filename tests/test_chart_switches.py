@@ -30,3 +30,18 @@ def test_rights_arguments_and_side_effects_agree(settings, watches_pods, records
     assert pod_spec(objects)["automountServiceAccountToken"] == bool(defaulted)
     validating = [hook for hook in webhooks(objects) if hook["clientConfig"]["service"]["path"] != "/mutate"]
     assert {hook["sideEffects"] for hook in validating} == {"NoneOnDryRun" if records_events else "None"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "reads"),
+    [
+        ([], True),
+        (["automaticGangs.volumes=null"], True),
+        (["automaticGangs.volumes=false"], False),
+        (["automaticGangs.enabled=false"], False),
+    ],
+)
+def test_the_rights_on_storage_can_be_taken_away(settings, reads):
+    rules = [rule for each in rendered(*settings) if each["kind"] == "ClusterRole" for rule in each["rules"]]
+    storage = {"persistentvolumeclaims", "persistentvolumes", "storageclasses"}
+    assert {name for rule in rules for name in rule["resources"]} & storage == (storage if reads else set())

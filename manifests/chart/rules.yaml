@@ -33,4 +33,5 @@ unknown-queue: warning
 unknown-task-group: warning
 unreachable-minimum: error
 unrendered-template: warning
+unreserved-constraint: warning
 wrong-scheduler: warning

@@ -39,6 +39,8 @@ events:
 automaticGangs:
   # Unset, it is on unless gangcheck has no other use for the API server.
   enabled: null
+  # Keeps placeholders within reach of their pods' volumes. This takes the right to read claims, volumes and classes.
+  volumes: true
 
 certificates:
   # self-managed, cert-manager or existing

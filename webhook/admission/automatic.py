@@ -13,6 +13,7 @@ from webhook.core.derivation.attempts import Attempt, whole_run
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model.context import Context
+from webhook.core.model.mounts import Wanted
 from webhook.core.model.owner_tracing import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
@@ -28,6 +29,7 @@ class Lookup(NamedTuple):
     is_dry_run: bool = False
     controller: Owner | None = None  # what stands between the owner and the pod that asks
     attempts_of: Ownership | None = None  # the run, where its pods may be listed
+    wanted: Wanted | None = None  # where set, only these claims are read: the owner is the object under review
 
 
 class OwnerReading(NamedTuple):
@@ -38,6 +40,11 @@ class OwnerReading(NamedTuple):
     is_gone: bool = False
     is_suspended: bool = False
     attempt: Attempt | None = None
+    surroundings: bytes = b""  # a JSON object, with the fields of a Context that hold claims and host-port holders
+
+    @property
+    def weight(self) -> int:
+        return len(self.body) + len(self.surroundings)
 
 
 class OwnerNeededError(Exception):
@@ -60,7 +67,7 @@ class Origin(NamedTuple):
     @property
     def weight(self) -> int:
         """About how many bytes it takes."""
-        return len(repr((self.ownership, self.lookup, self.former))) + (len(self.reading.body) if self.reading else 0)
+        return len(repr((self.ownership, self.lookup, self.former))) + (self.reading.weight if self.reading else 0)
 
 
 def origin_of(request: Request[PodView], reading: OwnerReading | None, lists_pods: bool) -> Origin:
@@ -127,12 +134,20 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
         if origin.reading.failure:
             raise NoGangError(origin.reading.failure)
         owner, controller = msgspec.json.decode(origin.reading.body)
+        context = with_surroundings(context, origin.reading)
         return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former, origin.reading.attempt)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):
             raise
         return pods.beside_own_groups(pod, origin.ownership)
+
+
+def with_surroundings(context: Context, reading: OwnerReading) -> Context:
+    if not reading.surroundings:
+        return context
+    fields = msgspec.json.decode(reading.surroundings)
+    return context._replace(**fields | {"complete": context.complete.union(fields.get("complete", ()))})
 
 
 def without_outgrown_gang(workload: Workload) -> Workload:

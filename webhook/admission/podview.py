@@ -5,9 +5,14 @@ from typing import Any, TypedDict
 import msgspec
 from msgspec import Raw
 
+from webhook.core.base.shapes import mappings
+from webhook.core.kinds.layouts import SUBSET_LABELS
+from webhook.core.model.mounts import claim_name
 from webhook.core.model.owner_tracing import Owner, controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
 from webhook.core.schedulers.yunikorn import keys
+
+_ABSENT = Raw(b"null")
 
 
 class _View(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
@@ -36,7 +41,7 @@ class Metadata(_View):
 
 
 def _unparsed(names: tuple[str, ...]) -> list[tuple[str, Any, Any]]:
-    return [(name, Raw, Raw(b"null")) for name in names]
+    return [(name, Raw, _ABSENT) for name in names]
 
 
 _Container = msgspec.defstruct("_Container", _unparsed(CONTAINER_FIELDS), bases=(_View,))
@@ -58,12 +63,28 @@ def _read(entries: dict[str, str] | None, selectors: str = "") -> dict[str, str]
     return {key: value for key, value in entries.items() if is_read(key) or key in selectors}
 
 
-def _anti_affinity(pod: PodView) -> str:
-    """The text in which an anti-affinity, the pod's or a task group's, may name the pod's labels."""
+def _selectors(pod: PodView) -> str:
+    """The text that names further labels which matter: in an affinity, the pod's or a task group's, or for a subset."""
     spec: Any = pod.spec
     own = bytes(spec.affinity).decode() if spec else ""
-    groups = (pod.metadata.annotations or {}).get(keys.TASK_GROUPS, "")
-    return (own if "AntiAffinity" in own else "") + (groups if "AntiAffinity" in groups else "")
+    annotations = pod.metadata.annotations or {}
+    groups = annotations.get(keys.TASK_GROUPS, "")
+    text = (own if "AntiAffinity" in own or "podAffinity" in own else "") + (groups if "AntiAffinity" in groups else "")
+    if keys.GANG in annotations:
+        text += " ".join([label for key, label in SUBSET_LABELS.items() if key in annotations])
+    return text
+
+
+def _with_own_claims_only(pod: PodView) -> Any:
+    """Volumes differ from pod to pod. Only an automatic gang reads any, for the claims that end in the pod's name."""
+    spec: Any = pod.spec
+    if spec is None or spec.volumes == _ABSENT:
+        return spec
+    name, kept = pod.metadata.name, []
+    if name and keys.GANG in (pod.metadata.annotations or ()):
+        volumes = [each for _, each in mappings(msgspec.json.decode(spec.volumes))]
+        kept = [each for each in volumes if claim_name(each) == f"{each.get('name')}-{name}"]
+    return msgspec.structs.replace(spec, volumes=Raw(_encode(kept)) if kept else _ABSENT)
 
 
 def project(pod: PodView) -> bytes:
@@ -71,11 +92,11 @@ def project(pod: PodView) -> bytes:
     metadata = pod.metadata
     read = Metadata(
         generate_name="" if metadata.owner_references else metadata.generate_name,
-        labels=_read(metadata.labels, _anti_affinity(pod)),
+        labels=_read(metadata.labels, _selectors(pod)),
         annotations=_read(metadata.annotations),
         owner_references=[
             {"apiVersion": each.get("apiVersion", ""), "kind": each.get("kind", "")}
             for each in metadata.owner_references or ()
         ],
     )
-    return _encode(PodView(read, pod.spec))
+    return _encode(PodView(read, _with_own_claims_only(pod)))

@@ -10,6 +10,7 @@ from webhook.admission import automatic, joined_application, placeholders
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.automatic import Origin, OwnerReading
+from webhook.admission.claims import with_claims
 from webhook.admission.live_applications import LiveApplications
 from webhook.admission.placeholders import Reservation
 from webhook.admission.podview import PodView, project
@@ -120,7 +121,7 @@ class Reviewer:
         if request is None:
             if only_if_quick and not requests.is_quick_workload(body):
                 raise WouldBlockError
-            return self._review_any(mode, requests.decode_request(body), context, only_if_quick)
+            return self._review_any(mode, requests.decode_request(body), context, only_if_quick, owner)
         metadata, view = request.object.metadata, project(request.object)
         annotations = metadata.annotations or {}
         asks = mode == "mutate" and keys.GANG in annotations
@@ -164,7 +165,14 @@ class Reviewer:
         controller = request.object.metadata.controller
         return self.applications.view(ids, request.namespace, controller.uid if controller else "")
 
-    def _review_any(self, mode: Mode, request: Request[msgspec.Raw], context: Context, only_if_quick: bool) -> Answer:
+    def _review_any(
+        self,
+        mode: Mode,
+        request: Request[msgspec.Raw],
+        context: Context,
+        only_if_quick: bool,
+        owner: OwnerReading | None,
+    ) -> Answer:
         kind = KINDS.get((request.kind.group, request.kind.kind))
         is_ours = kind is POD or (kind is not None and mode != "mutate")
         if not is_ours or request.sub_resource or request.operation not in ("CREATE", "UPDATE"):
@@ -178,6 +186,7 @@ class Reviewer:
         room = _room(mapping(dig(obj, "metadata", "annotations")))
         live, announcements = None, []
         if mode != "mutate":
+            context = with_claims(workload, old, context, owner)
             own_ids = set(joined_application.ids_of(old, context))
             live = self.applications.view(
                 {*joined_application.ids_of(workload, context), *own_ids}, request.namespace, "", own_ids

@@ -10,6 +10,7 @@ from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model.context import STORAGE_KINDS
 from webhook.core.model.kind import Kind
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
@@ -71,12 +72,18 @@ def _owner_rights() -> str:
     return "".join(_RULE(group, resources, verbs="get") for group, resources in plurals.items())
 
 
+def _storage_rights() -> str:
+    rule = partial(_RULE, verbs="get, list")
+    return "".join(rule(kind.api_version.rpartition("/")[0], plural_of(kind.kind)) for kind in STORAGE_KINDS)
+
+
 def template() -> str:
     watchers = "".join(when([each], f"{name} ") for name, each in SCHEDULERS.items() if each.watches)
     parts = {
         "families": _families(),
         "watchRights": _watch_rights(),
         "ownerRights": _owner_rights(),
+        "storageRights": _storage_rights(),
         "watchers": watchers,
     }
     return _HEADER + "".join(

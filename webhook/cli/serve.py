@@ -61,6 +61,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.peers import Peers
     from webhook.cluster.pod_watch import PodWatch
     from webhook.cluster.running import running_workload
+    from webhook.cluster.surroundings import read_with_surroundings
     from webhook.server.watching import follow
 
     try:
@@ -70,7 +71,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     jobs: list[_Job] = []
     applications = service.reviewer.applications
     if options.read_owners is not False:
-        read = partial(read_owner, api, peers=Peers(api, applications))
+        read = partial(read_with_surroundings, api, partial(read_owner, api, peers=Peers(api, applications)))
         service.owners = Owners(read, service.metrics, applications=applications)
     if options.events or (options.events is None and (options.service or options.watch)):
         service.events = EventQueue(partial(record, api), service.metrics)

@@ -20,11 +20,12 @@ from webhook.core.model.gang_api import GangApi
 from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.scheduler_name import other_scheduler
-from webhook.core.model.workload import Workload
+from webhook.core.model.workload import Release, Workload
 from webhook.core.policy import Policy, judge
 from webhook.core.rules import caveats
 from webhook.core.rules.registry import RULES
 from webhook.core.rules.rule import Problems, ProblemsByWorkload, Rule, WorkloadView
+from webhook.core.rules.yunikorn import pod_exceeds_placeholder
 from webhook.core.schedulers.registry import GANG_APIS, SCHEDULERS
 
 _Checks = list[tuple[Rule, Callable[..., Iterable[Problem]]]]
@@ -67,7 +68,7 @@ class Report:
 
 
 def check(workloads: list[Workload], context: Context, policy: Policy, *, one_per_application: bool = False) -> Report:
-    workloads = [with_automatic_gang(workload) for workload in workloads]
+    workloads = [with_automatic_gang(workload, context) for workload in workloads]
     gangs, found = _find(workloads, context, one_per_application)
     found = [(workload, _unless_releases_differ(workload, problems, context)) for workload, problems in found]
     return Report(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
@@ -168,20 +169,27 @@ def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
 
 
 def _unless_releases_differ(workload: Workload, problems: Problems, context: Context) -> Problems:
-    """Makes an overrun a warning unless the gang would be over that limit under every release of the operator."""
+    """Makes a problem of size a warning, unless the gang would have it under every release of the operator."""
     for release in workload.other_releases:
-        if not any(problem.overrun and not problem.doubtful for _, problem in problems):
+        if not any(_rests_on(release, rule, problem) and not problem.doubtful for rule, problem in problems):
             break
         pod_sets = [admitted(each, context) for each in release.pod_sets]
         other = workload._replace(pod_sets=pod_sets, pod_group=release.pod_group, parts=release.parts)
-        found = _find([with_automatic_gang(other)], context, False)[1]
+        found = _find([with_automatic_gang(other, context)], context, False)[1]
         agreed = {rule.name for _, theirs in found for rule, problem in theirs if not problem.doubtful}
         caveat = f"except under {release.name}"
         problems = [
-            (rule, caveats.doubted(each, caveat) if each.overrun and rule.name not in agreed else each)
+            (
+                rule,
+                caveats.doubted(each, caveat) if _rests_on(release, rule, each) and rule.name not in agreed else each,
+            )
             for rule, each in problems
         ]
     return problems
+
+
+def _rests_on(release: Release, rule: Rule, problem: Problem) -> bool:
+    return problem.overrun is not None or (release.has_smaller_pods and rule is pod_exceeds_placeholder.RULE)
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from webhook.core.k8s.resources import DEVICE_PREFIX
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model.context import STORAGE_KINDS
 from webhook.core.model.key_spelling import matches
 from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.kind import Kind
@@ -25,6 +26,8 @@ POD_FIELDS = (
     "topologySpreadConstraints",
     "priorityClassName",
     "activeDeadlineSeconds",
+    "resourceClaims",
+    "volumes",
 )
 CONTAINER_FIELDS = ("name", "resources", "restartPolicy", "ports")
 
@@ -104,7 +107,7 @@ _IDLE_WORDS = _shortest(word for each in SCHEDULERS.values() for word in each.id
 _UNSURE_WORDS = [word for word in _GANG_WORDS if any(word in idle for idle in _IDLE_WORDS)]
 _SURE_WORDS = [word for word in _GANG_WORDS if word not in _UNSURE_WORDS]
 _CLUSTER_WORDS = (
-    *(each.kind for each in CLUSTER_KINDS),
+    *(each.kind for each in (*CLUSTER_KINDS, *STORAGE_KINDS)),
     *(name for each in SCHEDULERS.values() for name in each.config_maps),
 )
 # As a whole value, and not in a sentence or a longer name.

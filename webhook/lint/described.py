@@ -9,7 +9,7 @@ from webhook.core.base.subject import Subject, parts_of
 from webhook.core.base.text import listing, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
-from webhook.core.model.context import ClusterKind, Context
+from webhook.core.model.context import STORAGE_KINDS, ClusterKind, Context
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.core.schedulers.volcano.queue_files import WrittenQueue, arranged
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
@@ -19,7 +19,10 @@ from webhook.lint.manifests import Manifest, Placed
 from webhook.lint.pointer import Pointer
 from webhook.report.results import Note, Unchecked
 
-_CLUSTER_KINDS = {group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind for kind in CLUSTER_KINDS}
+_CLUSTER_KINDS = {
+    group_and_kind({"apiVersion": kind.api_version, "kind": kind.kind}): kind
+    for kind in (*CLUSTER_KINDS, *STORAGE_KINDS)
+}
 _MOST_NAMED = 10
 _DISPUTED = object()  # two versions of one object, as in a dev and a prod overlay, leave it unknown
 

@@ -31,6 +31,7 @@ _CONTRARY = frozenset(
         "rollout-deadlock",
         "unknown-task-group",
         "unreachable-minimum",
+        "unreserved-constraint",
         "wrong-scheduler",
     )
 )

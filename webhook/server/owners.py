@@ -25,6 +25,8 @@ _TOO_MANY = OwnerReading(failure="too many other owners are being read")
 
 
 def without_cluster(lookup: Lookup) -> OwnerReading:
+    if lookup.wanted:
+        return OwnerReading()
     return OwnerReading(
         failure=f"reading its {lookup.owner.kind} takes --read-owners, or automaticGangs.enabled in the chart"
     )
@@ -95,6 +97,8 @@ class Owners(SharedReads[Lookup, OwnerReading]):
 
     def _read(self, lookup: Lookup) -> OwnerReading:
         reading = self._read_owner(lookup)
+        if lookup.wanted:
+            return reading
         outcome = "gone" if reading.is_gone else "failed" if reading.failure else "read"
         self._metrics.owner_reads.labels(outcome).inc()
         if outcome == "failed":
@@ -113,4 +117,4 @@ class Owners(SharedReads[Lookup, OwnerReading]):
 
 
 def _weight(lookup: Lookup, reading: OwnerReading) -> int:
-    return 1024 + len(reading.body) + sum(map(len, (*lookup.owner, *lookup.run)))
+    return 1024 + reading.weight + sum(map(len, (*lookup.owner, *lookup.run)))

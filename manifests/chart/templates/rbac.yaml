@@ -51,6 +51,10 @@ rules:
   {{- end }}
   {{- if $owners }}
   {{- include "gangcheck.ownerRights" . | trim | nindent 2 }}
+  {{- /* A release from before this value has none, also after an upgrade with --reuse-values. */}}
+  {{- if ne (toString (.Values.automaticGangs).volumes) "false" }}
+  {{- include "gangcheck.storageRights" . | trim | nindent 2 }}
+  {{- end }}
   {{- end }}
   {{- if $events }}
   - apiGroups: [""]

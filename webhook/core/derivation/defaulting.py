@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from webhook.core.base.shapes import Json
 from webhook.core.derivation.groups import by_stage, derive, slug, staged
+from webhook.core.derivation.subsets import split
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
@@ -62,15 +63,15 @@ def _default_stage(roles: list[PodSet]) -> list[PodSet]:
 
 
 def _derive_groups(roles: list[PodSet]) -> list[PodSet]:
-    groups = derive(roles)
-    fields = [group.fields for group in groups]
-    origins = tuple(group.pod_sets[0].path_of(keys.GANG) for group in groups)
+    groups = [(group.pod_sets, *split(group, roles)) for group in derive(roles)]
+    fields = [part for _, parts, _ in groups for part in parts]
+    origins = tuple(pod_sets[0].path_of(keys.GANG) for pod_sets, parts, _ in groups for _ in parts)
     generated = Generated("gangcheck", keys.MIN_MEMBER, fields, origins, ())
     text = _compact(fields)
     return [
-        _give(each, {keys.TASK_GROUPS: text, keys.TASK_GROUP_NAME: group.fields["name"]})._replace(generated=generated)
-        for group in groups
-        for each in group.pod_sets
+        _give(each, {keys.TASK_GROUPS: text, keys.TASK_GROUP_NAME: name})._replace(generated=generated)
+        for pod_sets, _, name in groups
+        for each in pod_sets
     ]
 
 

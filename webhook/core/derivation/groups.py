@@ -88,4 +88,5 @@ def _group(name: str, pod_sets: Sequence[PodSet], roles: Sequence[PodSet]) -> Js
     is_readable = all(each.request is not None for each in pod_sets)
     members = total(map(members_of, pod_sets))
     group = mirroring_group(name, members, largest if is_readable else None, pod_sets[0], roles)
-    return group | {"labels": group.get("labels", {}) | _OPT_OUT_LABELS, "annotations": _OPT_OUT_ANNOTATIONS}
+    labels, annotations = group.get("labels", {}), group.get("annotations", {})
+    return group | {"labels": labels | _OPT_OUT_LABELS, "annotations": annotations | _OPT_OUT_ANNOTATIONS}

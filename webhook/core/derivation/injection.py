@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
-from webhook.core.base.shapes import Json, mapping, mappings, sequence, string
-from webhook.core.k8s.placement import is_added_toleration
+from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
+from webhook.core.k8s.placement import is_added_toleration, repelling_terms, selector_requirements
 from webhook.core.k8s.pods import pod_request
+from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.k8s.resources import Resources, add
+from webhook.core.kinds.layouts import EXCLUSIVE_LABELS
 from webhook.core.model.admitted import defaults_in
 from webhook.core.model.context import Context
+from webhook.core.model.layout import Layout
+from webhook.core.model.mounts import claim_name, template_name
 from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn.surroundings import in_surroundings
 
 _CONTAINER_LISTS = ("initContainers", "containers")
 # A device that was added to one role's own container says nothing of the other roles.
@@ -30,12 +35,55 @@ def as_injected(
     result = []
     for role in roles:
         if role is own:
-            result.append(own._replace(spec=_shared_spec(own, pod, unshared_selectors), request=pod.request))
+            spec = _shared_spec(own, pod, unshared_selectors)
+            result.append(own._replace(spec=spec, request=pod.request, layout=_with_own_place(own, pod)))
             continue
         is_same_class = not is_class_written or role.spec.get("runtimeClassName") == own.spec["runtimeClassName"]
         spec = _extended(role.spec, added) | (overhead if is_same_class else {})
         result.append(role._replace(spec=spec, request=_grown(pod_request(spec, defaults), growth)))
-    return result
+    rivals = _rivals(pod)
+    return [in_surroundings(each._replace(layout=each.layout._replace(rivals=rivals)), context) for each in result]
+
+
+def _with_own_place(own: PodSet, pod: PodSet) -> Layout:
+    """A pod's name is not under review, but the claim that its controller made for it ends in that."""
+    layout, domain = own.layout, own.layout.exclusive
+    prefixes = {name: f"{name}-" for _, each in layout.claim_templates if (name := template_name(each))}
+    names = [
+        claim_name(volume).removeprefix(prefixes[name])
+        for _, volume in mappings(pod.spec.get("volumes"))
+        if (name := string(volume.get("name"))) in prefixes
+    ]
+    added = mapping(pod.spec.get("nodeSelector")).keys() - mapping(own.spec.get("nodeSelector")).keys()
+    return layout._replace(
+        own_subset=string(pod.labels.get(layout.subset_label)),
+        own_pod=names[0] if names else "",
+        follows=domain is not None and domain.topology_key in added,
+    )
+
+
+def _is_exclusive(term: Json) -> bool:
+    return any(key in EXCLUSIVE_LABELS for key, _, _ in selector_requirements(term) or ())
+
+
+def _rivals(pod: PodSet) -> tuple[Json, ...]:
+    """What else the operator asks of the pods that a domain is kept from. JobSet asks for the same priority."""
+    return tuple(
+        each
+        for term in filter(_is_exclusive, repelling_terms(pod.spec))
+        for _, each in mappings(dig(term, "labelSelector", "matchExpressions"))
+        if string(each.get("key")) not in EXCLUSIVE_LABELS
+    )
+
+
+def _without_exclusive_terms(pod: PodSet) -> Json:
+    """The operator gives them to single pods, by labels that no placeholder has. The layout stands for them."""
+    affinity = dict(mapping(pod.spec.get("affinity")))
+    for field in ("podAffinity", "podAntiAffinity"):
+        affinity[field] = {
+            REQUIRED: [each for _, each in mappings(dig(affinity, field, REQUIRED)) if not _is_exclusive(each)]
+        }
+    return affinity
 
 
 def _names(containers: object) -> set[str]:
@@ -77,4 +125,6 @@ def _shared_spec(own: PodSet, pod: PodSet, unshared_selectors: Sequence[str]) ->
     selector = {
         key: value for key, value in mapping(pod.spec.get("nodeSelector")).items() if key not in unshared_selectors
     }
-    return pod.spec | {"tolerations": tolerations, "nodeSelector": selector}
+    # The template's volumes are those that all its pods mount.
+    spec = pod.spec | {"tolerations": tolerations, "nodeSelector": selector, "volumes": own.spec.get("volumes")}
+    return spec | {"affinity": _without_exclusive_terms(pod)} if own.layout.exclusive else spec

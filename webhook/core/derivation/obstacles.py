@@ -9,17 +9,22 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import dig, mapping, string
 from webhook.core.base.text import closest, plain, plural, quote
 from webhook.core.derivation.defaulting import asks, has_groups
-from webhook.core.derivation.groups import stated_minimum
+from webhook.core.derivation.groups import staged, stated_minimum
+from webhook.core.derivation.subsets import why_not_split
 from webhook.core.k8s.pods import resource_lists
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import quantity_remediation, read_resources, respelled
 from webhook.core.kinds.registry import KINDS
+from webhook.core.model.context import STORAGE_CLASSES, Context
 from webhook.core.model.keys import OWN_PREFIX
+from webhook.core.model.layout import MOST_SUBSETS
+from webhook.core.model.mounts import Mount, common_mounts, knows_every_claim
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.core.schedulers.yunikorn.unreservable import OR_NO_GANG
 
 SETTINGS = (keys.GANG, keys.MIN_MEMBER)
 _COUNTS = (("parallelism",), ("completions",), ("replicas",), ("size",), ("trainer", "numNodes"))
@@ -163,3 +168,40 @@ def too_large(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
             remediation = f"Give like roles one {keys.TASK_GROUP_NAME}, or shorten the other annotations"
             yield Problem(pod_set.path_of(keys.GANG), text, remediation, on_key=True)
             return
+
+
+def unsplittable(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
+    """For the roles of one group, before they are given it."""
+    role, layout = pod_sets[0], pod_sets[0].layout
+    path = layout.exclusive.path if layout.exclusive else role.path_of(keys.GANG)
+    cause = "the volumes" if layout.claim_templates and not layout.exclusive else "the exclusive topology"
+    if layout.has_nested_domains:
+        text = "placeholders cannot keep both a group and its subgroups within a topology each"
+        yield Problem(path, text, f"Keep one of the two exclusive topologies, {OR_NO_GANG}", on_key=True)
+    elif len(layout.subsets) > MOST_SUBSETS:
+        text = f"{cause} of {role.label}s would take more than {MOST_SUBSETS} task groups"
+        yield Problem(path, text, f"Split the workload, {OR_NO_GANG}", on_key=True)
+    elif setting := why_not_split(pod_sets):
+        text = f"{cause} of {role.label}s calls for several task groups, but {plain(setting)} makes them one"
+        yield Problem(path, text, "Remove it from the pod template, and gangcheck gives each pod its own", on_key=True)
+
+
+def awaited_claim(roles: Sequence[PodSet], own: int, context: Context) -> str:
+    """Why no gang can be derived yet, if a volume that it needs has no place so far. Its pods could not run either."""
+    if not knows_every_claim(context):
+        return ""
+    stages = [each.stage for each in staged(roles)]
+    for at, role in enumerate(roles):
+        is_reserved = stages[at] == stages[own] and asks(role) and role.initial_replicas != 0
+        for mount in common_mounts(role, context) if is_reserved else ():
+            if mount.is_shared and mount.claim is None:
+                return f"the PersistentVolumeClaim {quote(mount.name)} does not exist yet"
+            if mount.is_shared and (mount.may_land_anywhere or _awaits_any_volume(mount, context)):
+                return f"the PersistentVolumeClaim {quote(mount.name)} is not bound yet"
+    return ""
+
+
+def _awaits_any_volume(mount: Mount, context: Context) -> bool:
+    """With no class to make one, it takes whichever volume matches."""
+    is_unbound = mount.claim is not None and not mount.claim["volume"]
+    return is_unbound and mount.reach.state == "unknown" and STORAGE_CLASSES.field in context.complete

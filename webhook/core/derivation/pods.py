@@ -13,12 +13,14 @@ from webhook.core.derivation.defaulting import asks, defaulted, has_groups
 from webhook.core.derivation.groups import staged
 from webhook.core.derivation.injection import as_injected
 from webhook.core.derivation.ownership import owner_tracing_of
+from webhook.core.derivation.subsets import for_run
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import attempt_of, is_generated_id
+from webhook.core.schedulers.yunikorn.host_ports import port_labels
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
@@ -107,6 +109,8 @@ def from_owner(
     authored = _as_authored(pod)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
     roles[index] = _standing_for(roles[index], authored)
+    if cause := obstacles.awaited_claim(roles, index, context):
+        raise NoGangError(cause)
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
@@ -199,8 +203,11 @@ def _as_authored(pod: PodSet) -> PodSet:
 
 def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str, manner: str = "") -> Mutation:
     """What turns the pod into one of the role."""
+    role = for_run(role, app_id)
     given = {key: role.annotation(key) for key in _GROUP_KEYS if role.annotation(key) != authored.annotation(key)}
     labels = {key: app_id for key in _ID_LABELS if key in pod.labels and key not in authored.labels}
+    if role.generated:
+        labels |= port_labels(role)
     if not app_id_of(authored):
         labels[keys.APP_ID] = app_id
     written = given | ({} if app_id_of(authored) else {keys.APP_ID: app_id})

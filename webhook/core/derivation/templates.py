@@ -8,19 +8,22 @@ from webhook.core.derivation import obstacles
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups, names_no_scheduler, with_scheduler
 from webhook.core.derivation.ownership import trace
 from webhook.core.kinds.registry import KINDS, kind_of
+from webhook.core.model.context import Context
 from webhook.core.model.keys import IGNORE, OWN_PREFIX
 from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import controller_of
+from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
-from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn import keys, unreservable
 from webhook.core.schedulers.yunikorn.application import is_generated_id
-from webhook.core.schedulers.yunikorn.pods import app_id_of
+from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.core.schedulers.yunikorn.surroundings import in_surroundings
 
 _WRITTEN_BY_GANGCHECK = frozenset((*keys.ASK_ANNOTATIONS, IGNORE, keys.DERIVED, keys.NOT_DERIVED))
 
 
-def with_automatic_gang(workload: Workload) -> Workload:
+def with_automatic_gang(workload: Workload, context: Context) -> Workload:
     if _traces_owner(workload):
         workload = changed(workload, is_derivable=True)
     if not _may_ask(workload):
@@ -34,7 +37,7 @@ def with_automatic_gang(workload: Workload) -> Workload:
     elif not faults and not _is_derived_with_owner(workload):
         notes += [problem for each in workload.pod_sets for problem in obstacles.without_effect(each)]
         notes += [problem for each in workload.pod_sets for problem in obstacles.bypassing(each)]
-        workload, faults = _derived(workload)
+        workload, faults = _derived(workload, context)
     # Two roles may share one template.
     distinct = {(each.path, each.identity): each for each in faults + notes}
     return workload.noticing("underivable-gang", YUNIKORN.name, distinct.values())
@@ -69,7 +72,7 @@ def _is_derived_with_owner(workload: Workload) -> bool:
     return is_part or any(ownership and ownership.owner.kind != workload.subject.kind for ownership in ownerships)
 
 
-def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
+def _derived(workload: Workload, context: Context) -> tuple[Workload, list[Problem]]:
     if not workload.is_derivable:
         for pod_set in filter(asks, workload.pod_sets):
             if pod_set.generated or not has_groups(pod_set):
@@ -78,9 +81,26 @@ def _derived(workload: Workload) -> tuple[Workload, list[Problem]]:
     unreadable += [problem for each in workload.pod_sets for problem in obstacles.quoted_counts(each)]
     if unreadable:
         return workload, unreadable
-    pod_sets = defaulted(workload.pod_sets)
-    faults = list(obstacles.too_large(pod_sets))
+    roles = [in_surroundings(each, context) for each in workload.pod_sets]
+    pod_sets = defaulted(roles)
+    derived = [role for role, given in zip(roles, pod_sets, strict=True) if given.generated and asks(role)]
+    faults = _unreservable(workload, derived, context) or list(obstacles.too_large(pod_sets))
     return workload if faults else workload._replace(pod_sets=pod_sets), faults
+
+
+def _unreservable(workload: Workload, roles: list[PodSet], context: Context) -> list[Problem]:
+    """What a CronJob or the like makes is not refused for this, since that may have been admitted long before."""
+    if _controller_kind(workload):
+        return []
+    problems = [problem for each in roles for problem in unreservable.devices(each)]
+    if not workload.has_started:
+        problems += [problem for each in roles for problem in unreservable.volumes(each, context)]
+        groups: dict[object, list[PodSet]] = {}
+        for role in roles:
+            groups.setdefault(task_group_of(role) or role.path, []).append(role)
+        problems += [problem for each in groups.values() for problem in obstacles.unsplittable(each)]
+    # unreserved-constraint warns of the others.
+    return [each for each in problems if not each.doubtful]
 
 
 def _left_without(workload: Workload) -> list[Problem]:

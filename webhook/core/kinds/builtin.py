@@ -10,6 +10,7 @@ from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import status
 from webhook.core.kinds.job_scheduling import with_scheduling
+from webhook.core.kinds.layouts import with_own_claims
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
@@ -68,6 +69,12 @@ def _stateful_start(spec: Json) -> StartOrder:
     return StartOrder(one_by_one=spec.get("podManagementPolicy") in (None, "OrderedReady"), lift=_IN_PARALLEL)
 
 
+def _ordinals(spec: Json) -> range:
+    """`count` is set only by _as_one_revision, which leaves fewer replicas."""
+    first = count_at(spec, "ordinals", "start")
+    return range(first, first + (count_at(spec, "ordinals", "count") or integer(spec.get("replicas"), 1) or 0))
+
+
 def _rollout(spec: Json) -> Rollout | None:
     strategy = mapping(spec.get("strategy"))
     written = mapping(strategy.get("rollingUpdate"))
@@ -109,7 +116,8 @@ def _as_one_revision(stateful_set: Json, ownership: Ownership) -> Json:
     # Pods below the partition are made at the current revision, and the rest at the new one.
     if partition := count_at(spec, "updateStrategy", "rollingUpdate", "partition"):
         places = min(places, partition if revision == current else replicas - partition)
-    return stateful_set | {"spec": spec | {"replicas": places}}
+    ordinals = mapping(spec.get("ordinals")) | {"count": replicas}
+    return stateful_set | {"spec": spec | {"replicas": places, "ordinals": ordinals}}
 
 
 def _revision_headcount(stateful_set: Json, controller: Json, ownership: Ownership) -> dict[str, Headcount]:
@@ -153,6 +161,8 @@ def _controller(
         pod_set = pod_set_of(subject, (*owner, "spec", "template"), template, count(spec), start=start(spec))
         if name == "StatefulSet" and spec.get("replicas") is None and keys.GANG in pod_set.annotations:
             pod_set = pod_set._replace(initial_replicas=1)  # the API server's default, which sizes its gang
+        if name == "StatefulSet" and "volumeClaimTemplates" in spec:
+            pod_set = with_own_claims(pod_set, obj, ("spec",), (f"{subject.name}-{each}" for each in _ordinals(spec)))
         outer_metadata = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.

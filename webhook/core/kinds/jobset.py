@@ -3,7 +3,7 @@
 from webhook.core.base.patterns import EACH_ITEM, find
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string
 from webhook.core.base.subject import Subject
-from webhook.core.kinds import status
+from webhook.core.kinds import layouts, status
 from webhook.core.kinds.builtin import job_pod_count, metadata_at, without_finished_pods
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model.context import Context
@@ -32,7 +32,8 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
         for job, pod_set in found
         if (part := one_job(pod_set, job_pod_count(mapping(dig(job, "template", "spec"))), job_metadata(job, pod_set)))
     ]
-    return Workload(subject, [pod_set for _, pod_set in found], outer_metadata=outer_metadata, parts=parts)
+    pod_sets = [layouts.of_replicated_job(pod_set, obj, job, ()) for job, pod_set in found]
+    return Workload(subject, pod_sets, outer_metadata=outer_metadata, parts=parts)
 
 
 def job_metadata(replicated: Json, role: PodSet) -> tuple[Path, Json]:
@@ -120,7 +121,7 @@ KINDS: tuple[Kind, ...] = (
             is_indirect=True,
             headcounts=_headcounts,
             needs_controller=lambda obj: True,
-            unshared_selectors=("alpha.jobset.sigs.k8s.io/namespaced-job",),
+            unshared_selectors=(layouts.NAMESPACED_JOB,),
         ),
         has_finished=status.by_conditions,
     ),

@@ -5,6 +5,7 @@ from functools import partial
 from webhook.core.base.patterns import EACH_VALUE, find
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings
 from webhook.core.base.subject import Subject
+from webhook.core.base.text import plain
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.generated import COSCHEDULER_NAME
@@ -20,14 +21,22 @@ from webhook.core.model.owner_tracing import (
     from_controller,
     label_of,
 )
-from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
-from webhook.core.model.workload import Workload
+from webhook.core.model.podset import PodSet, StartOrder, pod_set_of, with_container
+from webhook.core.model.workload import Release, Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "kubeflow.org/v1"
+_INIT_PYTORCH: Json = {
+    "name": "init-pytorch",
+    "resources": {"requests": {"cpu": "50m", "memory": "10Mi"}, "limits": {"cpu": "100m", "memory": "20Mi"}},
+}
+_KUBECTL_DELIVERY: Json = {
+    "name": "kubectl-delivery",
+    "resources": {"limits": {"cpu": "100m", "memory": "512Mi", "ephemeral-storage": "5Gi"}},
+}
 
 
 def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
@@ -38,6 +47,17 @@ def _pod_set(subject: Subject, spec: Json, path: Path, role: Json) -> PodSet:
     pod_set = pod_set_of(subject, (*path, "template"), mapping(role.get("template")), replicas, name, start)
     if name == "Worker" and spec.get("elasticPolicy"):
         return pod_set._replace(replicas=integer(dig(spec, "elasticPolicy", "maxReplicas"), replicas))
+    is_elastic = spec.get("enableDynamicWorker") is True or name == "Evaluator"
+    return pod_set if is_elastic else pod_set._replace(ranks_field=f"the replicas of {plain(name)}")
+
+
+def _with_init_container(pod_set: PodSet, obj: Json) -> PodSet:
+    """The training operator adds one to the pods that wait for others. The MPI operator does not."""
+    kind = pod_set.subject.kind
+    if (kind, pod_set.name) == ("PyTorchJob", "Worker") and dig(obj, "spec", "pytorchReplicaSpecs", "Master"):
+        return with_container(pod_set, "initContainers", _INIT_PYTORCH)
+    if (kind, pod_set.name) == ("MPIJob", "Launcher") and obj.get("apiVersion") == _API_VERSION:
+        return with_container(pod_set, "initContainers", _KUBECTL_DELIVERY)
     return pod_set
 
 
@@ -72,9 +92,19 @@ def _training_job(name: str, framework: str) -> Kind:
         pod_sets = [_pod_set(subject, mapping(obj.get("spec")), path, role) for path, role in find(obj, roles)]
         # Each of the two operators serves its own versions of MPIJob.
         is_mpi_operator = name == "MPIJob" and obj.get("apiVersion") != _API_VERSION
-        return with_pod_group(
+        workload = with_pod_group(
             Workload(subject, pod_sets, outer_metadata=[metadata_at(obj, ())]), context, is_mpi_operator
         )
+        pod_sets = [_with_init_container(each, obj) for each in workload.pod_sets]
+        if name == "PyTorchJob" and pod_sets != workload.pod_sets:
+            other = Release(
+                "a training operator with an init container of your own",
+                workload.pod_sets,
+                workload.pod_group,
+                has_smaller_pods=True,
+            )
+            workload = workload._replace(other_releases=[*workload.other_releases, other])
+        return workload._replace(pod_sets=pod_sets)
 
     pods = (*roles, "template", "spec")
     return Kind(

@@ -3,11 +3,12 @@
 from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, dig, integer, mapping, product, string
 from webhook.core.base.subject import Subject
-from webhook.core.kinds import generated
+from webhook.core.kinds import generated, layouts
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
 from webhook.core.model.kind import Kind, RunIdentity, hint
+from webhook.core.model.layout import MOST_POD_NAMES
 from webhook.core.model.owner_tracing import Headcount, Owner, Ownership, OwnerTracing, count_at, label_of
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
@@ -23,7 +24,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 _API_VERSION = "leaderworkerset.x-k8s.io/v1"
 _PREFIX = "leaderworkerset.sigs.k8s.io/"
-_EXCLUSIVE = _PREFIX + "exclusive-topology"
+_EXCLUSIVE = layouts.EXCLUSIVE_GROUP
 _GROUP_INDEX, _SIZE = _PREFIX + "group-index", _PREFIX + "size"
 _GROUP = ("spec", "leaderWorkerTemplate")
 _LEADER, _WORKER = (*_GROUP, "leaderTemplate"), (*_GROUP, "workerTemplate")
@@ -49,12 +50,22 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
 def _one_group(obj: Json, subject: Subject, size: int | None, leader_is_first: bool) -> list[PodSet]:
     leader, worker = mapping(dig(obj, *_LEADER)), mapping(dig(obj, *_WORKER))
     if dig(obj, *_LEADER) is None:
-        return [pod_set_of(subject, _WORKER, worker, size, "worker", StartOrder(one_by_one=leader_is_first))]
+        members = pod_set_of(subject, _WORKER, worker, size, "worker", StartOrder(one_by_one=leader_is_first))
+        return [_laid_out(members, obj, range(size or 0), size or 0)]
     workers, start = size and size - 1, StartOrder(after=("leader",) if leader_is_first else ())
     return [
-        pod_set_of(subject, _LEADER, leader, 1, "leader"),
-        pod_set_of(subject, _WORKER, worker, workers, "worker", start),
+        _laid_out(pod_set_of(subject, _LEADER, leader, 1, "leader"), obj, range(1), size or 0),
+        _laid_out(pod_set_of(subject, _WORKER, worker, workers, "worker", start), obj, range(1, size or 0), size or 0),
     ]
+
+
+def _laid_out(role: PodSet, obj: Json, indexes: range, size: int) -> PodSet:
+    """The group is the one that _as_one_group has noted, or else the first."""
+    if not 0 < size <= MOST_POD_NAMES or not indexes:
+        return role
+    leader = f"{role.subject.name}-{string(dig(obj, 'spec', _GROUP_INDEX)) or '0'}"
+    names = (f"{leader}-{index}" if index else leader for index in indexes)
+    return layouts.with_own_claims(layouts.of_group_members(role, obj, indexes, size), obj, _GROUP, names)
 
 
 def _of_all_groups(pod_set: PodSet, groups: int | None) -> PodSet:
@@ -98,6 +109,7 @@ def _as_one_group(obj: Json, ownership: Ownership) -> Json:
     spec, size = mapping(obj.get("spec")), dict(ownership.run).get(_SIZE, "")
     if size.isdecimal() and len(size) < 10:
         spec = spec | {_GROUP[1]: mapping(spec.get(_GROUP[1])) | {"size": int(size)}}
+    spec = spec | {_GROUP_INDEX: dict(ownership.run).get(_GROUP_INDEX)}
     holders = [metadata_at(obj, path)[1] for path in (_LEADER, _WORKER)]
     has_id = any(written_app_id(mapping(each.get("labels")), mapping(each.get("annotations"))) for each in holders)
     return obj | {"spec": spec if has_id else spec | {"replicas": 1}}

@@ -8,6 +8,7 @@ from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, product, sequence, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import listing
+from webhook.core.k8s.pods import pod_request
 from webhook.core.kinds import generated, ray_podgroup, status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.operators import hand_over, named
@@ -15,7 +16,7 @@ from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
 from webhook.core.model.context import Context
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
-from webhook.core.model.podset import Generated, OperatorQuirks, PodSet, StartOrder, pod_set_of
+from webhook.core.model.podset import Generated, OperatorQuirks, PodSet, StartOrder, pod_set_of, with_container
 from webhook.core.model.rollouts import Upgrade
 from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
@@ -34,6 +35,9 @@ _HEAD, _SUBMITTER = "headgroup", "submittergroup"
 _AUTOSCALER = {"requests": {"cpu": "500m", "memory": "512Mi"}}
 _SUBMITTER_CONTAINER = {"resources": {"requests": {"cpu": "500m", "memory": "200Mi"}}}
 
+_WAIT_FOR_GCS: Json = {"name": "wait-gcs-ready", "resources": {"limits": {"cpu": "200m", "memory": "256Mi"}}}
+_COLLECTOR = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"cpu": "200m", "memory": "256Mi"}}
+
 _KUBERAY = Operator("KubeRay", f"the label {_ENABLED}", _ENABLED)
 _QUIRKS = OperatorQuirks(
     frozenset(("empty-task-group", "invalid-placeholder")),
@@ -42,7 +46,22 @@ _QUIRKS = OperatorQuirks(
 
 
 def _extract(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
-    return _workload(path, obj, subject, mapping(dig(obj, *_LABELS)))
+    return _with_optional_wait(_workload(path, obj, subject, mapping(dig(obj, *_LABELS))))
+
+
+def _with_optional_wait(workload: Workload) -> Workload:
+    """An operator's setting switches the workers' init container off, which matters only where it outweighs them."""
+    bare = [_without_wait(each) for each in workload.pod_sets]
+    if [each.request for each in bare] == [each.request for each in workload.pod_sets]:
+        return workload
+    other = Release("ENABLE_INIT_CONTAINER_INJECTION=false", bare, workload.pod_group, has_smaller_pods=True)
+    return workload._replace(other_releases=[*workload.other_releases, other])
+
+
+def _without_wait(pod_set: PodSet) -> PodSet:
+    own = [each for each in sequence(pod_set.spec.get("initContainers")) if each is not _WAIT_FOR_GCS]
+    spec = pod_set.spec | {"initContainers": own}
+    return pod_set._replace(spec=spec, request=pod_request(spec))
 
 
 def _service(path: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
@@ -66,7 +85,7 @@ def _cron_job(path: Pattern, obj: Json, subject: Subject, context: Context) -> W
             workload = workload.noticing("misplaced-annotation", scheduler.name, [problem])
     # A submitter with no template has nowhere to carry an id or a group's name.
     pod_sets = [each._replace(is_outsider=each.path == path[:-1]) for each in workload.pod_sets]
-    return workload._replace(pod_sets=pod_sets, operator=Operator(_KUBERAY.name))
+    return _with_optional_wait(workload._replace(pod_sets=pod_sets, operator=Operator(_KUBERAY.name)))
 
 
 def _workload(path: Path, obj: Json, subject: Subject, labels: Json) -> Workload:
@@ -133,7 +152,11 @@ def _roles(subject: Subject, cluster: Json, path: Path, job: Json | None) -> lis
         count = 0 if is_suspended else product(scale.desired, scale.hosts)
         where = (*path, "workerGroupSpecs", index, "template")
         workers = pod_set_of(subject, where, mapping(group.get("template")), count, string(group.get("groupName")))
-        roles.append(Role(workers, workers.spec, scale, is_suspended))
+        roles.append(Role(with_container(workers, "initContainers", _WAIT_FOR_GCS), workers.spec, scale, is_suspended))
+    options = dig(cluster, "historyServerOptions", "collectorOptions")
+    if type(options) is dict:
+        collector = {"name": "collector", "resources": options.get("resources") or _COLLECTOR}
+        roles = [each._replace(pod_set=with_container(each.pod_set, "containers", collector)) for each in roles]
     return [*roles, _submitter(subject, job or {}, path[:-1])] if mode == "K8sJobMode" else roles
 
 

@@ -7,7 +7,7 @@ from webhook.core.base.patterns import EACH_ITEM, find
 from webhook.core.base.problem import Advice, Problem
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string, total
 from webhook.core.base.subject import Subject
-from webhook.core.kinds import generated, jobset, status
+from webhook.core.kinds import generated, jobset, layouts, status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.model.context import CLUSTER_RUNTIMES, RUNTIMES, ClusterKind, Context
 from webhook.core.model.declaration import Count
@@ -172,8 +172,18 @@ def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _S
         if is_resized and (resources := mapping(dig(job, *_PER_NODE))):
             template = _resized(template, resources, sizing.merges)
         pod_set = pod_set_of(subject, written.path, template, count, written.name, written.start)
-        pod_sets.append(_patched(pod_set, patches.get(written.name, [])))
+        if _takes_nodes(replicated, policy) and _needs_every_node(policy):
+            pod_set = pod_set._replace(ranks_field="numNodes")
+        pod_set = _patched(pod_set, patches.get(written.name, []))
+        pod_sets.append(
+            layouts.of_replicated_job(pod_set, mapping(runtime.get("template")), replicated, (*root, "template"))
+        )
     return pod_sets
+
+
+def _needs_every_node(policy: Json) -> bool:
+    frameworks = ("torch", "mpi", "jax", "xgboost")
+    return any(policy.get(each) is not None for each in frameworks) and not dig(policy, "torch", "elasticPolicy")
 
 
 def _is_trainer(replicated: Json) -> bool:

@@ -1,11 +1,12 @@
 """What is known of the cluster. Whatever is absent here is unknown, and gives no error."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, integer, mapping, sequence, string
 from webhook.core.k8s.defaults import runtime_class_facts
 from webhook.core.k8s.nodes import Nodes
+from webhook.core.k8s.volumes import claim_facts, class_facts, volume_facts
 from webhook.core.model.live_applications import Live
 
 _READ_ON_NAMESPACES = ("yunikorn.apache.org/", "scheduling.volcano.sh/queue-name")
@@ -24,6 +25,11 @@ class Context(NamedTuple):
     volcano_queues: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
     runtimes: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
     cluster_runtimes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    # The webhook reads these four for one gang, when it has claims or host ports.
+    claims: dict[str, dict[str, Json]] = {}  # noqa: RUF012 (never mutated)
+    volumes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    storage_classes: dict[str, Json] = {}  # noqa: RUF012 (never mutated)
+    port_holders: Sequence[Json] = ()  # bound pods: the namespace, labels, node and ports of each
     queue_files: dict[str, list[Any]] = {}  # noqa: RUF012 (never mutated)
     queue_children: dict[str, list[str]] = {}  # noqa: RUF012 (never mutated); by the parents that queue_files name
     queue_folders: tuple[tuple[str, ...], ...] = ()  # if any, the queues may be only for the gangs in or below these
@@ -82,4 +88,8 @@ PRIORITIES = ClusterKind(
 )
 RUNTIMES = ClusterKind("runtimes", "trainer.kubeflow.org/v1alpha1", "TrainingRuntime", True, _spec)
 CLUSTER_RUNTIMES = ClusterKind("cluster_runtimes", RUNTIMES.api_version, "ClusterTrainingRuntime", False, _spec)
+CLAIMS = ClusterKind("claims", "v1", "PersistentVolumeClaim", True, claim_facts)
+VOLUMES = ClusterKind("volumes", "v1", "PersistentVolume", False, volume_facts)
+STORAGE_CLASSES = ClusterKind("storage_classes", "storage.k8s.io/v1", "StorageClass", False, class_facts)
+STORAGE_KINDS = (CLAIMS, VOLUMES, STORAGE_CLASSES)  # read when a gang needs them, and not watched
 TRAINING_RUNTIMES = (RUNTIMES, CLUSTER_RUNTIMES)  # what other workloads take their pods from

@@ -7,6 +7,7 @@ from webhook.core.base.text import sentence
 from webhook.core.model.charges import Charge, GroupCharge, charge_of_ask
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
+from webhook.core.model.layout import SEPARATOR
 from webhook.core.model.queue_assignment import Limit
 
 _NO_CHARGE = GroupCharge({})
@@ -43,6 +44,12 @@ def largest_fitting(group: Group, charges: Sequence[Charge]) -> Fit | None:
     return Fit(beside_all) if is_enough else Fit(most, cuts_pods=True)
 
 
+def ranks_field(gang: Gang, group: Group) -> str:
+    """What to lower in place of the group's minimum, where its framework needs every pod. Otherwise empty."""
+    demand = gang.demands.get(group.name)
+    return demand.pod_sets[0].ranks_field if demand and len(demand.pod_sets) == 1 else ""
+
+
 def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
     """The one change of a group that would fit at the least cost, as advice in lower case. Empty if there is none."""
     options = [
@@ -53,6 +60,10 @@ def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
     if not options:
         return ""
     cost, fit, group = min(options, key=lambda option: option[0])
+    if gang.generated and SEPARATOR in group.name:  # no setting sizes one part of a role
+        return ""
+    if field := ranks_field(gang, group):
+        return f"lower {field} to {fit.members}" + ("" if gang.generated else f", with minMember of {group.label}")
     if cost <= 0:
         return f"run at most {fit.members} pods of {group.label}"
     pods = " and its pods" if fit.cuts_pods else ""

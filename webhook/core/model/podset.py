@@ -5,12 +5,13 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from webhook.core.base.problem import Advice
-from webhook.core.base.shapes import Json, Path, mapping, string
+from webhook.core.base.shapes import Json, Path, mapping, sequence, string
 from webhook.core.base.subject import Subject
 from webhook.core.base.text import plain
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.pods import is_sized, pod_request
 from webhook.core.k8s.resources import Resources
+from webhook.core.model.layout import NO_LAYOUT, Layout
 
 
 class StartOrder(NamedTuple):
@@ -69,6 +70,8 @@ class PodSet(NamedTuple):
     is_outsider: bool = False  # it only submits the application, and is no part of it
     generated: Generated | None = None
     quirks: OperatorQuirks | None = None
+    layout: Layout = NO_LAYOUT
+    ranks_field: str = ""  # where its framework starts only once every pod runs, the field that sets their number
 
     @property
     def label(self) -> str:
@@ -103,3 +106,9 @@ def pod_set_of(
     return PodSet(
         subject, path, (*path, "metadata"), name, replicas, replicas, labels, annotations, spec, request, sized, start
     )
+
+
+def with_container(pod_set: PodSet, field: str, container: Json) -> PodSet:
+    """With a container that its operator adds."""
+    spec = pod_set.spec | {field: [*sequence(pod_set.spec.get(field)), container]}
+    return pod_set._replace(spec=spec, request=pod_request(spec))

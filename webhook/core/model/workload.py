@@ -79,6 +79,7 @@ class Release(NamedTuple):
     pod_sets: list[PodSet]
     pod_group: PodGroup | None = None
     parts: Sequence[Part] = ()
+    has_smaller_pods: bool = False  # it leaves out a container that the others add
 
 
 class Noticed(NamedTuple):

@@ -38,6 +38,7 @@ from webhook.core.rules.yunikorn import (
     unknown_field,
     unknown_queue,
     unknown_task_group,
+    unreserved_constraint,
 )
 
 _RULES = (
@@ -61,6 +62,7 @@ _RULES = (
     invalid_policy_parameter.RULE,
     suspicious_unit.RULE,
     placement_mismatch.RULE,
+    unreserved_constraint.RULE,
     missing_app_id.RULE,
     reused_app_id.RULE,
     wrong_scheduler.RULE,

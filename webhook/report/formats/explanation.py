@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell
 from webhook.core.model.gang import Gang
+from webhook.core.model.headroom import ranks_field
 from webhook.report.explain import Explanation, Gauge
 from webhook.report.formats.layout import bar, table
 
@@ -80,6 +81,9 @@ def _verdict(explanation: Explanation) -> Iterator[str]:
         lead = "it asks for too much" if usage.share > 1 else "the tightest limit is"
         yield f"  {verdict}: {lead} {plain(kubernetes_name(usage.resource))} in {limit.name}"
         for group, fit in explanation.largest if usage.share > 1 or not explanation.is_contradicted else ():
+            if field := ranks_field(gang, group):
+                yield f"  the most pods that fit for {group.label} ({field}): {fit.members}"
+                continue
             yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
             if fit.cuts_pods:
                 yield "    if it runs no more pods than that"

@@ -5,7 +5,8 @@ from webhook.core.base.shapes import total
 from webhook.core.base.text import plain, plural
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
-from webhook.core.model.gang import Gang
+from webhook.core.model.gang import Demand, Gang
+from webhook.core.model.layout import SEPARATOR
 from webhook.core.rules.rule import Rule, every_api
 
 _LARGEST_CLUSTER = 150_000
@@ -31,6 +32,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
                     demand.replicas,
                     "the spare placeholders would hold capacity until they time out",
                 )
+                yield from _too_few(gang, group, demand)
     elif gang.gang_api.is_object and gang.minimum:
         running = total(None if member.starts_others else member.replicas for member in gang.members)
         yield from _too_many(gang, declaration.groups[0], running, "the gang would never start")
@@ -49,12 +51,35 @@ def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> It
         yield gang.anchor(Problem(path, text, remediation, fix("set", path, running), outcome=outcome))
 
 
+def _too_few(gang: Gang, group: Group, demand: Demand) -> Iterator[Problem]:
+    role, pods, members = demand.pod_sets[0], demand.replicas, group.members
+    if gang.generated and len(role.layout.subsets) > 1:
+        base = group.name.partition(SEPARATOR)[0]
+        members = total([each.members for each in gang.declaration.groups if each.name.partition(SEPARATOR)[0] == base])
+    if not (pods and members and 0 < members < pods and all(each.ranks_field for each in demand.pod_sets)):
+        return
+    text = (
+        f"{group.label} reserves {plural(members, 'pod')} of {pods}, but a {plain(role.subject.kind)} needs every rank"
+    )
+    outcome = "those that start could wait for the others without end"
+    remediation = f"or lower {role.ranks_field}"
+    if gang.generated:
+        setting = gang.generated.count_source
+        yield Problem(role.path_of(setting), text, f"Remove {setting}, {remediation}", on_key=True, outcome=outcome)
+    elif group.counts:
+        path = group.counts[0].path
+        yield gang.anchor(
+            Problem(path, text, f"Set minMember to {pods}, {remediation}", fix("set", path, pods), outcome=outcome)
+        )
+
+
 RULE: Rule = Rule(
     name="member-count",
     severity="warning",
-    summary="The minimum is above the pods that the workload runs, or above 150,000.",
+    summary="The minimum is above the pods that the workload runs, or below the ranks that it needs.",
     why="""YuniKorn's spare placeholders hold capacity until they time out, and a PodGroup that is short of
-    members never starts. A minimum below the replicas is fine.""",
+    members never starts. No cluster runs more than 150,000 pods. A minimum below the replicas is fine, except in a
+    training job that is not elastic: its ranks wait for each other.""",
     example='# the Job has parallelism: 2\n{"name": "workers", "minMember": 4, ...}',
     instead='{"name": "workers", "minMember": 2, ...}',
     covers=every_api,

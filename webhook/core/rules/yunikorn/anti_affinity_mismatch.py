@@ -44,12 +44,12 @@ def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     if blocking or repelled:
         yield _blocked(pod_set, group, (blocking or repelled)[0], bool(blocking))
     elif lacking := [
-        each for each in anti_affinities(pod_set, _roles(gang, pod_set)) if not _is_mirrored(each, gang, group)
+        each for each in anti_affinities(pod_set, roles_beside(gang, pod_set)) if not _is_mirrored(each, gang, group)
     ]:
         yield _unmirrored(gang, pod_set, group, lacking)
 
 
-def _roles(gang: Gang, pod_set: PodSet) -> list[PodSet]:
+def roles_beside(gang: Gang, pod_set: PodSet) -> list[PodSet]:
     """One pod set for each group."""
     if len(gang.demands) > MOST_COMPARED:
         return [pod_set]

@@ -4,13 +4,16 @@ from webhook.core.base.problem import Problem
 from webhook.core.base.text import plain, quote
 from webhook.core.model.context import Context
 from webhook.core.model.gang import FirstDeclaration, Gang
+from webhook.core.model.layout import SEPARATOR
 from webhook.core.rules.rule import Rule
-from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn import keys, taskgroups
+from webhook.core.schedulers.yunikorn.live_relation import application_of
+from webhook.core.schedulers.yunikorn.pods import task_group_of
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     preceded_by = gang.preceded_by
-    if gang.relation == "conflicting":
+    if gang.relation == "conflicting" and not _continues_live_gang(gang, context):
         yield _conflict(gang, "the first pod")
     # Two whole runs conflict only because they share an id.
     if preceded_by is None or any(rerun.later.subject is gang.subject for rerun in gang.reruns):
@@ -26,12 +29,28 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 
 
 def _are_parts_of_one(gang: Gang, preceded_by: FirstDeclaration) -> bool:
-    """A replacement's derived groups count only the pods that were still to come."""
+    """A replacement's derived groups count only the pods that were still to come, and releases derive differently."""
     marks = [each.annotation(keys.DERIVED) for each in (gang.declarers[0], preceded_by.declarer)]
     ours, theirs = gang.declaration.by_name, preceded_by.declaration.by_name
-    return all(keys.is_derived(each, keys.TASK_GROUPS) for each in marks) and all(
-        ours[name].size == theirs[name].size for name in ours if name in theirs
-    )
+    if not all(keys.is_derived(each, keys.TASK_GROUPS) for each in marks):
+        return False
+    if all(keys.is_derived(each, keys.APP_ID) for each in marks):
+        reserved = theirs.get(task_group_of(gang.declarers[0]))
+        request = gang.declarers[0].request or {}
+        return reserved is None or all(
+            request[name] <= reserved.size.get(name, 0) for name in request if name != "pods"
+        )
+    return all(ours[name].size == theirs[name].size for name in ours if name in theirs)
+
+
+def _continues_live_gang(gang: Gang, context: Context) -> bool:
+    """Whether its derived groups are for the roles that the application's first pod named."""
+    pod_set = gang.declarers[0]
+    application = application_of(pod_set, context)
+    if application is None or not keys.is_derived(pod_set.annotation(keys.DERIVED), keys.TASK_GROUPS):
+        return False
+    first = taskgroups.decode(application.task_groups or "[]", True).by_name
+    return task_group_of(pod_set).partition(SEPARATOR)[0] in [name.partition(SEPARATOR)[0] for name in first]
 
 
 def _conflict(gang: Gang, other: str) -> Problem:

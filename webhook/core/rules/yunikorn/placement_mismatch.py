@@ -117,11 +117,9 @@ def _tolerations(pod_set: PodSet, group: Group) -> Iterator[Problem]:
 
 def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
     wanted = [expressions(term) for term in required_terms(pod_set.spec)]
-    selector = mapping(group.fields.get("nodeSelector"))
-    alternatives = [expressions(term) for term in required_terms(group.fields)] or [[]]
     if not 0 < sum(map(len, wanted)) + len(wanted) <= _MOST_COMPARED or pod_set.holds_unknown(wanted):
         return
-    if not all(any(_implies(selector, each, term) for term in wanted) for each in alternatives):
+    if not stays_within(group, required_terms(pod_set.spec)):
         path = (*group.path, "affinity")
         text = f"{_lacks(pod_set, group, 'a required node affinity')}; placeholders may hold nodes that it cannot use"
         own, pods = dig(group.fields, "affinity", "nodeAffinity"), pod_set.spec["affinity"]["nodeAffinity"]
@@ -134,6 +132,13 @@ def _affinity(pod_set: PodSet, group: Group) -> Iterator[Problem]:
 
 
 _Term = list[tuple[str, str, frozenset[str]]]
+
+
+def stays_within(group: Group, terms: list[Json]) -> bool:
+    """Whether each node that its placeholders may take meets one of these terms."""
+    wanted, selector = [expressions(term) for term in terms], mapping(group.fields.get("nodeSelector"))
+    alternatives = [expressions(term) for term in required_terms(group.fields)] or [[]]
+    return all(any(_implies(selector, each, term) for term in wanted) for each in alternatives)
 
 
 def _implies(selector: Json, declared: _Term, wanted: _Term) -> bool:

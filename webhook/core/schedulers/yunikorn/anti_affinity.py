@@ -19,6 +19,7 @@ from webhook.core.schedulers.yunikorn import keys
 MOST_COMPARED = 20  # terms and roles: each is compared with each
 
 HOSTNAME = "kubernetes.io/hostname"
+THIS_RUN = "this-run.gangcheck.io"  # stands for the application id in a derived selector, until mutation has one
 # Controllers add these to the pods of a template, with values that the template does not show.
 _ADDED_LABELS = (
     "job-name",
@@ -65,7 +66,10 @@ def selects_pods(term: Json, pod_set: PodSet) -> bool:
         return False
     is_labelled = pod_set.subject.is_pod and pod_set.subject.final
     for key, operator, values in requirements:
-        if key in pod_set.labels or is_labelled or not key.startswith(_ADDED_LABELS):
+        if THIS_RUN in values:
+            if operator == "NotIn":
+                return False
+        elif key in pod_set.labels or is_labelled or not key.startswith(_ADDED_LABELS):
             if not _meets(pod_set.labels, key, operator, values):
                 return False
         elif not _may_be_given(key, operator, values, pod_set):
@@ -102,12 +106,16 @@ def anti_affinities(pod_set: PodSet, roles: Sequence[PodSet]) -> Iterator[AntiAf
         yield AntiAffinity(f"the hostPort {port[0]}", HOSTNAME, targets, *_by_label(f"host-port-{port[0]}", HOSTNAME))
 
 
-def mirror_of(term: Json) -> tuple[Json, Json]:
-    """A label for placeholders, and the term that repels it. Gangs whose pods repel each other get the same."""
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def mirror_of(term: Json, purpose: str = "apart") -> tuple[Json, Json]:
+    """A label for placeholders, and the term that selects it. Gangs whose pods select each other get the same."""
     requirements = sorted(
         (key, operator, sorted(values)) for key, operator, values in selector_requirements(term) or ()
     )
-    name = f"apart-{zlib.crc32(ascii(requirements).encode()):08x}"
+    name = f"{purpose}-{checksum(ascii(requirements))}"
     label, mirrored = _by_label(name, string(term.get("topologyKey")))
     return label, mirrored | ({"matchLabelKeys": [keys.APP_ID]} if term.get("matchLabelKeys") else {})
 

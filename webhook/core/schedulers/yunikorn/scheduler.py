@@ -12,6 +12,7 @@ from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.gangs import gather, is_member
 from webhook.core.schedulers.yunikorn.live_relation import relation
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
+from webhook.core.schedulers.yunikorn.taskgroup_json import EVICTION_MARKS
 
 _NEAR_MISS = (
     "yunikorn[^/]*/(t[a-z]{2,4}[-_.]?g|sched[a-z]*[-_.]?pol)"
@@ -36,7 +37,7 @@ YUNIKORN = Scheduler(
     keys=Keys(
         declaring=(keys.TASK_GROUPS, keys.GANG, *keys.ASK_ANNOTATIONS),
         on_pods=keys.GANG_ANNOTATIONS,
-        also_read=(keys.APP_ID, *keys.APP_ID_LABELS, keys.QUEUE, keys.QUEUE_LABEL, keys.USER_INFO),
+        also_read=(keys.APP_ID, *keys.APP_ID_LABELS, keys.QUEUE, keys.QUEUE_LABEL, keys.USER_INFO, *EVICTION_MARKS),
         near_miss=_NEAR_MISS,
         meant_by=_annotation_meant,
         placeholder_mark=keys.PLACEHOLDER,

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from webhook.core.base.shapes import Json, mappings
+from webhook.core.base.shapes import Json, mappings, string
 from webhook.core.base.unrendered import UNKNOWN_VALUE
+from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.k8s.resources import Resources, in_reading_order, kubernetes_name, spell
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.anti_affinity import MOST_COMPARED, mirror, mirror_of, selects_pods
+from webhook.core.schedulers.yunikorn.pod_affinity import attracted_to, mirrored_terms, wanted_labels
 
 _SPREAD = "topologySpreadConstraints"
+# Each with the value that leaves a pod free to be evicted.
+EVICTION_MARKS = {"karpenter.sh/do-not-disrupt": "false", "cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
 
 
 def generated_group(name: str, members: int | None, request: Resources | None, spec: Json) -> Json:
@@ -36,11 +40,27 @@ def mirroring_group(
     for constraint in [each for role in roles for each in _spread(role)]:
         if selects_pods(constraint, pod_set):
             labels |= mirror_of(constraint)[0]
+    for role in roles:
+        if any(each.path == pod_set.path for each in attracted_to(role, roles)):
+            labels |= wanted_labels(role)
+    if terms := mirrored_terms(pod_set, roles):
+        group["affinity"] = group.get("affinity", {}) | {"podAffinity": {REQUIRED: terms}}
     spread = [
         _among_placeholders(each) if any(selects_pods(each, role) for role in roles) else each
         for each in _spread(pod_set)
     ]
-    return group | {field: value for field, value in (("labels", labels), (_SPREAD, spread)) if value}
+    fields = {"labels": labels, "annotations": eviction_marks(roles), _SPREAD: spread}
+    return group | {field: value for field, value in fields.items() if value}
+
+
+def eviction_marks(roles: Sequence[PodSet]) -> dict[str, str]:
+    """What keeps autoscalers from evicting the pods of any of these roles. One lost placeholder hangs them all."""
+    return {
+        key: value
+        for role in roles
+        for key, free in EVICTION_MARKS.items()
+        if (value := string(role.annotations.get(key))) not in ("", free) and not role.is_unknown(value)
+    }
 
 
 def _spread(pod_set: PodSet) -> list[Json]:

@@ -1,0 +1,115 @@
+"""The persistent volumes that a pod set mounts, as far as the cluster's claims and classes are known."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
+from webhook.core.k8s.volumes import Reach, both, claim_facts, reach_of
+from webhook.core.model.context import CLAIMS, Context
+from webhook.core.model.podset import PodSet
+
+_MOST_MOUNTS = 20
+
+
+class Mount(NamedTuple):
+    name: str  # of the claim where the pods share it, and otherwise of the volume
+    path: Path
+    reach: Reach
+    is_shared: bool
+    claim: Json | None  # its facts, or its template's; None where it is not known
+
+    @property
+    def is_for_many_nodes(self) -> bool:
+        return self.claim is not None and self.claim["is_for_many_nodes"] is True
+
+    @property
+    def may_land_anywhere(self) -> bool:
+        """Whether its volume is about to be made, in a zone that neither its pods nor its class choose."""
+        terms = self.reach.terms
+        if self.reach.state != "immediate":
+            return False
+        # What many nodes can mount is a file system, and has a zone only if its class says so.
+        if not terms:
+            return not self.is_for_many_nodes
+        return len(terms) > 1 or any(len(sequence(each.get("values"))) > 1 for each in terms[0]["matchExpressions"])
+
+
+class Wanted(NamedTuple):
+    """What must be read of a namespace to know some pod sets' mounts."""
+
+    claims: tuple[str, ...]
+    prefixes: tuple[str, ...]  # of further claims
+    has_templates: bool  # claims are still to be made
+
+
+def _volumes(pod_set: PodSet) -> list[tuple[Path, Json]]:
+    """A claim template takes the place of the volume of its name."""
+    replaced = [template_name(each) for _, each in pod_set.layout.claim_templates]
+    return [
+        ((*pod_set.path, "spec", "volumes", index), volume)
+        for index, volume in mappings(pod_set.spec.get("volumes"))
+        if ("persistentVolumeClaim" in volume or "ephemeral" in volume) and string(volume.get("name")) not in replaced
+    ][:_MOST_MOUNTS]
+
+
+def template_name(template: Json) -> str:
+    return string(dig(template, "metadata", "name"))
+
+
+def claim_name(volume: Json) -> str:
+    return string(dig(volume, "persistentVolumeClaim", "claimName"))
+
+
+def wanted_by(pod_sets: Sequence[PodSet]) -> Wanted | None:
+    names = {claim_name(volume) for each in pod_sets for _, volume in _volumes(each)}
+    prefixes = {
+        f"{template_name(template)}-{each.subject.name}-"
+        for each in pod_sets
+        for _, template in each.layout.claim_templates
+    }
+    if not (names or prefixes):
+        return None
+    return Wanted(tuple(sorted(names - {""})), tuple(sorted(prefixes)), bool(prefixes) or "" in names)
+
+
+def _mount(name: str, path: Path, is_shared: bool, claim: Json | None, context: Context) -> Mount:
+    reach = reach_of(claim, context.volumes, context.storage_classes) if claim else Reach("unknown", [])
+    return Mount(name, path, reach, is_shared, claim)
+
+
+def _claim(pod_set: PodSet, name: str, context: Context) -> Json | None:
+    return context.claims.get(pod_set.subject.namespace_key, {}).get(name)
+
+
+def common_mounts(pod_set: PodSet, context: Context) -> list[Mount]:
+    """Those that are alike for all its pods: claims that they share, and ephemeral volumes."""
+    mounts = []
+    for path, volume in _volumes(pod_set):
+        if name := claim_name(volume):
+            mounts.append(_mount(name, path, True, _claim(pod_set, name, context), context))
+        elif "ephemeral" in volume:
+            template = claim_facts(mapping(dig(volume, "ephemeral", "volumeClaimTemplate")))
+            mounts.append(_mount(string(volume.get("name")), path, False, template, context))
+    return mounts
+
+
+def own_mounts(pod_set: PodSet, pod_name: str, context: Context) -> list[Mount]:
+    """One pod's claims, or the templates that they will be made from."""
+    mounts = []
+    for path, template in pod_set.layout.claim_templates[:_MOST_MOUNTS]:
+        name = template_name(template)
+        claim = _claim(pod_set, f"{name}-{pod_name}", context) or claim_facts(template)
+        mounts.append(_mount(name, path, False, claim, context))
+    return mounts
+
+
+def terms_of(mounts: Sequence[Mount]) -> list[Json]:
+    """The nodes that reach them all."""
+    terms: list[Json] = []
+    for mount in mounts:
+        terms = both(terms, mount.reach.terms)
+    return terms
+
+
+def knows_every_claim(context: Context) -> bool:
+    return CLAIMS.field in context.complete

@@ -1,0 +1,58 @@
+"""Fills in each role's layout from the cluster: where its volumes are, and who holds its host ports."""
+
+import json
+from collections.abc import Sequence
+
+from webhook.core.base.shapes import Json, string
+from webhook.core.k8s.volumes import both
+from webhook.core.model.context import Context
+from webhook.core.model.layout import Layout, Subset
+from webhook.core.model.mounts import Mount, common_mounts, own_mounts, terms_of
+from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.yunikorn.anti_affinity import HOSTNAME, checksum
+from webhook.core.schedulers.yunikorn.host_ports import avoiding_holders
+
+
+def in_surroundings(pod_set: PodSet, context: Context) -> PodSet:
+    mounts = common_mounts(pod_set, context)
+    avoided, free_nodes = avoiding_holders(pod_set, context.port_holders)
+    if not (mounts or avoided or pod_set.layout.claim_templates):
+        return pod_set
+    layout = _by_own_volumes(pod_set, context)._replace(
+        node_terms=tuple(both(terms_of(mounts), free_nodes)), avoided=tuple(avoided), shares=first_to_share(mounts)
+    )
+    return pod_set._replace(layout=layout)
+
+
+def first_to_share(mounts: Sequence[Mount]) -> tuple[str, str] | None:
+    """A claim whose volume will be made where the first pod goes, and the topology within which the others reach it."""
+    for mount in mounts:
+        if mount.is_shared and mount.reach.state == "on-first-use":
+            if not mount.is_for_many_nodes:
+                return mount.name, HOSTNAME
+            if mount.reach.terms:
+                return mount.name, string(mount.reach.terms[0]["matchExpressions"][0].get("key"))
+    return None
+
+
+def _by_own_volumes(pod_set: PodSet, context: Context) -> Layout:
+    """One subset for the pods whose own volumes are in one place. Its name is the same whichever pod comes first."""
+    layout = pod_set.layout
+    if not layout.claim_templates or len(layout.subsets) > 1:
+        return layout
+    domain = layout.subsets[0].domain if layout.subsets else None
+    subsets: dict[str, Subset] = {}
+    own = None
+    for pod_name in dict.fromkeys((*layout.pod_names, *filter(None, [layout.own_pod]))):
+        mounts = own_mounts(pod_set, pod_name, context)
+        name = _name_of(terms_of([each for each in mounts if each.reach.state == "bound"]))
+        subset = subsets.get(name) or Subset(name, 0, domain, tuple(terms_of(mounts)))
+        subsets[name] = subset._replace(pods=subset.pods + 1)
+        own = name if pod_name == layout.own_pod else own
+    if not any(each.node_terms for each in subsets.values()):
+        return layout
+    return layout._replace(subsets=tuple(subsets.values()), own_subset=own)
+
+
+def _name_of(terms: list[Json]) -> str:
+    return checksum(json.dumps(terms, sort_keys=True, default=str)) if terms else ""
