@@ -9,7 +9,7 @@ BACKOFF = 50
 _GANG = {"auto": AUTO, "control": None}
 
 
-def _short_of_room(team, *arguments, **fields):
+def short_of_room(team, *arguments, **fields):
     team.nodes(4)
     etl = team.occupy(cpu=2)
     workload = team.start(*arguments, **fields)
@@ -22,7 +22,7 @@ def _short_of_room(team, *arguments, **fields):
 
 @scenario("yunikorn", each=("hard", "soft"))
 def first_pod_deleted_while_reserving(team, style):
-    train, etl = _short_of_room(team, **{style: 300})
+    train, etl = short_of_room(team, **{style: 300})
     team.delete_pods(team.first_pod(train))
     team.settle()
     team.delete(etl)
@@ -31,7 +31,7 @@ def first_pod_deleted_while_reserving(team, style):
 
 @scenario("yunikorn")
 def other_pod_deleted_while_reserving(team):
-    train, etl = _short_of_room(team, hard=300)
+    train, etl = short_of_room(team, hard=300)
     team.delete_pods(next(pod for pod in team.pods(train) if pod.name != team.first_pod(train).name))
     team.delete(etl)
     team.must_run(train, patience=BACKOFF)
@@ -39,7 +39,7 @@ def other_pod_deleted_while_reserving(team):
 
 @scenario("yunikorn", each=_GANG)
 def suspended_and_resumed_while_short_of_room(team, gang):
-    train, etl = _short_of_room(team, gang=_GANG[gang], hard=300)
+    train, etl = short_of_room(team, gang=_GANG[gang], hard=300)
     team.suspend(train)
     team.resume(train)
     team.settle()
@@ -50,7 +50,7 @@ def suspended_and_resumed_while_short_of_room(team, gang):
 @scenario("yunikorn")
 def scaled_down_while_reserving(team):
     """Which pod the Job deletes is chance, so only one is kept."""
-    train, etl = _short_of_room(team, size=4, hard=600)
+    train, etl = short_of_room(team, size=4, hard=600)
     team.change(train, parallelism=1)
     team.settle()
     team.delete(etl)
@@ -59,7 +59,7 @@ def scaled_down_while_reserving(team):
 
 @scenario("yunikorn")
 def template_changed_while_reserving(team):
-    train, etl = _short_of_room(team, "StatefulSet", hard=300)
+    train, etl = short_of_room(team, "StatefulSet", hard=300)
     team.roll(train)
     team.delete(etl)
     team.must_run(train)
@@ -67,7 +67,7 @@ def template_changed_while_reserving(team):
 
 @scenario("yunikorn")
 def placeholder_evicted(team):
-    train, etl = _short_of_room(team, hard=600)
+    train, etl = short_of_room(team, hard=600)
     team.delete_pods(team.reserved(train)[0])
     team.delete(etl)
     why_must_say(team, train, "placeholders-lost")
@@ -77,7 +77,7 @@ def placeholder_evicted(team):
 def hard_timeout_then_room(team, kind):
     """A Job counts its backoff from the creation of a pod that never ran, so after this long it retries at once."""
     retries = {"JobSet": {"failurePolicy": {"maxRestarts": 20}}, "Job": {"backoffLimit": 20}}
-    train, etl = _short_of_room(team, kind, hard=50, spec=retries.get(kind, {}))
+    train, etl = short_of_room(team, kind, hard=50, spec=retries.get(kind, {}))
     team.given_timeout(train)
     team.settle()
     team.delete(etl)
@@ -87,7 +87,7 @@ def hard_timeout_then_room(team, kind):
 @scenario("yunikorn")
 def launcher_runs_alone_after_a_hard_timeout(team):
     """mpi-operator does not make failed workers again."""
-    train, etl = _short_of_room(team, "MPIJob", hard=20)
+    train, etl = short_of_room(team, "MPIJob", hard=20)
     team.given_timeout(train)
     team.delete(etl)
     team.settle(15)
@@ -96,7 +96,7 @@ def launcher_runs_alone_after_a_hard_timeout(team):
 
 @scenario("yunikorn")
 def soft_timeout(team):
-    train, etl = _short_of_room(team, soft=20)
+    train, etl = short_of_room(team, soft=20)
     team.must_run(train, count=2, patience=40)
     why_must_say(team, train, "timed-out")
     team.delete(etl)
@@ -112,7 +112,7 @@ def hard_gang_gated_longer_than_its_timeout(team):
     team.must_run(train)
 
 
-def _runs_then_loses_room(team, *arguments, **fields):
+def runs_then_loses_room(team, *arguments, **fields):
     """A neighbour waits for room, and takes it as soon as the gang's pods end."""
     team.nodes(4)
     workload = team.start(*arguments, hard=300, **fields)
@@ -122,7 +122,7 @@ def _runs_then_loses_room(team, *arguments, **fields):
     return workload, etl
 
 
-def _must_start_whole(team, workload, etl):
+def must_start_whole(team, workload, etl):
     team.given("the neighbour took the room", lambda: team.runs_whole(etl))
     team.must_wait(workload, 12)
     team.delete(etl)
@@ -131,33 +131,33 @@ def _must_start_whole(team, workload, etl):
 
 @scenario("yunikorn")
 def resumed_job_is_a_gang_again(team):
-    train, etl = _runs_then_loses_room(team)
+    train, etl = runs_then_loses_room(team)
     team.suspend(train)
     team.given("the neighbour took the room", lambda: team.runs_whole(etl))
     team.resume(train)
-    _must_start_whole(team, train, etl)
+    must_start_whole(team, train, etl)
 
 
 @scenario("yunikorn")
 def job_deleted_and_applied_again(team):
-    train, etl = _runs_then_loses_room(team)
+    train, etl = runs_then_loses_room(team)
     team.delete(train)
     team.given("the neighbour took the room", lambda: team.runs_whole(etl))
-    _must_start_whole(team, team.apply(train), etl)
+    must_start_whole(team, team.apply(train), etl)
 
 
 @scenario("yunikorn")
 def all_pods_of_a_stateful_set_deleted(team):
-    train, etl = _runs_then_loses_room(team, "StatefulSet")
+    train, etl = runs_then_loses_room(team, "StatefulSet")
     team.delete_pods(*team.pods(train))
-    _must_start_whole(team, train, etl)
+    must_start_whole(team, train, etl)
 
 
 @scenario("yunikorn")
 def restarted_group_is_a_gang_again(team):
-    train, etl = _runs_then_loses_room(team, "LeaderWorkerSet", 4)
+    train, etl = runs_then_loses_room(team, "LeaderWorkerSet", 4)
     team.delete_pods(team.pods(train)[-1])
-    _must_start_whole(team, train, etl)
+    must_start_whole(team, train, etl)
 
 
 @scenario("yunikorn")

@@ -1,0 +1,127 @@
+"""What gangcheck does for a gang after admitting it: attempts, lasting placeholders, and a restart of YuniKorn."""
+
+import contextlib
+import os
+import signal
+
+from tests.live.fields import GATED
+from tests.live.outcomes import SCHEDULER_OUTAGE
+from tests.live.scenarios.lives import BACKOFF, must_start_whole, runs_then_loses_room, short_of_room
+from tests.live.scenarios.registry import scenario
+from tests.live.workloads import WRITTEN
+
+_HUNG_REPLICAS = "hung-replicas"  # a batch of its own, since it would slow every other case
+
+
+def _ids(team, workload):
+    return {pod.application for pod in team.pods(workload)}
+
+
+@scenario("yunikorn", each=("JobSet", "MPIJob"))
+def resumed_workload_is_a_gang_again(team, kind):
+    train, etl = runs_then_loses_room(team, kind)
+    team.suspend(train)
+    team.given("the neighbour took the room", lambda: team.runs_whole(etl))
+    team.resume(train)
+    must_start_whole(team, train, etl)
+
+
+@scenario("yunikorn", each=("StatefulSet", "LeaderWorkerSet"))
+def large_gang_times_out(team, kind):
+    """Its first new pods come while YuniKorn is still failing the old ones."""
+    team.nodes(25)
+    etl = team.occupy(cpu=4)
+    train = team.start(kind, 24, hard=25)
+    team.given_reserving(train)
+    team.given_timeout(train)
+    team.settle()
+    team.delete(etl)
+    team.must_run(train, patience=BACKOFF)
+    assert len(_ids(team, train)) == 1, f"its pods are split between {_ids(team, train)}"
+
+
+@scenario("yunikorn", each=("StatefulSet", "JobSet", "MPIJob", "LeaderWorkerSet"))
+def first_pod_of_a_workload_deleted_while_reserving(team, kind):
+    train, etl = short_of_room(team, kind, hard=300)
+    team.delete_pods(team.first_pod(train))
+    team.settle()
+    team.delete(etl)
+    team.must_run_as_gang(train, patience=BACKOFF)
+
+
+@scenario("yunikorn")
+def all_pods_deleted_while_reserving(team):
+    train, etl = short_of_room(team, "StatefulSet", hard=300)
+    team.delete_pods(*team.pods(train))
+    team.settle()
+    team.delete(etl)
+    team.must_run_as_gang(train)
+
+
+@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet", "MPIJob", "LeaderWorkerSet"))
+def placeholders_go_with_their_workload(team, kind):
+    train, _ = short_of_room(team, kind, hard=300)
+    team.delete(train)
+    assert team.until(lambda: not team.placeholders(train)), team.summary(train)
+
+
+@scenario("yunikorn")
+def further_pods_wait_with_a_warning(team):
+    team.nodes(8)
+    team.queue(limit={"cpu": 4})
+    train = team.start(job={"completions": 20})
+    team.must_run_as_gang(train)
+    reply = team.plane.patch(train.objects(team.site)[-1], {"spec": {"parallelism": 6}})
+    assert reply.ok, reply.message
+    assert any("queue-rejects-gang" in each for each in reply.warnings), reply.warnings
+    team.must_run(train, count=4)
+    team.settle()
+    assert (len(team.running(train)), len(team.pods(train)), len(_ids(team, train))) == (4, 6, 1), team.summary(train)
+
+
+@scenario("yunikorn", batch=SCHEDULER_OUTAGE, each=("Pod", "StatefulSet", "LeaderWorkerSet"))
+def restart_is_told_of(team, kind):
+    """Pods with no controller stand for a Spark driver."""
+    team.nodes(4)
+    train = team.start(kind, hard=20, **({"gang": WRITTEN} if kind == "Pod" else {}))
+    team.must_run_as_gang(train)
+    pods = team.running(train)
+    team.settle(20)
+    with team.outage():
+        pass
+    team.must_survive(pods, 25)
+    assert any(each.get("reason") == "PlaceholderRefused" for each in team.events()), "no Event says what happened"
+
+
+@scenario("yunikorn", batch=SCHEDULER_OUTAGE)
+def restart_under_a_soft_gang_older_than_its_timeout(team):
+    team.nodes(4)
+    train = team.start(soft=20)
+    team.must_run_as_gang(train)
+    pods = team.running(train)
+    team.settle(20)
+    with team.outage():
+        pass
+    team.must_survive(pods, 25)
+
+
+@contextlib.contextmanager
+def _hanging(replicas):
+    for each in replicas:
+        os.killpg(each.process.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for each in replicas:
+            os.killpg(each.process.pid, signal.SIGCONT)
+
+
+@scenario("yunikorn", batch=_HUNG_REPLICAS)
+def hard_gang_starts_while_gangcheck_hangs(team):
+    """Each placeholder waits 2 s. With 5 s for each webhook, this gang timed out."""
+    team.nodes(4)
+    train = team.start(size=4, gang=WRITTEN, pod=GATED, hard=30, job={"backoffLimit": 0})
+    team.given("its pods existed", lambda: len(team.pods(train)) == 4)
+    with _hanging(team.cluster.installation.balancer.replicas):
+        team.ungate(train)
+        team.must_run_as_gang(train)
