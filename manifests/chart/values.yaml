@@ -27,7 +27,8 @@ schedulers:
 watch:
   enabled: true
   yunikornNamespace: yunikorn
-  # Also watch YuniKorn's pods, to know its live applications. This takes the right to list pods in every namespace.
+  # Also watch YuniKorn's pods, to know its live applications, tell attempts apart and keep gangs alive.
+  # This takes the right to list pods in every namespace.
   pods: true
 
 # Record the warnings of pods, which no person submits, as Events on their owners.
