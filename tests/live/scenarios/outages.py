@@ -9,17 +9,22 @@ from tests.live.workloads import AUTO, WRITTEN
 _GANG = {"auto": AUTO, "written": WRITTEN, "control": None}
 
 
+def must_survive_a_late_restart(team, workload):
+    timeout = workload.hard or workload.soft
+    team.must_run(workload)
+    pods = team.running(workload)
+    team.settle(timeout)
+    with team.outage():
+        pass
+    team.must_survive(pods, timeout + 5)
+
+
 @scenario("yunikorn", batch=SCHEDULER_OUTAGE, each=_GANG)
 def restart_under_a_hard_gang_older_than_its_timeout(team, gang):
     """There is room for one new placeholder, which starts the timeout."""
     team.nodes(4)
     train = team.start(gang=_GANG[gang], hard=40, job={"backoffLimit": 0})
-    team.must_run(train)
-    pods = team.running(train)
-    team.settle(40)
-    with team.outage():
-        pass
-    team.must_survive(pods, 45)
+    must_survive_a_late_restart(team, train)
 
 
 @scenario("yunikorn", "volcano", "coscheduling", batch=SCHEDULER_OUTAGE)

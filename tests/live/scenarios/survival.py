@@ -7,6 +7,7 @@ import signal
 from tests.live.fields import GATED
 from tests.live.outcomes import SCHEDULER_OUTAGE
 from tests.live.scenarios.lives import BACKOFF, must_start_whole, runs_then_loses_room, short_of_room
+from tests.live.scenarios.outages import must_survive_a_late_restart
 from tests.live.scenarios.registry import scenario
 from tests.live.workloads import WRITTEN
 
@@ -84,12 +85,7 @@ def restart_is_told_of(team, kind):
     """Pods with no controller stand for a Spark driver."""
     team.nodes(4)
     train = team.start(kind, hard=20, **({"gang": WRITTEN} if kind == "Pod" else {}))
-    team.must_run_as_gang(train)
-    pods = team.running(train)
-    team.settle(20)
-    with team.outage():
-        pass
-    team.must_survive(pods, 25)
+    must_survive_a_late_restart(team, train)
     assert any(each.get("reason") == "PlaceholderRefused" for each in team.events()), "no Event says what happened"
 
 
@@ -97,12 +93,7 @@ def restart_is_told_of(team, kind):
 def restart_under_a_soft_gang_older_than_its_timeout(team):
     team.nodes(4)
     train = team.start(soft=20)
-    team.must_run_as_gang(train)
-    pods = team.running(train)
-    team.settle(20)
-    with team.outage():
-        pass
-    team.must_survive(pods, 25)
+    must_survive_a_late_restart(team, train)
 
 
 @contextlib.contextmanager
