@@ -296,3 +296,10 @@ def test_coscheduling_does_not_count_the_wave_before(ask):
     own = partial(pods, owner, scheduler="default-scheduler")
     items = [*own(*"nnn", status={"phase": "Succeeded"}), *own(None, prefix="last", start=60)]
     assert ask(node(cpu="1500m"), *bystander("etl", *"nnn"), group, owner, *items)[1] == "unreachable-minimum"
+
+
+def test_no_placeholder_is_lost_where_later_pods_only_declare_more(ask):
+    grown = born(job(app="a", minMember=5, parallelism=5))
+    own = pods(grown, *[None] * 5)
+    items = [node(cpu="4"), *bystander("etl", *"n" * 7), grown, *own, *placeholders(own[0], "n", None, None)]
+    assert ask(*items, now(60))[1] == "nodes-full"

@@ -37,7 +37,8 @@ class Deadlocks:
         contention = shortage.contention
         if contention is None or not any(self._awaited(ref) for ref in own):
             return None
-        return next(filter(None, (self._over(use, contention, own) for use in contention.uses)), None)
+        held = [use for use in contention.uses if any(use.resource in contention.by_holder.get(ref, {}) for ref in own)]
+        return next(filter(None, (self._over(use, contention, own) for use in held)), None)
 
     def _over(self, use: ResourceUse, contention: Contention, own: Set[Ref]) -> Cause | None:
         holders = self._sort(contention, use)

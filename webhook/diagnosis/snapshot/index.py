@@ -51,6 +51,7 @@ class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot: Final = snapshot
         self._owner_chains: Final[dict[Ref, tuple[Ref, ...]]] = {}
+        self._pods_by_owner: Final[dict[Ref, list[Pod]]] = {}
 
     def with_owners(self, ref: Ref) -> tuple[Ref, ...]:
         """The object, and then its owners."""
@@ -157,15 +158,17 @@ class Index:
         return self._children.get(root_owner, [])
 
     @cached_property
-    def _pods(self) -> dict[Ref, list[Pod]]:
-        pods: dict[Ref, list[Pod]] = {}
+    def _untraced_pods(self) -> dict[str, list[Pod]]:
+        pods: dict[str, list[Pod]] = {}
         for pod in self.snapshot.pods.values():
-            pods.setdefault(self.root_owner(pod.ref), []).append(pod)
+            pods.setdefault(pod.ref.namespace, []).append(pod)
         return pods
 
     def pods_of(self, root_owner: Ref) -> list[Pod]:
-        """Of all its attempts, with their placeholders."""
-        return self._pods.get(root_owner, [])
+        """Of all its attempts, with their placeholders. Owners are traced only in the namespaces that are asked for."""
+        for pod in self._untraced_pods.pop(root_owner.namespace, ()):
+            self._pods_by_owner.setdefault(self.root_owner(pod.ref), []).append(pod)
+        return self._pods_by_owner.get(root_owner, [])
 
     def events_about(self, refs: Iterable[Ref]) -> list[ClusterEvent]:
         """Oldest first, and without those of an earlier object of the same name."""

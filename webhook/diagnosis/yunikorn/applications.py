@@ -141,7 +141,7 @@ class Applications:
                 runs.append(run)
                 continue
             if part[0].created > expiry or self._has_reserved(part, originators):
-                lead, spare = len(runs), self._minimums(part[0]) if len(parts) > 1 else Counter()
+                lead, spare = len(runs), self.minimums(part[0]) if len(parts) > 1 else Counter()
                 runs.append(run)
             elif not _is_rerun(part, runs[lead], spare):
                 runs[lead] = runs[lead]._replace(
@@ -177,7 +177,8 @@ class Applications:
         first_bound = min((pod.decided for pod in part if pod.node and pod.decided), default=inf)
         return part[0].created, not self._has_reserved(part, originators), first_bound
 
-    def _minimums(self, pod: Pod) -> Counter[str]:
+    def minimums(self, pod: Pod) -> Counter[str]:
+        """Of the task groups that this pod carries."""
         gangs = YUNIKORN.gather([pod.template.workload(pod.ref, self._index.snapshot.context)], True)
         return Counter({group.name: group.members or 0 for gang in gangs for group in gang.declaration.groups})
 

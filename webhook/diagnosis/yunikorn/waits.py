@@ -33,12 +33,12 @@ def _gate(state: RunState) -> Cause | None:
 
 def _refused_pods(state: RunState) -> Cause | None:
     """An operator may refuse some pods until others are bound, so a pod that waits is the better clue."""
-    return refused(state.run.root_owners, state.index) if state.lacks_pods and not state.awaited else None
+    return refused(state.run.root_owners, state.index) if not state.awaited and state.lacks_pods else None
 
 
 def _workers_timed_out(state: RunState) -> Cause | None:
-    count = sum(pod.reason == TIMEOUT_REASON for pod in state.failed_members)
-    if not count or state.awaited or not state.lacks_pods:
+    count = 0 if state.awaited else sum(pod.reason == TIMEOUT_REASON for pod in state.failed_members)
+    if not count or not state.lacks_pods:
         return None
     fact = f"an earlier reservation timed out, and nothing has replaced the {plural(count, 'pod')} that YuniKorn failed"
     return Cause(TIMED_OUT, fact, "Delete the workload, and submit it again", says_to_resubmit=True)
@@ -57,7 +57,9 @@ def _placeholders_expired(state: RunState) -> Cause | None:
 def _placeholders_lost(state: RunState) -> Cause | None:
     if state.is_past_reserving or state.bound:
         return None
-    absent = sum(each.needed for each in state.groups.progress) - len(state.placeholders)
+    # A placeholder carries the groups that it was made for. Later pods may declare others.
+    reserved = state.applications.minimums(state.placeholders[0]).total() if state.placeholders else 0
+    absent = (reserved or sum(each.needed for each in state.groups.progress)) - len(state.placeholders)
     made = [pod.created for pod in state.placeholders]
     if not made and (step := state.last_step) and step.action in (events.RESERVING, events.ALLOCATED):
         made = [step.time]
