@@ -208,6 +208,12 @@ def test_a_job_that_does_not_run_is_to_be_deleted(ask, patch, words):
     assert message.endswith("Delete Job ml/etl or only its PodGroup ml/etl.")
 
 
+def test_the_holder_to_delete_comes_before_a_larger_one_that_runs(tmp_path):
+    others = [*running("web", 4), *leftover("old", 1)]
+    _, _, found = judged(tmp_path, node(cpu="16"), settings(), queue("a", 8), *gang("train", 4, "Pending"), *others)
+    assert [each["name"] for each in found["holders"]] == ["old", "web"]
+
+
 def test_only_what_is_in_the_way_is_to_be_deleted(ask):
     def advice(*others):
         return ask(settings(), queue("a", 8), gang("train", 4, "Pending"), *others)[1].rpartition(". ")[2]
@@ -278,13 +284,15 @@ def test_coscheduling_waits_until_min_resources_is_free(ask):
     [
         ("1 node(s) had volume node affinity conflict, 2 node(s) didn't match Pod's node affinity/selector", "volume"),
         ("3 node(s) didn't have free ports for the requested pod ports", "pod-constraint"),
-        ("1 Insufficient cpu, 2 node(s) didn't have free ports for the requested pod ports", "unknown"),
+        ("1 node is in no rack, 2 node(s) didn't have free ports for the requested pod ports", "unknown"),
         ("3 node does not satisfy the node group affinity", "unknown"),
     ],
 )
 def test_the_schedulers_own_reason(ask, reasons, cause):
     condition = f"{'2 Pending, ' * 30}Origin reason is train-1: 0/3 nodes are unavailable: {reasons}."
-    found, message = ask(settings(), queue("a"), gang("train", 2, "Inqueue", condition=condition))
+    own = gang("train", 2, "Inqueue", condition=condition)
+    said = event(own[-1], "FailedScheduling", f"0/3 nodes are unavailable: {reasons}.")
+    found, message = ask(settings(), queue("a"), own, said)
     assert (found, reasons in message) == (cause, True)
 
 

@@ -12,7 +12,7 @@ from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, request_of, total_of
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.table import of_rule
-from webhook.diagnosis.podgroup import fit_errors, volcano_events
+from webhook.diagnosis.podgroup import volcano_events
 from webhook.diagnosis.podgroup.membership import Membership
 from webhook.diagnosis.podgroup.volcano_eviction import why_nothing_is_evicted
 from webhook.diagnosis.podgroup.volcano_queues import Request, VolcanoQueues
@@ -62,17 +62,13 @@ class Gates:
         notes = why_nothing_is_evicted(ledger.groups[ref], self._is_admitted, contention, ledger, self._queues.config)
         return cause._replace(details=(*cause.details, *notes))
 
-    def stated_cause(self) -> Cause | None:
-        """The scheduler's own reason, for a gang that the objects show nothing against."""
-        said = self._said
-        if said.blames_quota:
-            quoted = one_line(said.refusal)
-            fact = f'a ResourceQuota has too little left for its minResources: "{quoted}"'
-            return Cause(of_rule("exceeds-quota"), fact, "Wait for room, or raise the quota", quoted=quoted)
-        if not self._is_volcano:
-            messages = dict.fromkeys(pod.message for pod in self._membership.pods if pod.is_pending)
-            return next(filter(None, map(fit_errors.cause_in, messages)), None)
-        return fit_errors.cause_in(said.origin)
+    def refused_by_quota(self) -> Cause | None:
+        """Volcano's plugin resourcequota is taken at its word."""
+        if not self._said.blames_quota:
+            return None
+        quoted = one_line(self._said.refusal)
+        fact = f'a ResourceQuota has too little left for its minResources: "{quoted}"'
+        return Cause(of_rule("exceeds-quota"), fact, "Wait for room, or raise the quota", quoted=quoted)
 
 
 def _asked_by(gang: Gang | None) -> Resources:

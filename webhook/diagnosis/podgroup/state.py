@@ -47,7 +47,7 @@ class PodGroupState:
         return has_queues and dig(self._pod_group, "status", "phase") == _NOT_ADMITTED
 
     def shortage(self) -> Cause | None:
-        """What waiting cannot cure comes first, then the table of causes decides, and last the scheduler's word."""
+        """What waiting cannot cure comes first, then what is sure, and then the table of causes decides."""
         own, missing = set(self.root_owners), max(self.needed - len(self.bound), 1)
         if len(self.pending) >= missing:
             demands = cheapest_demands(self.pending, missing, self._snapshot.context)
@@ -66,7 +66,7 @@ class PodGroupState:
                 return cause_of(finding)
         found = [*filter(None, [of_nodes]), *of_gates]
         if not found:
-            return gates.stated_cause()
+            return gates.refused_by_quota()
         worst = min(found, key=lambda each: (each.admits >= 0, each.is_doubtful, each.cause.type.rank))
         # New nodes would not admit a group that its queue holds back.
         kinds = {each.cause.type for each in of_gates}

@@ -7,7 +7,7 @@ from webhook.core.base.text import listing, plural, sentence
 from webhook.core.k8s.resources import Resources, add
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import Shortage, UsageByHolder, cheapest_demands, wait_for
-from webhook.diagnosis.causes.cause import Cause, ResourceUse
+from webhook.diagnosis.causes.cause import Cause, Holder, ResourceUse
 from webhook.diagnosis.causes.table import NODES_COMING
 from webhook.diagnosis.podgroup.volcano_ledger import Group, Ledger
 from webhook.diagnosis.snapshot.objects import OTHER_PODS, Ref
@@ -90,14 +90,16 @@ class IdleGroups:
         steps = listing((self._step(group, own) for group in groups), separator=", and ")
         if not _frees_enough(freed, uses):
             steps += ", and likewise other admitted PodGroups that do not run"
+        named = {group.holder: contention.by_holder[group.holder] for group in groups if group.holder not in own}
+        others = [each for each in contention.holders if each.ref not in named]
         if not is_enough:
-            idle_holders = {group.holder for group in groups}
-            running = [each for each in contention.holders if each.ref not in idle_holders and self._runs(each.ref)]
+            running = [each for each in others if each.ref in self._ledger.running_by_holder]
             steps += f"; then {wait_for(contention._replace(holders=running)).replace('Wait', 'wait', 1)}"
+        # Those that the advice names come first, though a running holder may be larger.
+        holders = [*(Holder(ref, holds) for ref, holds in named.items()), *others]
+        more = contention.more_holders - (len(holders) - len(contention.holders))
+        cause = cause._replace(contention=contention._replace(holders=holders, more_holders=more))
         return Shortage(self._explained(cause, groups, steps), -1 if blocking else shortage.admits)
-
-    def _runs(self, holder: Ref) -> bool:
-        return holder in self._ledger.running_by_holder
 
     def _explained(self, cause: Cause, groups: Sequence[Group], steps: str) -> Cause:
         details = [

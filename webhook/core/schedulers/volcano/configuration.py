@@ -46,7 +46,7 @@ def read_scheduler_config(settings: Any) -> SchedulerConfig | None:
         actions,
         voters[0] if voters and "enqueue" in actions else frozenset(),
         frozenset(name for tier in _by_tier(tiers, "enabledAllocatable", (PROPORTION, CAPACITY)) for name in tier),
-        float(factor) if isinstance(factor, int | float) and 1 <= factor < 2**63 else DEFAULT_FACTOR,
+        float(factor) if type(factor) in (int, float) and 1 <= factor < 2**63 else DEFAULT_FACTOR,
         dig(plugins, CAPACITY, "enableHierarchy") is True,
         frozenset(action for action, (switch, names) in _CHOOSING.items() if _shields(_by_tier(tiers, switch, names))),
         dig(by_action, "allocate", "arguments", "predicateErrorCacheEnable") is not False,

@@ -143,9 +143,10 @@ def fair_shares(total: int, contenders: Mapping[str, Contender]) -> dict[str, fl
     for _ in range(len(contenders) + 1):  # a round that satisfies no queue leaves nothing to deal out
         weights = sum(each.weight for each in unmet.values())
         for name, each in unmet.items():
-            shares[name] = float(max(min(shares[name] + remaining * each.weight / weights, each.most), each.guarantee))
+            offered = shares[name] + remaining * each.weight / weights
+            shares[name] = max(min(offered, float(each.most)), float(each.guarantee))
         unmet = {name: each for name, each in unmet.items() if shares[name] < each.most}
-        remaining = total - sum(shares.values())
+        remaining = total - sum(shares.values(), 0.0)
         if remaining <= 0 or not unmet:
             break
     return shares
