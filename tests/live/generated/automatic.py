@@ -7,6 +7,7 @@ from tests.live import fields
 from tests.live.constraints import broken_constraints
 from tests.live.kinds import GANGS
 from tests.live.outcomes import FAILED, HELD, SHARED, VOLUMES, DeniedError, UnconfirmedError, Verdict
+from tests.live.scenarios.volumes import own_claims
 from tests.live.workloads import AUTO, ZONE, Workload
 
 _ANY = GANGS["yunikorn"][AUTO]
@@ -104,6 +105,17 @@ def zonal_volume(team, workload, rng):
     return {"size": 2, "pod": fields.MOUNTS_DATA}
 
 
+def own_volumes(team, workload, rng):
+    """Each is in a zone or on a node, and no place has room for a pod more than it has volumes."""
+    places = [rng.choice("bc") for _ in range(workload.size)]
+    team.nodes(32, zones="a")
+    nodes = {zone: team.node(cpu=places.count(zone), zone=zone) for zone in sorted(set(places))}
+    volumes = [team.volume(zone=zone) if rng.random() < 0.5 else team.volume(node=nodes[zone]) for zone in places]
+    for number, volume in enumerate(volumes):
+        team.claim(volume, f"data-train-{number}")
+    return {"spec": own_claims(team)}
+
+
 def exclusive_topology(team, workload, rng):
     team.nodes(8, 8, 8, zones="abc")
     spec = rng.choice([{}, fields.NO_LEADER_TEMPLATE]) if workload.kind == "LeaderWorkerSet" else {}
@@ -150,6 +162,7 @@ _WITH_LEADER = ("JobSet", "LeaderWorkerSet", "MPIJob")
 _NEEDS = dict.fromkeys((nothing, node_selection, tainted_gpus, helper_container, limit_range, overhead, quota), _ANY)
 _NEEDS |= dict.fromkeys((one_pod_a_node, host_port_in_use, away_from_a_pod, near_a_pod, one_zone, spread), _ANY)
 _NEEDS |= {shared_volume: _ANY, zonal_volume: _ANY, larger_leader: _WITH_LEADER, exclusive_topology: fields.EXCLUSIVE}
+_NEEDS |= {own_volumes: ("StatefulSet",)}
 _LIVES = {
     starts: _ANY,
     waits_for_room: _ANY,
@@ -166,13 +179,13 @@ class Automatic:
         self._need = rng.choice(list(_NEEDS))
         kind = rng.choice(list(_NEEDS[self._need]))
         lives = [life for life, kinds in _LIVES.items() if kind in kinds]
-        self._life = starts if self._need is zonal_volume or rng.random() < 0.4 else rng.choice(lives)
+        self._life = starts if rng.random() < 0.4 else rng.choice(lives)
         policy = rng.choice([{}, {"hard": 900}, {"soft": 900}])
         # Each pod that a timeout fails doubles a Job's backoff.
         size = min(rng.randint(2, 5), 3 if self._life is outlasts_a_hard_timeout else 5)
         self._workload = Workload(kind, size, job={"backoffLimit": 20}, **policy)
         self._layout = rng.random()
-        self.batch = VOLUMES if self._need is zonal_volume else SHARED
+        self.batch = VOLUMES if self._need in (zonal_volume, own_volumes) else SHARED
         self.about = f"{self._need.__name__}, {kind} that {self._life.__name__}".replace("_", "-")
 
     def run(self, team):
