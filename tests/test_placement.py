@@ -1,6 +1,7 @@
 """An automatic gang's placeholders stand only where its pods can, or its workload is refused."""
 
 import json
+import random
 from functools import partial
 
 import pytest
@@ -11,7 +12,9 @@ from tests.live.workloads import HOST, ZONE
 from tests.support import automatic as auto
 from tests.support.automatic import Replica, groups_of, id_of, outline, pod_of, replicated, template
 from tests.support.fronts import cli, findings_in, lint, save
-from tests.support.objects import merged, queues
+from tests.support.objects import GROUP, merged, queues
+from tests.test_live_applications import FIRST
+from tests.test_live_applications import Cluster as LiveCluster
 from webhook.cluster.api import ApiError
 from webhook.cluster.surroundings import read_with_surroundings
 from webhook.core import engine
@@ -268,6 +271,7 @@ def test_placeholders_of_pods_that_attract_each_other_keep_to_one_zone():
     cluster = Cluster(owner)
     pod = cluster.mutate(pod_of(owner))
     assert open_nodes(pod, placeholder(pod, "b2")) == ["b1", "b2"]
+    assert open_nodes(pod, on("a1", pod)) == ["a1", "a2"]
     assert "app" not in own_group(pod)["labels"]
     assert cluster.findings(owner) == cluster.findings(pod) == []
 
@@ -470,6 +474,9 @@ def test_a_pytorch_masters_groups_count_the_workers_init_container():
 def test_a_minimum_below_the_ranks_draws_a_warning_unless_the_job_is_elastic():
     fewer = {"metadata": {"annotations": {keys.MIN_MEMBER: "2"}}}
     assert Cluster().findings(with_workers(fewer)) == [("member-count", "warning")]
+    policy = {"schedulingPolicy": {"minAvailable": 2}}
+    in_pod_group = json.loads(json.dumps(with_workers({}, runPolicy=policy)).replace(keys.GANG, "example.com/note"))
+    assert Cluster().findings(in_pod_group) == [("member-count", "warning")]
     assert Cluster().findings(with_workers(fewer, elasticPolicy={"minReplicas": 2})) == []
 
 
@@ -499,3 +506,28 @@ def test_a_pod_is_in_no_conflict_with_a_peer_whose_groups_lack_the_mirror(labels
     assert (id_of(earlier), list(outline(earlier))) == (id_of(later), ["workers"])
     workloads = [extract(each, Provenance(True, "ml"), Context()) for each in (earlier, later)]
     assert engine.check(workloads, Context(), DEFAULT_POLICY, one_per_application=True).findings == []
+    first = FIRST._replace(app_id=id_of(earlier), task_groups=json.dumps(groups_of(earlier)), group="workers")
+    assert LiveCluster(first, context=Context()).finds(merged(later, {"metadata": {"ownerReferences": None}})) == []
+
+
+def _mangled(value, rng):
+    if rng.random() < 0.03:
+        return rng.choice([None, -1, 10**30, True, "", "{{ x }}", [], [None], {}, {"a": []}])
+    if isinstance(value, dict):
+        return {key: each if key in ("apiVersion", "kind") else _mangled(each, rng) for key, each in value.items()}
+    return [_mangled(each, rng) for each in value] if isinstance(value, list) else value
+
+
+def test_fields_of_any_shape_crash_nothing(tmp_path):
+    written = {keys.TASK_GROUPS: json.dumps([GROUP]), keys.TASK_GROUP_NAME: "workers"}
+    owners = [
+        *(with_own_claims(), EPHEMERAL, exclusive_job_set(), with_own_claims(with_subgroups(4)), with_one_id()),
+        *(auto.job(template(annotations=each, **MOUNTS_DATA, **near("a"))) for each in ({}, written)),
+    ]
+    storage = [*zoned_ordinals(), claim()]
+    rng = random.Random(22)
+    for number in range(20):
+        whole = [*owners, *storage, storage_class(waits=number % 2 == 0, zones="ab")]
+        objects = [each for each in map(partial(_mangled, rng=rng), whole) if isinstance(each, dict)]
+        report = lint(save(tmp_path / "a.yaml", *objects))
+        assert report["unchecked"] == []

@@ -116,6 +116,8 @@ class Reviewer:
             if only_if_quick:
                 raise WouldBlockError
             requests.check_size(body)
+        if only_if_quick and owner and len(owner.surroundings) > _QUICK_TO_CHECK:
+            raise WouldBlockError
         context, cache = state
         request = requests.decode_pod_creation(body)
         if request is None:

@@ -18,7 +18,7 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Provenance
 from webhook.core.base.text import clip
-from webhook.core.derivation.defaulting import asks
+from webhook.core.derivation.defaulting import asks, has_groups
 from webhook.core.k8s.names import is_namespace, is_subdomain
 from webhook.core.k8s.placement import host_ports
 from webhook.core.kinds.registry import extract
@@ -84,9 +84,9 @@ def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading
 
 
 def _roles(reading: OwnerReading, namespace: str) -> Sequence[PodSet]:
-    """Where no template has the annotation, a policy adds it to the pods."""
+    """Those whose groups are derived. Where no template has the annotation, a policy adds it to the pods."""
     roles = extract(msgspec.json.decode(reading.body)[0], Provenance(True, namespace), Context()).pod_sets
-    return list(filter(asks, roles)) or roles
+    return [each for each in list(filter(asks, roles)) or roles if not has_groups(each)]
 
 
 class _Reader:

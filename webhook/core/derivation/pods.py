@@ -13,14 +13,13 @@ from webhook.core.derivation.defaulting import asks, defaulted, has_groups
 from webhook.core.derivation.groups import staged
 from webhook.core.derivation.injection import as_injected
 from webhook.core.derivation.ownership import owner_tracing_of
-from webhook.core.derivation.subsets import for_run
+from webhook.core.derivation.subsets import for_run, pod_labels
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import attempt_of, is_generated_id
-from webhook.core.schedulers.yunikorn.host_ports import port_labels
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
@@ -206,8 +205,7 @@ def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str, manner: s
     role = for_run(role, app_id)
     given = {key: role.annotation(key) for key in _GROUP_KEYS if role.annotation(key) != authored.annotation(key)}
     labels = {key: app_id for key in _ID_LABELS if key in pod.labels and key not in authored.labels}
-    if role.generated:
-        labels |= port_labels(role)
+    labels |= pod_labels(role)
     if not app_id_of(authored):
         labels[keys.APP_ID] = app_id
     written = given | ({} if app_id_of(authored) else {keys.APP_ID: app_id})

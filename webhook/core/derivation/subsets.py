@@ -13,8 +13,8 @@ from webhook.core.model.layout import MOST_SUBSETS, SEPARATOR, Domain, Subset
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.anti_affinity import MOST_COMPARED, THIS_RUN, checksum, selects_pods
-from webhook.core.schedulers.yunikorn.host_ports import port_labels
-from webhook.core.schedulers.yunikorn.pod_affinity import attracting_terms
+from webhook.core.schedulers.yunikorn.host_ports import PORT, port_labels
+from webhook.core.schedulers.yunikorn.pod_affinity import NEAR, attracting_terms
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _WHOLE = Subset("", 0)
@@ -138,3 +138,10 @@ def for_run(role: PodSet, app_id: str) -> PodSet:
     if role.generated is None or THIS_RUN not in written:
         return role
     return role.annotated({keys.TASK_GROUPS: written.replace(f'"{THIS_RUN}"', json.dumps(app_id))}, {})
+
+
+def pod_labels(role: PodSet) -> dict[str, str]:
+    """Those of its group's labels that the real pods need too, so that later placeholders avoid or seek them."""
+    groups = [each for each in role.generated.groups if each["name"] == task_group_of(role)] if role.generated else []
+    prefixes = (OWN_PREFIX + PORT, OWN_PREFIX + NEAR)
+    return {key: value for each in groups for key, value in each["labels"].items() if key.startswith(prefixes)}

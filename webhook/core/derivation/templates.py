@@ -90,7 +90,7 @@ def _derived(workload: Workload, context: Context) -> tuple[Workload, list[Probl
 
 def _unreservable(workload: Workload, roles: list[PodSet], context: Context) -> list[Problem]:
     """What a CronJob or the like makes is not refused for this, since that may have been admitted long before."""
-    if _controller_kind(workload):
+    if workload.subject.is_owned:
         return []
     problems = [problem for each in roles for problem in unreservable.devices(each)]
     if not workload.has_started:

@@ -14,6 +14,7 @@ from webhook.core.kinds.layouts import with_own_claims
 from webhook.core.kinds.podgroups import annotated_minimum
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
+from webhook.core.model.layout import MOST_POD_NAMES
 from webhook.core.model.owner_tracing import Headcount, Ownership, OwnerTracing, count_at, from_controller
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
 from webhook.core.model.rollouts import Rollout
@@ -72,7 +73,8 @@ def _stateful_start(spec: Json) -> StartOrder:
 def _ordinals(spec: Json) -> range:
     """`count` is set only by _as_one_revision, which leaves fewer replicas."""
     first = count_at(spec, "ordinals", "start")
-    return range(first, first + (count_at(spec, "ordinals", "count") or integer(spec.get("replicas"), 1) or 0))
+    count = count_at(spec, "ordinals", "count") or integer(spec.get("replicas"), 1) or 0
+    return range(first, first + min(count, MOST_POD_NAMES))
 
 
 def _rollout(spec: Json) -> Rollout | None:
@@ -162,7 +164,7 @@ def _controller(
         if name == "StatefulSet" and spec.get("replicas") is None and keys.GANG in pod_set.annotations:
             pod_set = pod_set._replace(initial_replicas=1)  # the API server's default, which sizes its gang
         if name == "StatefulSet" and "volumeClaimTemplates" in spec:
-            pod_set = with_own_claims(pod_set, obj, ("spec",), (f"{subject.name}-{each}" for each in _ordinals(spec)))
+            pod_set = with_own_claims(pod_set, obj, ("spec",), [f"{subject.name}-{each}" for each in _ordinals(spec)])
         outer_metadata = [metadata_at(obj, path) for path in dict.fromkeys(((), owner))]
         annotations, pod_group = mapping(dig(obj, *owner, "metadata", "annotations")), None
         # Volcano makes no PodGroup for pods that already name one.

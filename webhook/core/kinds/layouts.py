@@ -1,11 +1,9 @@
 """What controllers do to place single pods: claims of their own, and exclusive topology."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
 
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, sequence, string
-from webhook.core.model.layout import MOST_POD_NAMES, MOST_SUBSETS, Domain, Layout, Subset
+from webhook.core.model.layout import MOST_SUBSETS, Domain, Layout, Subset
 from webhook.core.model.podset import PodSet
 
 _JOB_SET = "alpha.jobset.sigs.k8s.io/"
@@ -21,14 +19,13 @@ EXCLUSIVE_LABELS = (_JOB_KEY, _GROUP_KEY, _SUBGROUP_KEY)  # what the operators' 
 _NO_SCHEDULE = {"key": _JOB_SET + "no-schedule", "operator": "Exists", "effect": "NoSchedule"}
 
 
-def with_own_claims(pod_set: PodSet, obj: Json, holder: Path, pod_names: Iterable[str]) -> PodSet:
+def with_own_claims(pod_set: PodSet, obj: Json, holder: Path, pod_names: list[str]) -> PodSet:
     """`holder` leads to the mapping that has the volumeClaimTemplates."""
     path = (*holder, "volumeClaimTemplates")
     templates = tuple(((*path, index), each) for index, each in mappings(dig(obj, *path)))
     if not templates:
         return pod_set
-    names = tuple(islice(pod_names, MOST_POD_NAMES))
-    return pod_set._replace(layout=pod_set.layout._replace(claim_templates=templates, pod_names=names))
+    return pod_set._replace(layout=pod_set.layout._replace(claim_templates=templates, pod_names=tuple(pod_names)))
 
 
 def of_replicated_job(role: PodSet, job_set: Json, replicated: Json, root: Path) -> PodSet:

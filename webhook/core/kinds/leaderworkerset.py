@@ -63,9 +63,12 @@ def _laid_out(role: PodSet, obj: Json, indexes: range, size: int) -> PodSet:
     """The group is the one that _as_one_group has noted, or else the first."""
     if not 0 < size <= MOST_POD_NAMES or not indexes:
         return role
+    role = layouts.of_group_members(role, obj, indexes, size)
+    if dig(obj, *_GROUP, "volumeClaimTemplates") is None:
+        return role
     leader = f"{role.subject.name}-{string(dig(obj, 'spec', _GROUP_INDEX)) or '0'}"
-    names = (f"{leader}-{index}" if index else leader for index in indexes)
-    return layouts.with_own_claims(layouts.of_group_members(role, obj, indexes, size), obj, _GROUP, names)
+    names = [f"{leader}-{index}" if index else leader for index in indexes]
+    return layouts.with_own_claims(role, obj, _GROUP, names)
 
 
 def _of_all_groups(pod_set: PodSet, groups: int | None) -> PodSet:

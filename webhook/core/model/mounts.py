@@ -77,30 +77,31 @@ def _mount(name: str, path: Path, is_shared: bool, claim: Json | None, context: 
     return Mount(name, path, reach, is_shared, claim)
 
 
-def _claim(pod_set: PodSet, name: str, context: Context) -> Json | None:
-    return context.claims.get(pod_set.subject.namespace_key, {}).get(name)
-
-
 def common_mounts(pod_set: PodSet, context: Context) -> list[Mount]:
     """Those that are alike for all its pods: claims that they share, and ephemeral volumes."""
-    mounts = []
+    mounts, known = [], context.claims.get(pod_set.subject.namespace_key, {})
     for path, volume in _volumes(pod_set):
         if name := claim_name(volume):
-            mounts.append(_mount(name, path, True, _claim(pod_set, name, context), context))
+            mounts.append(_mount(name, path, True, known.get(name), context))
         elif "ephemeral" in volume:
             template = claim_facts(mapping(dig(volume, "ephemeral", "volumeClaimTemplate")))
             mounts.append(_mount(string(volume.get("name")), path, False, template, context))
     return mounts
 
 
-def own_mounts(pod_set: PodSet, pod_name: str, context: Context) -> list[Mount]:
-    """One pod's claims, or the templates that they will be made from."""
-    mounts = []
-    for path, template in pod_set.layout.claim_templates[:_MOST_MOUNTS]:
-        name = template_name(template)
-        claim = _claim(pod_set, f"{name}-{pod_name}", context) or claim_facts(template)
-        mounts.append(_mount(name, path, False, claim, context))
-    return mounts
+def own_mounts(pod_set: PodSet, context: Context) -> list[tuple[list[str], list[Mount]]]:
+    """Some pods' names, with their claims or the templates of those. All that have no claim yet come together."""
+    layout, known = pod_set.layout, context.claims.get(pod_set.subject.namespace_key, {})
+    templates = [(template_name(each), path, each) for path, each in layout.claim_templates[:_MOST_MOUNTS]]
+    pods: dict[str, list[str]] = {}
+    for pod in dict.fromkeys((*layout.pod_names, layout.own_pod) if layout.own_pod else layout.pod_names):
+        has_claim = bool(known) and any(f"{name}-{pod}" in known for name, _, _ in templates)
+        pods.setdefault(pod if has_claim else "", []).append(pod)
+    result = []
+    for names in pods.values():
+        claims = [(name, path, known.get(f"{name}-{names[0]}") or claim_facts(each)) for name, path, each in templates]
+        result.append((names, [_mount(name, path, False, claim, context) for name, path, claim in claims]))
+    return result
 
 
 def terms_of(mounts: Sequence[Mount]) -> list[Json]:

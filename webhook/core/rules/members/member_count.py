@@ -7,9 +7,11 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Demand, Gang
 from webhook.core.model.layout import SEPARATOR
+from webhook.core.model.start_order import initial_pods
 from webhook.core.rules.rule import Rule, every_api
 
 _LARGEST_CLUSTER = 150_000
+_STUCK = "those that start could wait for the others without end"
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -36,6 +38,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     elif gang.gang_api.is_object and gang.minimum:
         running = total(None if member.starts_others else member.replicas for member in gang.members)
         yield from _too_many(gang, declaration.groups[0], running, "the gang would never start")
+    if gang.pod_group and gang.workload.pod_sets and all(each.ranks_field for each in gang.workload.pod_sets):
+        yield from _below_the_ranks(gang)
 
 
 def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> Iterator[Problem]:
@@ -58,19 +62,24 @@ def _too_few(gang: Gang, group: Group, demand: Demand) -> Iterator[Problem]:
         members = total([each.members for each in gang.declaration.groups if each.name.partition(SEPARATOR)[0] == base])
     if not (pods and members and 0 < members < pods and all(each.ranks_field for each in demand.pod_sets)):
         return
-    text = (
-        f"{group.label} reserves {plural(members, 'pod')} of {pods}, but a {plain(role.subject.kind)} needs every rank"
-    )
-    outcome = "those that start could wait for the others without end"
+    text = f"{group.label} reserves {members} of {pods} pods, but the {plain(role.subject.kind)} needs every rank"
     remediation = f"or lower {role.ranks_field}"
     if gang.generated:
         setting = gang.generated.count_source
-        yield Problem(role.path_of(setting), text, f"Remove {setting}, {remediation}", on_key=True, outcome=outcome)
+        yield Problem(role.path_of(setting), text, f"Remove {setting}, {remediation}", on_key=True, outcome=_STUCK)
     elif group.counts:
         path = group.counts[0].path
         yield gang.anchor(
-            Problem(path, text, f"Set minMember to {pods}, {remediation}", fix("set", path, pods), outcome=outcome)
+            Problem(path, text, f"Set minMember to {pods}, {remediation}", fix("set", path, pods), outcome=_STUCK)
         )
+
+
+def _below_the_ranks(gang: Gang) -> Iterator[Problem]:
+    minimum, pods = gang.minimum, initial_pods(gang).size
+    if minimum and minimum.value and pods and minimum.value < pods:
+        field = plain(minimum.field)
+        text = f"{field} is {minimum.value} of {pods} pods, but the {plain(gang.subject.kind)} needs every rank"
+        yield gang.anchor(Problem(minimum.path, text, f"Set {field} to {pods}, or run fewer replicas", outcome=_STUCK))
 
 
 RULE: Rule = Rule(

@@ -110,18 +110,18 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def mirror_of(term: Json, purpose: str = "apart") -> tuple[Json, Json]:
+def mirror_of(term: Json, prefix: str = "apart-", value: str = "placeholder") -> tuple[Json, Json]:
     """A label for placeholders, and the term that selects it. Gangs whose pods select each other get the same."""
     requirements = sorted(
         (key, operator, sorted(values)) for key, operator, values in selector_requirements(term) or ()
     )
-    name = f"{purpose}-{checksum(ascii(requirements))}"
-    label, mirrored = _by_label(name, string(term.get("topologyKey")))
+    name = f"{prefix}{checksum(ascii(requirements))}"
+    label, mirrored = _by_label(name, string(term.get("topologyKey")), value)
     return label, mirrored | ({"matchLabelKeys": [keys.APP_ID]} if term.get("matchLabelKeys") else {})
 
 
-def _by_label(name: str, topology: str) -> tuple[Json, Json]:
-    label = {OWN_PREFIX + name: "placeholder"}
+def _by_label(name: str, topology: str, value: str = "placeholder") -> tuple[Json, Json]:
+    label = {OWN_PREFIX + name: value}
     return label, {"topologyKey": topology, "labelSelector": {"matchLabels": dict(label)}}
 
 

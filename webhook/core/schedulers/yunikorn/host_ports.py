@@ -13,6 +13,7 @@ from webhook.core.model.keys import OWN_PREFIX
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn.anti_affinity import HOSTNAME
 
+PORT = "port-"  # opens the name of the label for one
 _MOST_PORTS = 8
 _MOST_TERMS = 20
 _MOST_NODES = 200
@@ -22,7 +23,7 @@ _OPAQUE = re.compile(r"[0-9a-z]+|[0-9a-f-]{36}")
 
 
 def _label(port: tuple[int, str]) -> str:
-    return f"{OWN_PREFIX}port-{port[0]}-{port[1].lower()}"
+    return f"{OWN_PREFIX}{PORT}{port[0]}-{port[1].lower()}"
 
 
 def port_labels(pod_set: PodSet) -> dict[str, str]:

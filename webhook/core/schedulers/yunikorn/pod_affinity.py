@@ -1,7 +1,7 @@
 """What draws pods together, and the mirror that draws their placeholders together likewise.
 
 Kubernetes looks for one pod that meets all the terms of a required pod affinity. Where that is a pod of the gang, its
-placeholder stands in for it, by a label that only placeholders carry. Any other pod is there for them to find.
+placeholder stands in for it, by a label of gangcheck's. Any other pod is there for them to find.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,12 @@ from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, str
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn.anti_affinity import MOST_COMPARED, mirror_of, selects_pods
+
+NEAR = "near-"  # opens the name of such a label
+
+
+def _mirror(term: Json) -> tuple[Json, Json]:
+    return mirror_of(term, NEAR, "member")
 
 
 def attracting_terms(holder: Json) -> list[Json]:
@@ -32,13 +38,13 @@ def mirrored_terms(pod_set: PodSet, roles: Sequence[PodSet]) -> list[Json]:
     if pod_set.holds_unknown(terms):
         return []
     if attracted_to(pod_set, roles):
-        return [mirror_of(term, "near")[1] for term in terms]
+        return [_mirror(term)[1] for term in terms]
     return [_with_own_values(term, pod_set.labels) for term in terms]
 
 
 def wanted_labels(pod_set: PodSet) -> Json:
     """For the placeholders of the roles that it is attracted to."""
-    return {key: value for term in attracting_terms(pod_set.spec) for key, value in mirror_of(term, "near")[0].items()}
+    return {key: value for term in attracting_terms(pod_set.spec) for key, value in _mirror(term)[0].items()}
 
 
 def _with_own_values(term: Json, labels: Json) -> Json:

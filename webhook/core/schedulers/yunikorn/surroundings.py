@@ -43,12 +43,11 @@ def _by_own_volumes(pod_set: PodSet, context: Context) -> Layout:
     domain = layout.subsets[0].domain if layout.subsets else None
     subsets: dict[str, Subset] = {}
     own = None
-    for pod_name in dict.fromkeys((*layout.pod_names, *filter(None, [layout.own_pod]))):
-        mounts = own_mounts(pod_set, pod_name, context)
+    for pods, mounts in own_mounts(pod_set, context):
         name = _name_of(terms_of([each for each in mounts if each.reach.state == "bound"]))
         subset = subsets.get(name) or Subset(name, 0, domain, tuple(terms_of(mounts)))
-        subsets[name] = subset._replace(pods=subset.pods + 1)
-        own = name if pod_name == layout.own_pod else own
+        subsets[name] = subset._replace(pods=subset.pods + len(pods))
+        own = name if layout.own_pod in pods else own
     if not any(each.node_terms for each in subsets.values()):
         return layout
     return layout._replace(subsets=tuple(subsets.values()), own_subset=own)

@@ -35,7 +35,7 @@ def volumes(pod_set: PodSet, context: Context) -> Iterator[Problem]:
     if not context.storage_classes:
         return
     mounts = common_mounts(pod_set, context)
-    mounts += [mount for name in pod_set.layout.pod_names for mount in own_mounts(pod_set, name, context)]
+    mounts += [mount for _, own in own_mounts(pod_set, context) for mount in own]
     for problem in {each.path: each for mount in mounts for each in _unplaced(pod_set, mount)}.values():
         is_sure = knows_every_claim(context)
         yield problem if is_sure or problem.doubtful else problem.doubted("unless its claims are bound already")
