@@ -91,6 +91,8 @@ LATER = born(node("clock", "1"), 7200)
         ([*FULL, status(4), TRIGGERED, AT_MAXIMUM], "autoscaler-limit", "'burst' (4 of 4)"),
         ([*FULL, status(4)], "autoscaler-limit", "'burst' (4 of 4)"),
         ([SMALL, status(4), AT_MAXIMUM], "no-node-fits", "Correct its placement"),
+        ([SMALL, status(0, "Backoff")], "autoscaler-limit", "out of stock"),
+        ([*FULL, status(2, "InProgress")], "nodes-full", "is adding nodes to 'burst', which may"),
         ([SMALL, status()], "no-node-fits", "a node group that is at zero ('burst')"),
     ],
 )
@@ -147,3 +149,9 @@ def test_which_pods_a_node_pool_may_serve(placement, serves):
     spot = {"key": "karpenter.sh/capacity-type", "operator": "In", "values": ["spot"]}
     found = read_node_pool(pool(requirements=[spot], taints=[{"key": "batch", "effect": "NoSchedule"}]))
     assert found.may_serve({"tolerations": [{"operator": "Exists"}]} | placement, {}) is serves
+
+
+def test_a_full_node_group_does_not_excuse_a_constraint_that_no_node_would_meet(ask):
+    term = {"labelSelector": {"matchLabels": {"app": "cache"}}, "topologyKey": "pool"}
+    lonely = gang(affinity={"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}})
+    assert ask(FULL[0], status(4), AT_MAXIMUM, *lonely)[0] == "pod-constraint"

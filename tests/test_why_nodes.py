@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from tests.support.objects import merged
-from tests.support.played import at, born, event, node
+from tests.support.objects import job, merged
+from tests.support.played import at, born, event, node, reserving
 from tests.support.stuck import judged, why
 from tests.support.waiting import HOST, ZONE, claim, gang, mounting, other, resident, volume, zonal
 from webhook.core.k8s.podvalidation import REQUIRED
@@ -192,3 +192,15 @@ def test_a_yaml_dump_holds_as_much(tmp_path):
     path.write_text(yaml.safe_dump(json.loads(json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}))))
     [found] = why("job/train", "--from", path)
     assert "1 out of reach of its volumes, 1 within the anti-affinity of other pods" in found["message"]
+
+
+def test_with_one_pod_a_node_only_what_the_full_node_lacks_is_named(ask):
+    apart = gang(2, {"cpu": "1", "memory": "40Gi"}, PORT)
+    nodes = [zonal("a0", "a", status={"allocatable": {"memory": "128Gi"}}), zonal("b0", "b")]
+    assert "it lacks cpu, held" in ask(*nodes, resident("etl", "b0", {"cpu": "8"}), *apart)[1]
+
+
+def test_a_placeholder_takes_its_tolerations_from_the_task_group(ask):
+    message = ask(tainted("n", "batch"), *reserving(job(), None, None, None))[1]
+    assert "which its placeholders do not tolerate" in message
+    assert "in the task group" in message

@@ -25,11 +25,13 @@ def outlook(shortfall: Shortfall, autoscaling: Autoscaling) -> Outlook:
     chosen = [group for group in groups if group.name in names]
     limit = _limit(shortfall, refusal, chosen, groups)
     can_grow = not groups or any(not each.is_at_maximum for each in groups)
+    growing = listing((quote(each.name) for each in groups if each.scale_up == "InProgress"), 2)
+    hint = f"{_NAME} is adding nodes to {growing}, which may be for other pods" * bool(growing)
     return Outlook(
         None if refusal or not triggers else _coming(shortfall, triggers[0], names, chosen),
         shortfall.explained(AUTOSCALER_LIMIT, *limit) if limit else None,
         _NAME * (autoscaling.has_cluster_autoscaler and can_grow),
-        f"{_NAME} says: {one_line(refusal)}" * bool(refusal),
+        f"{_NAME} says: {one_line(refusal)}" if refusal else hint,
     )
 
 
@@ -52,7 +54,13 @@ def _limit(
     """The fact and the remediation. It skips a full group before it checks whether the group suits the pod."""
     said = f"{_NAME} says: {one_line(refusal)}"
     was_skipped = "in backoff" in refusal
-    if failing := [each for each in (chosen or groups if was_skipped else chosen) if each.scale_up == "Backoff"]:
+    is_stalled = (
+        shortfall.is_visible
+        and not refusal
+        and all(each.is_at_maximum or each.scale_up == "Backoff" for each in groups)
+    )
+    suspects = chosen or (groups if was_skipped or is_stalled else [])
+    if failing := [each for each in suspects if each.scale_up == "Backoff"]:
         error = f": {one_line(failing[0].error)}" * bool(failing[0].error)
         return f"{_NAME} backs off from the node group {quote(failing[0].name)}{error}", _CHECK_CLOUD
     if was_skipped:

@@ -3,7 +3,7 @@
 from webhook.diagnosis.autoscalers import cluster_autoscaler, karpenter
 from webhook.diagnosis.autoscalers.shortfall import Shortfall
 from webhook.diagnosis.causes.cause import Cause
-from webhook.diagnosis.causes.table import AUTOSCALER_BLIND
+from webhook.diagnosis.causes.table import AUTOSCALER_BLIND, POD_CONSTRAINT
 from webhook.diagnosis.snapshot.objects import Snapshot
 
 _WAY_OUT = "Scale the pool up by hand, or with plain pods of the same size and placement"
@@ -26,7 +26,9 @@ def verdict(shortfall: Shortfall, hidden_by: tuple[str, str] | None, snapshot: S
     if hidden_by and growing:
         fact = f"{growing} cannot see what it needs: {hidden_by[0]}"
         return shortfall.explained(AUTOSCALER_BLIND, fact, hidden_by[1])
-    if limit := next((each.limit for each in outlooks if each.limit), None):
+    limit = next((each.limit for each in outlooks if each.limit), None)
+    # More nodes need not meet a pod's constraints.
+    if limit and shortfall.cause.type is not POD_CONSTRAINT:
         return limit
     remarks = [each.remark for each in outlooks if each.remark]
     return shortfall.cause._replace(details=(*shortfall.cause.details, *remarks))

@@ -94,9 +94,11 @@ class NodeCauses:
         return Cause(NO_NODE_FITS, fact, "Ask for less, or add nodes", details=details + self._tally(need))
 
     def tainted(self, misfit: Misfit, taints: Sequence[str]) -> Cause:
-        fact = f"nodes that it needs have the taint {listing(taints, 3)}, which its pods do not tolerate"
+        is_reserving = any(pod.is_placeholder for pod in misfit.needs[0].demand.members)
+        whose, where = ("placeholders", " in the task group") if is_reserving else ("pods", "")
+        fact = f"nodes that it needs have the taint {listing(taints, 3)}, which its {whose} do not tolerate"
         without = (f"even when idle, {self._describe(misfit, 'that it needs')}",) * bool(misfit.nodes.members)
-        remediation = "Tolerate that taint if those nodes are meant for it, or add other nodes"
+        remediation = f"Tolerate that taint{where} if those nodes are meant for it, or add other nodes"
         return Cause(NO_NODE_FITS, fact, remediation, details=without + self._tally(misfit.needs[0]))
 
     def out_of_reach(self, misfit: Misfit, need: Need) -> Cause:

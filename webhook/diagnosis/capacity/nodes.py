@@ -5,7 +5,7 @@ from functools import cache
 from typing import Final
 
 from webhook.core.base.text import listing, plain
-from webhook.core.k8s.resources import Resources
+from webhook.core.k8s.resources import Resources, in_reading_order
 from webhook.diagnosis.capacity import vgpus
 from webhook.diagnosis.capacity.claims import Claims
 from webhook.diagnosis.capacity.node_causes import Misfit, NodeCauses
@@ -190,8 +190,9 @@ class NodeCapacity:
             # Where one pod a node is allowed, room for a second is of no use.
             most = 1 if any(each.apart is not None for each in culprits) else need.pods
             busy = frozenset(at for at in now.open_under(constraints) if now.room(at) < min(idle.room(at), most))
-            lacks = [] if culprits else [vgpus.NUMBER] * (vgpus.NUMBER in need.request)
-            cause = self._causes.full(misfit, own, "", self._room.node_set(busy, as_now), lacks)
+            nodes = self._room.node_set(busy, as_now)
+            lacks = [name for name in in_reading_order(need.request) if nodes.short_of(name, need.request[name])]
+            cause = self._causes.full(misfit, own, "", nodes, lacks or [vgpus.NUMBER] * bool(_cards_of(need)))
             if self._packing(need, need.available, after_terminations).holds(constraints) >= need.pods:
                 cause = self._behind_terminating(cause, busy)
         facts = tuple(dict.fromkeys(each.fact for each in culprits)) or (
