@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 
-from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
+from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
 from webhook.diagnosis.snapshot.objects import CLAIM, NODE_CLAIM, NODE_POOL, STORAGE_CLASS, VOLUME, PodDetails
 
 VGPUS_OF_POD = "volcano.sh/vgpu-ids-new"
@@ -32,7 +32,7 @@ def _shared_labels(keys: tuple[str, ...], values: tuple[str, ...]) -> dict[str, 
     return dict(zip(map(sys.intern, keys), map(sys.intern, values), strict=True))
 
 
-def pod_details(metadata: Json, spec: Json, status: Json, disruption: Json) -> PodDetails:
+def pod_details(metadata: Json, spec: Json) -> PodDetails:
     claims, ephemeral = [], []
     for _, volume in mappings(spec.get("volumes")):
         if "persistentVolumeClaim" in volume:
@@ -40,19 +40,13 @@ def pod_details(metadata: Json, spec: Json, status: Json, disruption: Json) -> P
         elif "ephemeral" in volume:
             ephemeral.append(f"{metadata.get('name')}-{volume.get('name')}")
     gates, deletion = spec.get("schedulingGates"), metadata.get("deletionTimestamp")
-    is_disrupted = disruption.get("status") == "True"
     return _shared_details(
         tuple(filter(None, claims)),
         tuple(ephemeral),
         tuple(string(gate.get("name")) for _, gate in mappings(gates)) if gates else (),
-        integer(spec.get("priority")) or 0,
-        spec.get("preemptionPolicy") == "Never",
-        string(status.get("nominatedNodeName")),
         parse_time(string(deletion)) if deletion else None,
         tuple(map(string, sequence(metadata.get("finalizers")))) if deletion else (),
-        (string(disruption.get("reason")), string(disruption.get("message"))) if is_disrupted else None,
         string(dig(metadata, "annotations", VGPUS_OF_POD)),
-        bool(spec.get("resourceClaims")),
     )
 
 

@@ -78,12 +78,12 @@ FIELDS = {
         metadata=_only(*POD_METADATA, labels=lambda key: True, annotations=_is_read),
         spec=_only(
             *POD_FIELDS,
-            *("schedulingGates", "priority", "preemptionPolicy", "resourceClaims"),
+            "schedulingGates",
             containers=_CONTAINER,
             initContainers=_CONTAINER,
             volumes=_only("name", "persistentVolumeClaim", "ephemeral"),
         ),
-        status=_only("phase", "reason", "message", "conditions", "nominatedNodeName", containerStatuses=_only("state")),
+        status=_only("phase", "reason", "message", "conditions", containerStatuses=_only("state")),
     ),
     "Node": _only(
         *_TYPE,
@@ -94,7 +94,6 @@ FIELDS = {
     "Event": _only(
         *_TYPE,
         *("type", "reason", "action", "message", "note", "source", "lastTimestamp", "eventTime", "series"),
-        *("reportingComponent", "reportingController"),
         metadata=_only(*_IDENTITY),
         involvedObject=_only(*_TYPE, "name", "uid"),
         regarding=_only(*_TYPE, "name", "uid"),
@@ -232,9 +231,8 @@ class ObjectStore:
             dig(metadata, "annotations", keys.PLACEHOLDER) == "true",
             bool(metadata.get("deletionTimestamp")),
             string(metadata.get("uid")) if self.namespace in (None, ref.namespace) else "",
-            conditions.get("Ready", ({}, None))[0].get("status") == "True",
             extracts.labels_of(metadata),
-            extracts.pod_details(metadata, spec, status, conditions.get("DisruptionTarget", ({}, None))[0]),
+            extracts.pod_details(metadata, spec),
         )
 
     def _put_config_map(self, obj: Json, ref: Ref) -> None:
@@ -257,15 +255,14 @@ class ObjectStore:
         time = max(created, 0, *filter(None, map(self._time, times)))
         is_warning = obj.get("type") == "Warning"
         is_telling = is_warning or string(obj.get("reason")) in _EVENT_REASONS
-        reporter = dig(obj, "source", "component") or obj.get("reportingComponent") or obj.get("reportingController")
         # The webhook's own events repeat the rules.
-        if is_telling and self.namespace in (None, namespace) and reporter != "gangcheck":
+        if is_telling and self.namespace in (None, namespace) and dig(obj, "source", "component") != "gangcheck":
             about = mapping(obj.get("involvedObject") or obj.get("regarding"))
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
             reason, action, message = map(sys.intern, map(string, said))
-            uid, source = string(about.get("uid")), sys.intern(string(reporter))
-            event = ClusterEvent(time, ref, reason, action, message, uid, application_in(message), source, is_warning)
+            uid = string(about.get("uid"))
+            event = ClusterEvent(time, ref, reason, action, message, uid, application_in(message), is_warning)
             self._events[string(dig(obj, "metadata", "uid")) or event] = event
 
     def _put_node(self, obj: Json, ref: Ref) -> None:

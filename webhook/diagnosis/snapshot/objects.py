@@ -144,14 +144,9 @@ class PodDetails(NamedTuple):
     claims: tuple[str, ...] = ()  # the PersistentVolumeClaims that it mounts
     ephemeral_claims: tuple[str, ...] = ()  # those that are made for it
     gates: tuple[str, ...] = ()
-    priority: int = 0
-    never_preempts: bool = False
-    nominated_node: str = ""
     deletion: float | None = None  # when its grace period ends
     finalizers: tuple[str, ...] = ()  # only while it terminates
-    disruption: tuple[str, str] | None = None  # the reason and message of its condition DisruptionTarget
     vgpus: str = ""  # the parts of cards that Volcano gave it, as its annotation has them
-    has_resource_claims: bool = False
 
 
 class Pod(NamedTuple):
@@ -168,7 +163,6 @@ class Pod(NamedTuple):
     is_placeholder: bool
     is_terminating: bool
     uid: str
-    is_ready: bool
     labels: Mapping[str, str]
     details: PodDetails
 
@@ -211,7 +205,6 @@ class ClusterEvent(NamedTuple):
     message: str
     uid: str  # of what it is about
     application: str  # the id of the YuniKorn application that its message names, if any
-    source: str  # the component that reported it
     is_warning: bool
 
 
