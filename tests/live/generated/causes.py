@@ -272,7 +272,8 @@ def pod_constraint_of_a_spread(s):
 def volume_without_a_claim(s):
     s.room()
     s.start(pod=MOUNTS_DATA)
-    s.stuck("volume")
+    # gangcheck refuses the pods of an automatic gang until their claim is bound.
+    s.stuck("volume", *["pods-refused"] * (s.scheduler == "yunikorn" and s.workload.gang == AUTO))
     s.team.claim(s.team.volume())
     s.start_again(pod=MOUNTS_DATA)
 

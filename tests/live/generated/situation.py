@@ -66,6 +66,9 @@ class Situation:
 
     def run(self, team):
         self.team = team
+        if self.scheduler == "volcano" and self.resource not in _UNITS and not self.plant.needs_own_total:
+            # While other teams' queues are unmet, a share stops just short of the total. So the total gets one more.
+            team.node(labels={"pool": "none"}, **{self.resource: "1"})
         self.plant.steps(self)
         self._confirm()
 
