@@ -13,6 +13,7 @@ from tests.live.workloads import AUTO, ZONE, Workload
 _ANY = GANGS["yunikorn"][AUTO]
 # A Job waits 10 s before it replaces a pod, and twice as long after each further failure.
 _BACKOFF = 50
+_LONGEST_BACKOFF = 600
 
 
 # A need lays out nodes on which the workload can run, beside some that tempt a placeholder, and returns its fields.
@@ -141,16 +142,15 @@ def waits_for_room(team, workload, meanwhile=None):
     team.settle(3)
     if meanwhile:
         meanwhile()
-        team.settle(3)
     team.delete(etl)
 
 
 def loses_its_first_pod_while_it_waits(team, workload):
-    waits_for_room(team, workload, lambda: team.delete_pods(team.first_pod(workload)))
+    waits_for_room(team, workload, lambda: (team.delete_pods(team.first_pod(workload)), team.settle(3)))
 
 
 def is_suspended_while_it_waits(team, workload):
-    waits_for_room(team, workload, lambda: (team.suspend(workload), team.resume(workload)))
+    waits_for_room(team, workload, lambda: (team.suspend(workload), team.resume(workload), team.settle(3)))
 
 
 def outlasts_a_hard_timeout(team, workload):
@@ -211,8 +211,10 @@ class Automatic:
 
     def _live(self, team, workload):
         self._life(team, workload)
-        # After a timeout, every pod has failed once.
-        patience = {starts: None, waits_for_room: None, outlasts_a_hard_timeout: 2 * _BACKOFF}.get(self._life, _BACKOFF)
+        # Each timeout fails every pod, and on a busy machine there may be a second before the room is free.
+        failed = sum(pod.phase == "Failed" for pod in team.history(workload))
+        backoff = _BACKOFF + (min(10 * 2**failed, _LONGEST_BACKOFF) if failed else 0)
+        patience = None if self._life in (starts, waits_for_room) else backoff
         is_retried = workload.kind not in ("StatefulSet", "LeaderWorkerSet")
         team.must_run(workload, patience=patience if is_retried else None)
 
