@@ -204,3 +204,8 @@ def test_a_placeholder_takes_its_tolerations_from_the_task_group(ask):
     message = ask(tainted("n", "batch"), *reserving(job(), None, None, None))[1]
     assert "which its placeholders do not tolerate" in message
     assert "in the task group" in message
+
+
+def test_the_taints_of_many_other_pools_are_counted_together(ask):
+    pools = [tainted(name, name, cpu="100m") for name in "abcdefg"]
+    assert "of 8 nodes: 7 with taints that it does not tolerate" in ask(node(cpu="2"), *pools, *gang())[1]

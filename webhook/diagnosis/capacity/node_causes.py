@@ -15,6 +15,7 @@ from webhook.diagnosis.causes.status import spell_duration
 from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL, NODES_UNAVAILABLE, POD_CONSTRAINT, VOLUME
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 
+_MOST_TAINTS = 2
 _STUCK_SECONDS = 60  # past its grace period: a kubelet needs some time to clean up
 
 
@@ -66,7 +67,12 @@ class NodeCauses:
             need.available == self._nodes.all and not any(each.closed for each in constraints)
         ):
             return ()
-        counts = self._nodes.tally(self.exclusions(need, constraints))
+        exclusions = self.exclusions(need, constraints)
+        # The taints of other pools would crowd out the reasons that matter.
+        if len(taints := [each for each in exclusions if each.taint and not each.is_passing]) > _MOST_TAINTS:
+            together = "with taints that it does not tolerate"
+            exclusions = [each._replace(reason=together) if each in taints else each for each in exclusions]
+        counts = self._nodes.tally(exclusions)
         parts = listing((f"{count:,} {reason}" for reason, count in counts.items()), 6)
         return (f"of {plural(len(self._nodes.all), 'node')}: {parts}",) if counts else ()
 
