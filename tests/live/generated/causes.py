@@ -167,6 +167,30 @@ def placeholders_lost(s):
     s.start_again()
 
 
+@plant("yunikorn", gangs=(WRITTEN,), kinds=("Job", "StatefulSet", "Deployment"))
+def placeholders_lost_with_the_first_pod(s):
+    s.room(s.size)
+    etl = s.hold(s.some())
+    s.team.given_reserving(s.start())
+    s.team.delete_pods(s.team.first_pod(s.workload))
+    s.team.settle()
+    s.team.delete(etl)
+    s.stuck("placeholders-lost")
+    s.start_again()
+
+
+@plant("yunikorn", gangs=(WRITTEN,), kinds=("StatefulSet", "Deployment"))
+def timed_out_and_joined_by_its_next_pods(s):
+    s.room(s.size)
+    etl = s.hold(s.some())
+    s.team.given_reserving(s.start(hard=20, soft=None))
+    s.team.given_timeout(s.workload)
+    s.team.settle()
+    s.team.delete(etl)
+    s.stuck("timed-out")
+    s.start_again()
+
+
 @plant("yunikorn")
 def deadlock(s):
     s.node(s.size - 1)

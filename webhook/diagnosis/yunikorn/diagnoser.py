@@ -45,18 +45,16 @@ def _status(state: RunState) -> GangStatus:
         return GangStatus("lost", _with_resubmission(loss))
     if not state.awaited and not state.lacks_pods:
         return GangStatus("running", None, _notes(state), state.evidence.was_whole or bool(state.placeholders))
-    cause = choose(offer(state) for offer in WAITS)
+    cause = choose(offer(state) for offer in WAITS) or _unknown(state)
     if _is_replacing(state, cause):
         fact = "its pods are only now being bound, in place of its placeholders"
         return GangStatus("waiting", Cause(UNKNOWN, fact, "Look again in a few seconds"))
     # With nothing running it only waits, unless YuniKorn is already placing its pods without a reservation.
     if state.has_running_pods or (state.is_past_reserving and state.groups.short and not state.placeholders):
         # Pods that only wait are bound once they can be. YuniKorn does not try again after a conflict of volumes.
-        is_final = cause and (cause.field or cause.type in (TIMED_OUT, VOLUME))
-        return GangStatus(
-            "lost", _with_resubmission(cause) if cause and is_final else cause or _unknown(state), _notes(state)
-        )
-    return GangStatus("waiting", cause or _unknown(state))
+        is_final = cause.field or cause.type in (TIMED_OUT, VOLUME)
+        return GangStatus("lost", _with_resubmission(cause) if is_final else cause, _notes(state))
+    return GangStatus("waiting", cause)
 
 
 def _with_resubmission(cause: Cause) -> Cause:
@@ -64,9 +62,9 @@ def _with_resubmission(cause: Cause) -> Cause:
     return cause if cause.says_to_resubmit else cause._replace(remediation=f"{cause.remediation}; then submit it again")
 
 
-def _is_replacing(state: RunState, cause: Cause | None) -> bool:
+def _is_replacing(state: RunState, cause: Cause) -> bool:
     """The placeholders that are on their way out still fill the nodes, so a lack of room shows nothing then."""
-    is_open = cause is None or cause.type is UNKNOWN or (cause.contention is not None and not state.placeholders)
+    is_open = cause.type is UNKNOWN or (cause.contention is not None and not state.placeholders)
     is_due = state.is_past_reserving and bool(state.awaited and state.groups.short)
     return is_open and is_due and state.evidence.is_replacing(bool(state.placeholders))
 
