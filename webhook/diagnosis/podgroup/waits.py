@@ -107,7 +107,7 @@ def missing_pod_group(attempt: Attempt) -> Cause | None:
     is_due = attempt.state.pending or any(ref.registered and ref.registered.is_custom for ref in membership.declarers)
     if not is_due or attempt.index.refusal(attempt.state.root_owners):
         return None
-    is_sure = gang and (not gang.gang_api.has_queues or (gang.assignment and gang.assignment.is_described))
+    is_sure = gang and (not gang.gang_api.has_queues or _has_known_queue(attempt))
     fact = f"no PodGroup has been made for it on {membership.scheduler.title}"
     remediation = "Check that its queue exists and is open, and read the log of the controller"
     return Cause(MISSING_POD_GROUP if is_sure else UNKNOWN, fact, remediation, is_doubtful=not is_sure)
@@ -142,24 +142,33 @@ def _reported(attempt: Attempt) -> Cause | None:
     return reported(attempt.state.pending, attempt.index)
 
 
-def _silence(attempt: Attempt) -> Cause | None:
+def _silent_controller(attempt: Attempt) -> Cause | None:
+    """A manifest that was never applied has no status either."""
     index, membership = attempt.index, attempt.membership
-    if attempt.was_seen:
+    if membership.pod_group or membership.pods:
         return None
-    if membership.pod_group is None:
-        declarers = [index.read(ref) for ref in membership.declarers if index.has_body(ref)]
-        is_untouched = declarers and not membership.pods and not any(each.get("status") for each in declarers)
-        is_live = all(dig(each, "metadata", "creationTimestamp") for each in declarers)
-        return silent("its controller") if is_untouched and is_live else None
-    status = index.read(membership.pod_group).get("status")
-    if dig(status, "conditions") or index.events_about([membership.pod_group]):
+    stored = [ref for ref in membership.declarers if index.has_body(ref) and attempt.snapshot.objects[ref].created]
+    return silent("its controller") if stored and not any(index.read(ref).get("status") for ref in stored) else None
+
+
+def _silent_scheduler(attempt: Attempt) -> Cause | None:
+    index, pod_group, state = attempt.index, attempt.membership.pod_group, attempt.state
+    status = index.read(pod_group).get("status") if pod_group else None
+    if pod_group is None or attempt.was_seen or dig(status, "conditions") or index.events_about([pod_group]):
         return None
-    phase, has_queues = dig(status, "phase"), attempt.state.gang and attempt.state.gang.gang_api.has_queues
-    if has_queues and phase and not attempt.state.is_held_by_queue:
-        return None
-    # Volcano sets the phase itself. The other schedulers show only in the conditions of the pods that they have tried.
-    is_sure = (not phase or would_show_events(attempt.start, attempt.snapshot)) if has_queues else attempt.state.pending
-    return silent(membership.scheduler.title) if is_sure and (has_queues or not attempt.has_too_few) else None
+    if state.gang is None or not state.gang.gang_api.has_queues:
+        # Such a scheduler shows only in the conditions of the pods that it has tried.
+        is_sure = bool(state.pending) and not attempt.has_too_few
+    else:
+        # Volcano sets the phase itself, but it also passes over a group whose queue is missing.
+        has_no_news = state.is_held_by_queue and would_show_events(attempt.start, attempt.snapshot)
+        is_sure = _has_known_queue(attempt) and (has_no_news or not dig(status, "phase"))
+    return silent(attempt.membership.scheduler.title) if is_sure else None
+
+
+def _has_known_queue(attempt: Attempt) -> bool:
+    gang = attempt.state.gang
+    return gang is not None and gang.assignment is not None and gang.assignment.is_described
 
 
 def _expired_lease(attempt: Attempt) -> Cause | None:
@@ -187,7 +196,8 @@ _WAITS = (
     _shortage,
     _reported,
     _expired_lease,
-    _silence,
+    _silent_controller,
+    _silent_scheduler,
 )
 
 

@@ -54,7 +54,9 @@ class RunState:
         """When a reservation began although a pod of the application was on a node. Infinite if none did."""
         began = {pod.created for pod in self.run.placeholders}
         began |= {event.time for event in self._events if event.action == events.RESERVING}
-        spans = {(pod.decided or inf, inf if pod.is_live else pod.ended or 0) for pod in self.bound}
+        # A pod that was bound before it was created has been restored from a backup, and its times tell nothing.
+        dated = [(pod.decided, pod) for pod in self.bound if pod.decided and pod.decided >= pod.created]
+        spans = {(bound, inf if pod.is_live else pod.ended or 0) for bound, pod in dated}
         return min((time for time in began if any(bound < time < ended for bound, ended in spans)), default=inf)
 
     @property
