@@ -42,6 +42,7 @@ class _Container(TypedDict, total=False):
 class _Spec(TypedDict, total=False):
     nodeName: str
     hostNetwork: bool
+    restartPolicy: str
     containers: list[_Container]
     initContainers: list[_Container]
 
@@ -72,7 +73,9 @@ def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading
     try:
         if wanted := lookup.wanted or wanted_by(roles):
             reader.read_storage(wanted)
-        if ports := {port for each in roles for port in host_ports(each.spec)}:
+        # The list is of the whole cluster, so it is made only for the pods that begin a reservation.
+        begins = not (reading.attempt and reading.attempt.peer)
+        if begins and (ports := {port for each in roles if not has_groups(each) for port in host_ports(each.spec)}):
             reader.read_port_holders(ports)
     except ApiError as error:
         return reading._replace(body=b"", failure=f"its claims or host ports were not looked up: {error}")
@@ -84,9 +87,10 @@ def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading
 
 
 def _roles(reading: OwnerReading, namespace: str) -> Sequence[PodSet]:
-    """Those whose groups are derived. Where no template has the annotation, a policy adds it to the pods."""
+    """Those that ask for a gang. Where no template has the annotation, a policy adds it to the pods."""
     roles = extract(msgspec.json.decode(reading.body)[0], Provenance(True, namespace), Context()).pod_sets
-    return [each for each in list(filter(asks, roles)) or roles if not has_groups(each)]
+    asking = list(filter(asks, roles)) or roles
+    return [] if all(map(has_groups, asking)) else asking
 
 
 class _Reader:
@@ -135,9 +139,9 @@ class _Reader:
         def take(item: msgspec.Raw) -> None:
             pod = _decode_pod(item)
             if (held := ports & host_ports(pod["spec"])) and len(holders) < _MOST_HOLDERS:
-                holders.append(
-                    {"labels": {}, **pod["metadata"], "node": pod["spec"]["nodeName"], "ports": sorted(held)}
-                )
+                spec = pod["spec"]
+                holder = {"labels": {}, **pod["metadata"], "node": spec["nodeName"], "ports": sorted(held)}
+                holders.append(holder | {"is_server": spec.get("restartPolicy", "Always") == "Always"})
 
         self._try("pods", partial(self._list, collection("v1", "Pod"), take, _RUNNING))
         if holders:
