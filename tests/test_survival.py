@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from tests.support import automatic as auto
-from tests.support.automatic import Replica, id_of, placeholder_for, pod_of
+from tests.support.automatic import Replica, id_of, outline, placeholder_for, pod_of
 from tests.support.objects import merged
 from tests.support.tools import ROOT
 from webhook.admission.live_applications import LiveApplications
@@ -17,7 +17,7 @@ from webhook.admission.reviewer import Reviewer
 from webhook.cluster import pod_watch
 from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner
-from webhook.cluster.peers import Peers
+from webhook.cluster.peers import FAILED_UNBOUND, Peers
 from webhook.cluster.running import running_workload
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import attempt_of
@@ -42,7 +42,7 @@ class Cluster(Replica):
         self.now = 0
         self.applications = LiveApplications(watch, lambda: self.now)
         super().__init__(reviewer=Reviewer(applications=self.applications))
-        self.owner, self.pods, self.lists, self.error = owner, [], 0, None
+        self.owner, self.pods, self.succeeded, self.lists, self.error = owner, [], [], 0, None
         read = partial(read_owner, self, peers=Peers(self, self.applications, lambda _: None))
         self.service.owners = Owners(read, self.service.metrics, lambda: self.now, self.applications)
         self.service.reservations = Reservations(partial(running_workload, self), lambda: self.now)
@@ -54,6 +54,11 @@ class Cluster(Replica):
         self.applications.add(pod_watch._seen(pod_watch._decode(json.dumps(pod)).metadata))
         return pod
 
+    def remove(self, *pods):
+        for each in pods:
+            self.pods.remove(each)
+            self.applications.end(each["metadata"]["uid"])
+
     def call(self, *_, **__):
         self.gets += 1
         return json.loads(json.dumps(self.owner))
@@ -63,7 +68,8 @@ class Cluster(Replica):
         if self.error:
             raise self.error
         labels = dict(each.split("=") for each in query["labelSelector"].split(",") if each)
-        for each in self.pods * ("status.phase=Failed" not in query["fieldSelector"]):
+        finished = {"status.phase=Succeeded": self.succeeded, FAILED_UNBOUND: []}
+        for each in finished.get(query["fieldSelector"], self.pods):
             if labels.items() <= each["metadata"]["labels"].items():
                 take(msgspec.Raw(json.dumps(each).encode()))
 
@@ -108,7 +114,7 @@ def test_an_attempt_takes_a_few_requests_however_many_pods_it_has():
     cluster = Cluster(job)
     pods = [cluster.add(stored(cluster.mutate(pod_of(job)), f"pod-{number}")) for number in range(50)]
     assert len(set(map(id_of, pods))) == 1
-    assert (cluster.gets, cluster.lists) == (2, 5)
+    assert (cluster.gets, cluster.lists) == (2, 4)
 
 
 @pytest.mark.parametrize("news", ["end", "terminate"])
@@ -140,6 +146,23 @@ def test_without_the_right_to_list_pods_a_run_has_one_id(watch, error, lists):
     assert (id_of(cluster.mutate(pod_of(job))), cluster.lists) == (id_of(first_pod(job)), lists)
 
 
+def test_without_the_right_to_list_pods_a_leader_and_its_workers_share_an_id():
+    owner = auto.leader_worker_set()
+    cluster = Cluster(owner, watch="broken")
+    cluster.error = ApiError(403, "no")
+    assert id_of(cluster.mutate(pod_of(owner, "leader"))) == id_of(cluster.mutate(pod_of(owner, "worker")))
+
+
+@pytest.mark.parametrize(("is_adopted", "reserved"), [(True, 1), (False, 8)])
+def test_pods_older_than_their_stateful_set_are_peers_once_it_has_adopted_them(is_adopted, reserved):
+    counts = dict.fromkeys(("replicas", "readyReplicas", "currentReplicas", "updatedReplicas"), 7)
+    status = counts | {"currentRevision": "a", "updateRevision": "a"}
+    owner = merged(auto.stateful_set(8), {"metadata": {"creationTimestamp": "2027-01-02T00:00:00Z"}, "status": status})
+    controller = owner if is_adopted else merged(owner, {"metadata": {"uid": "earlier"}})
+    cluster = Cluster(owner, *[stored(pod_of(controller, name=f"train-{each}"), f"pod-{each}") for each in range(7)])
+    assert outline(cluster.mutate(pod_of(owner)))["workers"][0] == reserved
+
+
 def test_a_pod_whose_peers_cannot_be_read_is_tried_again():
     job = merged(auto.job(), RESUMED)
     cluster = Cluster(job)
@@ -147,26 +170,66 @@ def test_a_pod_whose_peers_cannot_be_read_is_tried_again():
     assert "pods were not read" in cluster.answer("enforce", cluster.mutate(pod_of(job)))["status"]["message"]
 
 
-@pytest.mark.parametrize(
-    ("owner", "role", "kinds"),
-    [
-        (auto.job(), "", ["Pod", "Job"]),
-        (auto.stateful_set(), "", ["Pod", "StatefulSet"]),
-        (auto.job_set(), "driver", ["Pod", "Job"]),
-        (auto.training_job(), "Worker", ["Pod", "PyTorchJob"]),
-        (auto.training_job("MPIJob", "Launcher", "v2beta1"), "Launcher", ["Pod", "Job"]),
-        (auto.leader_worker_set(), "leader", ["Pod"]),
-    ],
-)
-def test_a_placeholder_gets_its_first_pods_controller_with_no_read(owner, role, kinds):
-    first = first_pod(owner, role)
-    cluster = Cluster(owner, first)
-    cluster.applications.end("pod-1")
+GANGS = [
+    (auto.job(), ""),
+    (auto.stateful_set(), ""),
+    (auto.job_set(), "workers"),
+    (auto.training_job(), "Worker"),
+    (auto.training_job("MPIJob", "Launcher", "v2beta1"), "Launcher"),
+]
+
+
+def copies(first, count):
+    return [merged(first, {"metadata": {"uid": f"pod-{each}"}}) for each in range(1, count + 1)]
+
+
+def owners_of(placeholder):
+    return [each["uid"] for each in placeholder["metadata"]["ownerReferences"]]
+
+
+@pytest.mark.parametrize(("owner", "role"), GANGS)
+def test_a_placeholder_is_owned_by_the_live_pods_of_its_attempt_with_no_read(owner, role):
+    first, *others = copies(first_pod(owner, role), 4)
+    cluster = Cluster(owner, first, *others, stored(placeholder_for(first), "placeholder"))
+    cluster.remove(first, others[0])
     placeholder = cluster.mutate(placeholder_for(first))
-    assert [each["kind"] for each in placeholder["metadata"]["ownerReferences"]] == kinds
+    assert owners_of(placeholder) == ["pod-1", "pod-3", "pod-4"]
     assert cluster.mutate(placeholder) == placeholder
     assert cluster.answer("enforce", placeholder)["allowed"]
     assert cluster.gets + cluster.lists == 0
+
+
+@pytest.mark.parametrize(
+    ("owner", "role", "pods", "owners"),
+    [(auto.job(), "", 1, 1), (auto.job(), "", 100, 32), (auto.leader_worker_set(), "leader", 3, 1)],
+)
+def test_a_placeholder_has_only_the_oldest_pods_for_owners(owner, role, pods, owners):
+    gang = copies(first_pod(owner, role), pods)
+    placeholder = Cluster(owner, *gang).mutate(placeholder_for(gang[0]))
+    assert owners_of(placeholder) == [each["metadata"]["uid"] for each in gang[:owners]]
+
+
+@pytest.mark.parametrize(("owner", "role"), GANGS)
+@pytest.mark.parametrize("is_collected", [False, True])
+def test_a_gang_that_lost_all_its_pods_while_reserving_begins_an_attempt(owner, role, is_collected):
+    """The owner's generation and status tell nothing of the loss."""
+    cluster, ids = Cluster(owner), set()
+    for number in range(3):
+        first = cluster.add(stored(cluster.mutate(pod_of(owner, role)), f"pod-{number}"))
+        placeholder = cluster.add(stored(placeholder_for(first), f"placeholder-{number}"))
+        cluster.remove(first, *[placeholder] * is_collected)
+        cluster.now += 3
+        ids.add(id_of(first))
+    assert len(ids) == 3
+
+
+def test_a_role_that_starts_after_another_has_succeeded_takes_the_placeholders_that_wait():
+    owner = auto.job_set()
+    driver = first_pod(owner, "driver")
+    cluster = Cluster(owner, driver, stored(placeholder_for(driver), "placeholder"))
+    cluster.remove(driver)
+    cluster.succeeded.append(driver)
+    assert id_of(cluster.mutate(pod_of(owner, "workers"))) == id_of(driver)
 
 
 @pytest.mark.parametrize(
@@ -179,9 +242,11 @@ def test_a_placeholder_gets_its_first_pods_controller_with_no_read(owner, role, 
         ({"ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "n", "uid": "n", "controller": True}]}, {}),
     ],
 )
-def test_a_placeholder_gets_no_owner_that_is_not_its_own_workload(of_pod, of_placeholder):
+def test_a_placeholder_gets_no_owner_from_outside_its_own_automatic_gang(of_pod, of_placeholder):
     first = merged(first_pod(auto.job()), {"metadata": of_pod})
-    placeholder = Cluster(auto.job(), first).mutate(merged(placeholder_for(first), {"metadata": of_placeholder}))
+    placeholder = Cluster(auto.job(), *copies(first, 2)).mutate(
+        merged(placeholder_for(first), {"metadata": of_placeholder})
+    )
     assert len(placeholder["metadata"]["ownerReferences"]) == 1
 
 

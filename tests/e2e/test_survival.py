@@ -74,7 +74,7 @@ def mutated(replica, obj):
 
 def reserve(plane, replicas, first):
     placeholder = placeholder_for(first)
-    eventually(lambda: all(keys.RUN in mutated(each, placeholder)["metadata"]["labels"] for each in replicas))
+    eventually(lambda: all(len(mutated(each, placeholder)["metadata"]["ownerReferences"]) == 3 for each in replicas))
     return created(plane, placeholder)
 
 
@@ -176,23 +176,19 @@ def test_workers_follow_their_leader_into_a_new_attempt(plane, replicas, namespa
     assert len(set(ids)) == 3
 
 
-def test_placeholders_outlast_their_pods_but_not_their_job(plane, replicas, namespace):
+def test_placeholders_outlast_their_first_pod_but_not_their_last(plane, replicas, namespace):
     job = created(plane, auto.job(namespace=namespace))
     old = pods_of(plane, namespace)
     placeholder = reserve(plane, replicas, old[0])
-    assert [(each["uid"], each.get("controller")) for each in placeholder["metadata"]["ownerReferences"]] == [
-        (uid(old[0]), False),
-        (uid(job), None),
-    ]
-    time.sleep(2)
+    assert {each["uid"] for each in placeholder["metadata"]["ownerReferences"]} == set(map(uid, old))
+    plane.delete(old[0])
+    eventually(lambda: len(plane.get(placeholder)["metadata"]["ownerReferences"]) == 2, 60)
     suspend(plane, job)
-    eventually(lambda: len(plane.get(placeholder)["metadata"]["ownerReferences"]) == 1, 60)
-    eventually(lambda: not listed(plane, namespace))
-    suspend(plane, job, False)
-    assert only_id(pods_of(plane, namespace)) == only_id(old)
-    eventually(lambda: plane.get(job)["status"].get("active") == 3)
-    assert plane.send("DELETE", plane.path(job), {"propagationPolicy": "Background"}).ok
-    eventually(lambda: not listed(plane, namespace, placeholders=True), 60)
+    eventually(lambda: not listed(plane, namespace) + listed(plane, namespace, placeholders=True), 60)
+    assert plane.patch(job, {"spec": {"suspend": False, "parallelism": 2}}).ok
+    new = pods_of(plane, namespace, 2)
+    assert only_id(new) != only_id(old)
+    assert {outline(each)["workers"][0] for each in new} == {2}
 
 
 def test_only_a_running_gangs_placeholders_are_refused(plane, replicas, namespace):

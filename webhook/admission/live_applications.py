@@ -13,14 +13,15 @@ import msgspec
 
 from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
-from webhook.core.derivation.attempts import LastingOwner
 from webhook.core.model.live_applications import Application, Live, Watch
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS, live_until, pod_order
 
 _FOREIGN = Application(is_foreign=True)
 _LATEST = pod_order(inf, True, False)
 _FAILING_SECONDS = 10  # in which YuniKorn ends every pod of an application that it has given up
 _STARTING_SECONDS = 3  # too short for YuniKorn to run a gang and then restart
+_MOST_MEMBERS = 32  # each adds an owner reference to every placeholder
 
 
 class SeenPod(NamedTuple):
@@ -32,8 +33,10 @@ class SeenPod(NamedTuple):
     task_groups: str = ""
     group: str = ""  # empty for a placeholder
     is_owned_by_pod: bool = False
-    lasting_owner: LastingOwner | None = None
+    run: str = ""  # empty unless it may own its gang's placeholders
     is_terminating: bool = False
+    name: str = ""
+    is_placeholder: bool = False
 
     @property
     def rank(self) -> tuple[float, bool, bool]:
@@ -56,7 +59,11 @@ class _Entry(msgspec.Struct, gc=False):
     last_left: float = 0
     failed_at: float | None = None
     begun_at: float = -inf  # unknown for one that was found by a list
-    lasting_owner: LastingOwner | None = None  # the last one seen, so that its pods share one copy
+    placeholders: int = 0
+    had_placeholders: bool = False  # when a real pod last left
+    # Of an automatic gang.
+    run: tuple[str, str] | None = None  # with its namespace
+    members: dict[str, str] = {}  # names by uid, of the oldest pods: those are the last that a controller scales away
 
     def is_live(self, now: float) -> bool:
         if self.failed_at is None:
@@ -82,7 +89,7 @@ class LiveApplications:
         self._by_pod: dict[str, _Entry] = {}
         self._departures: OrderedDict[str, _Departure] = OrderedDict()  # by pod, the oldest first
         self._terminating: set[str] = set()
-        self._lasting_owners: dict[str, tuple[str, LastingOwner]] = {}  # with the id, by pod
+        self._placeholders: set[str] = set()
         self._declared_bytes = 0
         self.announcements = Announcements(clock)
 
@@ -126,10 +133,19 @@ class LiveApplications:
         is_old = entry is not None and self._clock() - entry.begun_at >= _STARTING_SECONDS
         return self._watch == "broken" or is_old
 
-    def lasting_owner(self, uid: str, app_id: str) -> LastingOwner | None:
-        """Also of a pod that has just gone, since YuniKorn goes on making its placeholders."""
-        own_id, owner = self._lasting_owners.get(uid, ("", None))
-        return owner if own_id == app_id else None
+    def peers_of(self, uid: str, app_id: str, namespace: str) -> tuple[Owner, ...]:
+        """Some other pods of its automatic gang. The pod may have just gone, since YuniKorn goes on reserving."""
+        departure = self._departures.get(uid)
+        entry = departure.entry if departure else self._by_pod.get(uid)
+        if entry is None or entry.app_id != app_id or entry.run is None or entry.run[0] != namespace:
+            return ()
+        return tuple(Owner("v1", "Pod", name, each) for each, name in entry.members.copy().items() if each != uid)
+
+    def reserving_ids(self, namespace: str, run: str) -> set[str]:
+        """The live applications of a run that have placeholders, or had some when their last real pod left."""
+        entries = [each for each in list(self._by_id.values()) if each.run == (namespace, run)]
+        now = self._clock()
+        return {each.app_id for each in entries if (each.placeholders or each.had_placeholders) and each.is_live(now)}
 
     def lose_track(self) -> None:
         if self._watch == "usable":
@@ -187,10 +203,13 @@ class LiveApplications:
         has_room = len(groups) < bounds.LIVE_GROUPS and len(pod.group) <= bounds.LIVE_NAME_CHARACTERS
         if pod.group and pod.group not in groups and has_room:
             entry.started_groups = (*groups, pod.group)
-        if pod.lasting_owner and sum(map(len, pod.lasting_owner.owner)) <= 2 * bounds.LIVE_NAME_CHARACTERS:
-            if entry.lasting_owner != pod.lasting_owner:
-                entry.lasting_owner = pod.lasting_owner
-            self._lasting_owners[pod.uid] = (entry.app_id, entry.lasting_owner or pod.lasting_owner)
+        if pod.is_placeholder:
+            self._placeholders.add(pod.uid)
+            entry.placeholders += 1
+        elif pod.run:
+            entry.run = entry.run or (pod.namespace, pod.run)
+            if entry.run == (pod.namespace, pod.run) and len(entry.members) < _MOST_MEMBERS:
+                entry.members[pod.uid] = pod.name
         entry.unfinished += 1
         entry.last_joined = now
         self._by_pod[pod.uid] = self._by_id[pod.app_id] = entry
@@ -218,6 +237,12 @@ class LiveApplications:
                 entry.unfinished -= 1
                 self._departures[uid] = _Departure(now, entry)
                 self._terminating.discard(uid)
+                if uid in self._placeholders:
+                    self._placeholders.remove(uid)
+                    entry.placeholders -= 1
+                else:
+                    entry.members.pop(uid, None)
+                    entry.had_placeholders = entry.placeholders > 0
             self._forget_departures(now)
 
     def fail(self, uid: str) -> None:
@@ -237,8 +262,7 @@ class LiveApplications:
 
     def _forget_departures(self, now: float) -> None:
         while self._departures and next(iter(self._departures.values())).at + LINGER_SECONDS <= now:
-            uid, departure = self._departures.popitem(last=False)
-            self._lasting_owners.pop(uid, None)
+            _, departure = self._departures.popitem(last=False)
             entry = departure.entry
             if entry and not (entry.unfinished or entry.is_live(now)):
                 self._drop(entry)

@@ -1,11 +1,11 @@
-"""What admission does for YuniKorn's placeholders: it gives them an owner that lasts, and refuses needless ones."""
+"""What admission does for YuniKorn's placeholders: it gives them owners that last, and refuses needless ones."""
 
 from typing import NamedTuple
 
 from webhook.admission.live_applications import LiveApplications
 from webhook.admission.podview import PodView
 from webhook.admission.request import Request
-from webhook.admission.verdict import EventNote, Operation, ReviewVerdict, changes, denial
+from webhook.admission.verdict import EventNote, Operation, ReviewVerdict, denial
 from webhook.core.base import bounds
 from webhook.core.base.text import quote
 from webhook.core.derivation.attempts import LastingOwner
@@ -38,18 +38,19 @@ def reservation_of(request: Request[PodView]) -> Reservation | None:
 def owner_to_add(
     request: Request[PodView], reservation: Reservation, applications: LiveApplications
 ) -> LastingOwner | None:
-    """From the stored pod that owns the placeholder, and never from anything that the placeholder says."""
-    lasting = applications.lasting_owner(reservation.pod_uid, reservation.app_id)
-    is_untouched = len(request.object.metadata.owner_references or ()) == 1
-    return lasting if lasting and is_untouched and lasting.namespace == request.namespace else None
+    """From the stored pods of its application, and never from anything that the placeholder says."""
+    if len(request.object.metadata.owner_references or ()) != 1:
+        return None
+    pods = applications.peers_of(reservation.pod_uid, reservation.app_id, request.namespace)
+    return LastingOwner(pods) if pods else None
 
 
 def adoption(lasting: LastingOwner) -> list[Operation]:
-    """The garbage collector waits for the last owner. A controller counts only the pods that it controls."""
-    reference = dict(zip(("apiVersion", "kind", "name", "uid"), lasting.owner, strict=True))
+    """The garbage collector waits for the last owner. The workload as one would keep them after all pods had gone."""
+    fields = ("apiVersion", "kind", "name", "uid")
     return [
-        {"op": "add", "path": "/metadata/ownerReferences/1", "value": reference},
-        *changes("/metadata/labels", {}, {keys.RUN: lasting.run}),
+        {"op": "add", "path": f"/metadata/ownerReferences/{index}", "value": dict(zip(fields, pod, strict=True))}
+        for index, pod in enumerate(lasting.pods, 1)
     ]
 
 

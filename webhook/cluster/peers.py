@@ -15,13 +15,14 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.derivation import attempts
 from webhook.core.derivation.attempts import Attempt
-from webhook.core.model.owner_tracing import Ownership, label_of
+from webhook.core.model.owner_tracing import Ownership, controller_of, label_of
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, attempt_of
 
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 FAILED_UNBOUND = "status.phase=Failed,spec.nodeName="  # YuniKorn fails a waiting gang's pods before they have a node
 
+_SUCCEEDED = "status.phase=Succeeded"
 _SETTLING_SECONDS = 0.3
 _ENOUGH_PEERS = 100
 _ENOUGH_FAILURES = 1000
@@ -78,47 +79,51 @@ class Peers:
         """
         has_had_pods = self._applications.remembers(attempts.run_id(run, string(dig(owner, "metadata", "uid")), 0))
         if attempts.follows_a_leader(run):
-            if run.role == "leader":  # no other pod of its attempt exists yet, so none has to agree
-                return Attempt(attempts.attempt_named(uuid.uuid4().hex) if has_had_pods else "")
-            return _joining(self._real_peers(owner, run)) or Attempt()
+            if run.role != "leader":
+                return _joining(self._peers(owner, run)) or Attempt()
+            if not has_had_pods:
+                return Attempt()
+            # Its workers learn its attempt from this list. If that is forbidden, the leader must fall back as they do.
+            self._peers(owner, run)
+            return Attempt(attempts.attempt_named(uuid.uuid4().hex))  # no other pod exists yet that has to agree
         name = attempts.next_attempt(owner, run, has_had_pods)
         if is_new and not (name or has_had_pods):
             return Attempt()
-        if attempts.replaces_at_once(run) and dig(owner, "status", "currentRevision"):
+        # Asked before the lists, so that an attempt which another replica begins meanwhile is not taken for a lost one.
+        reserving = self._applications.reserving_ids(
+            string(dig(owner, "metadata", "namespace")), attempts.run_label(run)
+        )
+        if reserving or (attempts.replaces_at_once(run) and dig(owner, "status", "currentRevision")):
             self._pause(_SETTLING_SECONDS)
-        peers = self._real_peers(owner, run)
+        peers = self._peers(owner, run)
         failures = self._failures(owner, run)
 
         def is_doomed(peer: _Peer) -> bool:
             """YuniKorn fails an application's pods one at a time, and never schedules one that joins meanwhile."""
             return peer.created < failures.get(peer.app_id, "") or self._applications.has_failed(peer.app_id)
 
-        # Placeholders outlast the pods of a gang that is still reserving, and wait for the next ones.
-        return (
-            _joining(filterfalse(is_doomed, peers))
-            or _joining(filterfalse(is_doomed, self._placeholders(owner, run)))
-            or Attempt(attempts.past_failures(name, set(map(attempt_of, failures))))
+        if joined := _joining(filterfalse(is_doomed, peers)):
+            return joined
+        # Placeholders go with their deleted pods, and are not made again. A pod that has succeeded still keeps them.
+        if reserving:
+            reserving -= {each.app_id for each in self._peers(owner, run, _SUCCEEDED)}
+        return Attempt(attempts.first_unspent(name, set(map(attempt_of, [*failures, *reserving]))))
+
+    def _peers(self, owner: Json, run: Ownership, fields: str = UNFINISHED) -> list[_Peer]:
+        """Pods that are older than the owner are those of an earlier one of its name, unless it has adopted them."""
+        namespace, born, uid = (
+            string(dig(owner, "metadata", key)) for key in ("namespace", "creationTimestamp", "uid")
         )
 
-    def _real_peers(self, owner: Json, run: Ownership) -> list[_Peer]:
-        listed = self._live(owner, attempts.peer_labels(owner, run), lambda each: attempts.is_of_run(each, run))
-        return [
-            _peer(each, keys.is_derived(string(dig(each, "annotations", keys.DERIVED)), keys.APP_ID)) for each in listed
-        ]
-
-    def _placeholders(self, owner: Json, run: Ownership) -> list[_Peer]:
-        return [_peer(each, True) for each in self._live(owner, {keys.RUN: attempts.run_label(run)}, lambda _: True)]
-
-    def _live(self, owner: Json, labels: Json, belongs: Callable[[Json], bool]) -> list[Json]:
-        """Their metadata. Pods that are older than the owner are those of an earlier one of its name."""
-        namespace, born = (string(dig(owner, "metadata", field)) for field in ("namespace", "creationTimestamp"))
-
-        def is_live(pod: Json) -> bool:
+        def is_peer(pod: Json) -> bool:
             metadata = pod["metadata"]
-            return "deletionTimestamp" not in metadata and metadata["creationTimestamp"] >= born and belongs(metadata)
+            controller = controller_of(metadata)
+            is_own = metadata["creationTimestamp"] >= born or (controller is not None and controller.uid == uid)
+            return is_own and "deletionTimestamp" not in metadata and attempts.is_of_run(metadata, run)
 
-        pods = list_pods(self._api, namespace, labels, UNFINISHED, is_live, _ENOUGH_PEERS, only_metadata=True)
-        return [pod["metadata"] for pod in pods]
+        labels = attempts.peer_labels(owner, run)
+        pods = list_pods(self._api, namespace, labels, fields, is_peer, _ENOUGH_PEERS, only_metadata=True)
+        return [_peer(pod["metadata"]) for pod in pods]
 
     def _failures(self, owner: Json, run: Ownership) -> dict[str, str]:
         """When YuniKorn last failed a pod, by application id."""
@@ -135,7 +140,8 @@ class Peers:
         return failures
 
 
-def _peer(metadata: Json, is_derived: bool) -> _Peer:
+def _peer(metadata: Json) -> _Peer:
+    is_derived = keys.is_derived(string(dig(metadata, "annotations", keys.DERIVED)), keys.APP_ID)
     return _Peer(metadata["creationTimestamp"], label_of(metadata, keys.APP_ID) * is_derived, metadata["uid"])
 
 

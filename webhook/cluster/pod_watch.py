@@ -11,7 +11,7 @@ from webhook.admission.podview import Metadata
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.following import keep_following
 from webhook.cluster.peers import FAILED_UNBOUND, UNFINISHED
-from webhook.core.derivation.attempts import lasting_owner
+from webhook.core.derivation.attempts import run_sharing_placeholders
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, effective_id
 from webhook.core.schedulers.yunikorn.pods import written_app_id
@@ -60,6 +60,7 @@ _decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 def _seen(metadata: _PodMetadata) -> SeenPod:
     annotations, controller = metadata.annotations or {}, metadata.controller
     app_id = written_app_id(metadata.labels or {}, annotations)
+    is_placeholder = annotations.get(keys.PLACEHOLDER) == "true"
     return SeenPod(
         metadata.uid,
         effective_id(app_id, metadata.namespace, uid=metadata.uid),
@@ -67,10 +68,12 @@ def _seen(metadata: _PodMetadata) -> SeenPod:
         metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0,
         controller.uid if controller else "",
         annotations.get(keys.TASK_GROUPS, ""),
-        "" if annotations.get(keys.PLACEHOLDER) == "true" else annotations.get(keys.TASK_GROUP_NAME, ""),
+        "" if is_placeholder else annotations.get(keys.TASK_GROUP_NAME, ""),
         controller is not None and controller.kind == "Pod",
-        lasting_owner(msgspec.to_builtins(metadata)) if keys.GANG in annotations else None,
+        run_sharing_placeholders(msgspec.to_builtins(metadata)) if keys.GANG in annotations else "",
         metadata.deletion_timestamp is not None,
+        metadata.name,
+        is_placeholder,
     )
 
 

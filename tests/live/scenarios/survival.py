@@ -8,7 +8,7 @@ from tests.live.fields import GATED
 from tests.live.outcomes import SCHEDULER_OUTAGE
 from tests.live.scenarios.lives import BACKOFF, must_start_whole, runs_then_loses_room, short_of_room
 from tests.live.scenarios.outages import must_survive_a_late_restart
-from tests.live.scenarios.registry import scenario
+from tests.live.scenarios.registry import scenario, why_must_say
 from tests.live.workloads import WRITTEN
 
 _HUNG_REPLICAS = "hung-replicas"  # a batch of its own, since it would slow every other case
@@ -50,13 +50,67 @@ def first_pod_of_a_workload_deleted_while_reserving(team, kind):
     team.must_run_as_gang(train, patience=BACKOFF)
 
 
-@scenario("yunikorn")
-def all_pods_deleted_while_reserving(team):
-    train, etl = short_of_room(team, "StatefulSet", hard=300)
+@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet", "MPIJob"))
+def all_pods_deleted_while_reserving(team, kind):
+    train, etl = short_of_room(team, kind, hard=300)
     team.delete_pods(*team.pods(train))
     team.settle()
     team.delete(etl)
+    team.must_run_as_gang(train, patience=BACKOFF)
+
+
+@scenario("yunikorn")
+def why_answers_without_the_first_pod(team):
+    train, etl = short_of_room(team, "StatefulSet", hard=300)
+    team.delete_pods(team.first_pod(train))
+    team.settle()
+    why_must_say(team, train, "nodes-full")
+    team.delete(etl)
     team.must_run_as_gang(train)
+    why_must_say(team, train)
+
+
+@scenario("yunikorn", each=("Job", "JobSet", "MPIJob"))
+def suspended_workload_holds_no_room(team, kind):
+    train, etl = short_of_room(team, kind, hard=300)
+    team.suspend(train)
+    assert team.until(lambda: not team.placeholders(train)), team.summary(train)
+    team.resume(train)
+    must_start_whole(team, train, etl)
+
+
+@scenario("yunikorn")
+def job_resumed_smaller(team):
+    team.nodes(4)
+    team.given_reserving(train := team.start(size=6))
+    team.suspend(train)
+    team.change(train, parallelism=3)
+    team.resume(train)
+    team.must_run(train, count=3)
+
+
+@scenario("yunikorn")
+def template_corrected_and_pods_deleted(team):
+    team.nodes(4)
+    team.given_reserving(train := team.start("StatefulSet", requests={"cpu": "2"}))
+    old, template = team.pods(train), train.objects(team.site)[-1]["spec"]["template"]
+    template["spec"]["containers"][0]["resources"] = {"requests": {"cpu": "1"}}
+    team.change(train, template=template, updateStrategy={"type": "OnDelete", "rollingUpdate": None})
+    team.delete_pods(*old)
+    team.must_run(train)
+
+
+@scenario("yunikorn")
+def adopted_pod_is_replaced(team):
+    team.nodes(4)
+    team.must_run(train := team.start("StatefulSet"))
+    obj = train.objects(team.site)[-1]
+    team.plane.send("DELETE", team.plane.path(obj), {"propagationPolicy": "Orphan"})
+    team.given("the StatefulSet was gone", lambda: team.plane.get(obj)["kind"] == "Status", 20)
+    team.create(obj)
+    team.given("its pods were adopted", lambda: team.plane.get(obj)["status"].get("readyReplicas") == train.pods)
+    team.delete_pods(team.pods(train)[0])
+    team.must_run(train)
 
 
 @scenario("yunikorn", each=("Job", "StatefulSet", "JobSet", "MPIJob", "LeaderWorkerSet"))

@@ -27,11 +27,9 @@ class Attempt(NamedTuple):
 
 
 class LastingOwner(NamedTuple):
-    """What a pod's placeholders are given, so that they outlast that pod and the run's next pods find them."""
+    """The pods that own a placeholder together with the first, so that it lasts as long as any of them."""
 
-    namespace: str
-    owner: Owner
-    run: str
+    pods: tuple[Owner, ...]
 
 
 def digest(text: str) -> str:
@@ -83,9 +81,9 @@ def next_attempt(owner: Json, ownership: Ownership, has_had_pods: bool) -> str:
     return attempt_named(f"{generation}/{failures}") if failures or generation > _GENERATIONS_OF_A_FIRST_START else ""
 
 
-def past_failures(name: str, failed: Set[str]) -> str:
-    """A Job replaces pods that YuniKorn has failed before its status counts them, and a JobSet's never does."""
-    while name in failed:
+def first_unspent(name: str, spent: Set[str]) -> str:
+    """A Job replaces failed or deleted pods before its status counts them, and a JobSet's status never does."""
+    while name in spent:
         name = attempt_named(f"after {name}")
     return name
 
@@ -112,15 +110,7 @@ def is_of_run(metadata: Json, ownership: Ownership) -> bool:
     )
 
 
-def lasting_owner(metadata: Json) -> LastingOwner | None:
-    """The controller of a pod that asks for an automatic gang.
-
-    For a JobSet that is one of its Jobs, which goes when the attempt does. A leader's placeholders should go with it.
-    """
-    if dig(metadata, "annotations", keys.GANG) != keys.AUTO:
-        return None
-    ownership, direct = trace(metadata), trace_controller(metadata)
-    if ownership is None or follows_a_leader(ownership):
-        return None
-    owner = (direct or ownership).owner
-    return LastingOwner(string(metadata.get("namespace")), owner, run_label(ownership)) if owner.uid else None
+def run_sharing_placeholders(metadata: Json) -> str:
+    """The run of a pod that asks for an automatic gang. Empty in a leader's group, whose placeholders go with it."""
+    ownership = trace(metadata) if dig(metadata, "annotations", keys.GANG) == keys.AUTO else None
+    return "" if ownership is None or follows_a_leader(ownership) else run_label(ownership)
