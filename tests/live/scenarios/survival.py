@@ -50,8 +50,9 @@ def first_pod_of_a_workload_deleted_while_reserving(team, kind):
     team.must_run_as_gang(train, patience=BACKOFF)
 
 
-@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet", "MPIJob"))
+@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet"))
 def all_pods_deleted_while_reserving(team, kind):
+    """An MPIJob's deleted launcher waits to be failed by the pod garbage collector, which does not run here."""
     train, etl = short_of_room(team, kind, hard=300)
     team.delete_pods(*team.pods(train))
     team.settle()
