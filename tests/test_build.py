@@ -13,6 +13,7 @@ import yaml
 from tests.support.fixtures import CASES, checker_of
 from tests.support.objects import review
 from tests.support.tools import ROOT
+from webhook.admission.automatic import OwnerReading
 from webhook.admission.reviewer import Reviewer
 from webhook.core import engine
 from webhook.core.base.records import changed
@@ -81,7 +82,7 @@ def garbage_of_reviews(folder):
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
     for reviewer, body in reviews:
-        reviewer.review("enforce", body)
+        reviewer.review("enforce", body, owner=OwnerReading())
     gc.collect()
     return {type(each).__name__ for each in gc.garbage}
 
@@ -101,5 +102,5 @@ def test_what_passes_between_processes_can_be_pickled(folder):
         assert [len(each.findings) for each in reports] == [len(each.findings) for each in linted.reports]
         service.reviewer.set_context(context)
         for obj in case.objects:
-            ruling = service.decide("enforce", review(obj))
+            ruling = service.decide("enforce", review(obj), owner=OwnerReading())
             assert pickle.loads(pickle.dumps(ruling)) == ruling

@@ -8,29 +8,27 @@ from tests.live.why import check_why
 SCENARIOS = []
 
 
-def scenario(*schedulers, batch=SHARED, each=(None,), or_refused=False):
-    """`each` gives the function a second argument. With `or_refused`, a refusal when it is applied is right too."""
+def scenario(*schedulers, batch=SHARED, each=(None,)):
+    """`each` gives the function a second argument."""
 
     def register(steps):
         for scheduler in schedulers:
             for variant in each:
                 name = "-".join(map(str, filter(None, (scheduler, steps.__name__, variant)))).replace("_", "-").lower()
                 arguments = () if variant is None else (variant,)
-                SCENARIOS.append(Case(name, scheduler, batch, functools.partial(_run, steps, arguments, or_refused)))
+                SCENARIOS.append(Case(name, scheduler, batch, functools.partial(_run, steps, arguments)))
         return steps
 
     return register
 
 
-def _run(steps, arguments, or_refused, team):
+def _run(steps, arguments, team):
     try:
         steps(team, *arguments)
         team.verdicts.append(Verdict(SCENARIO, HELD))
     except AssertionError as error:
-        is_right = or_refused and isinstance(error, DeniedError)
         evidence = error.evidence if isinstance(error, _WrongAnswerError) else {}
-        outcome, how = (HELD, "refused") if is_right else (FAILED, "")
-        team.verdicts.append(Verdict(SCENARIO, outcome, how, str(error), evidence))
+        team.verdicts.append(Verdict(SCENARIO, FAILED, "", str(error), evidence))
 
 
 class _WrongAnswerError(AssertionError):

@@ -23,7 +23,6 @@ AUTO: Final = "auto"  # its only value
 MIN_MEMBER: Final = "gangcheck.io/min-member"
 DERIVED: Final = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
 NOT_DERIVED: Final = "gangcheck.io/not-derived"  # why it could write none
-RUN: Final = "placeholder.gangcheck.io/run"  # a label, by which a run's next pods find its placeholders
 
 
 def mark_prefix(key: str) -> str:
