@@ -249,7 +249,8 @@ def test_volumes_that_are_still_to_be_made_go_by_their_class(owner, storage, fin
     cluster = Cluster(owner, storage)
     assert cluster.findings(owner) == findings
     # The workload may be from before the rule, so its pods pass.
-    pod = cluster.mutate(mounting_its_own(pod_of(owner, name="train-0")))
+    pod = pod_of(owner, name="train-0")
+    pod = cluster.mutate(pod if owner is EPHEMERAL else mounting_its_own(pod))
     assert (open_nodes(pod), cluster.findings(pod)) == (nodes, [])
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.admission.podview import PodView
+from webhook.admission.podview import PodView, claiming_volumes
 from webhook.admission.request import Request
 from webhook.admission.verdict import Operation, changes
 from webhook.core.base.shapes import Json
@@ -13,7 +13,7 @@ from webhook.core.derivation.attempts import Attempt, whole_run
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model.context import Context
-from webhook.core.model.mounts import Wanted
+from webhook.core.model.mounts import Wanted, claim_name
 from webhook.core.model.owner_tracing import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
@@ -30,6 +30,7 @@ class Lookup(NamedTuple):
     controller: Owner | None = None  # what stands between the owner and the pod that asks
     attempts_of: Ownership | None = None  # the run, where its pods may be listed
     wanted: Wanted | None = None  # where set, only these claims are read: the owner is the object under review
+    claims: tuple[str, ...] = ()  # to be read beside those of the owner's templates
 
 
 class OwnerReading(NamedTuple):
@@ -82,18 +83,26 @@ def origin_of(request: Request[PodView], reading: OwnerReading | None, lists_pod
     # A name alone may have passed to another object. The controller in between is then another one too.
     between = controller.uid if controller and not ownership.owner.uid else ""
     is_orphan = reading is not None and (reading.is_gone or reading.kind not in ("", ownership.owner.kind))
-    is_dry_run = bool(request.dry_run)
+    is_dry_run, claims = bool(request.dry_run), _claims_of_revision(request.object)
     if reading and is_orphan and (direct := trace_controller(written)) and direct.owner != ownership.owner:
         lookup = Lookup(request.namespace, direct.owner, tuple(value for _, value in direct.run), is_dry_run)
-        lookup = lookup._replace(attempts_of=direct if lists_pods else None)
+        lookup = lookup._replace(attempts_of=direct if lists_pods else None, claims=claims)
         own = reading if reading.kind == direct.owner.kind else None
         return Origin(direct._replace(role=ownership.role), lookup, has_labels, own, ownership)
     lookup = Lookup(request.namespace, ownership.owner, (between, *(value for _, value in ownership.run)), is_dry_run)
-    lookup = lookup._replace(attempts_of=whole_run(ownership) if lists_pods else None)
+    lookup = lookup._replace(attempts_of=whole_run(ownership) if lists_pods else None, claims=claims)
     # Only for the read: with the reading, the pods of a JobSet's many Jobs share one cached verdict.
     if reading is None and controller != ownership.owner and (direct := trace_controller(written)):
         lookup = lookup._replace(controller=direct.owner)
     return Origin(ownership, lookup, has_labels, reading)
+
+
+def _claims_of_revision(pod: PodView) -> tuple[str, ...]:
+    """A StatefulSet also makes pods of an older revision, which may share claims that its template no longer names."""
+    controller = pod.metadata.controller
+    volumes = claiming_volumes(pod) if controller and controller.kind == "StatefulSet" else []
+    shared = {claim_name(each) for each in volumes if claim_name(each) != f"{each.get('name')}-{pod.metadata.name}"}
+    return tuple(sorted(shared))
 
 
 def with_gang(workload: Workload, origin: Origin, context: Context, room: int) -> tuple[Workload, list[Operation], int]:

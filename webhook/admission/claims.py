@@ -1,11 +1,14 @@
-"""Has the claims of a workload read while it is under review."""
+"""The claims of an object under review: a workload has them read, and a pod may have to wait for one."""
 
 from webhook.admission.automatic import Lookup, OwnerNeededError, OwnerReading, with_surroundings
+from webhook.core.base.problem import Problem
+from webhook.core.base.text import clip, printable
 from webhook.core.model.context import Context
 from webhook.core.model.mounts import Wanted, wanted_by
 from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 
 
 def with_claims(workload: Workload, old: Workload | None, context: Context, reading: OwnerReading | None) -> Context:
@@ -17,6 +20,17 @@ def with_claims(workload: Workload, old: Workload | None, context: Context, read
         itself = Owner("", subject.kind, subject.name, "")
         raise OwnerNeededError(Lookup(subject.namespace or "", itself, (), is_dry_run=True, wanted=wanted))
     return with_surroundings(context, reading)
+
+
+def noticing_awaited_claim(workload: Workload) -> Workload:
+    """For a new pod, whose gang mutation had to derive without a volume's place."""
+    cause = workload.pod_sets[0].annotation(keys.AWAITED_CLAIM) if workload.subject.is_pod else ""
+    if not cause:
+        return workload
+    text = f"{printable(clip(cause, 300))}, so placeholders may stand out of its reach"
+    remediation = "Have the claim bound; the controller of a denied pod tries again"
+    problem = Problem(workload.pod_sets[0].path_of(keys.GANG), text, remediation, on_key=True)
+    return workload.noticing("underivable-gang", YUNIKORN.name, [problem])
 
 
 def _wanted(workload: Workload) -> Wanted | None:

@@ -5,9 +5,9 @@ from typing import Any, TypedDict
 import msgspec
 from msgspec import Raw
 
-from webhook.core.base.shapes import mappings
+from webhook.core.base.shapes import Json, mappings
 from webhook.core.kinds.layouts import SUBSET_LABELS
-from webhook.core.model.mounts import claim_name
+from webhook.core.model.mounts import is_claiming
 from webhook.core.model.owner_tracing import Owner, controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, READ_KEYS, is_read
 from webhook.core.schedulers.yunikorn import keys
@@ -75,15 +75,19 @@ def _selectors(pod: PodView) -> str:
     return text
 
 
-def _with_own_claims_only(pod: PodView) -> Any:
-    """Volumes differ from pod to pod. Only an automatic gang reads any, for the claims that end in the pod's name."""
+def claiming_volumes(pod: PodView) -> list[Json]:
+    """Other volumes differ from pod to pod. Only an automatic gang reads any."""
+    spec: Any = pod.spec
+    if spec is None or keys.GANG not in (pod.metadata.annotations or ()):
+        return []
+    return [each for _, each in mappings(msgspec.json.decode(spec.volumes)) if is_claiming(each)]
+
+
+def _with_claims_only(pod: PodView) -> Any:
     spec: Any = pod.spec
     if spec is None or spec.volumes == _ABSENT:
         return spec
-    name, kept = pod.metadata.name, []
-    if name and keys.GANG in (pod.metadata.annotations or ()):
-        volumes = [each for _, each in mappings(msgspec.json.decode(spec.volumes))]
-        kept = [each for each in volumes if claim_name(each) == f"{each.get('name')}-{name}"]
+    kept = claiming_volumes(pod)
     return msgspec.structs.replace(spec, volumes=Raw(_encode(kept)) if kept else _ABSENT)
 
 
@@ -99,4 +103,4 @@ def project(pod: PodView) -> bytes:
             for each in metadata.owner_references or ()
         ],
     )
-    return _encode(PodView(read, _with_own_claims_only(pod)))
+    return _encode(PodView(read, _with_claims_only(pod)))

@@ -10,7 +10,7 @@ from webhook.admission import automatic, joined_application, placeholders
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.automatic import Origin, OwnerReading
-from webhook.admission.claims import with_claims
+from webhook.admission.claims import noticing_awaited_claim, with_claims
 from webhook.admission.live_applications import LiveApplications
 from webhook.admission.placeholders import Reservation
 from webhook.admission.podview import PodView, project
@@ -214,7 +214,7 @@ class Reviewer:
             is_as_before = old and _asks(old, context) == (present, wanted)
             return ADMITTED if is_as_before else patch(ask_changes(present, wanted, room))
         if not old:
-            workload = automatic.without_outgrown_gang(workload)
+            workload = noticing_awaited_claim(automatic.without_outgrown_gang(workload))
         elif continues_automatic_gang(workload, old):
             workload, old = changed(workload, has_started=True), changed(old, has_started=True)
         findings = engine.check([workload], context, self._policy).findings

@@ -187,7 +187,7 @@ def unsplittable(pod_sets: Sequence[PodSet]) -> Iterator[Problem]:
 
 
 def awaited_claim(roles: Sequence[PodSet], own: int, context: Context) -> str:
-    """Why no gang can be derived yet, if a volume that it needs has no place so far. Its pods could not run either."""
+    """Why the gang's placeholders could stand out of reach of a shared volume, if one has no place so far."""
     if not knows_every_claim(context):
         return ""
     stages = [each.stage for each in staged(roles)]
@@ -196,6 +196,8 @@ def awaited_claim(roles: Sequence[PodSet], own: int, context: Context) -> str:
         for mount in common_mounts(role, context) if is_reserved else ():
             if mount.is_shared and mount.claim is None:
                 return f"the PersistentVolumeClaim {quote(mount.name)} does not exist yet"
+            if mount.is_shared and mount.reach.state == "pre-made":
+                return f"the PersistentVolumeClaim {quote(mount.name)} has no provisioner, and needs a volumeName"
             if mount.is_shared and (mount.may_land_anywhere or _awaits_any_volume(mount, context)):
                 return f"the PersistentVolumeClaim {quote(mount.name)} is not bound yet"
     return ""

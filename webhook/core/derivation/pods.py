@@ -16,6 +16,7 @@ from webhook.core.derivation.ownership import owner_tracing_of
 from webhook.core.derivation.subsets import for_run, pod_labels
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
+from webhook.core.model.mounts import as_mounted_by
 from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
@@ -106,10 +107,9 @@ def from_owner(
     if not former and not is_status_outdated:
         roles = _still_to_come(roles, index, owner_tracing.headcounts(narrowed, controller, ownership))
     authored = _as_authored(pod)
+    roles[index] = as_mounted_by(authored, roles[index], context)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
     roles[index] = _standing_for(roles[index], authored)
-    if cause := obstacles.awaited_claim(roles, index, context):
-        raise NoGangError(cause)
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
@@ -118,13 +118,16 @@ def from_owner(
     app_id = app_id_of(role) or run_id(
         ownership, uid, role.stage, _attempt_of(pod, ownership, uid, role.stage, attempt)
     )
-    return _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
+    mutation = _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
+    # Mutation serves both modes. In warn mode the pod keeps its gang, and enforcement holds it back by this mark.
+    awaited = obstacles.awaited_claim(roles, index, context) if role.generated else ""
+    return mutation._replace(annotations=mutation.annotations | {keys.AWAITED_CLAIM: awaited or None})
 
 
 def refusal(pod: PodSet, cause: str) -> Mutation:
     """Records why the pod gets no gang. Groups from an earlier invocation are removed: the pod may have grown."""
     earlier: dict[str, str | None] = {key: None for key in _GROUP_KEYS if _is_ours(pod, key, pod.annotation(key))}
-    return Mutation({}, earlier | {keys.NOT_DERIVED: cause})
+    return Mutation({}, earlier | {keys.NOT_DERIVED: cause, keys.AWAITED_CLAIM: None})
 
 
 def _still_to_come(roles: Sequence[PodSet], own: int, counts: dict[str, Headcount]) -> list[PodSet]:
@@ -209,7 +212,7 @@ def _towards(role: PodSet, pod: PodSet, authored: PodSet, app_id: str, manner: s
     if not app_id_of(authored):
         labels[keys.APP_ID] = app_id
     written = given | ({} if app_id_of(authored) else {keys.APP_ID: app_id})
-    annotations: dict[str, str | None] = {keys.NOT_DERIVED: None, **given}
+    annotations: dict[str, str | None] = {keys.NOT_DERIVED: None, keys.AWAITED_CLAIM: None, **given}
     if written:
         marks = [_mark(key, value) for key, value in written.items()]
         annotations[keys.DERIVED] = ",".join([*marks, manner] if manner else marks)

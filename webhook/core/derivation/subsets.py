@@ -53,8 +53,9 @@ def split(group: DerivedGroup, roles: Sequence[PodSet]) -> tuple[list[Json], str
 
 
 def _name(name: str, role: PodSet, subset: Subset) -> str:
-    is_by_index = bool(role.layout.subset_label) and len(role.layout.subsets) == 1
-    return name if task_group_of(role) or is_by_index or not subset.name else f"{name}{SEPARATOR}{subset.name}"
+    """A role's only group has the plain name, which it also had before its claims were bound."""
+    is_only = len(role.layout.subsets) == 1
+    return name if task_group_of(role) or is_only or not subset.name else f"{name}{SEPARATOR}{subset.name}"
 
 
 def _counts(role: PodSet, own: Subset, members: int) -> dict[str, int]:

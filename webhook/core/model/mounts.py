@@ -48,8 +48,12 @@ def _volumes(pod_set: PodSet) -> list[tuple[Path, Json]]:
     return [
         ((*pod_set.path, "spec", "volumes", index), volume)
         for index, volume in mappings(pod_set.spec.get("volumes"))
-        if ("persistentVolumeClaim" in volume or "ephemeral" in volume) and string(volume.get("name")) not in replaced
+        if is_claiming(volume) and string(volume.get("name")) not in replaced
     ][:_MOST_MOUNTS]
+
+
+def is_claiming(volume: Json) -> bool:
+    return "persistentVolumeClaim" in volume or "ephemeral" in volume
 
 
 def template_name(template: Json) -> str:
@@ -60,8 +64,19 @@ def claim_name(volume: Json) -> str:
     return string(dig(volume, "persistentVolumeClaim", "claimName"))
 
 
-def wanted_by(pod_sets: Sequence[PodSet]) -> Wanted | None:
-    names = {claim_name(volume) for each in pod_sets for _, volume in _volumes(each)}
+def as_mounted_by(pod: PodSet, role: PodSet, context: Context) -> PodSet:
+    """The role with the volumes of this pod, which may be of an older revision than the template.
+
+    A claim that is neither in the template nor known is left out: it may not have been read.
+    """
+    known = context.claims.get(role.subject.namespace_key, {})
+    written = {claim_name(volume) for _, volume in _volumes(role)}
+    volumes = [each for _, each in _volumes(pod) if (name := claim_name(each)) in written or name in known or not name]
+    return role._replace(spec=role.spec | {"volumes": volumes})
+
+
+def wanted_by(pod_sets: Sequence[PodSet], further_claims: Sequence[str] = ()) -> Wanted | None:
+    names = {claim_name(volume) for each in pod_sets for _, volume in _volumes(each)}.union(further_claims)
     prefixes = {
         f"{template_name(template)}-{each.subject.name}-"
         for each in pod_sets
@@ -89,17 +104,23 @@ def common_mounts(pod_set: PodSet, context: Context) -> list[Mount]:
     return mounts
 
 
+def template_mounts(pod_set: PodSet, context: Context) -> list[Mount]:
+    """Those of a pod whose own claims are still to be made."""
+    templates = pod_set.layout.claim_templates[:_MOST_MOUNTS]
+    return [_mount(template_name(each), path, False, claim_facts(each), context) for path, each in templates]
+
+
 def own_mounts(pod_set: PodSet, context: Context) -> list[tuple[list[str], list[Mount]]]:
     """Some pods' names, with their claims or the templates of those. All that have no claim yet come together."""
     layout, known = pod_set.layout, context.claims.get(pod_set.subject.namespace_key, {})
-    templates = [(template_name(each), path, each) for path, each in layout.claim_templates[:_MOST_MOUNTS]]
+    templates = template_mounts(pod_set, context)
     pods: dict[str, list[str]] = {}
     for pod in dict.fromkeys((*layout.pod_names, layout.own_pod) if layout.own_pod else layout.pod_names):
-        has_claim = bool(known) and any(f"{name}-{pod}" in known for name, _, _ in templates)
+        has_claim = bool(known) and any(f"{each.name}-{pod}" in known for each in templates)
         pods.setdefault(pod if has_claim else "", []).append(pod)
     result = []
     for names in pods.values():
-        claims = [(name, path, known.get(f"{name}-{names[0]}") or claim_facts(each)) for name, path, each in templates]
+        claims = [(each.name, each.path, known.get(f"{each.name}-{names[0]}") or each.claim) for each in templates]
         result.append((names, [_mount(name, path, False, claim, context) for name, path, claim in claims]))
     return result
 

@@ -23,6 +23,7 @@ AUTO: Final = "auto"  # its only value
 MIN_MEMBER: Final = "gangcheck.io/min-member"
 DERIVED: Final = "gangcheck.io/derived"  # which of a pod's values gangcheck wrote
 NOT_DERIVED: Final = "gangcheck.io/not-derived"  # why it could write none
+AWAITED_CLAIM: Final = "gangcheck.io/awaited-claim"  # why its derived groups lack a volume's place
 
 
 def mark_prefix(key: str) -> str:

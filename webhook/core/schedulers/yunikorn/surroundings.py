@@ -7,7 +7,7 @@ from webhook.core.base.shapes import Json, string
 from webhook.core.k8s.volumes import both
 from webhook.core.model.context import Context
 from webhook.core.model.layout import Layout, Subset
-from webhook.core.model.mounts import Mount, common_mounts, own_mounts, terms_of
+from webhook.core.model.mounts import Mount, common_mounts, own_mounts, template_mounts, terms_of
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn.anti_affinity import HOSTNAME, checksum
 from webhook.core.schedulers.yunikorn.host_ports import avoiding_holders
@@ -43,8 +43,11 @@ def _by_own_volumes(pod_set: PodSet, context: Context) -> Layout:
     domain = layout.subsets[0].domain if layout.subsets else None
     subsets: dict[str, Subset] = {}
     own = None
+    foreseen = {each.name: each.reach.terms for each in template_mounts(pod_set, context)}
     for pods, mounts in own_mounts(pod_set, context):
-        name = _name_of(terms_of([each for each in mounts if each.reach.state == "bound"]))
+        # A claim that binds where its class said it would must not move its pod out of the group that was reserved.
+        placed = [each for each in mounts if each.reach.state == "bound"]
+        name = _name_of(terms_of([each for each in placed if each.reach.terms != foreseen[each.name]]))
         subset = subsets.get(name) or Subset(name, 0, domain, tuple(terms_of(mounts)))
         subsets[name] = subset._replace(pods=subset.pods + len(pods))
         own = name if layout.own_pod in pods else own
