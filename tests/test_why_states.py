@@ -222,6 +222,8 @@ def test_a_cron_job_whose_jobs_are_denied(ask, tmp_path):
     assert cli("why", "--from", dump(tmp_path, [cron_job(), denial])).code == 1
     later = born(owned(job(), cron_job()), 120)
     assert ask(cron_job(), denial, later, *pods(later, *"nnn", start=120), target="cj/nightly")[0] == "running"
+    ran_since = merged(cron_job(), {"status": {"lastScheduleTime": at(120)}})
+    assert why("cj/nightly", "--from", dump(tmp_path, [ran_since, denial])) == []
 
 
 @pytest.mark.parametrize(

@@ -311,7 +311,8 @@ class ObjectStore:
         body = body if is_gang or not self._only_gangs else b""
         state = extracts.has_failed(obj), extracts.is_suspended(obj)
         owner = _owner(metadata, ref.namespace)
-        return StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid, *state)
+        runs = [self._time(dig(obj, "status", field)) or 0 for field in ("lastScheduleTime", "lastSuccessfulTime")]
+        return StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid, *state, max(runs))
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]

@@ -19,13 +19,6 @@ _MORE_QUOTA = "Raise the quota, or free some of it"
 _Totals = list[tuple[float, Resources]]  # when each pod was created, and the requests of all pods up to it
 
 
-def refused_by_quota(message: str) -> Cause | None:
-    """From the API server's refusal, as a controller has passed it on."""
-    if "exceeded quota" not in message and "failed quota" not in message:
-        return None
-    return Cause(of_rule("exceeds-quota"), f"its pods are refused: {message}", _MORE_QUOTA, quoted=message)
-
-
 class QuotaUsage:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot: Final = snapshot

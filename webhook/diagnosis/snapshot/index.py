@@ -197,7 +197,8 @@ class Index:
         """When each owner last created something. YuniKorn, and not their owner, creates placeholders."""
         pods = (pod for pod in self.snapshot.pods.values() if not pod.is_placeholder)
         objects = (each for ref, each in self.snapshot.objects.items() if ref.kind != "PodGroup")
-        latest: dict[Ref, float] = {}
+        # A CronJob's Jobs may have been deleted since.
+        latest = {ref: each.last_run for ref, each in self.snapshot.objects.items() if each.last_run}
         for owner, created in ((each.owner, each.created) for known in (pods, objects) for each in known):
             if owner and created > latest.get(owner, 0):
                 latest[owner] = created

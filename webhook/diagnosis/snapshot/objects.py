@@ -195,6 +195,7 @@ class StoredObject(NamedTuple):
     uid: str
     has_failed: bool
     is_suspended: bool
+    last_run: float  # when a CronJob last started a Job, or saw one succeed. Otherwise 0
 
 
 class ClusterEvent(NamedTuple):
