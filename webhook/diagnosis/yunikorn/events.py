@@ -33,5 +33,5 @@ def shortage_in(message: str) -> CauseType | None:
 
 
 def step_of(event: ClusterEvent) -> int:
-    """Orders an application's events within one second."""
+    """Orders an application's events within one second. It is -1 for one that shows no step, or gives no reason."""
     return len(_STEPS) if failure_in(event) else _STEPS.index(event.action) if event.action in _STEPS else -1

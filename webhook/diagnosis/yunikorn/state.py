@@ -114,4 +114,5 @@ class RunState:
     def last_step(self) -> ClusterEvent | None:
         """The latest event that shows how far its application has come, perhaps before these pods joined it."""
         history = self.applications.history(self.subject.namespace, self.run.app_id)
-        return max(history, key=lambda event: (event.time, events.step_of(event)), default=None)
+        steps = [event for event in history if events.step_of(event) >= 0]
+        return max(steps, key=lambda event: (event.time, events.step_of(event)), default=None)
