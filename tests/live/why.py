@@ -35,7 +35,7 @@ def check_why(team, workload, *causes, must_name=False):
 
 
 def follow_advice(team, workload):
-    """Deletes the holder that `why` names, for as long as it names one. The gang must then run."""
+    """Deletes the holder that `why` names, for as long as it names one. Returns a failure unless it then runs."""
     deleted = []
     while not team.runs_whole(workload):
         _, gangs = _ask(workload.target, team.name, "--kubeconfig", team.plane.kubeconfig)
@@ -50,7 +50,8 @@ def follow_advice(team, workload):
     if deleted and not team.until(lambda: team.runs_whole(workload), team.scheduler.patience + 15):
         names = ", ".join(each["metadata"]["name"] for each in deleted)
         detail = f"it does not run though {names} went, as why advised ({team.summary(workload)})"
-        team.verdicts.append(Verdict("3", FAILED, "", detail))
+        return Verdict("3", FAILED, "", detail)
+    return None
 
 
 def _ask(target, namespace, *source):

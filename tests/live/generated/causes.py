@@ -7,7 +7,6 @@ from tests.live.fields import GATED, HOST_PORT, MOUNTS_DATA, TAINT, TOLERANT, aw
 from tests.live.generated.situation import plant
 from tests.live.kinds import KINDS
 from tests.live.outcomes import SCHEDULER_OUTAGE
-from tests.live.why import follow_advice
 from tests.live.workloads import AUTO, WRITTEN
 
 _CONTROLLED = tuple(kind for kind in KINDS if kind != "Pod")
@@ -22,7 +21,7 @@ def nodes_full(s):
     etl = s.hold(spare + s.rng.randint(1, s.size))
     s.start()
     s.stuck("nodes-full")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(etl)
 
 
@@ -33,7 +32,7 @@ def nodes_full_of_fragments(s):
     s.team.node(**s.slots(1)), s.team.node(**s.slots(1))
     s.start(requests=s.workload.requests | s.slots(2))
     s.stuck("nodes-full")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     for holder in holders:
         s.team.delete(holder)
 
@@ -44,7 +43,7 @@ def nodes_full_of_pods(s):
     etl = s.hold(s.some())
     s.start()
     s.stuck("nodes-full")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(etl)
 
 
@@ -110,7 +109,7 @@ def queue_full(s):
     etl = s.hold(spare + s.some(), queue="other" if in_parent else "main")
     s.start()
     s.stuck("queue-full")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(etl)
 
 
@@ -122,7 +121,7 @@ def user_limit(s):
     etl = s.hold(s.some(), queue="main")
     s.start()
     s.stuck("user-limit")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(etl)
 
 
@@ -200,7 +199,7 @@ def deadlock(s):
     s.team.given_reserving(rival)
     s.team.restore(kept_for_the_rival)
     s.stuck("deadlock")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(rival)
 
 
@@ -214,7 +213,7 @@ def fair_share(s):
     s.team.settle(3)
     s.start()
     s.stuck("fair-share")
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.delete(rival)
 
 
@@ -249,7 +248,7 @@ def _behind_a_pod_group_without_pods(s, queue, cause):
     s.team.given("it was admitted", lambda: s.team.plane.get(left).get("status", {}).get("phase") == "Inqueue")
     s.start()
     s.stuck(cause)
-    follow_advice(s.team, s.workload)
+    s.follow_advice()
     s.team.remove(left)
 
 

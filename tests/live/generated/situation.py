@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.live.kinds import GANGS, KINDS
 from tests.live.outcomes import FAILED, HELD, SHARED, DeniedError, UnconfirmedError, Verdict
-from tests.live.why import check_why
+from tests.live.why import check_why, follow_advice
 from tests.live.workloads import AUTO, WRITTEN, Workload
 
 # For each resource that may be the scarce one: its suffix, and the amounts that one pod may ask for.
@@ -131,6 +131,11 @@ class Situation:
         self.team.settle()
         self._judge_admission()
         self._ask_why(causes)
+
+    def follow_advice(self):
+        """Advice that fails counts against `why` only if the plant's own cure then works."""
+        if failure := follow_advice(self.team, self.workload):
+            self._answers.append(failure)
 
     def runs_anyway(self, exception):
         """For a mistake that the docs say is denied although the gang runs."""

@@ -14,7 +14,7 @@ PLACEHOLDER_REFUSED = "PlaceholderCreateFailed"
 GAVE_UP = "GangSchedulingFailed"  # a Soft gang timed out
 PLACEHOLDER_EXPIRED = "PlaceholderTimeOut"
 
-_STEPS = (RESERVING, ALLOCATED, COMPLETE, PLACEHOLDER_REFUSED, PLACEHOLDER_EXPIRED, GAVE_UP)
+_STEPS = (RESERVING, ALLOCATED, COMPLETE, PLACEHOLDER_REFUSED, GAVE_UP)
 _FAILURES = dict(zip(FAILURE_REASONS, (of_rule("queue-rejects-gang"), TIMED_OUT), strict=True))
 _SHORTAGES = {"exceeds the available user quota": USER_LIMIT, "does not fit in queue": QUEUE_FULL}
 
