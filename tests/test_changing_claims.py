@@ -99,3 +99,9 @@ def test_an_old_revisions_pod_ignores_the_volumes_of_the_new_template(old, new, 
     cluster = Cluster(owner, storage_class(zones="b"), *bound("old"), *storage)
     pod = cluster.mutate(pod)
     assert (cluster.findings(pod), open_nodes(pod)) == ([], EVERY_NODE)
+
+
+@pytest.mark.parametrize("new", [{}, MOUNTS_DATA])
+def test_an_old_revisions_pod_reserves_beside_the_claim_that_it_mounts(new):
+    owner, pod = revised(mounting("old"), new)
+    assert open_nodes(Cluster(owner, *bound("old", ZONE, "a"), *bound("data", ZONE, "b")).mutate(pod)) == ["a1", "a2"]

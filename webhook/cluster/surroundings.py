@@ -71,7 +71,7 @@ def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading
         return reading
     roles = [] if lookup.wanted else _roles(reading, lookup.namespace)
     try:
-        if wanted := lookup.wanted or wanted_by(roles):
+        if wanted := lookup.wanted or wanted_by(roles, lookup.claims):
             reader.read_storage(wanted)
         # The list is of the whole cluster, so it is made only for the pods that begin a reservation.
         begins = not (reading.attempt and reading.attempt.peer)
