@@ -321,3 +321,35 @@ def test_a_soft_gang_that_started_late_and_left_no_events(ask, last, expected):
 )
 def test_a_declaration_that_yunikorn_drops(ask, owner, rule):
     assert ask(born(owner), *pods(owner, *"nnn"))[:2] == ("lost", rule)
+
+
+def test_pods_that_are_held_back_for_a_claim(ask):
+    mounting = with_template(
+        job(), {"spec": {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "data"}}]}}
+    )
+    for claim, cause in (("data", "volume"), ("other", "pods-refused")):
+        said = f"admission webhook denied the request: the PersistentVolumeClaim '{claim}' does not exist yet"
+        assert ask(born(mounting), event(mounting, "FailedCreate", said))[1] == cause
+
+
+def test_a_pod_group_that_another_namespaces_pods_have_failed(ask):
+    """The coscheduling controller finds a group's pods by their label, in every namespace."""
+    joining = with_template(
+        with_template(job(), {"metadata": {"annotations": PLAIN}}),
+        {"metadata": {"labels": {"scheduling.x-k8s.io/pod-group": "g"}}},
+    )
+    group = pod_group("g") | {"apiVersion": "scheduling.x-k8s.io/v1alpha1", "status": {"phase": "Failed"}}
+    refusal = event(joining, "FailedCreate", 'Error creating: pods "train-x" is forbidden: exceeded quota: q')
+    assert ask(born(joining), born(group), refusal)[:2] == ("waiting", "exceeds-quota")
+
+
+def test_a_queue_that_is_too_small_goes_before_a_pod_group_that_is_late(ask):
+    worker = {"replicas": 2, "template": with_template(job(), {"metadata": {"annotations": PLAIN}})["spec"]["template"]}
+    worker = merged(worker, {"template": {"spec": {"schedulerName": "volcano"}}})
+    spec = {"runPolicy": {"schedulingPolicy": {"queue": "small"}}, "mpiReplicaSpecs": {"Worker": worker}}
+    mpi = {"apiVersion": "kubeflow.org/v2beta1", "kind": "MPIJob", "metadata": job()["metadata"], "spec": spec}
+    queue = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "small"}}
+    others = [born(pod_group("other", "b"), 60), *bystander("etl", "n", namespace="b")]
+    for cpu, cause in (("100m", "queue-rejects-gang"), ("8", "missing-pod-group")):
+        sized = queue | {"spec": {"capability": {"cpu": cpu}}, "status": {"state": "Open"}}
+        assert ask(born(mpi), sized, *others, target="mpijob/train")[1] == cause

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from webhook.core.base.shapes import dig, mappings, string
+from webhook.core.base.text import quote
 from webhook.core.model.gang import Gang
+from webhook.core.model.mounts import claim_name
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
@@ -12,7 +14,7 @@ from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.common import other_findings, refused, suspended, unexplained, wrong_scheduler
 from webhook.diagnosis.causes.members import is_starved
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus, Progress
-from webhook.diagnosis.causes.table import SUSPENDED, UNKNOWN
+from webhook.diagnosis.causes.table import SUSPENDED, UNKNOWN, VOLUME
 from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
@@ -58,7 +60,7 @@ def diagnose_ungrouped(
         remediation = "Check that the operator, or the webhook, that should write them is on"
         status = wrong_scheduler(live, YUNIKORN, review, index) or GangStatus("lost", Cause(UNKNOWN, fact, remediation))
     else:
-        status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, index))
+        status = None if pods and not is_asked_for else GangStatus("waiting", _uncreated(owner, gang, index))
     if status is None:
         return None
     groups = [] if live else gang.declaration.groups
@@ -87,12 +89,17 @@ def _paused(owner: Ref, gang: Gang, index: Index) -> Cause | None:
     )
 
 
-def _uncreated(owner: Ref, index: Index) -> Cause:
+def _uncreated(owner: Ref, gang: Gang, index: Index) -> Cause:
     unknown = Cause(UNKNOWN, "none of its pods exists", "Find out why its controller creates none")
     if "pods" in index.snapshot.unseen:
         remediation = "Write the file with its pods; if there are none, find out why its controller creates none"
         unknown = Cause(UNKNOWN, "the file holds no pods", remediation)
-    return refused([owner], index) or unknown
+    refusal = refused([owner], index)
+    claims = {claim_name(volume) for each in gang.members for _, volume in mappings(each.spec.get("volumes"))}
+    # The pods of an automatic gang are held back until their claim is bound, and the refusal names it.
+    if refusal and any(name and f"PersistentVolumeClaim {quote(name)}" in refusal.quoted for name in claims):
+        return refusal._replace(type=VOLUME, remediation="Create that claim, or give it a volume")
+    return refusal or unknown
 
 
 def diagnose_schedule(owner: Ref, index: Index) -> Diagnosis | None:

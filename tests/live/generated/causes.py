@@ -295,8 +295,7 @@ def pod_constraint_of_a_spread(s):
 def volume_without_a_claim(s):
     s.room()
     s.start(pod=MOUNTS_DATA)
-    # gangcheck refuses the pods of an automatic gang until their claim is bound.
-    s.stuck("volume", *["pods-refused"] * (s.scheduler == "yunikorn" and s.workload.gang == AUTO))
+    s.stuck("volume")
     s.team.claim(s.team.volume())
     s.start_again(pod=MOUNTS_DATA)
 

@@ -30,7 +30,8 @@ class Attempt:
         if any(pod.is_live for pod in membership.pods):
             return False
         finished = {ref for ref in membership.sources if ref not in objects or objects[ref].has_finished}
-        is_over = membership.pod_group in finished or (bool(finished) and finished >= set(membership.declarers))
+        # A PodGroup's own phase counts only if it has no workload: coscheduling sets it from any namespace's pods.
+        is_over = bool(finished) and finished >= set(membership.declarers)
         return is_over or bool(self.bound)
 
     @property

@@ -107,6 +107,8 @@ def missing_pod_group(attempt: Attempt) -> Cause | None:
     is_due = attempt.state.pending or any(ref.registered and ref.registered.is_custom for ref in membership.declarers)
     if not is_due or attempt.index.refusal(attempt.state.root_owners):
         return None
+    if attempt.state.review.first("queue-rejects-gang"):
+        return None  # its controller may only be late, and the PodGroup would not help it
     is_sure = gang and (not gang.gang_api.has_queues or _has_known_queue(attempt))
     fact = f"no PodGroup has been made for it on {membership.scheduler.title}"
     remediation = "Check that its queue exists and is open, and read the log of the controller"
