@@ -111,7 +111,8 @@ class Team(Observer):
     def claim(self, volume=None, name="data"):
         spec = self.claim_spec() | ({"volumeName": volume["metadata"]["name"]} if volume else {})
         claim = self.add("PersistentVolumeClaim", name, spec=spec)
-        self.given("the claim was bound", lambda: not volume or self.plane.get(claim)["status"]["phase"] == "Bound")
+        # The volume controller may miss a new pair, and then finds it at a later pass. Those are 15 s apart.
+        self.given("the claim was bound", lambda: not volume or self.plane.get(claim)["status"]["phase"] == "Bound", 45)
 
     def start(self, *arguments, **fields):
         return self.apply(Workload(*arguments, **fields))
