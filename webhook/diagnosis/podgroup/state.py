@@ -8,7 +8,7 @@ from webhook.core.base.shapes import dig, string
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
-from webhook.diagnosis.capacity.usage import PodDemand, Shortage, cheapest_demands, demand, total_of
+from webhook.diagnosis.capacity.usage import PodDemand, Shortage, cheapest_demands, demand, demands_of, total_of
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.status import Progress
 from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL
@@ -55,7 +55,9 @@ class PodGroupState:
             demands = self.planned_demands(missing)
         queues = self._pod_groups.queues
         gates = Gates(self._membership, self.gang, self._pod_group, self.is_held_by_queue, queues, self._capacity)
-        of_nodes = self._capacity.nodes.shortage(demands, demands, own)
+        # Below its minimum, the gang's own pods keep their room, so waiting frees none of that.
+        staying = [pod for pod in self.bound if pod.occupies_node and len(self.bound) < self.needed]
+        of_nodes = self._capacity.nodes.shortage(demands, [*demands, *demands_of(staying, self._snapshot.context)], own)
         of_gates = gates.shortages(gates.minimum, demands, own, of_nodes is not None)
         if of_gates and (finding := self.review.first("oversized-minimum")):
             requested = total_of(demands)
