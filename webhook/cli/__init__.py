@@ -136,6 +136,21 @@ def _serve(parser: argparse.ArgumentParser) -> None:
     _add_cluster(parser)
 
 
+def _monitor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument("--port", type=int, default=8080, help="for /metrics and the probes (default: %(default)s)")
+    parser.add_argument(
+        "--grace",
+        type=float,
+        default=60,
+        metavar="SECONDS",
+        help="how long a cause must hold before it becomes an Event (default: %(default)s)",
+    )
+    parser.add_argument("--volcano-configmap", metavar="NAMESPACE/NAME", help="the ConfigMap of Volcano's scheduler")
+    parser.add_argument("--autoscaler-configmap", metavar="NAMESPACE/NAME", help="the cluster autoscaler's status")
+    _add_cluster(parser)
+
+
 def _certs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER")
     parser.add_argument("--host", action="append", help="a name or address to certify; may repeat (default: loopback)")
@@ -149,6 +164,7 @@ _COMMANDS = {
     "audit": (_audit, "check what is live in a cluster; read-only"),
     "why": (_why, "say why a live gang does not run; read-only"),
     "serve": (_serve, "run the admission webhook"),
+    "monitor": (_monitor, "watch every gang, and report stuck ones as Events and metrics"),
     "certs": (_certs, "write a CA, certificate and key for serve --cert"),
 }
 
@@ -189,6 +205,8 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
             from webhook.cli.why import run
         case "serve":
             from webhook.cli.serve import run
+        case "monitor":
+            from webhook.cli.monitor import run
         case "certs":
             from webhook.cli.certs import run
     return run
