@@ -1,5 +1,5 @@
-# No image is published: build one from the Dockerfile and name it here. The default names a registry
-# on the node itself, so that it can never pull a stranger's image.
+# Build the image from the Dockerfile and name it here. In a clone, the default names a registry on the node
+# itself, so that it can never pull a stranger's image.
 image:
   repository: localhost/gangcheck
   tag: ""  # the chart's appVersion

@@ -1,4 +1,4 @@
-"""Finds the outside programs, and installs them from conda-forge where it can."""
+"""Finds the outside programs, and installs them from conda-forge or Debian where it can."""
 
 import contextlib
 import fcntl
@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -26,23 +27,40 @@ _PACKAGES = {
     "actionlint": "actionlint",
     "opa": "opa",
     "conftest": "conftest",
+    "prometheus": "prometheus",
 }
+# conda-forge's prometheus comes without promtool. Newer releases of Debian and Ubuntu package it on its own.
+_DEBIAN_PACKAGES = {"promtool": ("promtool", "prometheus")}
 
 
 def tool(name):
-    prefix = ROOT / ".tools" / _PACKAGES[name].partition("=")[0]
-    search = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ["PATH"], str(prefix / "bin")]
+    from_debian = name in _DEBIAN_PACKAGES
+    prefix = ROOT / ".tools" / (name if from_debian else _PACKAGES[name].partition("=")[0])
+    programs = prefix / ("usr/bin" if from_debian else "bin")
+    search = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ["PATH"], str(programs)]
     prefix.parent.mkdir(exist_ok=True)
     with open(prefix.parent / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if found := shutil.which(name, path=os.pathsep.join(filter(None, search))):
             return found
-        if not shutil.which("micromamba"):
-            pytest.skip(f"{name} is not in KUBEBUILDER_ASSETS or PATH, and there is no micromamba to install it with")
-        subprocess.run(
-            ["micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", _PACKAGES[name]], check=True
-        )
-    return str(prefix / "bin" / name)
+        installer = "apt-get" if from_debian else "micromamba"
+        if not shutil.which(installer):
+            pytest.skip(f"{name} is not in KUBEBUILDER_ASSETS or PATH, and there is no {installer} to install it with")
+        if from_debian:
+            _unpack_first_of(_DEBIAN_PACKAGES[name], prefix)
+        else:
+            run("micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", _PACKAGES[name], timeout=None)
+    return str(programs / name)
+
+
+def _unpack_first_of(packages, prefix):
+    """Installing one would take root, and would start a server that listens on every interface."""
+    with tempfile.TemporaryDirectory() as folder:
+        apt = ["apt-get", "-o", f"Dir::State::lists={folder}", "-o", f"Dir::Cache={folder}"]
+        run(*apt, "update")
+        found = any(run(*apt, "download", each, cwd=folder, check=False).returncode == 0 for each in packages)
+        assert found, f"apt-get could download none of {packages}"
+        run("dpkg-deb", "--extract", *Path(folder).glob("*.deb"), prefix)
 
 
 def free_port():
