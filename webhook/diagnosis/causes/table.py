@@ -58,3 +58,10 @@ FAIR_SHARE = _define(
 )
 SCHEDULER_SILENT = _define("scheduler-silent", "Nothing shows that the scheduler or its controller has looked at it")
 UNKNOWN = _define("unknown", "The objects do not show why. The scheduler's last words are quoted")
+
+# Waiting cures none of these, so someone must act. A quota is left out, since others may free some of it.
+_INCURABLE = (
+    *(MISSING_POD_GROUP, PODS_REFUSED, TIMED_OUT, PLACEHOLDERS_LOST, AUTOSCALER_BLIND),
+    *(VOLUME, NO_NODE_FITS, DEADLOCK, SCHEDULER_SILENT),
+)
+NEEDS_ACTION = tuple(sorted({each.name for each in _INCURABLE} | RULES.keys() - {"exceeds-quota"}))
