@@ -9,6 +9,7 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import time
 from pathlib import Path
 
@@ -335,11 +336,14 @@ def test_an_expired_pair_is_not_served(folder):
 def test_unfinished_large_bodies_share_a_budget_that_ordinary_ones_do_not_need(server):
     large = GOOD.ljust(bounds.ORDINARY.body_bytes + 1)
     with contextlib.ExitStack() as stack:
-        for _ in range(bounds.LARGE.held_bytes // bounds.REQUEST_BYTES):
-            stack.enter_context(server.socket()).sendall(HEAD % bounds.REQUEST_BYTES + b" " * 100_000)
-        eventually(lambda: server.post("/validate", large)[0] == 503, 5)
+        one_too_many = bounds.LARGE.held_bytes // bounds.REQUEST_BYTES + 1
+        connections = [stack.enter_context(server.socket()) for _ in range(one_too_many)]
+        for connection in connections:
+            connection.sendall(HEAD % bounds.REQUEST_BYTES + b" " * 100_000)
+        assert eventually(lambda: first_refusal(connections)) == b"HTTP/1.1 503"
+        assert server.post("/validate", large)[0] == 503
         assert server.review("/validate", review(job_with_environment(100)))["allowed"]
-    eventually(lambda: server.post("/validate", large)[0] == 200, 5)
+    eventually(lambda: server.post("/validate", large)[0] == 200)
 
 
 def test_a_watch_that_never_worked_logs_its_cause(folder):
@@ -371,17 +375,26 @@ def test_bodies_that_stall_while_small_take_none_of_the_budget(server, start):
         assert server.post("/validate", iter([GOOD]))[0] == 200
 
 
+def first_refusal(connections):
+    """Reads what the stalled senders were told. A further request would compete with them for the budget."""
+    for connection in connections:
+        connection.setblocking(False)
+        with contextlib.suppress(ssl.SSLWantReadError):
+            return connection.recv(12)
+    return None
+
+
 def test_chunked_bodies_take_as_much_of_the_budget_as_has_arrived(server):
     large = GOOD.ljust(bounds.REQUEST_BYTES)
     with contextlib.ExitStack() as stack:
-        connections = [stack.enter_context(server.socket()) for _ in range(4)]
+        connections = [stack.enter_context(server.socket()) for _ in range(5)]
         for connection in connections:
             connection.sendall(CHUNKED + CHUNK)
         assert server.post("/validate", large)[0] == 200
         for connection in connections:
             connection.sendall(CHUNK * 6)
-        eventually(lambda: server.post("/validate", iter([large]))[0] == 503, 5)
-    eventually(lambda: server.post("/validate", large)[0] == 200, 5)
+        assert eventually(lambda: first_refusal(connections)) == b"HTTP/1.1 503"
+    eventually(lambda: server.post("/validate", large)[0] == 200)
 
 
 @pytest.mark.parametrize(("count", "size"), [(70, 1000), (2000, 1000), (10, 300_000)])
