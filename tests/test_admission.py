@@ -15,6 +15,7 @@ from webhook.core.model.context import Context
 from webhook.core.policy import Policy
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 ASKS = {
@@ -23,7 +24,7 @@ ASKS = {
 }
 UNTOUCHED = {"uid": "uid-1", "allowed": True}
 BAD = pod(minMember=-1)
-SMALL_QUEUE = Context(read_queue_config(queues(resources={"max": {"vcore": "1"}})))
+SMALL_QUEUE = with_yunikorn(Context(), queues=read_queue_config(queues(resources={"max": {"vcore": "1"}})))
 
 
 def asks_after(obj, **request):
@@ -182,7 +183,7 @@ def test_only_a_new_application_is_held_to_its_queue(obj, fields, allowed):
 
 
 def test_disabled_gang_scheduling_skips_the_queue_and_the_patch():
-    reviewer = Reviewer(context=SMALL_QUEUE._replace(gangs_disabled=True))
+    reviewer = Reviewer(context=with_yunikorn(SMALL_QUEUE, gangs_disabled=True))
     assert admit(pod(), reviewer=reviewer) == admit(pod(), "mutate", reviewer) == UNTOUCHED
     # Another replica may have patched it just before the switch.
     assert admit(annotated(pod(), ASKS), reviewer=reviewer) == UNTOUCHED

@@ -66,9 +66,9 @@ def test_the_command_lines_light_events_read_as_pyyamls_own():
 
 
 def test_a_changed_record_is_as_a_replaced_one():
-    context = Context(unique_app_ids=True)
-    copy = changed(context, gangs_disabled=True, queue_folders=(("a",),))
-    assert (type(copy), copy) == (Context, context._replace(gangs_disabled=True, queue_folders=(("a",),)))
+    context = Context(priorities={"high": 9})
+    copy = changed(context, complete=frozenset("a"), volumes={"a": {}})
+    assert (type(copy), copy) == (Context, context._replace(complete=frozenset("a"), volumes={"a": {}}))
     with pytest.raises(KeyError):
         changed(context, no_such_field=1)
 

@@ -11,7 +11,7 @@ from webhook.config.settings import load_queues
 from webhook.core.base import bounds
 from webhook.core.k8s import quantity
 from webhook.core.k8s.pods import pod_request
-from webhook.core.model.context import NAMESPACES
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.yunikorn import keys
 
 RULE_BY_CAUSE = {

@@ -28,7 +28,9 @@ def queue(name, state="Open", **capability):
 def volcano_with(*queues, **namespace):
     facts = {each["metadata"]["name"]: VOLCANO_QUEUES.facts(each) for each in queues}
     complete = frozenset({VOLCANO_QUEUES.field})
-    return Reviewer(context=Context(volcano_queues=facts, namespaces={"ml": namespace}, complete=complete))
+    return Reviewer(
+        context=Context(per_scheduler={"volcano_queues": facts}, namespaces={"ml": namespace}, complete=complete)
+    )
 
 
 def severities(report):

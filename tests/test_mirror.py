@@ -16,8 +16,9 @@ from webhook.admission.reviewer import Reviewer
 from webhook.cluster import following
 from webhook.cluster.api import ApiError, collection
 from webhook.cluster.mirror import Mirror
-from webhook.core.model.context import LIMIT_RANGES, NAMESPACES, ClusterKind, Context
+from webhook.core.model.context import LIMIT_RANGES, ClusterKind, Context
 from webhook.core.policy import read_policy
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
 CONFIG_MAPS = collection("v1", "ConfigMap", "yunikorn")
@@ -146,7 +147,7 @@ def test_an_arrival_does_not_cost_as_much_as_all_that_came_before(monkeypatch, k
     cluster = Cluster()
     mirror = cluster.follow()
     cluster.report(path_of(kind), *(("ADDED", named(f"n{n}", f"n{n}" * kind.namespaced)) for n in range(count)))
-    eventually(lambda: len(getattr(mirror.context, kind.field)) == count)
+    eventually(lambda: len(kind.objects_in(mirror.context)) == count)
     assert sum(arranged) < 100 * count
 
 

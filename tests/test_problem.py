@@ -9,6 +9,7 @@ from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
 
 QUEUES = """
 partitions:
@@ -31,7 +32,7 @@ def test_caveats_leave_the_fact_and_its_outcome_alone():
 
 
 def test_users_whose_names_are_clipped_alike_have_limits_of_their_own():
-    context = Context(queues=read_queue_text(QUEUES))
+    context = with_yunikorn(Context(), queues=read_queue_text(QUEUES))
 
     def limit_of(user):
         annotations = {

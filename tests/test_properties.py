@@ -22,6 +22,7 @@ from webhook.core.model.headroom import largest_fitting
 from webhook.core.model.queue_assignment import Limit, LimitKey
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.schedulers.yunikorn import keys, taskgroups
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 from webhook.core.schedulers.yunikorn.taskgroups import decode
 
@@ -200,7 +201,10 @@ def test_a_field_of_the_wrong_type_never_breaks_the_engine():
 def test_a_cache_never_changes_a_verdict(data):
     contexts = [
         Context(),
-        *(Context(read_queue_config(queues(resources={"max": {"vcore": cores}}))) for cores in ("1", "9")),
+        *(
+            with_yunikorn(Context(), queues=read_queue_config(queues(resources={"max": {"vcore": cores}})))
+            for cores in ("1", "9")
+        ),
     ]
     policy = data.draw(st.sampled_from([DEFAULT_POLICY, Policy({"negative-amount": "off", "unknown-key": "error"})]))
     pods = [obj for case in CASES for obj in case.objects if obj["kind"] == "Pod"]
@@ -218,6 +222,6 @@ def test_a_cache_never_changes_a_verdict(data):
             warm.set_context(context := new_context)
         cached = admit(obj, mode, warm, userInfo=user)
         taskgroups._cache._entries.clear()
-        if context.queues:
-            context.queues.assignments._entries.clear()
+        if yunikorn_in(context).queues:
+            yunikorn_in(context).queues.assignments._entries.clear()
         assert cached == admit(obj, mode, Reviewer(policy, context), userInfo=user)

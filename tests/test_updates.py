@@ -8,17 +8,17 @@ from webhook.admission.reviewer import Reviewer
 from webhook.core.model.context import Context
 from webhook.core.model.keys import IGNORE
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.core.schedulers.yunikorn.queue_config import read_queue_config
 
 _CORES = {"tiny": "500m", "small": "1", "large": "9"}
 _LEAVES = [{"name": name, "submitacl": "*", "resources": {"max": {"vcore": most}}} for name, most in _CORES.items()]
+_VOLCANO_QUEUES = {name: VOLCANO_QUEUES.facts({"spec": {"capability": {"cpu": most}}}) for name, most in _CORES.items()}
 CONTEXT = Context(
-    read_queue_config({"partitions": [{"name": "default", "queues": _LEAVES}]}),
     limit_ranges={"ranged": {"l": [{"type": "Container", "max": {"cpu": "100m"}}]}},
-    volcano_queues={
-        name: VOLCANO_QUEUES.facts({"spec": {"capability": {"cpu": most}}}) for name, most in _CORES.items()
-    },
+    per_scheduler={"volcano_queues": _VOLCANO_QUEUES},
 )
+CONTEXT = with_yunikorn(CONTEXT, queues=read_queue_config({"partitions": [{"name": "default", "queues": _LEAVES}]}))
 DENIED, WARNED = "error", "warning"
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from webhook.core.base import bounds
-from webhook.core.model.live_applications import Application, Live
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import has_fixed_id
+from webhook.core.schedulers.yunikorn.live_applications import Application, Live
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 # Enough for the next object of one `kubectl apply`. No longer, since the API server may yet refuse the first.

@@ -3,7 +3,6 @@
 from webhook.core import engine
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
-from webhook.core.model.live_applications import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.core.rules.yunikorn import (
@@ -13,6 +12,8 @@ from webhook.core.rules.yunikorn import (
     unknown_task_group,
 )
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
+from webhook.core.schedulers.yunikorn.live_applications import Live
 from webhook.core.schedulers.yunikorn.live_relation import application_id, application_of
 from webhook.core.schedulers.yunikorn.pods import task_group_of
 
@@ -36,7 +37,7 @@ def declared_characters(live: Live) -> int:
 
 def compare_with_application(workload: Workload, context: Context, policy: Policy) -> list[Finding]:
     """For a pod that names a group but declares none, such as a Spark executor."""
-    if not workload.subject.is_pod or context.gangs_disabled:
+    if not workload.subject.is_pod or yunikorn_in(context).gangs_disabled:
         return []
     pod_set = workload.pod_sets[0]
     if pod_set.annotations.get(keys.TASK_GROUPS) or not task_group_of(pod_set):

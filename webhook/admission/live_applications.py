@@ -13,9 +13,9 @@ import msgspec
 
 from webhook.admission.announcements import Announcements
 from webhook.core.base import bounds
-from webhook.core.model.live_applications import Application, Live, Watch
 from webhook.core.model.owner_tracing import Owner
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS, live_until, pod_order
+from webhook.core.schedulers.yunikorn.live_applications import Application, Live, Watch
 
 _FOREIGN = Application(is_foreign=True)
 _LATEST = pod_order(inf, True, False)

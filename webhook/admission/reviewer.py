@@ -27,12 +27,13 @@ from webhook.core.derivation.attempts import LastingOwner
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
-from webhook.core.model.live_applications import Live
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.ask import ask_annotations
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
+from webhook.core.schedulers.yunikorn.live_applications import Live
 
 Mode = Literal["mutate", "enforce", "warn"]
 _Verdicts = Cache[Hashable, tuple[ReviewVerdict, Live | None]]
@@ -150,7 +151,7 @@ class Reviewer:
         elif lasting:
             verdict = patch(ask_changes(*_asks(workload, context), room) + placeholders.adoption(lasting))
         else:
-            verdict = self._decide(mode, workload, changed(context, live=live) if live else context, room)
+            verdict = self._decide(mode, workload, with_yunikorn(context, live=live) if live else context, room)
         remember(verdict, live)
         return Answer(verdict, request, name, live, (), doubted)
 
@@ -198,7 +199,7 @@ class Reviewer:
                 live = self.applications.announcements.added_to(live, announcements)
             if only_if_quick and joined_application.declared_characters(live) > _QUICK_TO_CHECK:
                 raise WouldBlockError
-        verdict = self._decide(mode, workload, changed(context, live=live), room, old)
+        verdict = self._decide(mode, workload, with_yunikorn(context, live=live), room, old)
         will_run = not request.dry_run and verdict.decision != "denied"
         return Answer(verdict, request, workload.subject.name, live, announcements if will_run else ())
 

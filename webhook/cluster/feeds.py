@@ -8,7 +8,8 @@ import msgspec
 from webhook.cluster.api import LIST_SECONDS, Api, Query, collection
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json
-from webhook.core.model.context import NAMESPACES, ClusterKind
+from webhook.core.model.context import ClusterKind
+from webhook.core.schedulers.namespaces import NAMESPACES
 
 ObjectsByName = dict[tuple[str, str], Any]  # by namespace and name
 

@@ -15,8 +15,10 @@ from webhook.cluster.store import DESCRIBING, NODE_LEASES, POD_METADATA, ObjectS
 from webhook.config import configmaps
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model.context import NAMESPACES, ClusterKind, Context
+from webhook.core.model.context import ClusterKind, Context
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.diagnosis.podgroup.membership import is_pod_group, pod_group_kinds
 from webhook.diagnosis.snapshot.objects import (
     AUTOSCALER_STATUS,
@@ -90,7 +92,7 @@ class Lister:
             self._try(resource, group, name, only if kind.namespaced else None, selector)
             if namespaces and resource in self.refusals and (kind is NAMESPACES or (kind.namespaced and not only)):
                 self._read_each(group, kind, namespaces)
-        for name in configmaps.NAMES if self._base.queues is None else ():
+        for name in configmaps.NAMES if yunikorn_in(self._base).queues is None else ():
             self._try(QUEUES, "", "ConfigMap", self._store.yunikorn_namespace, f"metadata.name={name}")
 
     def list_events(self) -> None:
@@ -185,7 +187,7 @@ class Lister:
                 note(f"not checked against {kind.field.replace('_', ' ')}: {error}")
         if refused := self.refusals.pop(QUEUES, None):
             # Either ConfigMap may change what the other says.
-            context, lack = configmaps.with_switches(context, [])._replace(queues=None), str(refused[-1])
+            context, lack = with_yunikorn(configmaps.with_switches(context, []), queues=None), str(refused[-1])
         elif lack and not self._store.yunikorn_config_maps:
             lack = no_config_map(self._store.yunikorn_namespace)
         if lack:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -12,8 +12,10 @@ from webhook.cluster.feeds import Feed, ObjectsByName, config_map_feeds, feed_of
 from webhook.cluster.following import keep_following
 from webhook.config import configmaps
 from webhook.core.base import bounds
-from webhook.core.model.context import NAMESPACES, Context
+from webhook.core.model.context import Context
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 
 Condition = Literal["usable", "absent", "unreadable", "stale"]
@@ -50,7 +52,7 @@ class Mirror:
     def __init__(self, api: Api, schedulers: Iterable[str], yunikorn_namespace: str, base: Context) -> None:
         kinds = dict.fromkeys(kind for scheduler in schedulers for kind in SCHEDULERS[scheduler].watches)
         self._feeds = [feed_of(kind, None) for kind in kinds]
-        if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and base.queues is None:
+        if any(SCHEDULERS[scheduler].config_maps for scheduler in schedulers) and yunikorn_in(base).queues is None:
             self._feeds += config_map_feeds(yunikorn_namespace)
         self._api = api
         self._yunikorn_namespace = yunikorn_namespace
@@ -84,11 +86,10 @@ class Mirror:
             watched, config_maps = self.context, dict(self._config_maps)
         context = watched
         for kind in [feed.kind for feed in self._feeds if feed.kind and feed.name in watched.complete]:
-            held, listed = getattr(watched, kind.field), kind.arrange(read(feed_of(kind, namespace)).items())
+            held, listed = kind.objects_in(watched), kind.arrange(read(feed_of(kind, namespace)).items())
             is_narrowed = kind.namespaced or kind is NAMESPACES
             if held.get(namespace) != listed.get(namespace) if is_narrowed else held != listed:
-                fields: dict[str, Any] = {kind.field: listed}
-                context = context._replace(**fields)
+                context = kind.with_objects(context, listed)
         if None not in config_maps.values():
             present: _ConfigMaps = {feed.name: read(feed) for feed in self._feeds if not feed.kind}
             if present != config_maps:
@@ -156,17 +157,14 @@ class Mirror:
             self._gathering.pop(name, None)
             if feed.kind:
                 complete = context.complete - {name} if objects is None else context.complete | {name}
-                fields: dict[str, Any] = {
-                    name: feed.kind.arrange((objects or {}).items()),
-                    "complete": complete,
-                }
-                context = context._replace(**fields)
+                context = feed.kind.with_objects(context, feed.kind.arrange((objects or {}).items()))
+                context = context._replace(complete=complete)
             else:
                 self._config_maps[name] = None if objects is None else dict(objects)
                 name = QUEUES
                 context, condition = self._with_queues(context, condition, self._config_maps)
                 if None not in self._config_maps.values():
-                    self._last_good_queues = context.queues
+                    self._last_good_queues = yunikorn_in(context).queues
             self._publish(name, context, condition)
 
     def _publish(self, name: str, context: Context, condition: tuple[Condition, str]) -> None:
@@ -181,11 +179,11 @@ class Mirror:
     def _with_queues(
         self, context: Context, condition: tuple[Condition, str], config_maps: _ConfigMaps
     ) -> tuple[Context, tuple[Condition, str]]:
-        held, context = context, context._replace(queues=None, queues_are_stale=False, queues_are_refused=False)
+        held, context = context, with_yunikorn(context, queues=None, queues_are_stale=False, queues_are_refused=False)
         if None in config_maps.values():
             condition = self.conditions[QUEUES] if condition[0] == "usable" else condition
             if condition[0] == "stale":
-                context = held._replace(queues_are_stale=held.queues is not None)
+                context = with_yunikorn(held, queues_are_stale=yunikorn_in(held).queues is not None)
             return context, condition
         found = [config_map for objects in config_maps.values() for config_map in (objects or {}).values()]
         # This holds even where the queues cannot be read, and stays as last seen while they are stale.
@@ -194,7 +192,10 @@ class Mirror:
         if not found:
             return context, ("absent", no_config_map(self._yunikorn_namespace))
         try:
-            return context._replace(queues=configmaps.queues(found)), condition
+            return with_yunikorn(context, queues=configmaps.queues(found)), condition
         except configmaps.ConfigMapError as error:
             # YuniKorn refuses it whole, and keeps the queues that it has.
-            return context._replace(queues=self._last_good_queues, queues_are_refused=True), ("unreadable", str(error))
+            return with_yunikorn(context, queues=self._last_good_queues, queues_are_refused=True), (
+                "unreadable",
+                str(error),
+            )

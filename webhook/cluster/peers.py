@@ -15,6 +15,7 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.derivation import attempts
 from webhook.core.derivation.attempts import Attempt
+from webhook.core.derivation.ownership import tracing_of
 from webhook.core.model.owner_tracing import Ownership, controller_of, label_of
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import FAILURE_REASONS, attempt_of
@@ -78,7 +79,7 @@ class Peers:
         Raises ApiError.
         """
         has_had_pods = self._applications.remembers(attempts.run_id(run, string(dig(owner, "metadata", "uid")), 0))
-        if attempts.follows_a_leader(run):
+        if tracing_of(run).follows_a_leader:
             if run.role != "leader":
                 return _joining(self._peers(owner, run)) or Attempt()
             if not has_had_pods:
@@ -91,9 +92,9 @@ class Peers:
             return Attempt()
         # Asked before the lists, so that an attempt which another replica begins meanwhile is not taken for a lost one.
         reserving = self._applications.reserving_ids(
-            string(dig(owner, "metadata", "namespace")), attempts.run_label(run)
+            string(dig(owner, "metadata", "namespace")), attempts.run_digest(run)
         )
-        if reserving or (attempts.replaces_at_once(run) and dig(owner, "status", "currentRevision")):
+        if reserving or (tracing_of(run).replaces_at_once and dig(owner, "status", "currentRevision")):
             self._pause(_SETTLING_SECONDS)
         peers = self._peers(owner, run)
         failures = self._failures(owner, run)
@@ -121,7 +122,7 @@ class Peers:
             is_own = metadata["creationTimestamp"] >= born or (controller is not None and controller.uid == uid)
             return is_own and "deletionTimestamp" not in metadata and attempts.is_of_run(metadata, run)
 
-        labels = attempts.peer_labels(owner, run)
+        labels = tracing_of(run).peer_labels(owner, run)
         pods = list_pods(self._api, namespace, labels, fields, is_peer, _ENOUGH_PEERS, only_metadata=True)
         return [_peer(pod["metadata"]) for pod in pods]
 
@@ -131,7 +132,7 @@ class Peers:
         def was_given_up(pod: Json) -> bool:
             return dig(pod, "status", "reason") in FAILURE_REASONS and attempts.is_of_run(pod["metadata"], run)
 
-        namespace, labels = string(dig(owner, "metadata", "namespace")), attempts.peer_labels(owner, run)
+        namespace, labels = string(dig(owner, "metadata", "namespace")), tracing_of(run).peer_labels(owner, run)
         failures: dict[str, str] = {}
         for pod in list_pods(self._api, namespace, labels, FAILED_UNBOUND, was_given_up, _ENOUGH_FAILURES):
             app_id, writes = label_of(pod["metadata"], keys.APP_ID), mappings(pod["metadata"].get("managedFields"))

@@ -18,14 +18,16 @@ from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.node_pools import Autoscaling, read_node_pool
 from webhook.core.k8s.resources import read_resources
 from webhook.core.kinds.registry import KINDS
-from webhook.core.model.context import LIMIT_RANGES, NAMESPACES, QUOTAS, ClusterKind, Context
+from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.core.schedulers.volcano.configuration import SchedulerConfig
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.diagnosis.podgroup.membership import is_pod_group
 from webhook.diagnosis.snapshot.objects import (
     AUTOSCALER_STATUS,
@@ -318,13 +320,11 @@ class ObjectStore:
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]
     ) -> Snapshot:
         """Later changes to the store do not show in it. `listed` are the kinds of which it was given every object."""
-        fields: dict[str, Any] = {
-            kind.field: kind.arrange(((ref.namespace, ref.name), each) for ref, each in kept.items())
-            for kind, kept in self._descriptions.items()
-            if kept
-        }
+        for kind, kept in self._descriptions.items():
+            if kept:
+                base = kind.with_objects(base, kind.arrange(((ref.namespace, ref.name), kept[ref]) for ref in kept))
         complete = frozenset(kind.field for key, kind in DESCRIBING.items() if key in listed)
-        context, lack = self._with_queues(base._replace(complete=complete, **fields))
+        context, lack = self._with_queues(base._replace(complete=complete))
         unseen = {QUEUES: lack} | unseen if lack else {name: unseen[name] for name in unseen if name != QUEUES}
         return Snapshot(
             now,
@@ -371,13 +371,13 @@ class ObjectStore:
     def _with_queues(self, context: Context) -> tuple[Context, str]:
         """Also returns why the queues are unknown, if they are."""
         found = self.yunikorn_config_maps
-        if context.queues:
+        if yunikorn_in(context).queues:
             return context, ""
         if not found:
             return context, f"no ConfigMap {configmaps.NAMES[-1]} in the namespace {self.yunikorn_namespace}"
         context = configmaps.with_switches(context, found)
         try:
-            return context._replace(queues=configmaps.queues(found)), ""
+            return with_yunikorn(context, queues=configmaps.queues(found)), ""
         except configmaps.ConfigMapError as error:
             return context, str(error)
 

@@ -11,6 +11,7 @@ from webhook.core.base import bounds
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -49,7 +50,8 @@ def from_helm_values(defaults: Json) -> Json:
 
 
 def with_switches(context: Context, config_maps: list[Json]) -> Context:
-    return context._replace(
+    return with_yunikorn(
+        context,
         gangs_disabled=_is_on(config_maps, "service.disableGangScheduling"),
         unique_app_ids=_is_on(config_maps, "admissionController.filtering.generateUniqueAppId"),
     )

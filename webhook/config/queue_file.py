@@ -6,6 +6,7 @@ from webhook.config import configmaps
 from webhook.config.queue_text import offset_of, read_queue_text
 from webhook.core.base.shapes import Path, dig, mapping, sequence
 from webhook.core.model.context import Context
+from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.yamltext.values import ParseError
 
 _HELM_VALUE = "yunikornDefaults"
@@ -25,9 +26,9 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
     if not config_maps:
         if documents and dig(documents[0], "kind"):
             raise ParseError("it has no partitions; expected a queues.yaml, or YuniKorn's ConfigMap or Helm values", 0)
-        return Context(read_queue_text(text))
+        return with_yunikorn(Context(), queues=read_queue_text(text))
     try:
-        return configmaps.with_switches(Context(configmaps.queues(config_maps)), config_maps)
+        return configmaps.with_switches(with_yunikorn(Context(), queues=configmaps.queues(config_maps)), config_maps)
     except configmaps.ConfigMapError as error:
         _, ordinal, path, is_helm_value = next(each for each in objects if each.value is error.config_map)
         path += error.path[1:] if is_helm_value else error.path

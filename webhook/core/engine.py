@@ -90,7 +90,6 @@ def _find(
                 if member.subject is not gang.subject:
                     joined.setdefault(member.subject, []).append(gang)
             if problems:
-                problems = [(rule, caveats.unless_limits_differ(rule, each, gang, context)) for rule, each in problems]
                 found.append((gang.workload, problems))
     reported: list[Gang] = []
     for workload in workloads:
@@ -102,8 +101,11 @@ def _find(
             view = WorkloadView(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
             if problems := _run(_BY_SCHEDULER[scheduler.name], view):
                 found.append((workload, problems))
-    # The scheduler's own configuration shows that it is in use.
-    return reported, [each for each in found if context.queues or not each[0].scheduler_is_assumed]
+    return reported, [each for each in found if not each[0].scheduler_is_assumed or _is_any_in_use(context)]
+
+
+def _is_any_in_use(context: Context) -> bool:
+    return any(each.is_in_use(context) for each in SCHEDULERS.values())
 
 
 def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
@@ -141,24 +143,23 @@ def gangs_of(workload: Workload, context: Context) -> list[Gang]:
     ]
 
 
-def is_new_application(gang: Gang, context: Context) -> bool | None:
-    """False where the scheduler accepted it earlier, under the limits of that time. None where that cannot be told."""
-    subject, live = gang.subject, context.live
+def _is_new(gang: Gang, scheduler: Scheduler, context: Context) -> bool | None:
+    subject = gang.subject
     if subject.provenance.application != "unknown":
         return subject.provenance.application == "new"
     seems_new = not (subject.joins_owner or (subject.is_pod and gang.workload.pod_sets[0].start.waits))
-    if live is None or not gang.gang_api.has_placeholders:
-        return seems_new
-    if live.watch == "usable":
-        return gang.relation is None or gang.app_id in live.announced
-    return True if seems_new and (live.watch == "off" or not live.applications) else None
+    return scheduler.is_new(gang, context, seems_new)
 
 
 def _check_gang(gathered: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
     gang, problems = _settle(gathered, scheduler, context)
     problems += _run(_BY_API[gang.gang_api.label].after_ask, gang, context)
-    elsewhere = bool(problems) and _goes_elsewhere(gang, scheduler)
-    return gang, [(rule, caveats.qualified(rule, problem, gang, elsewhere)) for rule, problem in problems]
+    if not problems:
+        return gang, problems
+    elsewhere, queues = _goes_elsewhere(gang, scheduler), scheduler.queue_state(context)
+    is_later = gang.preceded_by is not None or (gang.subject.is_pod and scheduler.joins_live(gang, context))
+    problems = [(rule, caveats.qualified(rule, each, gang, elsewhere, is_later)) for rule, each in problems]
+    return gang, [(rule, caveats.unless_limits_differ(rule, each, gang, queues)) for rule, each in problems]
 
 
 def _goes_elsewhere(gang: Gang, scheduler: Scheduler) -> bool:
@@ -193,7 +194,7 @@ def _rests_on(release: Release, rule: Rule, problem: Problem) -> bool:
 
 
 def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, Problems]:
-    """Fills in the gang's ask, queue and live relation. It has no ask where the scheduler would drop or miscount it."""
+    """Fills in the gang's ask and queue. It has no ask where the scheduler would drop or miscount it."""
     declaration = gang.declaration
     problems = [(rule, gang.anchor(problem)) for rule, problem in _check_declaration(declaration)]
     problems += _run(_BY_API[gang.gang_api.label].before_ask, gang, context)
@@ -204,12 +205,10 @@ def _settle(gang: Gang, scheduler: Scheduler, context: Context) -> tuple[Gang, P
         ask=ask,
         reserved=ask if scheduler.reserves(context) else None,
         is_unseen=gang.subject.is_pod and gang.subject.final and _goes_elsewhere(gang, scheduler),
+        is_new=_is_new(gang, scheduler, context),
         assignments=scheduler.assign_queue(gang, context),
     )
-    if relation := scheduler.relate(settled, context):
-        settled = changed(settled, relation=relation)
-    is_new = is_new_application(settled, context)
-    return settled if is_new else changed(settled, is_new=is_new), problems
+    return settled, problems
 
 
 def _check_declaration(declaration: Declaration) -> Problems:

@@ -11,9 +11,10 @@ from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model.context import STORAGE_KINDS, ClusterKind, Context
 from webhook.core.schedulers.registry import CLUSTER_KINDS
-from webhook.core.schedulers.volcano.queue_files import WrittenQueue, arranged
+from webhook.core.schedulers.volcano.queue_files import WrittenQueue, with_queue_files
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.lint.manifests import Manifest, Placed
 from webhook.lint.pointer import Pointer
@@ -58,31 +59,24 @@ def describe(
                     queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
                 config_maps.append(Placed(manifest, document, found))
-    context = _with_queue_files(given, queue_files)
+    context = with_queue_files(given, queue_files)
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
-        context = context._replace(**{kind.field: getattr(context, kind.field) | agreed})
+        context = kind.with_objects(context, kind.objects_in(context) | agreed)
     notes = [_cancelled(kind, key[1], held) for (kind, key), held in files.items() if known[kind][key] is _DISPUTED]
-    if given.queues is not None:
+    if yunikorn_in(given).queues is not None:
         # A bare queues.yaml cannot say how ids are made.
         among_files = configmaps.with_switches(context, configmaps.among([each.found.obj for each in config_maps]))
-        context = context._replace(unique_app_ids=given.unique_app_ids or among_files.unique_app_ids)
+        context = with_yunikorn(
+            context, unique_app_ids=yunikorn_in(given).unique_app_ids or yunikorn_in(among_files).unique_app_ids
+        )
         return Description(context, [], notes)
     # A folder with gangs of its own may be a whole, such as an example.
     folders = {each.provenance(namespace).folder for each in config_maps}
     if all(folder_has(folder, keys.TASK_GROUPS) for folder in folders):
-        context = context._replace(queue_folders=tuple(map(parts_of, folders)))
+        context = with_yunikorn(context, queue_folders=tuple(map(parts_of, folders)))
     described = _with_queues(context, config_maps)
     return described._replace(notes=[*described.notes, *notes])
-
-
-def _with_queue_files(context: Context, written: dict[str, list[WrittenQueue]]) -> Context:
-    children: dict[str, list[str]] = {}
-    for name, versions in written.items():
-        for parent in {each.facts["parent"] for each in versions}:
-            children.setdefault(parent, []).append(name)
-    queue_files = {name: arranged(versions) for name, versions in written.items()}
-    return context._replace(queue_files=queue_files, queue_children=children)
 
 
 def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:
@@ -110,7 +104,9 @@ def _with_queues(context: Context, config_maps: list[Placed]) -> Description:
     if isinstance(queues, Unchecked):
         return Description(context, [queues])
     objects = configmaps.among([each.found.obj for each in config_maps])
-    return Description(configmaps.with_switches(context._replace(queues=queues), objects) if objects else context, [])
+    return Description(
+        configmaps.with_switches(with_yunikorn(context, queues=queues), objects) if objects else context, []
+    )
 
 
 def _without_queues(context: Context, config_maps: list[Placed], disputed: list[str]) -> Description:

@@ -10,7 +10,7 @@ from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.admission.live_applications import LiveApplications
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
-from webhook.core.derivation.attempts import replaces_at_once
+from webhook.core.derivation.ownership import tracing_of
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 from webhook.server.metrics import Metrics
 from webhook.server.shared_reads import SharedReads
@@ -81,7 +81,7 @@ class Owners(SharedReads[Lookup, OwnerReading]):
             if self._applications.has_left(attempt.peer):
                 return False
             # The next attempt's first pod may come sooner than the watch's news of this one's end.
-            outlasts_pause &= self._applications.watch == "usable" and not replaces_at_once(key.attempts_of)
+            outlasts_pause &= self._applications.watch == "usable" and not tracing_of(key.attempts_of).replaces_at_once
         return now - kept.read_at < LINGER_SECONDS and (outlasts_pause or now - kept.used_at < _BURST_SECONDS)
 
     def _keep(self, key: Lookup, answer: OwnerReading) -> None:

@@ -14,7 +14,7 @@ from webhook.admission.reviewer import Answer, Mode, Reviewer
 from webhook.admission.verdict import ReviewVerdict
 from webhook.core.base.text import clip
 from webhook.core.model.context import Context
-from webhook.core.model.live_applications import Live
+from webhook.core.schedulers.yunikorn.live_applications import Live
 from webhook.server.fresh_read import FreshRead
 from webhook.server.metrics import Metrics
 from webhook.server.notices import EventQueue, RecentFindings

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, sequence, string
 from webhook.core.derivation.groups import slug
-from webhook.core.derivation.ownership import trace, trace_controller
+from webhook.core.derivation.ownership import trace, trace_controller, tracing_of
 from webhook.core.model.owner_tracing import Owner, Ownership, count_at
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import ATTEMPT_CHARACTERS
 
 _REVISION = "controller-revision-hash"
-_LWS = "leaderworkerset.sigs.k8s.io/"
 # Creating a workload suspended and then starting it makes two generations. Suspending it and resuming makes a third.
 _GENERATIONS_OF_A_FIRST_START = 2
 
@@ -47,30 +46,20 @@ def attempt_named(seed: str) -> str:
     return digest(seed)[:ATTEMPT_CHARACTERS]
 
 
-def run_label(ownership: Ownership) -> str:
+def run_digest(ownership: Ownership) -> str:
     """Without the owner's uid, which not every pod of a run carries."""
     return digest("/".join([ownership.owner.kind, ownership.owner.name, *[value for _, value in ownership.run]]))[:16]
 
 
-def follows_a_leader(ownership: Ownership) -> bool:
-    """A LeaderWorkerSet's workers are made after their leader and go with it, so each leader begins an attempt."""
-    return ownership.owner.kind == "LeaderWorkerSet"
-
-
-def replaces_at_once(ownership: Ownership) -> bool:
-    """A StatefulSet makes a pod again while its peers are still being failed or deleted, and before it counts them."""
-    return ownership.owner.kind == "StatefulSet"
-
-
 def whole_run(ownership: Ownership) -> Ownership:
     """Without the pod's role, where that has no bearing on its attempt."""
-    return ownership if follows_a_leader(ownership) else ownership._replace(role="")
+    return ownership if tracing_of(ownership).follows_a_leader else ownership._replace(role="")
 
 
 def next_attempt(owner: Json, ownership: Ownership, has_had_pods: bool) -> str:
     """For a pod with no live peer. `has_had_pods` says that the first attempt is known to have had some."""
     status = mapping(owner.get("status"))
-    if replaces_at_once(ownership):
+    if tracing_of(ownership).replaces_at_once:
         # Its controller writes the status after each pass, and so never between the pods of one batch.
         is_later = has_had_pods or status.get("currentRevision") == dict(ownership.run)[_REVISION]
         return attempt_named(string(dig(owner, "metadata", "resourceVersion"))) if is_later else ""
@@ -88,23 +77,11 @@ def first_unspent(name: str, spent: Set[str]) -> str:
     return name
 
 
-def peer_labels(owner: Json, ownership: Ownership) -> Json:
-    """Labels that all of a pod's peers carry. `is_of_run` tells which of those pods are peers."""
-    kind, name, run = ownership.owner.kind, ownership.owner.name, dict(ownership.run)
-    if follows_a_leader(ownership):
-        return {_LWS + "name": name, _LWS + "worker-index": "0", _LWS + "group-index": run[_LWS + "group-index"]}
-    if kind == "StatefulSet":
-        return {_REVISION: run[_REVISION]}
-    if kind == "Job":
-        return mapping(dig(owner, "spec", "selector", "matchLabels"))
-    return {"jobset.sigs.k8s.io/jobset-name" if kind == "JobSet" else "training.kubeflow.org/job-name": name}
-
-
 def is_of_run(metadata: Json, ownership: Ownership) -> bool:
     """Whether a real pod is. Its own controller counts too, as that may have outlived the workload above it."""
     return any(
         each is not None
-        and run_label(each) == run_label(ownership)
+        and run_digest(each) == run_digest(ownership)
         and len({each.owner.uid, ownership.owner.uid} - {""}) < 2
         for each in (trace(metadata), trace_controller(metadata))
     )
@@ -113,4 +90,4 @@ def is_of_run(metadata: Json, ownership: Ownership) -> bool:
 def run_sharing_placeholders(metadata: Json) -> str:
     """The run of a pod that asks for an automatic gang. Empty in a leader's group, whose placeholders go with it."""
     ownership = trace(metadata) if dig(metadata, "annotations", keys.GANG) == keys.AUTO else None
-    return "" if ownership is None or follows_a_leader(ownership) else run_label(ownership)
+    return "" if ownership is None or tracing_of(ownership).follows_a_leader else run_digest(ownership)

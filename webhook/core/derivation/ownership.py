@@ -16,6 +16,10 @@ def owner_tracing_of(owner: Json) -> OwnerTracing:
     return (kind.owner_tracing if kind else None) or OwnerTracing()
 
 
+def tracing_of(ownership: Ownership) -> OwnerTracing:
+    return owner_tracing_of({"apiVersion": ownership.owner.api_version, "kind": ownership.owner.kind})
+
+
 def trace(metadata: Json) -> Ownership | None:
     return _trace(metadata, _NEAREST_LAST)
 

@@ -8,11 +8,11 @@ from webhook.core.base.subject import Provenance
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE
 from webhook.core.derivation import obstacles
-from webhook.core.derivation.attempts import Attempt, digest, replaces_at_once, run_id
+from webhook.core.derivation.attempts import Attempt, digest, run_id
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups
 from webhook.core.derivation.groups import staged
 from webhook.core.derivation.injection import as_injected
-from webhook.core.derivation.ownership import owner_tracing_of
+from webhook.core.derivation.ownership import owner_tracing_of, tracing_of
 from webhook.core.derivation.subsets import for_run, pod_labels
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import Context
@@ -103,7 +103,7 @@ def from_owner(
     if not asks(roles[index]):  # a policy has added the annotation, and will to the other roles' pods too
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
     # A StatefulSet's status may still count the pods of the attempt before.
-    is_status_outdated = attempt is not None and not attempt.peer and replaces_at_once(ownership)
+    is_status_outdated = attempt is not None and not attempt.peer and tracing_of(ownership).replaces_at_once
     if not former and not is_status_outdated:
         roles = _still_to_come(roles, index, owner_tracing.headcounts(narrowed, controller, ownership))
     authored = _as_authored(pod)

@@ -200,13 +200,20 @@ KINDS: tuple[Kind, ...] = (
     _controller("apps/v1", "StatefulSet", start=_stateful_start)._replace(
         run=RunIdentity((_REVISION,)),
         owner_tracing=OwnerTracing(
-            partial(from_controller, "apps", "StatefulSet"), narrow=_as_one_revision, headcounts=_revision_headcount
+            partial(from_controller, "apps", "StatefulSet"),
+            narrow=_as_one_revision,
+            headcounts=_revision_headcount,
+            peer_labels=lambda obj, ownership: {_REVISION: dict(ownership.run)[_REVISION]},
+            replaces_at_once=True,
         ),
     ),
     _controller("apps/v1", "DaemonSet"),
     with_scheduling(_controller("batch/v1", "Job", job_pod_count), ("spec",))._replace(
         owner_tracing=OwnerTracing(
-            partial(from_controller, "batch", "Job"), narrow=without_finished_pods, headcounts=_job_headcount
+            partial(from_controller, "batch", "Job"),
+            narrow=without_finished_pods,
+            headcounts=_job_headcount,
+            peer_labels=lambda obj, ownership: mapping(dig(obj, "spec", "selector", "matchLabels")),
         ),
         has_finished=status.by_conditions,
     ),

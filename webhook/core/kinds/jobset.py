@@ -122,6 +122,7 @@ KINDS: tuple[Kind, ...] = (
             headcounts=_headcounts,
             needs_controller=lambda obj: True,
             unshared_selectors=(layouts.NAMESPACED_JOB,),
+            peer_labels=lambda obj, ownership: {"jobset.sigs.k8s.io/jobset-name": ownership.owner.name},
         ),
         has_finished=status.by_conditions,
     ),

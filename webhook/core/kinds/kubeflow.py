@@ -119,7 +119,12 @@ def _training_job(name: str, framework: str) -> Kind:
             hint(COSCHEDULING, pods, "schedulerName", COSCHEDULER_NAME),
             *([hint(VOLCANO, ("metadata", "annotations"), volcano_keys.QUEUE_NAME)] if name == "MPIJob" else []),
         ),
-        owner_tracing=OwnerTracing(partial(_trace, name), is_indirect=name == "MPIJob", headcounts=_headcounts),
+        owner_tracing=OwnerTracing(
+            partial(_trace, name),
+            is_indirect=name == "MPIJob",
+            headcounts=_headcounts,
+            peer_labels=lambda obj, ownership: {"training.kubeflow.org/job-name": ownership.owner.name},
+        ),
         has_finished=status.by_conditions,
     )
 

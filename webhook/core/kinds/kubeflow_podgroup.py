@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from webhook.core.base.problem import Advice, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, string, total
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds import generated
 from webhook.core.model.context import Context
@@ -60,7 +61,7 @@ def _gang_api(policy: Json, queue: str, pod_sets: Sequence[PodSet]) -> GangApi |
         return None
     if "scheduleTimeoutSeconds" in policy:
         return coscheduling.POD_GROUP
-    return None if names - {"default-scheduler"} else gang_apis.POD_GROUP
+    return None if names - {DEFAULT_SCHEDULER} else gang_apis.POD_GROUP
 
 
 def _pod_group(workload: Workload, gang_api: GangApi, context: Context, is_mpi_operator: bool) -> PodGroup:

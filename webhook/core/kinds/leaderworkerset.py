@@ -107,6 +107,11 @@ def _trace(metadata: Json) -> Ownership | None:
     return Ownership(Owner(_API_VERSION, _OPERATOR, name, ""), "leader" if is_leader else "worker", run)
 
 
+def _leader_labels(obj: Json, ownership: Ownership) -> Json:
+    index = dict(ownership.run)[_GROUP_INDEX]
+    return {_PREFIX + "name": ownership.owner.name, _PREFIX + "worker-index": "0", _GROUP_INDEX: index}
+
+
 def _as_one_group(obj: Json, ownership: Ownership) -> Json:
     """With the size of the pod's own revision. An id in a template makes all groups one application."""
     spec, size = mapping(obj.get("spec")), dict(ownership.run).get(_SIZE, "")
@@ -154,6 +159,8 @@ KINDS: tuple[Kind, ...] = (
             narrow=_as_one_group,
             headcounts=_headcounts,
             needs_controller=_replaces_single_pods,
+            peer_labels=_leader_labels,
+            follows_a_leader=True,
         ),
     ),
 )

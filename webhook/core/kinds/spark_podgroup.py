@@ -4,6 +4,7 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, string
 from webhook.core.base.text import listing, plain, plural
 from webhook.core.base.unrendered import is_template
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.k8s.resources import (
     MEBIBYTE,
     Resources,
@@ -21,7 +22,7 @@ from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
 
 # The operator takes any name of its --kube-scheduler-names. These are the usual ones.
-_COSCHEDULERS = ("kube-scheduler", "default-scheduler", generated.COSCHEDULER_NAME)
+_COSCHEDULERS = ("kube-scheduler", DEFAULT_SCHEDULER, generated.COSCHEDULER_NAME)
 _OPTIONS = "batchSchedulerOptions"
 _CPU_FIELDS = {"driver": ("cores", "coreLimit"), "executor": ("coreRequest", "cores", "coreLimit")}
 

@@ -9,7 +9,6 @@ from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.live_applications import Relation
 from webhook.core.model.podset import Generated, PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.workload import PodGroup, Workload
@@ -33,17 +32,8 @@ class Demand:
 
 
 class FirstDeclaration(NamedTuple):
-    """An earlier, different declaration in the same application."""
-
     declaration: Declaration
     declarer: PodSet
-
-
-class Rerun(NamedTuple):
-    """Two whole runs under one application id."""
-
-    later: PodSet
-    first: PodSet
 
 
 class Gang(NamedTuple):
@@ -59,13 +49,12 @@ class Gang(NamedTuple):
     app_id: str = ""  # as written, where the scheduler has applications
     named_queue: str = ""
     queue_path: Path = ()  # where the queue is named, or would be
-    preceded_by: FirstDeclaration | None = None
+    preceded_by: FirstDeclaration | None = None  # an earlier, different one, which is read in its place
     bystanders: Sequence[PodSet] = ()  # the other pods of its members' workloads, for which those may wait
-    reruns: Sequence[Rerun] = ()
+    per_scheduler: object = None  # what only the package of its scheduler looks into
     ask: Resources | None = None  # None where the declaration is not sound
     reserved: Resources | None = None  # the same, unless gang scheduling is switched off
-    relation: Relation | None = None  # to the live application that it joins
-    is_new: bool | None = True  # see engine.is_new_application
+    is_new: bool | None = True  # False where the scheduler accepted it earlier; None where that cannot be told
     is_unseen: bool = False  # its pods have gone to another scheduler
     assignments: Sequence[QueueAssignment] | None = None  # several where the user is unknown; None without queue data
 

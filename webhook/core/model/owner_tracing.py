@@ -40,6 +40,10 @@ class OwnerTracing(NamedTuple):
     headcounts: Callable[[Json, Json, Ownership], dict[str, Headcount]] = lambda owner, controller, ownership: {}
     needs_controller: Callable[[Json], bool] = lambda owner: False  # the owner's own status tells too little
     unshared_selectors: tuple[str, ...] = ()  # nodeSelector keys that differ between the pods of one role
+    # Labels that all pods of one attempt carry, from the owner.
+    peer_labels: Callable[[Json, Ownership], Json] = lambda owner, ownership: {}
+    follows_a_leader: bool = False  # the workers are made after a leader and go with it, so each begins an attempt
+    replaces_at_once: bool = False  # it makes a pod again while its peers are being deleted, and before it counts them
 
 
 def controller_of(metadata: Json) -> Owner | None:

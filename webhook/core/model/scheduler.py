@@ -1,18 +1,20 @@
 """What gangcheck must know of a scheduler."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from webhook.core.model.context import ClusterKind, Context
 from webhook.core.model.declaration import SubgroupPolicy
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.key_spelling import Spelling, matches
-from webhook.core.model.live_applications import Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.start_order import InitialPods
 from webhook.core.model.workload import Workload
+
+# "last good" are those that a scheduler keeps while it refuses its configuration.
+QueueState = Literal["current", "stale", "last good"]
 
 
 class Keys(NamedTuple):
@@ -56,7 +58,11 @@ class Scheduler(NamedTuple):
     imply: Callable[[Workload], list[Gang]] = lambda workload: []
     assign_queue: Callable[[Gang, Context], Sequence[QueueAssignment] | None] = lambda gang, context: None
     reserves: Callable[[Context], bool] = lambda context: True  # false where its gangs are switched off
-    relate: Callable[[Gang, Context], Relation | None] = lambda gang, context: None  # to a live application
+    is_in_use: Callable[[Context], bool] = lambda context: False  # its own configuration is at hand
+    queue_state: Callable[[Context], QueueState] = lambda context: "current"
+    joins_live: Callable[[Gang, Context], bool] = lambda gang, context: False  # its pods join some that run
+    # Gang.is_new, from the live pods and from what the object alone suggests.
+    is_new: Callable[[Gang, Context, bool], bool | None] = lambda gang, context, seems_new: seems_new
     watches: tuple[ClusterKind, ...] = ()
     config_maps: tuple[str, ...] = ()  # that hold its queues; the later one wins
     words: tuple[str, ...] = ()  # in lower case; lint skips a file that holds none of these

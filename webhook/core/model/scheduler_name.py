@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 from webhook.core.base.shapes import string
 from webhook.core.base.text import closest
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model.admitted import is_admitted
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
-
-DEFAULT_SCHEDULER = "default-scheduler"
 
 
 def scheduler_of(pod_set: PodSet, workload: Workload) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from webhook.core.base.problem import Caveat, Problem
 from webhook.core.base.shapes import Path
-from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
+from webhook.core.model.scheduler import QueueState
 from webhook.core.rules.rule import ProblemsByWorkload, Rule
 
 _QUEUE_RULES = ("queue-rejects-gang", "unknown-queue")
@@ -15,23 +15,22 @@ def doubted(problem: Problem, caveat: str) -> Problem:
     return problem if problem.doubtful else problem.doubted(caveat)
 
 
-def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool) -> Problem:
+def qualified(rule: Rule, problem: Problem, gang: Gang, goes_elsewhere: bool, is_later: bool) -> Problem:
     """Says so where the outcome rests on which scheduler gets the pods, or on which pod comes first."""
     problem = gang.qualify(problem)
     if rule.reads_cluster and goes_elsewhere and not problem.doubtful:
         return doubted(problem, f"if {gang.gang_api.title} gets the pods")
-    is_later = gang.preceded_by is not None or (gang.relation is not None and gang.subject.is_pod)
     if problem.drops_gang and is_later and not problem.caveats:
         return problem.with_caveat(Caveat("condition", "if this pod were its first"))
     return problem
 
 
-def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, context: Context) -> Problem:
-    if context.queues_are_refused and context.queues and rule.name in _QUEUE_RULES and gang.gang_api.has_placeholders:
+def unless_limits_differ(rule: Rule, problem: Problem, gang: Gang, queues: QueueState) -> Problem:
+    if queues == "last good" and rule.name in _QUEUE_RULES:
         # The cause comes first, since a long admission warning loses its end.
         preface = Caveat("preface", f"{gang.gang_api.title}'s ConfigMap is invalid; by its last good queues")
         return problem.with_caveat(preface)._replace(doubtful=True)
-    if rule.reads_cluster and context.queues_are_stale and gang.gang_api.has_placeholders:
+    if rule.reads_cluster and queues == "stale":
         return doubted(problem, "unless the limits have changed since they were last read")
     if rule.reads_cluster and gang.is_new is None:
         return doubted(problem, "unless it joins a live application")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from webhook.core.base.text import listing, plain, plural
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model.finding import Finding
 from webhook.core.model.scheduler import Scheduler
-from webhook.core.model.scheduler_name import DEFAULT_SCHEDULER
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.status import GangStatus
 from webhook.diagnosis.causes.table import PODS_REFUSED, SCHEDULER_SILENT, SCHEDULING_GATE, SUSPENDED, UNKNOWN, of_rule

@@ -11,6 +11,7 @@ from webhook.core.derivation.pods import has_derived_groups
 from webhook.core.k8s.names import plural_of
 from webhook.core.k8s.node_pools import Autoscaling
 from webhook.core.k8s.placement import host_ports, repelling_terms
+from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.k8s.resources import Resources
 from webhook.core.kinds.registry import KINDS, extract
@@ -121,7 +122,7 @@ class Template:
         self.request: Final[Resources] = pod_set.request or {}
         self.neighbourhood: Final = _neighbourhood(pod_set.spec)
         self.traits: Final[Traits] = pod_traits(pod_set, Context())
-        self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or "default-scheduler")
+        self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or DEFAULT_SCHEDULER)
         self.app_id: Final[str] = app_id_of(pod_set)
         self.group_name: Final[str] = task_group_of(pod_set)
         self.declares: Final[bool] = bool(pod_set.annotations.get(keys.TASK_GROUPS))

@@ -16,6 +16,7 @@ from webhook.core.schedulers.yunikorn.application import (
     live_until,
     shared_id,
 )
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
@@ -39,7 +40,7 @@ class Run(NamedTuple):
 
 def application_key(app_id: str, ref: Ref, context: Context) -> str:
     """The object's own name stands in for a uid, which a snapshot does not keep for every pod."""
-    return effective_id(app_id, ref.namespace, context.unique_app_ids, "/".join(ref))
+    return effective_id(app_id, ref.namespace, yunikorn_in(context).unique_app_ids, "/".join(ref))
 
 
 class Applications:

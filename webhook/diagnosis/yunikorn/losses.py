@@ -5,6 +5,7 @@ from webhook.core.model.charges import charges_of
 from webhook.core.model.namespace_limits import unstated
 from webhook.core.model.quota_scopes import placeholder_traits
 from webhook.core.schedulers.yunikorn.application import shared_id
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.table import UNKNOWN, VOIDING_RULES, of_rule
 from webhook.diagnosis.yunikorn import events
@@ -20,7 +21,7 @@ def reused(state: RunState, fact: str) -> Cause:
 
 def _gangs_disabled(state: RunState) -> Cause | None:
     fact = "YuniKorn reserves nothing, since service.disableGangScheduling is set"
-    is_disabled = state.snapshot.context.gangs_disabled
+    is_disabled = yunikorn_in(state.snapshot.context).gangs_disabled
     return Cause(UNKNOWN, fact, "Remove that setting from its ConfigMap") if is_disabled else None
 
 

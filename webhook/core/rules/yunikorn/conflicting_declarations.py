@@ -7,16 +7,17 @@ from webhook.core.model.gang import FirstDeclaration, Gang
 from webhook.core.model.layout import SEPARATOR
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn import keys, taskgroups
-from webhook.core.schedulers.yunikorn.live_relation import application_of
+from webhook.core.schedulers.yunikorn.live_relation import application_of, relation
 from webhook.core.schedulers.yunikorn.pods import task_group_of
+from webhook.core.schedulers.yunikorn.reruns import reruns_of
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     preceded_by = gang.preceded_by
-    if gang.relation == "conflicting" and not _continues_live_gang(gang, context):
+    if relation(gang, context) == "conflicting" and not _continues_live_gang(gang, context):
         yield _conflict(gang, "the first pod")
     # Two whole runs conflict only because they share an id.
-    if preceded_by is None or any(rerun.later.subject is gang.subject for rerun in gang.reruns):
+    if preceded_by is None or any(rerun.later.subject is gang.subject for rerun in reruns_of(gang)):
         return
     ours, theirs = gang.declaration, preceded_by.declaration
     if ours.templated or theirs.templated or ours.malformed or theirs.malformed:

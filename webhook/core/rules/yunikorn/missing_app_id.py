@@ -8,6 +8,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.rules.rule import Rule, WorkloadView
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import is_per_pod, is_shared_id
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, task_group_of
 
 
@@ -15,7 +16,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     pod_set, app_id = gang.declarers[0], gang.app_id
     # The scheduler's own webhook may have filled in the shared id already.
     is_shared = is_shared_id(app_id, gang.subject.namespace)
-    is_unique = is_per_pod(app_id, context.unique_app_ids)
+    is_unique = is_per_pod(app_id, yunikorn_in(context).unique_app_ids)
     if (
         (app_id and not (is_shared or is_unique))
         or pod_set.has_own_app_id

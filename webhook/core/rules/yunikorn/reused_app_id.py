@@ -8,19 +8,21 @@ from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import has_fixed_id
+from webhook.core.schedulers.yunikorn.live_applications import Relation
+from webhook.core.schedulers.yunikorn.live_relation import relation
 from webhook.core.schedulers.yunikorn.pods import app_id_path
-from webhook.core.schedulers.yunikorn.reruns import filled_by
+from webhook.core.schedulers.yunikorn.reruns import filled_by, reruns_of
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.reserved is None and not gang.declaration.templated:
         return
-    if gang.relation in ("foreign", "rerun", "enlarged"):
-        yield _under_live_id(gang)
+    if (to_live := relation(gang, context)) in ("foreign", "rerun", "enlarged"):
+        yield _under_live_id(gang, to_live)
     elif cause := _why_it_runs_again(gang):
         text = f"{cause} has the application id {quote(gang.app_id)}"
         yield _at_id(gang, gang.declarers[0], text, "a run that starts within 30 s of another's last pod")
-    for later, first in gang.reruns:
+    for later, first in reruns_of(gang):
         other = first.subject
         where = f" in namespace {quote(other.namespace)}" if other.namespace != later.subject.namespace else ""
         text = (
@@ -30,11 +32,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         yield _at_id(gang, later, text, "while one runs, the other")
 
 
-def _under_live_id(gang: Gang) -> Problem:
+def _under_live_id(gang: Gang, to_live: Relation | None) -> Problem:
     pod_set, app_id = gang.declarers[0], quote(gang.app_id)
-    if gang.relation == "foreign":
+    if to_live == "foreign":
         return _at_id(gang, pod_set, f"the application id {app_id} is taken in another namespace", "this run")
-    if gang.relation == "rerun":
+    if to_live == "rerun":
         text = f"the application id {app_id} is live until 30 s after its last pod ends"
         return _at_id(gang, pod_set, text, "this run")
     problem = _at_id(gang, pod_set, f"the application id {app_id} is live with a smaller gang", "the new pods")

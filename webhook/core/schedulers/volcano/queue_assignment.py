@@ -11,7 +11,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment, Rejection
 from webhook.core.schedulers.volcano import keys
-from webhook.core.schedulers.volcano.queue_files import nearest
+from webhook.core.schedulers.volcano.queue_files import nearest, queue_files_in
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.volcano.shares import capability_of
 
@@ -37,7 +37,8 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     queue = _find(name, gang.subject, context)
     if queue is None:
         # Volcano makes the default queue itself, as soon as it runs.
-        is_missing = VOLCANO_QUEUES.field in context.complete and name != "default" and name not in context.queue_files
+        is_known = name == "default" or name in queue_files_in(context).versions
+        is_missing = VOLCANO_QUEUES.field in context.complete and not is_known
         reason = f"queue {quote(name)} does not exist"
         missing = Rejection(name, reason, "Create it, or name another", "", _can_wait(gang))
         return [QueueAssignment(name, missing if is_missing else None, is_described=False)]
@@ -61,9 +62,10 @@ def _may_be_moved(subject: Subject, context: Context) -> bool:
 
 
 def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
-    versions = None if subject.final else context.queue_files.get(name)
+    versions = None if subject.final else queue_files_in(context).versions.get(name)
     if not versions:
-        return _Queue(name, context.volcano_queues[name]) if name in context.volcano_queues else None
+        facts = VOLCANO_QUEUES.objects_in(context).get(name)
+        return None if facts is None else _Queue(name, facts)
     # Every cluster has these two, so their names tie no gang to a file in some other folder.
     written = nearest(versions, subject.provenance, must_be_above=name in ("default", "root"))
     if written is None:
@@ -74,8 +76,8 @@ def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
 
 
 def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
-    names = [child for child, facts in context.volcano_queues.items() if facts["parent"] == name]
-    names += context.queue_children.get(name, [])
+    names = [child for child, facts in VOLCANO_QUEUES.objects_in(context).items() if facts["parent"] == name]
+    names += queue_files_in(context).children.get(name, [])
     children = [child for each in names if (child := _find(each, subject, context)) and child.facts["parent"] == name]
     return min(children, key=lambda child: bool(child.doubt), default=None)
 

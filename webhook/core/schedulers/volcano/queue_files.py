@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Provenance, parts_of
+from webhook.core.model.context import Context
+
+_KEY = "volcano_queue_files"
 
 
 class WrittenQueue(NamedTuple):
@@ -20,8 +23,26 @@ class WrittenQueue(NamedTuple):
         return folder[: len(self.folder)] == self.folder
 
 
+class QueueFiles(NamedTuple):
+    versions: dict[str, list[WrittenQueue]]  # by the queue's name
+    children: dict[str, list[str]]  # by the parent's
+
+
 def _place(queue: WrittenQueue) -> tuple[tuple[str, ...], str]:
     return queue.folder, queue.scope
+
+
+def with_queue_files(context: Context, written: dict[str, list[WrittenQueue]]) -> Context:
+    children: dict[str, list[str]] = {}
+    for name, versions in written.items():
+        for parent in {each.facts["parent"] for each in versions}:
+            children.setdefault(parent, []).append(name)
+    return context.keeping(_KEY, QueueFiles({name: arranged(each) for name, each in written.items()}, children))
+
+
+def queue_files_in(context: Context) -> QueueFiles:
+    files: QueueFiles = context.per_scheduler.get(_KEY) or QueueFiles({}, {})
+    return files
 
 
 def arranged(versions: Iterable[WrittenQueue]) -> list[WrittenQueue]:

@@ -4,6 +4,7 @@ from webhook.core.model import context
 from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Keys, Scheduler
 from webhook.core.schedulers import podgroups
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.volcano import gang_apis, keys
 from webhook.core.schedulers.volcano.implicit_podgroup import gangs_of_one
 from webhook.core.schedulers.volcano.queue_assignment import assignments
@@ -37,7 +38,7 @@ VOLCANO = Scheduler(
     imply=gangs_of_one,
     assign_queue=assignments,
     watches=(
-        context.NAMESPACES,
+        NAMESPACES,
         context.LIMIT_RANGES,
         context.QUOTAS,
         context.RUNTIME_CLASSES,

@@ -3,7 +3,6 @@
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
-from webhook.core.model.live_applications import Application, Relation
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import (
@@ -11,7 +10,9 @@ from webhook.core.schedulers.yunikorn.application import (
     is_rerun,
     shared_id,
 )
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
+from webhook.core.schedulers.yunikorn.live_applications import Application, Relation
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.core.schedulers.yunikorn.reruns import filled_by
 
@@ -23,11 +24,11 @@ def application_id(pod_set: PodSet, context: Context) -> str:
         return ""
     if pod_set.has_own_app_id and not written:
         return ""
-    return effective_id(written, subject.namespace or "", context.unique_app_ids)
+    return effective_id(written, subject.namespace or "", yunikorn_in(context).unique_app_ids)
 
 
 def application_of(pod_set: PodSet, context: Context) -> Application | None:
-    live = context.live
+    live = yunikorn_in(context).live
     return live.applications.get(application_id(pod_set, context)) if live and live.watch == "usable" else None
 
 
@@ -54,6 +55,19 @@ def relation(gang: Gang, context: Context) -> Relation | None:
     if application.is_ending or _declares_otherwise(gang, application):
         return "rerun"
     return "rerun" if is_rerun(filled_by(gang, gang.members), application.started_groups) else "member"
+
+
+def joins_live(gang: Gang, context: Context) -> bool:
+    return application_of(gang.declarers[0], context) is not None
+
+
+def is_new(gang: Gang, context: Context, seems_new: bool) -> bool | None:
+    live = yunikorn_in(context).live
+    if live is None:
+        return seems_new
+    if live.watch == "usable":
+        return not joins_live(gang, context) or gang.app_id in live.announced
+    return True if seems_new and (live.watch == "off" or not live.applications) else None
 
 
 def _of_pod(gang: Gang, application: Application) -> Relation:

@@ -13,6 +13,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.queue_assignment import Limit, LimitKey, QueueAssignment, Rejection
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.access import User, read_user
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.placement_rules import (
     Rejected,
     Submission,
@@ -33,11 +34,12 @@ _UNCHECKED = Rejection(
 
 
 def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
-    config: QueueConfig | None = context.queues
-    if context.gangs_disabled:
+    yunikorn = yunikorn_in(context)
+    config = yunikorn.queues
+    if yunikorn.gangs_disabled:
         return None
     if config is None:
-        return [QueueAssignment(None, _UNCHECKED)] if context.queues_are_refused else None
+        return [QueueAssignment(None, _UNCHECKED)] if yunikorn.queues_are_refused else None
     pod_set, namespace = gang.declarers[0], gang.subject.namespace
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
@@ -53,11 +55,11 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     if found is None:
         found = _assignments(config, *known, annotations)
         config.assignments.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
-    if context.queue_folders:
+    if yunikorn.queue_folders:
         folder = parts_of(gang.subject.provenance.folder)
-        if not any(folder[: len(each)] == each for each in context.queue_folders):
+        if not any(folder[: len(each)] == each for each in yunikorn.queue_folders):
             return [_doubted(each, gang) for each in found]
-    return [_with_users_limits_doubted(each) for each in found] if context.queues_are_refused else found
+    return [_with_users_limits_doubted(each) for each in found] if yunikorn.queues_are_refused else found
 
 
 def _with_users_limits_doubted(assignment: QueueAssignment) -> QueueAssignment:

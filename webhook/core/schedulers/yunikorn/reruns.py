@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from webhook.core.base.subject import Subject
-from webhook.core.model.gang import Gang, Rerun
+from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import filled_groups, has_fixed_id, is_rerun
@@ -13,6 +13,17 @@ from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
 _MOST_COMPARED = 20  # earlier runs, for each later one
 _ENVIRONMENTS = frozenset(("dev", "development", "test", "qa", "uat", "stage", "staging", "prod", "production"))
+
+
+class Rerun(NamedTuple):
+    """Two whole runs under one application id."""
+
+    later: PodSet
+    first: PodSet
+
+
+def reruns_of(gang: Gang) -> list[Rerun]:
+    return cast("list[Rerun] | None", gang.per_scheduler) or []
 
 
 class _Run(NamedTuple):
@@ -73,7 +84,7 @@ def with_reruns(gangs: list[Gang]) -> list[Gang]:
             for earlier in scopes:
                 if len(earlier) < _MOST_COMPARED:
                     earlier.append(run)
-        marked.append(gang._replace(reruns=reruns) if reruns else gang)
+        marked.append(gang._replace(per_scheduler=reruns) if reruns else gang)
     return marked
 
 

@@ -6,11 +6,13 @@ from webhook.core.base.shapes import string
 from webhook.core.base.text import closest
 from webhook.core.k8s.names import is_label_value
 from webhook.core.model import context
-from webhook.core.model.scheduler import Keys, Scheduler
+from webhook.core.model.scheduler import Keys, QueueState, Scheduler
+from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.gangs import gather, is_member
-from webhook.core.schedulers.yunikorn.live_relation import relation
+from webhook.core.schedulers.yunikorn.live_relation import is_new, joins_live
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
 from webhook.core.schedulers.yunikorn.taskgroup_json import EVICTION_MARKS
 
@@ -30,6 +32,13 @@ def _annotation_meant(key: str, value: Any) -> str:
     return by_name[closest(key.rpartition("/")[2], by_name, 0) or "task-groups"]
 
 
+def _queue_state(known: context.Context) -> QueueState:
+    yunikorn = yunikorn_in(known)
+    if yunikorn.queues_are_refused and yunikorn.queues:
+        return "last good"
+    return "stale" if yunikorn.queues_are_stale else "current"
+
+
 YUNIKORN = Scheduler(
     TASK_GROUPS.scheduler,
     TASK_GROUPS.title,
@@ -47,10 +56,13 @@ YUNIKORN = Scheduler(
     adopts_pods=True,
     is_member=is_member,
     assign_queue=assignments,
-    reserves=lambda known: not known.gangs_disabled,
-    relate=relation,
+    reserves=lambda known: not yunikorn_in(known).gangs_disabled,
+    is_in_use=lambda known: yunikorn_in(known).queues is not None,
+    queue_state=_queue_state,
+    joins_live=joins_live,
+    is_new=is_new,
     watches=(
-        context.NAMESPACES,
+        NAMESPACES,
         context.LIMIT_RANGES,
         context.QUOTAS,
         context.RUNTIME_CLASSES,
