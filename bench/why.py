@@ -83,7 +83,7 @@ def _templates():
 _TEMPLATES = _templates()
 
 
-class _Item(NamedTuple):
+class Item(NamedTuple):
     template: str
     gang: int = 0
     pod: int = 0
@@ -110,32 +110,32 @@ def _laid_out(name, layout):
     return json.dumps(obj, separators=(",", ":"))
 
 
-def _cluster(pods):
+def cluster_items(pods):
     """Four fifths of the pods fill every node. The rest are waiting gangs, with their placeholders."""
     running, waiting = pods * 4 // 5 // _MEMBERS, pods // 5 // (2 * _MEMBERS)
-    items = [_Item("config"), *(_Item("namespace", number) for number in range(50))]
-    items += [_Item("node", node=number) for number in range(pods // 10)]
+    items = [Item("config"), *(Item("namespace", number) for number in range(50))]
+    items += [Item("node", node=number) for number in range(pods // 10)]
     for gang in range(waiting + running):
         members = range(gang * _MEMBERS, (gang + 1) * _MEMBERS)
-        items.append(_Item("job", gang))
+        items.append(Item("job", gang))
         if gang < waiting:
-            items += [_Item(template, gang, pod) for template in ("pending", "placeholder") for pod in members]
+            items += [Item(template, gang, pod) for template in ("pending", "placeholder") for pod in members]
         else:
-            items += [_Item("running", gang, pod, pod % (pods // 10)) for pod in members]
-            items.append(_Item("event", gang, members[0]))
+            items += [Item("running", gang, pod, pod % (pods // 10)) for pod in members]
+            items.append(Item("event", gang, members[0]))
     return items
 
 
-class _ApiServer(Handler):
+class ApiServer(Handler):
     def answer(self, path, query):
         if path == "/apis":
             version = {"groupVersion": "batch/v1"}
             self.send(json.dumps({"groups": [{"name": "batch", "preferredVersion": version, "versions": []}]}))
         else:
-            self.send_page(query, self.server.select(path, query.get("fieldSelector", "")), _Item.spelt)
+            self.send_page(query, self.server.select(path, query.get("fieldSelector", "")), Item.spelt)
 
 
-def _selecting(items):
+def selecting(items):
     @cache
     def select(path, selector):
         inside, outside = re.search("namespaces/(.*)/", path), re.search("namespace!=([^,]*)", selector)
@@ -148,7 +148,7 @@ def _selecting(items):
     return select
 
 
-def _write(path, items, layout):
+def write_dump(path, items, layout):
     with open(path, "w") as file:
         file.write("apiVersion: v1\nitems:\n" if layout == "yaml" else '{\n    "apiVersion": "v1",\n    "items": [\n')
         for item in items:
@@ -168,12 +168,12 @@ def _rows(source, small, large):
 
 
 def at_scale(folder):
-    small, large = _cluster(_PODS // 10), _cluster(_PODS)
+    small, large = cluster_items(_PODS // 10), cluster_items(_PODS)
     with (
-        serving(folder / "small", _ApiServer, select=_selecting(small)) as few,
-        serving(folder / "large", _ApiServer, select=_selecting(large)) as many,
+        serving(folder / "small", ApiServer, select=selecting(small)) as few,
+        serving(folder / "large", ApiServer, select=selecting(large)) as many,
     ):
         yield from _rows("through the API", ["--kubeconfig", few], ["--kubeconfig", many])
     for layout in ("json", "yaml"):
-        few, many = _write(folder / "small.dump", small, layout), _write(folder / "large.dump", large, layout)
+        few, many = write_dump(folder / "small.dump", small, layout), write_dump(folder / "large.dump", large, layout)
         yield from _rows(f"from {many.stat().st_size >> 20} MB of {layout.upper()}", ["--from", few], ["--from", many])

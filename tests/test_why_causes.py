@@ -323,13 +323,21 @@ def test_a_declaration_that_yunikorn_drops(ask, owner, rule):
     assert ask(born(owner), *pods(owner, *"nnn"))[:2] == ("lost", rule)
 
 
-def test_pods_that_are_held_back_for_a_claim(ask):
-    mounting = with_template(
-        job(), {"spec": {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "data"}}]}}
-    )
-    for claim, cause in (("data", "volume"), ("other", "pods-refused")):
-        said = f"admission webhook denied the request: the PersistentVolumeClaim '{claim}' does not exist yet"
-        assert ask(born(mounting), event(mounting, "FailedCreate", said))[1] == cause
+@pytest.mark.parametrize(
+    ("name", "spec", "cause"),
+    [("other", {}, "volume"), ("data", {}, "volume"), ("data", {"volumeName": "made"}, "pods-refused")],
+)
+def test_pods_that_are_held_back_for_a_claim(ask, name, spec, cause):
+    template = {
+        "metadata": {"annotations": PLAIN | {"gangcheck.io/gang": "auto"}},
+        "spec": {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "data"}}]},
+    }
+    mounting = with_template(job(), template)
+    metadata = {"name": name, "namespace": "ml"}
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec}
+    storage_class = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "fast"}}
+    refusal = event(mounting, "FailedCreate", "admission webhook denied the request: in any words")
+    assert ask(born(mounting), refusal, claim, storage_class)[1] == cause
 
 
 def test_a_pod_group_that_another_namespaces_pods_have_failed(ask):

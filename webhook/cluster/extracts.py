@@ -6,11 +6,14 @@ from datetime import datetime
 from functools import lru_cache
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
+from webhook.core.model.mounts import claim_name
+from webhook.diagnosis.snapshot.index import one_line
 from webhook.diagnosis.snapshot.objects import CLAIM, NODE_CLAIM, NODE_POOL, STORAGE_CLASS, VOLUME, PodDetails
 
 VGPUS_OF_POD = "volcano.sh/vgpu-ids-new"
 VGPUS_OF_NODE = "volcano.sh/node-vgpu-register"
 _FAILED_STATES = ("failed", "submission_failed", "aborted", "terminated")
+_STATE_FIELDS = (("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",), ("jobStatus",))
 
 
 @lru_cache(maxsize=4096)
@@ -36,7 +39,7 @@ def pod_details(metadata: Json, spec: Json) -> PodDetails:
     claims, ephemeral = [], []
     for _, volume in mappings(spec.get("volumes")):
         if "persistentVolumeClaim" in volume:
-            claims.append(string(dig(volume, "persistentVolumeClaim", "claimName")))
+            claims.append(claim_name(volume))
         elif "ephemeral" in volume:
             ephemeral.append(f"{metadata.get('name')}-{volume.get('name')}")
     gates, deletion = spec.get("schedulingGates"), metadata.get("deletionTimestamp")
@@ -53,16 +56,14 @@ def pod_details(metadata: Json, spec: Json) -> PodDetails:
 _shared_details = lru_cache(maxsize=1024)(PodDetails)
 
 
-def _states(workload: Json) -> set[str]:
-    """Each operator has its own place for this: a condition that holds, or a field of the status."""
+def failure_of(workload: Json) -> str:
+    """Empty unless it has failed. Each operator has its own place for this: a condition, or a field of the status."""
     status = mapping(workload.get("status"))
-    holding = [each.get("type") for _, each in mappings(status.get("conditions")) if each.get("status") == "True"]
-    fields = (dig(status, "state", "phase"), dig(status, "applicationState", "state"), status.get("jobStatus"))
-    return {string(each).lower() for each in (*holding, *fields, status.get("jobDeploymentStatus"))}
-
-
-def has_failed(workload: Json) -> bool:
-    return not _states(workload).isdisjoint(_FAILED_STATES)
+    for _, each in mappings(status.get("conditions")):
+        if each.get("status") == "True" and string(each.get("type")).lower() in _FAILED_STATES:
+            return one_line(string(each.get("message") or each.get("reason"))) or string(each["type"])
+    states = (string(dig(status, *path)) for path in _STATE_FIELDS)
+    return next((each for each in states if each.lower() in _FAILED_STATES), "")
 
 
 def is_suspended(workload: Json) -> bool:

@@ -112,16 +112,22 @@ class Lister:
     def list_obstacles(self) -> None:
         """What else may keep a gang waiting: storage, autoscalers, the schedulers' settings, and idle holders."""
         pods = self._store.pods.values()
-        if any(pod.is_pending and (pod.details.claims or pod.details.ephemeral_claims) for pod in pods):
-            self._anywhere_or_in(self._store.namespace, resource_name(*CLAIM), self._read_claims)
-            for key in (VOLUME, STORAGE_CLASS):
-                self._try(resource_name(*key), *key, None)
+        is_mounting = any(pod.is_pending and (pod.details.claims or pod.details.ephemeral_claims) for pod in pods)
+        # The pods of an automatic gang are not created until their claim has a place.
+        bodies = (each.body for each in self._store.objects.values() if each.mentions_gang and not each.has_finished)
+        if is_mounting or any(b'"persistentVolumeClaim"' in body for body in bodies):
+            self.list_storage()
         self._list_autoscalers()
         self._try(resource_name(*NODE_CLAIM), *NODE_CLAIM, None)
         self._try(resource_name(*LEASE), *LEASE, None, f"metadata.namespace!={NODE_LEASES}")
         if "scheduling.volcano.sh" in self._versions:
             self._anywhere_or_in("volcano-system", VOLCANO_CONFIG, self._read_volcano_config)
         self._list_idle_holders()
+
+    def list_storage(self) -> None:
+        self._anywhere_or_in(self._store.namespace, resource_name(*CLAIM), self._read_claims)
+        for key in (VOLUME, STORAGE_CLASS):
+            self._try(resource_name(*key), *key, None)
 
     def _list_autoscalers(self) -> None:
         self._try(resource_name(*NODE_POOL), *NODE_POOL, None)

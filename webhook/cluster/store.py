@@ -311,7 +311,7 @@ class ObjectStore:
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
         body = body if is_gang or not self._only_gangs else b""
-        state = extracts.has_failed(obj), extracts.is_suspended(obj)
+        state = extracts.failure_of(obj), extracts.is_suspended(obj)
         owner = _owner(metadata, ref.namespace)
         runs = [self._time(dig(obj, "status", field)) or 0 for field in ("lastScheduleTime", "lastSuccessfulTime")]
         return StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid, *state, max(runs))

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from webhook.core.base.shapes import dig, mappings, string
-from webhook.core.base.text import quote
+from webhook.core.derivation.obstacles import awaited_claim
 from webhook.core.model.gang import Gang
-from webhook.core.model.mounts import claim_name
+from webhook.core.model.mounts import wanted_by
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
@@ -14,7 +13,7 @@ from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.common import other_findings, refused, suspended, unexplained, wrong_scheduler
 from webhook.diagnosis.causes.members import is_starved
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus, Progress
-from webhook.diagnosis.causes.table import SUSPENDED, UNKNOWN, VOLUME
+from webhook.diagnosis.causes.table import PODS_REFUSED, SUSPENDED, UNKNOWN, VOLUME
 from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
@@ -72,7 +71,7 @@ def diagnose_ungrouped(
         gang.queue,
         gang.app_id or None,
         waited=index.snapshot.now - stored.created if stored and status.state == "waiting" else None,
-        last_words=index.failed_create([owner]) or _failure_words(owner, index),
+        last_words=index.failed_create([owner]) or (stored.failure if stored else ""),
         findings=other_findings(review, status),
     )
 
@@ -95,11 +94,19 @@ def _uncreated(owner: Ref, gang: Gang, index: Index) -> Cause:
         remediation = "Write the file with its pods; if there are none, find out why its controller creates none"
         unknown = Cause(UNKNOWN, "the file holds no pods", remediation)
     refusal = refused([owner], index)
-    claims = {claim_name(volume) for each in gang.members for _, volume in mappings(each.spec.get("volumes"))}
-    # The pods of an automatic gang are held back until their claim is bound, and the refusal names it.
-    if refusal and any(name and f"PersistentVolumeClaim {quote(name)}" in refusal.quoted for name in claims):
-        return refusal._replace(type=VOLUME, remediation="Create that claim, or give it a volume")
+    if refusal and refusal.type is PODS_REFUSED and (awaited := _awaited_claim(gang, index)):
+        fact = f"its pods are held back, since {awaited}"
+        return Cause(VOLUME, fact, "Create that claim, or give it a volume")
     return refusal or unknown
+
+
+def _awaited_claim(gang: Gang, index: Index) -> str:
+    """The webhook's own test, by which it refuses the pods of an automatic gang until their claim has a place."""
+    roles = gang.workload.pod_sets
+    if wanted_by(roles) is None:
+        return ""
+    context = index.context_with_storage(gang.workload.subject.origin.namespace)
+    return next(filter(None, (awaited_claim(roles, at, context) for at in range(len(roles)))), "")
 
 
 def diagnose_schedule(owner: Ref, index: Index) -> Diagnosis | None:
@@ -124,25 +131,14 @@ def _starved_driver(owner: Ref, applications: Applications, index: Index) -> Dia
     return Diagnosis(owner, YUNIKORN.name, status, waited=index.snapshot.now - executor.created)
 
 
-def _failure_words(owner: Ref, index: Index) -> str:
-    """Empty unless it has failed."""
-    status = index.read(owner).get("status")
-    for _, condition in mappings(dig(status, "conditions")):
-        if (condition.get("type"), condition.get("status")) == ("Failed", "True"):
-            return one_line(string(condition.get("message") or condition.get("reason"))) or "Failed"
-    paths = (("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
-    states = [dig(status, *path) for path in paths]
-    return next((str(each) for each in states if str(each).lower() in ("failed", "terminated", "aborted")), "")
-
-
 def _ended(
     owner: Ref, gang: Gang, review: RuleReport, index: Index, applications: Applications, is_asked_for: bool
 ) -> GangStatus | None:
     """A controller may have deleted the pods that the scheduler failed, but the events outlive them."""
-    if not _failure_words(owner, index):
+    stored = index.snapshot.objects[owner]
+    if not stored.has_failed:
         return None
-    since = index.snapshot.objects[owner].created
-    for event in reversed(applications.events_of_deleted_pods(owner.namespace, gang.app_id, since)):
+    for event in reversed(applications.events_of_deleted_pods(owner.namespace, gang.app_id, stored.created)):
         if failure := events.failure_in(event):
             said = one_line(event.message)
             return GangStatus("failed", Cause(failure, said, "Make room for it, and submit it again", quoted=said))

@@ -1,13 +1,13 @@
 """Causes that are found in the same way under every scheduler."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from webhook.core.base.text import listing, plain, plural
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.model.finding import Finding
 from webhook.core.model.scheduler import Scheduler
 from webhook.diagnosis.causes.cause import Cause, cause_of
-from webhook.diagnosis.causes.status import GangStatus
+from webhook.diagnosis.causes.status import GangStatus, spell_duration
 from webhook.diagnosis.causes.table import PODS_REFUSED, SCHEDULER_SILENT, SCHEDULING_GATE, SUSPENDED, UNKNOWN, of_rule
 from webhook.diagnosis.snapshot.index import Index, RuleReport
 from webhook.diagnosis.snapshot.objects import EVENTS, Pod, Ref, Snapshot
@@ -16,6 +16,7 @@ GATED = "SchedulingGated"
 EVENTS_LAST = 55 * 60  # a little under the hour for which the API server keeps them
 _VOLCANO_GATE = "scheduling.volcano.sh/queue-allocation-gate"
 _WRONG_SCHEDULER = "wrong-scheduler"
+_LEASE_SLACK_SECONDS = 60  # for clocks that disagree, and for the time that a dump takes
 
 
 def unexplained(text: str) -> Cause:
@@ -58,6 +59,17 @@ def scheduling_gate(pending: Sequence[Pod]) -> Cause | None:
 def silent(who: str) -> Cause:
     remediation = "Unless it has only just been created, check that the scheduler and its controllers run"
     return Cause(SCHEDULER_SILENT, f"nothing shows that {who} has looked at it", remediation, is_doubtful=True)
+
+
+def expired_lease(scheduler_names: Collection[str], snapshot: Snapshot) -> Cause | None:
+    """A scheduler that has stopped may have looked at a gang earlier. Its Lease has its name, if it takes one."""
+    leases = [each for each in snapshot.leases if each.ref.name in scheduler_names]
+    overdue = min((snapshot.now - each.renewed - each.seconds for each in leases), default=0)
+    if overdue < _LEASE_SLACK_SECONDS:
+        return None
+    lease = "Lease" if leases[0].ref.is_hidden else leases[0].ref.label
+    fact = f"its scheduler's {lease} expired {spell_duration(overdue)} ago"
+    return Cause(SCHEDULER_SILENT, fact, "Check that the scheduler runs", is_doubtful=True)
 
 
 def would_show_events(since: float, snapshot: Snapshot) -> bool:

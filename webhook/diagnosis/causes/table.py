@@ -33,7 +33,7 @@ SUSPENDED = _define("suspended", "Someone has suspended the workload", is_local=
 MISSING_POD_GROUP = _define(
     "missing-pod-group", "Its pods name a PodGroup that does not exist, or none was made for them", is_local=True
 )
-PODS_REFUSED = _define("pods-refused", "Admission refuses its pods or its Job. That includes gangcheck", is_local=True)
+PODS_REFUSED = _define("pods-refused", "Admission refuses its pods or its Job. That includes gangcheck")
 SCHEDULING_GATE = _define("scheduling-gate", "A scheduling gate holds its pods back", is_local=True)
 TIMED_OUT = _define("timed-out", "Its placeholders were not all bound in time. What is short at present is shown too")
 PLACEHOLDERS_LOST = _define("placeholders-lost", "YuniKorn waits for placeholders that it will not make again")

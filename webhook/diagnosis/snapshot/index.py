@@ -11,7 +11,7 @@ from webhook.core import engine
 from webhook.core.base.patterns import find
 from webhook.core.base.shapes import Json, dig, mappings, string
 from webhook.core.base.text import clip, printable
-from webhook.core.model.context import QUOTAS, Context
+from webhook.core.model.context import QUOTAS, STORAGE_KINDS, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.scheduler import Scheduler
@@ -126,6 +126,19 @@ class Index:
             return context
         kept = {name: quota for name, quota in context.quotas.get(namespace, {}).items() if name not in later}
         return context._replace(quotas={namespace: kept})
+
+    def context_with_storage(self, namespace: str) -> Context:
+        """With the claims of this namespace, and the volumes and classes, as the webhook reads them for a gang."""
+        snapshot = self.snapshot
+        context = snapshot.context
+        for kind in STORAGE_KINDS:
+            key = (kind.api_version.rpartition("/")[0], kind.kind)
+            kept = snapshot.infrastructure[key].items()
+            facts = [(name, kind.facts(each)) for name, each in kept if name[0] in ("", namespace)]
+            context = kind.with_objects(context, kind.arrange(facts))
+            if key in snapshot.listed:
+                context = context._replace(complete=context.complete | {kind.field})
+        return context
 
     def has_same_limits_since(self, namespace: str, start: float) -> bool:
         """Whether the quotas and LimitRanges of `context_since` are known to be as they were then."""

@@ -1,7 +1,9 @@
 """One moment of a cluster, kept small. Times are in seconds since 1970."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mappings, string
@@ -49,6 +51,19 @@ def resource_name(group: str, kind: str) -> str:
     return ".".join(filter(None, (plural_of(kind), group)))
 
 
+_READER: ContextVar[str | None] = ContextVar("reader", default=None)
+
+
+@contextmanager
+def worded_for(namespace: str | None) -> Iterator[None]:
+    """Within it, objects of other namespaces have no names. With None, the reader may know every name."""
+    token = _READER.set(namespace)
+    try:
+        yield
+    finally:
+        _READER.reset(token)
+
+
 class Ref(NamedTuple):
     group: str
     kind: str
@@ -56,8 +71,16 @@ class Ref(NamedTuple):
     name: str
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether the text that is being worded must not name it."""
+        return bool(self.namespace) and _READER.get() not in (None, self.namespace)
+
+    @property
     def label(self) -> str:
+        """How a text names it. Text that holds a label must not be kept from one gang for the next."""
         maker = "Volcano " if self.group == "batch.volcano.sh" else ""  # its kinds have the names of Kubernetes' own
+        if self.is_hidden:
+            return printable(f"another namespace's {maker}{self.kind}")
         return printable(f"{maker}{self.kind} {self.namespace}/{self.name}")
 
     @property
@@ -194,9 +217,13 @@ class StoredObject(NamedTuple):
     mentions_gang: bool
     body: bytes  # empty where only its owner matters
     uid: str
-    has_failed: bool
+    failure: str  # the words in which its status says that it has failed; empty if it has not
     is_suspended: bool
     last_run: float  # when a CronJob last started a Job, or saw one succeed. Otherwise 0
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.failure)
 
 
 class ClusterEvent(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import plain, plural, printable
 from webhook.core.k8s.resources import describe, kubernetes_name, spell
-from webhook.diagnosis.causes.cause import Contention
+from webhook.diagnosis.causes.cause import Cause, Contention
 from webhook.diagnosis.causes.status import WORST_FIRST, Diagnosis, Progress, spell_duration
 from webhook.diagnosis.targets import spell_target
 from webhook.report.formats.layout import bar, paint, table
@@ -57,7 +57,7 @@ def _rows(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
     for each, line in zip(diagnoses, lines, strict=True):
         yield line
         if each.status.cause and each is not diagnoses[0]:
-            yield from _wrapped("", each.status.cause.text, "    ")
+            yield from wrapped("", each.status.cause.text, "    ")
 
 
 def _counts(diagnosis: Diagnosis) -> tuple[int, int]:
@@ -65,7 +65,7 @@ def _counts(diagnosis: Diagnosis) -> tuple[int, int]:
     return sum(min(each.bound, each.needed) for each in groups), sum(each.needed for each in groups)
 
 
-def _wrapped(label: str, text: str, indent: str = "  ") -> list[str]:
+def wrapped(label: str, text: str, indent: str = "  ") -> list[str]:
     lead = f"{indent}{label}: " if label else indent
     return textwrap.wrap(
         printable(text),
@@ -82,10 +82,10 @@ def _screen(diagnosis: Diagnosis, colour: bool) -> str:
     headline = f"{diagnosis.subject.label} {_STATES[state]}" + (f": {cause.type.name}" if cause else "")
     lines = [paint(headline, _STYLES[state], colour)]
     if cause:
-        lines += [*_wrapped("why", cause.text), *_wrapped("to do", cause.remediation)]
-        lines += _wrapped("at", cause.field) if cause.field else []
+        lines += [*wrapped("why", cause.text), *wrapped("to do", cause.remediation)]
+        lines += wrapped("at", cause.field) if cause.field else []
     if timing := _timing(diagnosis):
-        lines += _wrapped("time", timing)
+        lines += wrapped("time", timing)
     named = {"queue": diagnosis.queue, "application": diagnosis.application, "PodGroup": diagnosis.pod_group}
     lines += [
         "",
@@ -93,13 +93,13 @@ def _screen(diagnosis: Diagnosis, colour: bool) -> str:
     ]
     lines += _progress(diagnosis.progress)
     if cause and cause.contention:
-        lines += _contention(cause.contention)
+        lines += contention_lines(cause.contention)
     notes = [("note", remark) for remark in diagnosis.status.notes]
     if cause and diagnosis.last_words not in cause.quoted:
         notes.append(("last said", diagnosis.last_words))
     notes += [("also", finding.message) for finding in diagnosis.findings[:_MOST_FINDINGS]]
     notes += [("not seen", gap) for gap in diagnosis.left_open]
-    lines += [""] * bool(notes) + [line for label, text in notes for line in _wrapped(label, text)]
+    lines += [""] * bool(notes) + [line for label, text in notes for line in wrapped(label, text)]
     return "\n".join(lines) + "\n"
 
 
@@ -129,7 +129,7 @@ def _progress(progress: Sequence[Progress]) -> Iterator[str]:
         yield f"    and {plural(len(progress) - _MOST_GROUPS, 'more group')}"
 
 
-def _contention(contention: Contention) -> Iterator[str]:
+def contention_lines(contention: Contention) -> Iterator[str]:
     yield f"  {printable(contention.name)}"
     rows = [
         [
@@ -158,9 +158,13 @@ def as_json(diagnoses: Sequence[Diagnosis], unseen: Mapping[str, str]) -> str:
     return json.dumps(report, indent=2) + "\n"
 
 
+def holders_as_json(cause: Cause | None) -> list[Json]:
+    holders = cause.contention.holders if cause and cause.contention else ()
+    return [{"kind": ref.kind, "name": ref.name, "namespace": ref.namespace, "holds": holds} for ref, holds in holders]
+
+
 def _gang(diagnosis: Diagnosis) -> Json:
     subject, cause, timeout = diagnosis.subject, diagnosis.status.cause, diagnosis.timeout
-    holders = cause.contention.holders if cause and cause.contention else ()
     return {
         "kind": subject.kind,
         "name": subject.name,
@@ -174,9 +178,7 @@ def _gang(diagnosis: Diagnosis) -> Json:
         "application": diagnosis.application,
         "podGroup": diagnosis.pod_group,
         "groups": [{"name": each.group, "bound": each.bound, "needed": each.needed} for each in diagnosis.progress],
-        "holders": [
-            {"kind": ref.kind, "name": ref.name, "namespace": ref.namespace, "holds": holds} for ref, holds in holders
-        ],
+        "holders": holders_as_json(cause),
         "waitedSeconds": None if diagnosis.waited is None else max(round(diagnosis.waited), 0),
         "timesOutInSeconds": None if timeout is None or timeout.left is None else round(timeout.left),
         "lastSaid": diagnosis.last_words or None,
