@@ -9,18 +9,36 @@ from webhook.cli.console import UsageError, complain, wants_colour, write
 from webhook.config.settings import Settings, SettingsError, load_queues, load_settings
 from webhook.core.model.context import Context
 from webhook.lint.checker import Checker
+from webhook.lint.queue_paths import read_queue_paths
 from webhook.report import formats
 from webhook.report.results import Results, Unchecked
 from webhook.yamltext.source import STDIN
 
 
-def load(options: Namespace) -> tuple[Settings, Context]:
+def _load_settings(options: Namespace) -> Settings:
     if [options.config, options.queues, STDIN if STDIN in getattr(options, "paths", ()) else None].count(STDIN) > 1:
         raise UsageError("stdin can be read only once")
+    return load_settings(options.config)
+
+
+def load(options: Namespace) -> tuple[Settings, Context]:
+    """For a command that asks a cluster, whose queues count unless --queues names others."""
     try:
-        return load_settings(options.config), load_queues(options.queues)
+        return _load_settings(options), load_queues(options.queues)
     except SettingsError as error:
         raise UsageError(str(error)) from None
+
+
+def load_files(options: Namespace, always_parse: bool = False) -> tuple[Settings, Checker]:
+    """For a command that has only files, which takes the queues that the settings name."""
+    try:
+        settings = _load_settings(options)
+        context, volcano_queues = read_queue_paths([options.queues] if options.queues else settings.queues)
+    except SettingsError as error:
+        raise UsageError(str(error)) from None
+    checker = read_files(options, settings, context, always_parse)
+    checker.background += volcano_queues
+    return settings, checker
 
 
 def read_files(options: Namespace, settings: Settings, context: Context, always_parse: bool = False) -> Checker:

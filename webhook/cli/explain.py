@@ -21,11 +21,10 @@ from webhook.report.results import Results
 
 
 def run(options: Namespace) -> int:
-    settings, context = common.load(options)
     if options.cluster:
-        report, results = _check_in_cluster(options, settings, context)
+        report, results = _check_in_cluster(options, *common.load(options))
     else:
-        checker = common.read_files(options, settings, context)
+        _, checker = common.load_files(options)
         report = checker.check()
         results = checker.results(report)
     findings: dict[Subject, list[Finding]] = {}

@@ -12,7 +12,7 @@ from webhook.yamltext.source import STDIN
 def run(options: Namespace) -> int:
     if options.unsafe_fixes and not (options.fix or options.diff):
         raise UsageError("--unsafe-fixes goes with --fix or --diff")
-    checker = common.read_files(options, *common.load(options))
+    _, checker = common.load_files(options)
     if not (options.fix or options.diff):
         return common.report(batches.lint(checker).results, options)
     from webhook.cli.fixing import apply_fixes, print_fixes  # only fixing needs it

@@ -17,8 +17,7 @@ from webhook.yamltext.source import STDIN, Source
 
 
 def run(options: Namespace) -> int:
-    settings, context = common.load(options)
-    checker = common.read_files(options, settings, context, always_parse=True)
+    _, checker = common.load_files(options, always_parse=True)
     context = checker.described_context()
     found = list(suggest(list(checker.workloads(context)), context))
     # Writing a folder's missing gangs must not also give up its automatic ones.

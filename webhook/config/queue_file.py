@@ -6,10 +6,9 @@ from webhook.config import configmaps
 from webhook.config.queue_text import offset_of, read_queue_text
 from webhook.core.base.shapes import Path, dig, mapping, sequence
 from webhook.core.model.context import Context
+from webhook.core.prefilter import HELM_VALUE
 from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.yamltext.values import ParseError
-
-_HELM_VALUE = "yunikornDefaults"
 
 
 class _Document(NamedTuple):
@@ -36,17 +35,17 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
 
 
 def _objects(document: Any, ordinal: int) -> list[_Document]:
-    if (path := _helm_value_in(mapping(document))) is not None:
+    if (path := helm_value_in(mapping(document))) is not None:
         return [_Document(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path, True)]
     items = [_Document(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
     return items or [_Document(document, ordinal, ())]
 
 
-def _helm_value_in(values: dict[str, Any]) -> Path | None:
+def helm_value_in(values: dict[str, Any]) -> Path | None:
     """At the top, under a subchart's name, or where Flux and Argo CD keep a release's values."""
-    if _HELM_VALUE in values:
-        return (_HELM_VALUE,)
+    if HELM_VALUE in values:
+        return (HELM_VALUE,)
     for key, inner in values.items():
-        if type(inner) is dict and (path := _helm_value_in(inner)):
+        if type(inner) is dict and (path := helm_value_in(inner)):
             return (key, *path)
     return None

@@ -9,7 +9,7 @@ from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY, Policy, PolicyError, read_policy
 from webhook.yamltext import values
 from webhook.yamltext.causes import unseen_cause
-from webhook.yamltext.source import ReadError, Source, read
+from webhook.yamltext.source import STDIN, ReadError, Source, read
 
 _CONFIG_NAMES = (".gangcheck.yaml", ".gangcheck.yml")
 _MOST_DOUBLE_STARS = 8
@@ -22,9 +22,11 @@ class SettingsError(Exception):
 class Settings(NamedTuple):
     policy: Policy
     is_excluded: Callable[[str], bool]
+    queues: tuple[str, ...] = ()
+    baseline: str | None = None
 
 
-def _documents(path: str) -> tuple[Source, list[Any]]:
+def read_documents(path: str) -> tuple[Source, list[Any]]:
     """Raises SettingsError."""
     try:
         source = read(path)
@@ -54,36 +56,57 @@ def _nearest_config() -> str | None:
 
 
 def load_settings(path: str | None) -> Settings:
+    """The files that it names are not read here: the webhook gets the same settings, and has none of them."""
     path = path or _nearest_config()
     if path is None:
         return Settings(DEFAULT_POLICY, lambda _: False)
-    documents = [each for each in _documents(path)[1] if each is not None]
+    documents = [each for each in read_documents(path)[1] if each is not None]
     if len(documents) > 1:
         raise SettingsError(f"{path}: expected one document, found {len(documents)}")
+    written = documents[0] if documents else {}
     try:
-        policy = read_policy(documents[0] if documents else None)
+        policy = read_policy(written)
     except PolicyError as error:
         raise SettingsError(f"{path}: {error}") from None
-    if not policy.exclude:
-        return Settings(policy, lambda _: False)
-    if any(pattern.count("**") > _MOST_DOUBLE_STARS for pattern in policy.exclude):
-        raise SettingsError(f"{path}: an exclude has ** over {_MOST_DOUBLE_STARS} times")
+    queues, baseline = written.get("queues") or [], written.get("baseline")
+    return Settings(
+        policy,
+        _exclusion(policy.exclude, path),
+        tuple(_beside(path, "queues", each) for each in (queues if type(queues) is list else [queues])),
+        _beside(path, "baseline", baseline) if baseline else None,
+    )
+
+
+def _beside(settings_path: str, key: str, name: object) -> str:
+    if type(name) is not str or not name or "\0" in name:
+        expected = "a path, or a list of paths" if key == "queues" else "a path"
+        raise SettingsError(f"{settings_path}: {key} must be {expected}, relative to this file")
+    path = os.path.relpath(os.path.join(os.path.dirname(settings_path), name))
+    return os.path.join(os.curdir, path) if path == STDIN else path
+
+
+def _exclusion(patterns: tuple[str, ...], settings_path: str) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda _: False
+    if any(pattern.count("**") > _MOST_DOUBLE_STARS for pattern in patterns):
+        raise SettingsError(f"{settings_path}: an exclude has ** over {_MOST_DOUBLE_STARS} times")
     from webhook.config.excludes import matcher  # pathspec would add a tenth to a run that has no excludes
 
-    root = os.path.dirname(os.path.abspath(path))
-    excluded = matcher(policy.exclude)
+    root = os.path.dirname(os.path.abspath(settings_path))
+    excluded = matcher(patterns)
 
     def is_excluded(name: str) -> bool:
         relative = os.path.relpath(name, root).replace(os.sep, "/")
         return relative.partition("/")[0] not in (".", "..") and excluded(relative)
 
-    return Settings(policy, is_excluded)
+    return is_excluded
 
 
 def load_queues(path: str | None) -> Context:
-    if path is None:
-        return Context()
-    source, documents = _documents(path)
+    return Context() if path is None else queues_in(*read_documents(path))
+
+
+def queues_in(source: Source, documents: list[Any]) -> Context:
     try:
         return read_queue_file(source.text, documents)
     except values.ParseError as error:

@@ -9,7 +9,8 @@ from webhook.core.model.workload import Workload
 from webhook.core.rules.registry import RULES
 from webhook.core.rules.rule import ProblemsByWorkload
 
-_LEVELS = ("error", "warning", "off")
+LEVELS = ("error", "warning", "off")
+KEYS = ("rules", "exclude", "queues", "baseline")  # the last two name files, which are not the core's to read
 
 
 class PolicyError(ValueError):
@@ -36,15 +37,15 @@ def read_policy(settings: Any) -> Policy:
     if settings is None:
         return DEFAULT_POLICY
     if type(settings) is not dict:
-        raise PolicyError("expected a mapping with the keys rules and exclude")
+        raise PolicyError(f"expected a mapping, whose keys may be {', '.join(KEYS)}")
     for key in settings:
-        require_known("key", key, ("rules", "exclude"))
+        require_known("key", key, KEYS)
     severities, exclude = settings.get("rules") or {}, settings.get("exclude") or []
     if type(severities) is not dict:
         raise PolicyError("rules must map each rule's name to error, warning or off")
     for rule, level in severities.items():
         require_known("rule", rule, RULES)
-        require_known("severity", level, _LEVELS)
+        require_known("severity", level, LEVELS)
     if type(exclude) is not list or not all(type(pattern) is str for pattern in exclude):
         raise PolicyError("exclude must be a list of patterns")
     for pattern in exclude:

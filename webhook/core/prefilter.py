@@ -12,6 +12,7 @@ from webhook.core.model.kind import Kind
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 
+HELM_VALUE = "yunikornDefaults"  # YuniKorn's chart makes a ConfigMap of it
 # The only fields of a pod that can change a verdict, beside its owners and the keys that `is_read`.
 POD_FIELDS = (
     "resources",
@@ -109,6 +110,7 @@ _SURE_WORDS = [word for word in _GANG_WORDS if word not in _UNSURE_WORDS]
 _CLUSTER_WORDS = (
     *(each.kind for each in (*CLUSTER_KINDS, *STORAGE_KINDS)),
     *(name for each in SCHEDULERS.values() for name in each.config_maps),
+    HELM_VALUE,
 )
 # As a whole value, and not in a sentence or a longer name.
 _CLUSTER_VALUE = rf"\b(?:{'|'.join(_CLUSTER_WORDS)})(?:List)?(?![ \t]*[\w=./-])"

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from webhook.core import engine
@@ -78,11 +79,12 @@ def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]
 class Checker:
     def __init__(self, policy: Policy, context: Context, namespace: str | None = None) -> None:
         self.sources: list[Entry] = []
+        self.background: list[Source] = []  # files that describe the cluster, and are not checked themselves
+        self.names: list[str] = []  # of every file that was read
         self._policy = policy
         self._context = context
         self._namespace = namespace
         self._is_part = False  # then its context holds what all the files describe
-        self._files = 0
         self._characters = 0
         self._unchecked: list[Unchecked] = []
 
@@ -117,7 +119,7 @@ class Checker:
             self._unchecked += [Unchecked(path, "it holds no YAML or JSON document") for path in sorted(named)]
 
     def add(self, source: Source, always_parse: bool = False, is_named: bool = True) -> None:
-        self._files += 1
+        self.names.append(source.name)
         concern: Concern = "context"
         if source.name == STDIN or (always_parse and (is_named or "apiVersion" in source.text)):
             concern = "sure"
@@ -160,9 +162,10 @@ class Checker:
 
         @cache
         def folder_has(folder: str, word: str) -> bool:
-            return any(word in each.source.text for each in by_folder()[folder])
+            return any(word in each.source.text for each in by_folder().get(folder, ()))
 
-        return describe(manifests, self._context, self._namespace, folder_has)
+        background = (Manifest(each, "context") for each in self.background)
+        return describe(chain(manifests, background), self._context, self._namespace, folder_has)
 
     def described_context(self) -> Context:
         return self.describe(self.manifests).context
@@ -194,7 +197,7 @@ class Checker:
     def outline(self) -> Results:
         """The results that are known before any file is parsed."""
         results = Results()
-        results.checked = self._files
+        results.checked = len(self.names)
         results.unchecked = list(self._unchecked)
         return results
 

@@ -1,15 +1,17 @@
 """What the linted files say of the cluster: Namespaces, LimitRanges, queues and the like."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from webhook.config import configmaps
-from webhook.core.base.shapes import dig
+from webhook.config.queue_file import helm_value_in
+from webhook.core.base.shapes import dig, mapping
 from webhook.core.base.subject import Subject, parts_of
 from webhook.core.base.text import listing, printable, quote
 from webhook.core.base.unrendered import is_template
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.model.context import STORAGE_KINDS, ClusterKind, Context
+from webhook.core.prefilter import HELM_VALUE
 from webhook.core.schedulers.registry import CLUSTER_KINDS
 from webhook.core.schedulers.volcano.queue_files import WrittenQueue, with_queue_files
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
@@ -17,6 +19,7 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.lint.manifests import Manifest, Placed
+from webhook.lint.objects import Found
 from webhook.lint.pointer import Pointer
 from webhook.report.results import Note, Unchecked
 
@@ -59,6 +62,7 @@ def describe(
                     queue_files.setdefault(subject.name, []).append(queue)
             elif name == ("", "ConfigMap") and dig(found.obj, "metadata", "name") in configmaps.NAMES:
                 config_maps.append(Placed(manifest, document, found))
+        config_maps += _from_helm_values(manifest)
     context = with_queue_files(given, queue_files)
     for kind, objects in known.items():
         agreed = kind.arrange((key, facts) for key, facts in objects.items() if facts is not _DISPUTED)
@@ -77,6 +81,16 @@ def describe(
         context = with_yunikorn(context, queue_folders=tuple(map(parts_of, folders)))
     described = _with_queues(context, config_maps)
     return described._replace(notes=[*described.notes, *notes])
+
+
+def _from_helm_values(manifest: Manifest) -> Iterator[Placed]:
+    """The ConfigMaps that YuniKorn's chart would make. The path of each leads to its data, and not to its top."""
+    for document, found in manifest.objects if HELM_VALUE in manifest.source.text else ():
+        path = None if found.host or found.is_template else helm_value_in(found.obj)
+        if path and (written := mapping(dig(found.obj, *path))):
+            # The chart quotes each value.
+            data = {key: str(value).lower() if type(value) is bool else value for key, value in written.items()}
+            yield Placed(manifest, document, Found(configmaps.from_helm_values(data), (*found.path, *path)))
 
 
 def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:
@@ -135,6 +149,7 @@ def _queues(config_maps: list[Placed]) -> QueueConfig | Unchecked | None:
         return configmaps.queues(objects) if stated and not is_template(stated) else None
     except configmaps.ConfigMapError as error:
         manifest, document, found = next(each for each in config_maps if each.found.obj is error.config_map)
-        line = Pointer(manifest.source).position(document, found.path, error.path).line
+        path = error.path[1:] if found.path[-1:] == (HELM_VALUE,) else error.path
+        line = Pointer(manifest.source).position(document, found.path, path).line
         cause = f"YuniKorn would refuse this configuration, so no gang was checked against its queues: {error}"
         return Unchecked(manifest.source.label, cause, line)
