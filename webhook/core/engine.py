@@ -46,15 +46,14 @@ def _checks_of(gang_api: GangApi) -> _ApiChecks:
     )
 
 
+def _workload_checks(scheduler: Scheduler, foresees: bool) -> _Checks:
+    rules = [rule for rule in RULES.values() if any(map(rule.covers, scheduler.gang_apis))]
+    return [(rule, each) for rule in rules for each in (rule.on_workload, rule.foresee if foresees else None) if each]
+
+
 _BY_API: Final = {gang_api.label: _checks_of(gang_api) for gang_api in GANG_APIS}
-_BY_SCHEDULER: Final[dict[str, _Checks]] = {
-    name: [
-        (rule, rule.on_workload)
-        for rule in RULES.values()
-        if rule.on_workload and any(map(rule.covers, each.gang_apis))
-    ]
-    for name, each in SCHEDULERS.items()
-}
+_BY_SCHEDULER: Final = {name: _workload_checks(each, True) for name, each in SCHEDULERS.items()}
+_WITHOUT_FORESIGHT: Final = {name: _workload_checks(each, False) for name, each in SCHEDULERS.items()}
 _NAMES: Final = frozenset(each.scheduler_name for each in SCHEDULERS.values() if each.scheduler_name)
 _declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 1024, 32)
 
@@ -67,15 +66,22 @@ class Report:
         self.context: Final = context
 
 
-def check(workloads: list[Workload], context: Context, policy: Policy, *, one_per_application: bool = False) -> Report:
+def check(
+    workloads: list[Workload],
+    context: Context,
+    policy: Policy,
+    *,
+    one_per_application: bool = False,
+    foresees: bool = True,
+) -> Report:
     workloads = [with_automatic_gang(workload, context) for workload in workloads]
-    gangs, found = _find(workloads, context, one_per_application)
+    gangs, found = _find(workloads, context, one_per_application, _BY_SCHEDULER if foresees else _WITHOUT_FORESIGHT)
     found = [(workload, _unless_releases_differ(workload, problems, context)) for workload, problems in found]
     return Report(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
 
 
 def _find(
-    workloads: list[Workload], context: Context, one_per_application: bool
+    workloads: list[Workload], context: Context, one_per_application: bool, on_workloads: dict[str, _Checks]
 ) -> tuple[list[Gang], ProblemsByWorkload]:
     declared: dict[Subject, list[Gang]] = {}
     joined: dict[Subject, list[Gang]] = {}
@@ -99,7 +105,7 @@ def _find(
             own = [gang for gang in gangs if gang.gang_api.scheduler == scheduler.name]
             others = [gang for gang in joined.get(workload.subject, []) if gang.gang_api.scheduler == scheduler.name]
             view = WorkloadView(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
-            if problems := _run(_BY_SCHEDULER[scheduler.name], view):
+            if problems := _run(on_workloads[scheduler.name], view):
                 found.append((workload, problems))
     return reported, [each for each in found if not each[0].scheduler_is_assumed or _is_any_in_use(context)]
 
@@ -176,7 +182,7 @@ def _unless_releases_differ(workload: Workload, problems: Problems, context: Con
             break
         pod_sets = [admitted(each, context) for each in release.pod_sets]
         other = workload._replace(pod_sets=pod_sets, pod_group=release.pod_group, parts=release.parts)
-        found = _find([with_automatic_gang(other, context)], context, False)[1]
+        found = _find([with_automatic_gang(other, context)], context, False, _WITHOUT_FORESIGHT)[1]
         agreed = {rule.name for _, theirs in found for rule, problem in theirs if not problem.doubtful}
         caveat = f"except under {release.name}"
         problems = [

@@ -58,6 +58,8 @@ class Rule(NamedTuple):
     # The paths of these two start at the object; Gang.anchor leads there from the declaration.
     on_gang: Callable[[Gang, Context], Iterable[Problem]] | None = None
     on_workload: Callable[[WorkloadView], Iterable[Problem]] | None = None  # once for each scheduler that it covers
+    # Like on_workload, for what may go wrong later. That is no reason why a live gang waits now, so `why` skips it.
+    foresee: Callable[[WorkloadView], Iterable[Problem]] | None = None
 
 
 Problems = list[tuple[Rule, Problem]]
