@@ -26,7 +26,7 @@ def connect(kubeconfig: str | None, context: str | None) -> Connection:
     """Sends nothing yet. Raises KubeconfigError."""
     configuration = client.Configuration()
     configuration.retries = False
-    configuration.connection_pool_maxsize = 16
+    configuration.connection_pool_maxsize = 64  # the monitor holds about 50 watches
     if choice := choose(kubeconfig, context):
         namespace = choice.namespace
         try:

@@ -117,7 +117,8 @@ class IdleGroups:
             return f"correct or delete {group.holder.label}"
         # Volcano's controller makes the PodGroup of an unfinished Job of its own again.
         is_remade = group.holder.group == "batch.volcano.sh"
-        return f"delete {group.holder.label}{f' or only its {group.ref.label}' * (not is_remade)}"
+        alternative = "" if is_remade or group.ref.is_hidden else f" or only its {group.ref.label}"
+        return f"delete {group.holder.label}{alternative}"
 
 
 def _frees_enough(freed: Resources, uses: Sequence[ResourceUse]) -> bool:

@@ -4,11 +4,17 @@ from webhook.core.base.shapes import dig, total
 from webhook.core.base.text import closest, plural, quote
 from webhook.core.model.quota_scopes import pod_traits
 from webhook.diagnosis.causes.cause import Cause, cause_of, choose
-from webhook.diagnosis.causes.common import refused, scheduling_gate, silent, suspended, would_show_events
+from webhook.diagnosis.causes.common import (
+    expired_lease,
+    refused,
+    scheduling_gate,
+    silent,
+    suspended,
+    would_show_events,
+)
 from webhook.diagnosis.causes.members import lacks_pods
 from webhook.diagnosis.causes.reported import reported
-from webhook.diagnosis.causes.status import spell_duration
-from webhook.diagnosis.causes.table import MISSING_POD_GROUP, SCHEDULER_SILENT, UNKNOWN, VOIDING_RULES, of_rule
+from webhook.diagnosis.causes.table import MISSING_POD_GROUP, UNKNOWN, VOIDING_RULES, of_rule
 from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.membership import pod_group_kinds
 from webhook.diagnosis.podgroup.state import minimum_of
@@ -16,7 +22,6 @@ from webhook.diagnosis.snapshot.objects import resource_name
 
 UNREACHABLE = "unreachable-minimum"
 MISREAD = tuple(rule for rule in VOIDING_RULES if rule != UNREACHABLE)
-_LEASE_SLACK_SECONDS = 60  # for clocks that disagree, and for the time that a dump takes
 
 
 def _rejected_by_queue(attempt: Attempt) -> Cause | None:
@@ -174,16 +179,8 @@ def _has_known_queue(attempt: Attempt) -> bool:
 
 
 def _expired_lease(attempt: Attempt) -> Cause | None:
-    """A scheduler that has stopped may have looked at it earlier. Its Lease has its name, if it takes one."""
-    names = {pod.template.scheduler_name for pod in attempt.state.pending} | {
-        attempt.membership.scheduler.scheduler_name
-    }
-    leases = [each for each in attempt.snapshot.leases if each.ref.name in names]
-    overdue = min((attempt.snapshot.now - each.renewed - each.seconds for each in leases), default=0)
-    if overdue < _LEASE_SLACK_SECONDS:
-        return None
-    fact = f"its scheduler's {leases[0].ref.label} expired {spell_duration(overdue)} ago"
-    return Cause(SCHEDULER_SILENT, fact, "Check that the scheduler runs", is_doubtful=True)
+    names = {pod.template.scheduler_name for pod in attempt.state.pending}
+    return expired_lease({*names, attempt.membership.scheduler.scheduler_name}, attempt.snapshot)
 
 
 _WAITS = (
