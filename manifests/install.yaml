@@ -23,6 +23,16 @@ spec:
       app.kubernetes.io/name: gangcheck
       app.kubernetes.io/instance: "gangcheck"
 ---
+# Source: gangcheck/templates/monitor.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  namespace: "gangcheck"
+  name: gangcheck-monitor
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck-monitor
+---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -32,6 +42,83 @@ metadata:
   labels:
     app.kubernetes.io/instance: gangcheck
     app.kubernetes.io/name: gangcheck
+---
+# Source: gangcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gangcheck-monitor
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck-monitor
+rules:
+  - apiGroups: [""]
+    resources: [pods, namespaces, limitranges, resourcequotas, events, nodes, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: ["apps"]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: ["batch"]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: ["jobset.x-k8s.io"]
+    resources: [jobsets]
+    verbs: [list, watch]
+  - apiGroups: ["sparkoperator.k8s.io"]
+    resources: [sparkapplications, scheduledsparkapplications]
+    verbs: [list, watch]
+  - apiGroups: ["spark.apache.org"]
+    resources: [sparkapplications]
+    verbs: [list, watch]
+  - apiGroups: ["spark.stackable.tech"]
+    resources: [sparkapplications]
+    verbs: [list, watch]
+  - apiGroups: ["ray.io"]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [list, watch]
+  - apiGroups: ["kubeflow.org"]
+    resources: [pytorchjobs, tfjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs, mxjobs]
+    verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [trainjobs, trainingruntimes, clustertrainingruntimes]
+    verbs: [list, watch]
+  - apiGroups: ["leaderworkerset.x-k8s.io"]
+    resources: [leaderworkersets]
+    verbs: [list, watch]
+  - apiGroups: ["batch.volcano.sh"]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: ["scheduling.volcano.sh"]
+    resources: [queues, podgroups]
+    verbs: [list, watch]
+  - apiGroups: ["scheduling.x-k8s.io"]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: ["scheduling.sigs.k8s.io"]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [podgroups, priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: ["node.k8s.io"]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: ["storage.k8s.io"]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: ["karpenter.sh"]
+    resources: [nodepools, nodeclaims]
+    verbs: [list, watch]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["yunikorn-defaults","yunikorn-configs","volcano-scheduler-configmap","cluster-autoscaler-status"]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
 ---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -105,6 +192,18 @@ rules:
     resources: [events]
     verbs: [create]
 ---
+# Source: gangcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gangcheck-monitor
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck-monitor
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gangcheck-monitor}
+subjects:
+  - {kind: ServiceAccount, namespace: "gangcheck", name: gangcheck-monitor}
+---
 # Source: gangcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -144,6 +243,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gangcheck}
 subjects:
   - {kind: ServiceAccount, namespace: "gangcheck", name: gangcheck}
+---
+# Source: gangcheck/templates/monitor.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  namespace: "gangcheck"
+  name: gangcheck-monitor
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck-monitor
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: gangcheck-monitor
+    app.kubernetes.io/instance: "gangcheck"
+  ports:
+    - {name: metrics, port: 8080, targetPort: metrics}
 ---
 # Source: gangcheck/templates/service.yaml
 apiVersion: v1
@@ -207,6 +323,12 @@ spec:
         - name: gangcheck
           image: localhost/gangcheck:0.3.0
           imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
           command: [gangcheck]
           args:
             - serve
@@ -239,18 +361,80 @@ spec:
             requests:
               cpu: 50m
               memory: 128Mi
-          securityContext:
-            allowPrivilegeEscalation: false
-            capabilities:
-              drop:
-              - ALL
-            readOnlyRootFilesystem: true
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
       volumes:
         # In memory, since the key passes through it.
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 8Mi}
+---
+# Source: gangcheck/templates/monitor.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  namespace: "gangcheck"
+  name: gangcheck-monitor
+  labels:
+    app.kubernetes.io/instance: gangcheck
+    app.kubernetes.io/name: gangcheck-monitor
+spec:
+  replicas: 1
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gangcheck-monitor
+      app.kubernetes.io/instance: "gangcheck"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: gangcheck
+        app.kubernetes.io/name: gangcheck-monitor
+    spec:
+      serviceAccountName: gangcheck-monitor
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: monitor
+          image: localhost/gangcheck:0.3.0
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          command: [gangcheck]
+          args:
+            - monitor
+            - "--host=0.0.0.0"
+            - --port=8080
+            - --grace=60
+            - --yunikorn-namespace=yunikorn
+            - --volcano-configmap=volcano-system/volcano-scheduler-configmap
+            - --autoscaler-configmap=kube-system/cluster-autoscaler-status
+          ports:
+            - {name: metrics, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            timeoutSeconds: 10
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 256Mi
 ---
 # Source: gangcheck/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1

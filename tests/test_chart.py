@@ -24,6 +24,10 @@ def rendered(*settings):
     return objects_in(render_chart(*(f"--set={each}" for each in settings)))
 
 
+def without_monitor(*settings):
+    return rendered("monitor.enabled=false", *settings)
+
+
 def webhooks(objects):
     return [
         hook for each in objects if each["kind"].endswith("WebhookConfiguration") for hook in each["webhooks"] or ()
@@ -72,7 +76,8 @@ def test_every_write_and_every_secret_is_limited_by_name():
     unnamed_writes = [
         rule for rule in rules if "resourceNames" not in rule and not set(rule["verbs"]) <= {"get", "list", "watch"}
     ]
-    assert unnamed_writes == [{"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}]
+    assert [rule["resources"] for rule in unnamed_writes] == [["events"], ["events"]]
+    assert {verb for rule in unnamed_writes for verb in rule["verbs"]} == {"create", "patch"}
     assert not {"secrets", "configmaps"} & {
         name for rule in rules if "resourceNames" not in rule for name in rule["resources"]
     }
@@ -97,10 +102,10 @@ def test_owners_are_read_only_for_automatic_gangs(settings, reads):
 
 
 def test_schedulers_and_watches_switch_off():
-    objects = rendered("schedulers.volcano=false", "schedulers.kubernetes=false")
+    objects = without_monitor("schedulers.volcano=false", "schedulers.kubernetes=false")
     assert "volcano" not in yaml.dump(objects)
     assert ("scheduling.k8s.io", "podgroups") not in registered(objects)
-    assert "stackable" not in yaml.dump(rendered("schedulers.yunikorn=false"))
+    assert "stackable" not in yaml.dump(without_monitor("schedulers.yunikorn=false"))
     objects = rendered("watch.enabled=false", "certificates.source=cert-manager")
     assert not [each for each in objects if "Role" in each["kind"]]
     assert pod_spec(objects)["automountServiceAccountToken"] is False

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.test_chart import pod_spec, rendered, webhooks
+from tests.test_chart import pod_spec, webhooks, without_monitor
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from tests.test_chart import pod_spec, rendered, webhooks
     ],
 )
 def test_rights_arguments_and_side_effects_agree(settings, watches_pods, records_events):
-    objects = rendered(*settings)
+    objects = without_monitor(*settings)
     rules = [rule for each in objects if each["kind"] == "ClusterRole" for rule in each["rules"]]
     defaulted = {resource for rule in rules for resource in rule["resources"]}
     arguments = pod_spec(objects)["containers"][0]["args"]
@@ -42,6 +42,6 @@ def test_rights_arguments_and_side_effects_agree(settings, watches_pods, records
     ],
 )
 def test_the_rights_on_storage_can_be_taken_away(settings, reads):
-    rules = [rule for each in rendered(*settings) if each["kind"] == "ClusterRole" for rule in each["rules"]]
+    rules = [rule for each in without_monitor(*settings) if each["kind"] == "ClusterRole" for rule in each["rules"]]
     storage = {"persistentvolumeclaims", "persistentvolumes", "storageclasses"}
     assert {name for rule in rules for name in rule["resources"]} & storage == (storage if reads else set())

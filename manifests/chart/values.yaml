@@ -89,8 +89,30 @@ podAnnotations: {}
 webhookLabels: {}
 webhookAnnotations: {}
 
-# For the Prometheus Operator.
+# `gangcheck monitor`, which reports waiting gangs as Events and metrics. Admission does not depend on it.
+# It shares the webhook's image, host, nodeSelector, tolerations, node affinity, security contexts and pod metadata.
+monitor:
+  # Unset, it is on unless watch.enabled or watch.pods is false, since it lists the pods of every namespace.
+  enabled: null
+  # How long a cause must hold before it becomes an Event.
+  graceSeconds: 60
+  # NAMESPACE/NAME of the ConfigMaps that it may read beside YuniKorn's. Neither has to exist.
+  # Volcano's chart calls its own RELEASE-scheduler-configmap.
+  volcanoConfigMap: volcano-system/volcano-scheduler-configmap
+  autoscalerConfigMap: kube-system/cluster-autoscaler-status
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+    limits: {memory: 512Mi}
+  priorityClassName: ""
+  # On top of podAnnotations.
+  podAnnotations: {}
+
 monitoring:
+  # These two are objects of the Prometheus Operator, and `labels` goes on them.
   serviceMonitor: false
   alerts: false
   labels: {}
+  # The wait after which the alert GangWaitingTooLong fires.
+  longWaitMinutes: 60
+  # The Grafana dashboard, as a ConfigMap with the label grafana_dashboard=1.
+  dashboard: false

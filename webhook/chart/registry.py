@@ -1,6 +1,6 @@
-"""templates/_registry.tpl: the webhooks' rules and conditions, and the rights that reading takes."""
+"""templates/_registry.tpl: the webhooks' rules and conditions, the rights to read, and the causes to alert on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from textwrap import indent
 
@@ -15,6 +15,8 @@ from webhook.core.model.kind import Kind
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.diagnosis.causes.table import NEEDS_ACTION
+from webhook.diagnosis.snapshot.kinds import WATCHED_KINDS
 
 _HEADER = "{{/* Made from the kinds and the schedulers in webhook/core by `make generated`. */}}\n"
 _RULE = '\n- apiGroups: ["{}"]\n  resources: [{}]\n  verbs: [{verbs}]'.format
@@ -66,10 +68,11 @@ def _watch_rights() -> str:
     return text
 
 
-def _owner_rights() -> str:
-    groups = dict.fromkeys(kind.group for kind in OWNER_KINDS)
-    plurals = {group: ", ".join(kind.plural for kind in OWNER_KINDS if kind.group == group) for group in groups}
-    return "".join(_RULE(group, resources, verbs="get") for group, resources in plurals.items())
+def _rule_for_each_group(kinds: Iterable[tuple[str, str]], verbs: str) -> str:
+    plurals: dict[str, list[str]] = {}
+    for group, kind in kinds:
+        plurals.setdefault(group, []).append(plural_of(kind))
+    return "".join(_RULE(group, ", ".join(names), verbs=verbs) for group, names in plurals.items())
 
 
 def _storage_rights() -> str:
@@ -82,9 +85,12 @@ def template() -> str:
     parts = {
         "families": _families(),
         "watchRights": _watch_rights(),
-        "ownerRights": _owner_rights(),
+        "ownerRights": _rule_for_each_group(((kind.group, kind.name) for kind in OWNER_KINDS), "get"),
         "storageRights": _storage_rights(),
         "watchers": watchers,
+        "monitor.watchRights": _rule_for_each_group(WATCHED_KINDS, "list, watch"),
+        "monitor.configMaps": " ".join(name for each in SCHEDULERS.values() for name in each.config_maps),
+        "monitor.causesThatNeedAction": "|".join(NEEDS_ACTION),
     }
     return _HEADER + "".join(
         f'\n{{{{ define "gangcheck.{name}" }}}}{{{{ $on := .Values.schedulers }}}}{text}\n{{{{- end }}}}\n'

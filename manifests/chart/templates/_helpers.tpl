@@ -7,10 +7,11 @@ app.kubernetes.io/name: gangcheck
 app.kubernetes.io/instance: {{ quote .Release.Name }}
 {{- end }}
 
-{{/* Takes root, and an object's own labels and annotations. The selector's labels cannot be overridden. */}}
+{{/* Takes root, an object's own labels and annotations, and the name of another selector than the webhook's.
+The selector's labels cannot be overridden. */}}
 {{- define "gangcheck.labelsAndAnnotations" -}}
 labels:
-  {{- merge (include "gangcheck.selector" .root | fromYaml) (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
+  {{- merge (include (.selector | default "gangcheck.selector") .root | fromYaml) (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
 {{- with merge (dict) (.annotations | default dict) (.root.Values.commonAnnotations | default dict) }}
 annotations:
   {{- toYaml . | nindent 2 }}
@@ -41,6 +42,22 @@ name: {{ include "gangcheck.name" . }}
 {{- define "gangcheck.metadata" -}}
 namespace: {{ quote .Release.Namespace }}
 {{ include "gangcheck.clusterMetadata" . }}
+{{- end }}
+
+{{/* No runAsUser: the image names its user, and OpenShift refuses any but the one that it assigns. */}}
+{{- define "gangcheck.podSecurityContext" -}}
+{{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- mergeOverwrite $restricted (.Values.podSecurityContext | default dict) | toYaml }}
+{{- end }}
+
+{{/* What the containers of the webhook and of the monitor have in common. */}}
+{{- define "gangcheck.container" -}}
+{{- $restricted := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) -}}
+image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  {{- mergeOverwrite $restricted (.Values.securityContext | default dict) | toYaml | nindent 2 }}
+command: [gangcheck]
 {{- end }}
 
 {{- define "gangcheck.selfManaged" -}}

@@ -5,9 +5,6 @@
 {{- $owners := include "gangcheck.readsOwners" . }}
 {{- $config := include "gangcheck.config" . }}
 {{- $port := include "gangcheck.port" . }}
-{{- /* No runAsUser: the image names its user, and OpenShift refuses any but the one that it assigns. */}}
-{{- $podSecurity := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
-{{- $security := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
 {{- if $config }}
 apiVersion: v1
 kind: ConfigMap
@@ -55,12 +52,10 @@ spec:
             matchLabels:
               {{- include "gangcheck.selector" . | nindent 14 }}
       securityContext:
-        {{- mergeOverwrite $podSecurity (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
+        {{- include "gangcheck.podSecurityContext" . | nindent 8 }}
       containers:
         - name: gangcheck
-          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [gangcheck]
+          {{- include "gangcheck.container" . | nindent 10 }}
           args:
             - serve
             - "--host={{ .Values.host }}"
@@ -99,8 +94,6 @@ spec:
             timeoutSeconds: 2
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            {{- mergeOverwrite $security (.Values.securityContext | default dict) | toYaml | nindent 12 }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             {{- if not $selfManaged }}

@@ -59,3 +59,14 @@ spec:
           labels: {severity: warning}
           annotations: {summary: "gangcheck takes over 250 ms for more than 1% of reviews."}
 {{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: {{ quote .Release.Namespace }}
+  name: {{ $name }}-dashboard
+  {{- include "gangcheck.labelsAndAnnotations" (dict "root" . "labels" (dict "grafana_dashboard" "1")) | nindent 2 }}
+data:
+  gangcheck.json: {{ .Files.Get "dashboard.json" | quote }}
+{{- end }}
