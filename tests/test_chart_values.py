@@ -1,9 +1,13 @@
 """The values that fit the chart to a platform and to a team's conventions."""
 
+import re
+
 import pytest
+import yaml
 
 from tests.support.generated import render_chart
 from tests.support.installation import objects_in, of_kind, shipped
+from tests.support.tools import ROOT
 from tests.test_chart import pod_spec, rendered
 
 DIGEST = "sha256:" + "0a" * 32
@@ -82,3 +86,13 @@ def test_an_alert_names_the_namespace_in_which_yunikorn_was_not_found():
     assert 'source="queues",gangcheck_cluster_data="absent"' in alert["expr"]
     assert "namespace batch" in alert["annotations"]["summary"]
     assert "GangcheckYuniKornNotFound" not in alerts("schedulers.yunikorn=false")
+
+
+def test_the_manuals_argo_cd_application_renders_the_same_each_time_and_holds_no_certificate(folder):
+    [shown] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tasks/roll-out.md").read_text(), re.DOTALL)
+    source = yaml.safe_load(shown)["spec"]["source"]
+    assert (ROOT / source["path"] / "Chart.yaml").exists()
+    (folder / "values.yaml").write_text(yaml.safe_dump(source["helm"]["valuesObject"]))
+    manifests = render_chart("--values=values.yaml")
+    assert manifests == render_chart("--values=values.yaml")
+    assert not re.search("caBundle|kind: Secret|localhost/", manifests)

@@ -182,9 +182,9 @@ class ControlPlane:
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, **metadata}})
         return name
 
-    def install_crds(self):
+    def install_crds(self, by_version=CRD_KINDS):
         """Minimal ones of our own, which accept any field."""
-        for api_version, kinds in CRD_KINDS.items():
+        for api_version, kinds in by_version.items():
             group, version = api_version.split("/")
             for kind in kinds:
                 plural = plural_of(kind)
@@ -204,7 +204,7 @@ class ControlPlane:
                         "spec": spec,
                     }
                 )
-        for path in [f"/apis/{version}/{plural_of(kind)}" for version, kinds in CRD_KINDS.items() for kind in kinds]:
+        for path in [f"/apis/{version}/{plural_of(kind)}" for version, kinds in by_version.items() for kind in kinds]:
             eventually(lambda path=path: self.send("GET", path).ok)
 
 
