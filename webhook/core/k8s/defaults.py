@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, read_resources
+from webhook.core.k8s.resources import Resources, readable_resources
 
 
 class Defaults(NamedTuple):
@@ -19,10 +18,7 @@ NO_DEFAULTS = Defaults({}, {})
 
 
 def range_amounts(item: Json, field: str) -> Resources:
-    try:
-        return read_resources(item.get(field))
-    except QuantityError:
-        return {}
+    return readable_resources(item.get(field))
 
 
 def range_defaults(ranges: Iterable[list[Any]]) -> Defaults:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import listing, quote
-from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, read_resources
+from webhook.core.k8s.placement import Requirement, expressions, having_labels, required_terms, satisfies, tolerates
+from webhook.core.k8s.resources import Resources, readable_resources
 
 POOL_LABEL = "karpenter.sh/nodepool"
 # Labels of these domains come with the machine, so a pool that does not mention one may still provide it.
@@ -20,14 +19,13 @@ _MACHINE_DOMAINS = (
     "gke.io",
     "google.com",
 )
-_Requirement = tuple[str, str, frozenset[str]]
 
 
 class NodePool(NamedTuple):
     """Karpenter's. It tells nothing of its nodes' sizes."""
 
     name: str
-    requirements: list[_Requirement]
+    requirements: list[Requirement]
     taints: list[tuple[str, str, str]]
     limits: Resources
     used: Resources
@@ -41,13 +39,11 @@ class NodePool(NamedTuple):
         for key, value, effect in self.taints:
             if key not in request and not any(tolerates(each, key, value, effect) for each in tolerations):
                 return False
-        selector = [
-            (key, "In", frozenset([string(value)])) for key, value in mapping(holder.get("nodeSelector")).items()
-        ]
+        selector = having_labels(holder.get("nodeSelector"))
         terms = [expressions(term) for term in required_terms(holder)] or [[]]
         return any(all(self._may_meet(each) for each in selector + term) for term in terms)
 
-    def _may_meet(self, wanted: _Requirement) -> bool:
+    def _may_meet(self, wanted: Requirement) -> bool:
         key = wanted[0]
         own = [each for each in self.requirements if each[0] == key]
         if not own:
@@ -58,17 +54,9 @@ class NodePool(NamedTuple):
         return not named or any(all(satisfies(value, each[1], each[2]) for each in both) for value in named[0])
 
 
-def _amounts(written: object) -> Resources:
-    try:
-        return read_resources(written)
-    except QuantityError:
-        return {}
-
-
 def read_node_pool(pool: Json) -> NodePool:
     name, template = string(dig(pool, "metadata", "name")), mapping(dig(pool, "spec", "template"))
     labels = mapping(dig(template, "metadata", "labels")) | {POOL_LABEL: name}
-    requirements = [(key, "In", frozenset([string(value)])) for key, value in labels.items()]
     taints = [
         (string(each.get("key")), string(each.get("value")), string(each.get("effect")))
         for _, each in mappings(dig(template, "spec", "taints"))
@@ -81,10 +69,10 @@ def read_node_pool(pool: Json) -> NodePool:
     ]
     return NodePool(
         name,
-        requirements + expressions(mapping(template.get("spec")), "requirements"),
+        having_labels(labels) + expressions(mapping(template.get("spec")), "requirements"),
         taints,
-        _amounts(dig(pool, "spec", "limits")),
-        _amounts(dig(pool, "status", "resources")),
+        readable_resources(dig(pool, "spec", "limits")),
+        readable_resources(dig(pool, "status", "resources")),
         faults[0] if faults else "",
     )
 

@@ -6,21 +6,24 @@ from typing import Any
 from webhook.core.base.shapes import Json, dig, mapping, mappings, sequence, string
 from webhook.core.k8s.podvalidation import REQUIRED
 
+Requirement = tuple[str, str, frozenset[str]]  # a label's key, an operator and its values
+
 
 def required_terms(holder: Json) -> list[Json]:
     """The alternatives of a pod spec's or a task group's required node affinity."""
     return [term for _, term in mappings(dig(holder, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"))]
 
 
-def expressions(term: Json, field: str = "matchExpressions") -> list[tuple[str, str, frozenset[str]]]:
+def expressions(term: Json, field: str = "matchExpressions") -> list[Requirement]:
     return [
-        (
-            string(each.get("key")),
-            string(each.get("operator")),
-            frozenset(map(string, sequence(each.get("values")))),
-        )
+        (string(each.get("key")), string(each.get("operator")), frozenset(map(string, sequence(each.get("values")))))
         for _, each in mappings(term.get(field))
     ]
+
+
+def having_labels(labels: Any) -> list[Requirement]:
+    """What a nodeSelector or a matchLabels asks for."""
+    return [(key, "In", frozenset([string(value)])) for key, value in mapping(labels).items()]
 
 
 def satisfies(value: str | None, operator: str, values: frozenset[str]) -> bool:
@@ -58,13 +61,10 @@ def repelling_terms(holder: Json) -> list[Json]:
     return [term for _, term in mappings(dig(holder, "affinity", "podAntiAffinity", REQUIRED))]
 
 
-def selector_requirements(term: Json) -> list[tuple[str, str, frozenset[str]]] | None:
+def selector_requirements(term: Json) -> list[Requirement] | None:
     """What a pod affinity term asks of a pod's labels. None where it selects no pod."""
     selector = term.get("labelSelector")
-    if type(selector) is not dict:
-        return None
-    exact = [(key, "In", frozenset([string(value)])) for key, value in mapping(selector.get("matchLabels")).items()]
-    return exact + expressions(selector)
+    return having_labels(selector.get("matchLabels")) + expressions(selector) if type(selector) is dict else None
 
 
 def host_ports(spec: Json) -> set[tuple[int, str]]:

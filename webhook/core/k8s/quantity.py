@@ -26,6 +26,13 @@ def parse(text: str) -> int:
     return _parse(text)
 
 
+def parse_or_none(text: str) -> int | None:
+    try:
+        return parse(text)
+    except QuantityError:
+        return None
+
+
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> int:
     trimmed = text.strip(_GO_SPACE)

@@ -38,6 +38,14 @@ def read_resources(written: Any) -> Resources:
     return resources
 
 
+def readable_resources(written: Any) -> Resources:
+    """As `read_resources`, but a list that holds an unreadable quantity counts as empty."""
+    try:
+        return read_resources(written)
+    except quantity.QuantityError:
+        return {}
+
+
 def add(total: Resources, part: Resources, times: int = 1) -> None:
     for name, amount in part.items():
         total[name] = total.get(name, 0) + amount * times
@@ -47,6 +55,15 @@ def raise_to(peak: Resources, other: Resources) -> None:
     for name, amount in other.items():
         if name not in peak or peak[name] < amount:
             peak[name] = amount
+
+
+def least_total(sizes: Iterable[tuple[Resources, int]], resource: str, wanted: int) -> int:
+    """What the `wanted` smallest pods request of a resource. Each size comes with its number of pods."""
+    total = 0
+    for amount, count in sorted((size.get(resource, 0), count) for size, count in sizes):
+        taken = min(count, wanted)
+        total, wanted = total + amount * taken, wanted - taken
+    return total
 
 
 def exceeded(ask: Resources, maxima: Resources) -> list[str]:

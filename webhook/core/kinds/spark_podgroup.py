@@ -4,6 +4,7 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, string
 from webhook.core.base.text import listing, plain, plural
 from webhook.core.base.unrendered import is_template
+from webhook.core.k8s import quantity
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.k8s.resources import (
     MEBIBYTE,
@@ -14,7 +15,7 @@ from webhook.core.k8s.resources import (
     kubernetes_name,
     spell,
 )
-from webhook.core.kinds import generated, spark_sizes
+from webhook.core.kinds import generated
 from webhook.core.model.declaration import Count
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.workload import PodGroup, Workload
@@ -64,10 +65,10 @@ def _reserved(spec: Json, counts: dict[str, int | None]) -> Resources | None:
     for role, count in counts.items():
         defaults = {} if f"spark.{role}.cores" in mapping(spec.get("sparkConf")) else {"cores": 1}
         fields = defaults | mapping(spec.get(role))
-        written = [fields.get(name) for name in (*_CPU_FIELDS[role], "memory", "memoryOverhead")]
-        if count is None or any(is_template(string(each)) for each in written):
+        written = [string(fields.get(name)) for name in (*_CPU_FIELDS[role], "memory", "memoryOverhead")]
+        if count is None or any(map(is_template, written)):
             return None
-        *cpus, memory, overhead = map(spark_sizes.nanos_of, written)
+        *cpus, memory, overhead = map(quantity.parse_or_none, written)
         parts = {
             "cpu": next((each for each in cpus if each is not None), 0),
             "memory": memory and memory + (overhead or 0),

@@ -9,7 +9,6 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, string
 from webhook.core.base.text import quote
 from webhook.core.base.unrendered import UNKNOWN_VALUE, is_template
-from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import MEBIBYTE
 
 _UNITS = {"b": 0, "k": 10, "m": 20, "g": 30, "t": 40, "p": 50}
@@ -91,14 +90,6 @@ def _factor(value: Any) -> float:
     if not (math.isfinite(factor) and 0 <= factor <= 1000):
         raise UnknownSizeError
     return factor
-
-
-def nanos_of(value: Any) -> int | None:
-    """The value in billionths, where it is a Kubernetes quantity."""
-    try:
-        return quantity.parse(string(value))
-    except quantity.QuantityError:
-        return None
 
 
 def is_true(value: Any) -> bool:

@@ -68,7 +68,7 @@ def _requests(spec: Json, conf: Json, role: str) -> Json:
         image.get("stackableVersion") or string(image.get("custom")).partition("-stackable")[2]
     )
     # Builds of the main branch are numbered 0.0.0.
-    if platform and (0, 0) < platform < _EXACT_CPU_SINCE and (nanos := spark_sizes.nanos_of(cpu)):
+    if platform and (0, 0) < platform < _EXACT_CPU_SINCE and (nanos := quantity.parse_or_none(string(cpu))):
         cpu = quantity.whole_units(nanos)
     return {
         "cpu": conf.get(f"spark.kubernetes.{role}.request.cores") or cpu,
@@ -80,7 +80,7 @@ def _memory(spec: Json, conf: Json, role: str, limit: Any) -> Any:
     """The operator takes an overhead off the limit to get the heap. Spark adds back only its least one, as the
     operator sets the factor to 0.
     """
-    is_java, nanos = bool(spec.get("mainClass")), spark_sizes.nanos_of(limit)
+    is_java, nanos = bool(spec.get("mainClass")), quantity.parse_or_none(string(limit))
     language = "Java" if is_java else "Python"
     derived: Json = {"spark.kubernetes.memoryOverheadFactor": 0}
     whole = quantity.whole_units(nanos or 0) // MEBIBYTE

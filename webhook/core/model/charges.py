@@ -1,9 +1,9 @@
 """What each limit charges a gang. A queue charges the ask, and a ResourceQuota charges every pod that exists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from webhook.core.k8s.resources import Resources, add, raise_to
+from webhook.core.k8s.resources import Resources, add, least_total, raise_to
 from webhook.core.model.admitted import admitted_limit, placeholder_limit, placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration, Group
@@ -198,13 +198,5 @@ def _of_pods(gang: Gang, meter: _Meter) -> Charge:
         shares[groups[0].name] = GroupCharge(sizes[0][0])
         raise_to(amounts, {name: amount * ask["pods"] for name, amount in sizes[0][0].items()})
     else:
-        raise_to(amounts, {name: _least_total(sizes, name, ask["pods"]) for name in meter.quota.limit.maxima})
+        raise_to(amounts, {name: least_total(sizes, name, ask["pods"]) for name in meter.quota.limit.maxima})
     return Charge(meter.quota.limit, amounts, shares, amounts)
-
-
-def _least_total(sizes: Sequence[tuple[Resources, int]], resource: str, wanted: int) -> int:
-    total = 0
-    for amount, count in sorted((size.get(resource, 0), count) for size, count in sizes):
-        taken = min(count, wanted)
-        total, wanted = total + amount * taken, wanted - taken
-    return total

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from webhook.core.base.shapes import Json, mappings
 from webhook.core.base.text import quote
 from webhook.core.k8s.defaults import range_amounts
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, is_bytes, read_resources
+from webhook.core.k8s.resources import Resources, is_bytes, readable_resources
 from webhook.core.model.admitted import placeholder_limit, placeholder_request
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
@@ -59,11 +58,8 @@ def _maxima(hard: Json, of_limits: bool) -> Resources:
     maxima: Resources = {}
     for key, value in hard.items():
         resource = _limited_resource(key) if of_limits else _requested_resource(key)
-        try:
-            for canonical, most in read_resources({resource: value} if resource else {}).items():
-                maxima[canonical] = min(most, maxima.get(canonical, most))
-        except QuantityError:
-            continue
+        for canonical, most in readable_resources({resource: value} if resource else {}).items():
+            maxima[canonical] = min(most, maxima.get(canonical, most))
     # The API server takes no quota with a negative amount.
     return maxima if min(maxima.values(), default=0) >= 0 else {}
 

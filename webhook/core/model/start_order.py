@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import total
 from webhook.core.base.subject import Subject
-from webhook.core.k8s.resources import Resources
+from webhook.core.k8s.resources import Resources, least_total
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 
@@ -62,11 +62,6 @@ def _waiting(members: Sequence[PodSet], bystanders: Sequence[PodSet]) -> set[int
 def least_request(gang: Gang) -> Resources:
     """What the pods that meet the minimum request, at the least: for each resource, the smallest of them count."""
     needed = gang.declaration.ask.get("pods", 0)
-    present = initial_pods(gang).present
-    least: Resources = {}
-    for name in {name: None for pod_set, _ in present for name in pod_set.request or ()}:
-        left, least[name] = needed, 0
-        for amount, count in sorted(((each.request or {}).get(name, 0), count or needed) for each, count in present):
-            least[name] += amount * min(max(count, 0), left)
-            left -= min(max(count, 0), left)
-    return least
+    sizes = [(each.request or {}, max(count or needed, 0)) for each, count in initial_pods(gang).present]
+    names = dict.fromkeys(name for size, _ in sizes for name in size)
+    return {name: least_total(sizes, name, needed) for name in names}

@@ -74,9 +74,8 @@ def device_requests(pod_set: PodSet) -> Iterator[DeviceRequest]:
 def _field(resources: Json, name: str, path: Path) -> Field | None:
     section = "limits" if name in mapping(resources.get("limits")) else "requests"
     text = string(mapping(resources.get(section)).get(name))
-    try:
-        nanos = quantity.parse(text)
-    except quantity.QuantityError:
+    nanos = quantity.parse_or_none(text)
+    if nanos is None:
         return None
     whole = 0 if nanos % quantity.NANO else nanos // quantity.NANO
     return Field(name, text, (*path, section, name), quantity.whole_units(nanos), (whole + 2**31) % 2**32 - 2**31)

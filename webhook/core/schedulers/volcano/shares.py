@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Final, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, integer, string
-from webhook.core.k8s.quantity import QuantityError
-from webhook.core.k8s.resources import Resources, add, is_bytes, is_device_share, read_resources
+from webhook.core.k8s.resources import Resources, add, is_bytes, is_device_share, readable_resources
 
 ROOT: Final = "root"
 _NOT_RESOURCES = ("count/", "requests.", "limits.", "volcano.sh/vgpu-memory-percentage")
@@ -28,17 +27,10 @@ class Claim(NamedTuple):
     reserved_in_cluster: Resources
 
 
-def _read(written: Any) -> Resources:
-    try:
-        return read_resources(written)
-    except QuantityError:
-        return {}
-
-
 def capability_of(written: Any) -> Resources:
     return {
         name: most
-        for name, most in _read(written).items()
+        for name, most in readable_resources(written).items()
         if name != "pods" and not is_device_share(name) and (most > 0 if name in ("vcore", "memory") else most >= 0)
     }
 
@@ -55,7 +47,7 @@ def counted(resources: Resources) -> Resources:
 
 
 def minimum_of(pod_group: Json) -> Resources:
-    return counted(_read(dig(pod_group, "spec", "minResources")))
+    return counted(readable_resources(dig(pod_group, "spec", "minResources")))
 
 
 def settings_of(name: str, queue: Json) -> QueueSettings:
@@ -63,14 +55,14 @@ def settings_of(name: str, queue: Json) -> QueueSettings:
         "" if name == ROOT else string(dig(queue, "spec", "parent")) or ROOT,
         max(integer(dig(queue, "spec", "weight")) or 1, 1),
         capability_of(dig(queue, "spec", "capability")),
-        counted(_read(dig(queue, "spec", "guarantee", "resource"))),
-        counted(_read(dig(queue, "spec", "deserved"))),
+        counted(readable_resources(dig(queue, "spec", "guarantee", "resource"))),
+        counted(readable_resources(dig(queue, "spec", "deserved"))),
         dig(queue, "spec", "reclaimable") is not False,
     )
 
 
 def reported_allocation(queue: Json) -> Resources:
-    return counted(_read(dig(queue, "status", "allocated")))
+    return counted(readable_resources(dig(queue, "status", "allocated")))
 
 
 def surplus(resources: Resources, less: Resources) -> Resources:
