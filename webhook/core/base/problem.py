@@ -78,6 +78,7 @@ class Problem(NamedTuple):
     outcome: str = ""  # what would happen if the object were applied
     drops_gang: bool = False  # that outcome is that the pods run with no gang at all
     caveats: tuple[Caveat, ...] = ()
+    is_fatal: bool = False  # an error by default, though its rule's other problems are warnings
 
     @property
     def identity(self) -> Hashable:
