@@ -1,7 +1,7 @@
 """One declaration, with the pods that it is for."""
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from webhook.core.base.problem import Fix, Problem
 from webhook.core.base.shapes import Path, total
@@ -51,7 +51,7 @@ class Gang(NamedTuple):
     queue_path: Path = ()  # where the queue is named, or would be
     preceded_by: FirstDeclaration | None = None  # an earlier, different one, which is read in its place
     bystanders: Sequence[PodSet] = ()  # the other pods of its members' workloads, for which those may wait
-    per_scheduler: object = None  # what only the package of its scheduler looks into
+    per_scheduler: Any = None  # what only the package of its scheduler looks into
     ask: Resources | None = None  # None where the declaration is not sound
     reserved: Resources | None = None  # the same, unless gang scheduling is switched off
     is_new: bool | None = True  # False where the scheduler accepted it earlier; None where that cannot be told

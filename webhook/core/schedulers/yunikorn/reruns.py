@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from webhook.core.base.subject import Subject
 from webhook.core.model.gang import Gang
@@ -23,7 +23,8 @@ class Rerun(NamedTuple):
 
 
 def reruns_of(gang: Gang) -> list[Rerun]:
-    return cast("list[Rerun] | None", gang.per_scheduler) or []
+    reruns: list[Rerun] = gang.per_scheduler or []
+    return reruns
 
 
 class _Run(NamedTuple):
