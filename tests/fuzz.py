@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["webhook"]):
     from webhook.core.policy import DEFAULT_POLICY
     from webhook.lint import fixer
     from webhook.lint.checker import Checker
-    from webhook.report import explain, formats
+    from webhook.report import formats
     from webhook.report.formats import explanation
     from webhook.yamltext.source import Source
 
@@ -57,11 +57,7 @@ def fix(data):
     report = checker.check()
     before = checker.results(report)
     assert all(line.isprintable() for line in formats.render("text", before).split("\n"))
-    assert all(
-        line.isprintable()
-        for gang in report.gangs
-        for line in explanation.render(explain.explain(gang, report.context), "")
-    )
+    assert all(line.isprintable() for gang in report.gangs for line in explanation.render(gang, report.context, (), ""))
     fixer.fix_all(checker, unsafe=False)
     assert [gang.ask for gang in checker.check().gangs] == [gang.ask for gang in before.gangs]
     fixer.fix_all(checker, unsafe=True)

@@ -14,7 +14,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.lint.checker import Checker
-from webhook.report.explain import concerned, explain
+from webhook.report.explain import concerned
 from webhook.report.formats import explanation
 from webhook.report.formats.text import render_finding, render_note, summary
 from webhook.report.results import Results
@@ -40,8 +40,9 @@ def run(options: Namespace) -> int:
         broken = [finding.rule for finding, nearest in placed if any(each is gang for each in nearest)]
         for subject in {member.subject for member in gang.members} - {gang.subject}:
             broken += [finding.rule for finding in findings.get(subject, ())]
-        explained = explain(gang, report.context, broken)
-        lines = list(explanation.render(explained, printable(gang.subject.origin.manifest.source.label)))
+        lines = list(
+            explanation.render(gang, report.context, broken, printable(gang.subject.origin.manifest.source.label))
+        )
         lines += [f"  {each.severity} {each.message}" for each in own]
         write("\n".join(lines) + "\n\n")
     shown = {(gang.file, gang.kind, gang.name) for gang in results.gangs}

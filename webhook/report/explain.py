@@ -12,12 +12,13 @@ from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
-from webhook.core.model.headroom import Fit, largest_fitting
+from webhook.core.model.headroom import largest_fitting
 from webhook.core.model.namespace_limits import placeholder_limits, unstated
 from webhook.core.model.queue_assignment import Limit
 from webhook.core.schedulers.volcano.devices import device_requests
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
+# A gang that breaks one of these would not run as a gang, even if it is within its limits.
 _CONTRARY = frozenset(
     (
         "exceeds-quota",
@@ -58,54 +59,32 @@ class Gauge(NamedTuple):
     counted: str = ""  # where that is more than the ask
 
 
-class Devices(NamedTuple):
-    name: str
-    number: int
-    megabytes: int | None  # of each; None where the scheduler misreads them
+class Explanation:
+    """For a gang that reserves something. `broken_rules` are those with a finding on it."""
 
-
-class Explanation(NamedTuple):
-    gang: Gang
-    devices: list[Devices]
-    rejection: str  # why no queue takes it, whatever its size
-    gauges: list[Gauge]
-    refuser: str  # what refuses the placeholders, however few
-    binding: tuple[Limit, Usage] | None  # the fullest of the limits on the ask
-    largest: list[tuple[Group, Fit]]  # the most members that each group could have
-    is_contradicted: bool = False  # a finding says that it would not run as a gang, whatever its limits
-
-
-def explain(gang: Gang, context: Context, broken_rules: Collection[str] = ()) -> Explanation:
-    ask = gang.reserved
-    if ask is None:
-        return Explanation(gang, [], "", [], "", None, [])
-    charges, assignments = charges_of(gang, context), gang.assignments or ()
-    rejections = [
-        each.rejection.reason for each in assignments if each.rejection and not each.rejection.doubtful_outcome
-    ]
-    on_ask = [
-        Gauge(charge.limit, _usages(charge.limit, charge.amounts), counted=_counted(gang, charge)) for charge in charges
-    ]
-    on_placeholders = [
-        Gauge(limit, _usages(limit, placeholder_limit(group, gang.subject, context)), group)
-        for limit in placeholder_limits(gang, context)
-        for group in gang.declaration.groups
-    ]
-    single = gang.generated.single if gang.generated else ()
-    adjustable = [
-        group for group in gang.declaration.groups if not gang.gang_api.is_object and group.name not in single
-    ]
-    usages = [(gauge.limit, usage) for gauge in on_ask for usage in gauge.usages]
-    return Explanation(
-        gang,
-        _devices(gang) if gang.gang_api.scheduler == VOLCANO.name else [],
-        rejections[0] if rejections and len(rejections) == len(assignments) else "",
-        [gauge for gauge in on_ask + on_placeholders if gauge.usages],
-        _refuser(gang, context, broken_rules),
-        max(usages, key=lambda pair: pair[1].share, default=None),
-        [(group, fit) for group in adjustable if (fit := largest_fitting(group, charges)) is not None],
-        not _CONTRARY.isdisjoint(broken_rules),
-    )
+    def __init__(self, gang: Gang, context: Context, broken_rules: Collection[str] = ()) -> None:
+        charges, groups = charges_of(gang, context), gang.declaration.groups
+        on_ask = [
+            Gauge(each.limit, _usages(each.limit, each.amounts), counted=_counted(gang, each)) for each in charges
+        ]
+        on_placeholders = [
+            Gauge(limit, _usages(limit, placeholder_limit(group, gang.subject, context)), group)
+            for limit in placeholder_limits(gang, context)
+            for group in groups
+        ]
+        self.gauges = [gauge for gauge in on_ask + on_placeholders if gauge.usages]
+        usages = [(gauge.limit, usage) for gauge in on_ask for usage in gauge.usages]
+        self.tightest = max(usages, key=lambda pair: pair[1].share, default=None)
+        single = gang.generated.single if gang.generated else ()
+        adjustable = [group for group in groups if not gang.gang_api.is_object and group.name not in single]
+        self.largest_fits = [(group, fit) for group in adjustable if (fit := largest_fitting(group, charges))]
+        self.devices = _devices(gang) if gang.gang_api.scheduler == VOLCANO.name else {}
+        rejections = [each.rejection for each in gang.assignments or ()]
+        reasons = [each.reason for each in rejections if each and not each.doubtful_outcome]
+        # Why no queue takes it, and what refuses its placeholders, whatever its size.
+        self.rejection = reasons[0] if reasons and len(reasons) == len(rejections) else ""
+        self.refuser = _refuser(gang, context, broken_rules)
+        self.is_contradicted = not _CONTRARY.isdisjoint(broken_rules)
 
 
 def concerned(finding: Finding, gangs: list[Gang]) -> list[Gang]:
@@ -126,13 +105,9 @@ def _counted(gang: Gang, charge: Charge) -> str:
         return ""
     if charge.only:
         return f"{charge.only} only"
-    return (
-        "placeholders and pods together"
-        if gang.gang_api.has_placeholders
-        else "all replicas"
-        if gang.gang_api.creates_all_pods
-        else ""
-    )
+    if gang.gang_api.has_placeholders:
+        return "placeholders and pods together"
+    return "all replicas" if gang.gang_api.creates_all_pods else ""
 
 
 def _refuser(gang: Gang, context: Context, broken_rules: Collection[str]) -> str:
@@ -146,7 +121,8 @@ def _usages(limit: Limit, amounts: Resources) -> list[Usage]:
     return [Usage(name, amounts[name], limit.maxima[name]) for name in names]
 
 
-def _devices(gang: Gang) -> list[Devices]:
+def _devices(gang: Gang) -> dict[tuple[str, int | None], int]:
+    """Their number, by name and by the megabytes of each. Those are None where the scheduler misreads them."""
     counts = [member.replicas for member in gang.members]
     if not gang.gang_api.is_object:
         counts = [group.members for group in gang.declaration.groups]
@@ -154,4 +130,4 @@ def _devices(gang: Gang) -> list[Devices]:
     for member, count in zip(gang.members, counts, strict=True):
         for request in device_requests(member):
             devices[request.name, request.granted_memory] += request.devices * (count or 0)
-    return [Devices(name, number, megabytes) for (name, megabytes), number in devices.items() if number]
+    return {kind: number for kind, number in devices.items() if number}

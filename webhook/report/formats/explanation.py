@@ -1,9 +1,10 @@
 """An explanation, laid out for people."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell
+from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.headroom import ranks_field
 from webhook.report.explain import Explanation, Gauge
@@ -12,8 +13,7 @@ from webhook.report.formats.layout import bar, table
 _ALL = 100
 
 
-def render(explanation: Explanation, where: str) -> Iterator[str]:
-    gang = explanation.gang
+def render(gang: Gang, context: Context, broken_rules: Collection[str], where: str) -> Iterator[str]:
     name = "/".join(filter(None, (gang.subject.namespace, gang.subject.name)))
     queue = f", queue {plain(gang.queue)}" if gang.queue else ""
     yield f"{plain(gang.subject.kind)} {plain(name)} ({where}): {gang.gang_api.scheduler}{queue}"
@@ -28,7 +28,9 @@ def render(explanation: Explanation, where: str) -> Iterator[str]:
     yield f"  ask: {describe(gang.ask, _ALL)}"
     if gang.reserved is None:
         yield "  not reserved: service.disableGangScheduling is set"
-    for device, number, megabytes in explanation.devices:
+        return
+    explanation = Explanation(gang, context, broken_rules)
+    for (device, megabytes), number in explanation.devices.items():
         misread = f"memory that {gang.gang_api.title} misreads"
         size = misread if megabytes is None else f"{megabytes} MB = {number * megabytes} MB"
         yield f"  devices: {number} x {device} with {size}"
@@ -38,7 +40,7 @@ def render(explanation: Explanation, where: str) -> Iterator[str]:
         yield "  queue: depends on the user or the namespace, which the files do not give"
     for gauge in explanation.gauges:
         yield from _gauge(gauge)
-    yield from _verdict(explanation)
+    yield from _verdict(gang, explanation)
 
 
 def _without_pods(resources: Resources) -> str:
@@ -70,17 +72,17 @@ def _gauge(gauge: Gauge) -> Iterator[str]:
     yield from table(rows, "    ")
 
 
-def _verdict(explanation: Explanation) -> Iterator[str]:
-    gang, assignment = explanation.gang, explanation.gang.assignment
+def _verdict(gang: Gang, explanation: Explanation) -> Iterator[str]:
+    assignment = gang.assignment
     fits = "within the limits, but see below" if explanation.is_contradicted else "fits"
     if explanation.refuser:
         yield f"  does not fit: {explanation.refuser} refuses the placeholders, however few"
-    elif explanation.binding:
-        limit, usage = explanation.binding
+    elif explanation.tightest:
+        limit, usage = explanation.tightest
         verdict = "does not fit" if usage.share > 1 else "apart from that" if explanation.rejection else fits
         lead = "it asks for too much" if usage.share > 1 else "the tightest limit is"
         yield f"  {verdict}: {lead} {plain(kubernetes_name(usage.resource))} in {limit.name}"
-        for group, fit in explanation.largest if usage.share > 1 or not explanation.is_contradicted else ():
+        for group, fit in explanation.largest_fits if usage.share > 1 or not explanation.is_contradicted else ():
             if field := ranks_field(gang, group):
                 yield f"  the most pods that fit for {group.label} ({field}): {fit.members}"
                 continue
