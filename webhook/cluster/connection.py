@@ -3,7 +3,7 @@
 import os
 import ssl
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import urllib3
@@ -17,13 +17,8 @@ from webhook.core.base.text import quote
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
-class Connection(NamedTuple):
-    client: Any
-    namespace: str
-
-
-def connect(kubeconfig: str | None, context: str | None) -> Connection:
-    """Sends nothing yet. Raises KubeconfigError."""
+def connect(kubeconfig: str | None, context: str | None) -> tuple[Any, str]:
+    """The client, which has sent nothing yet, and its default namespace. Raises KubeconfigError."""
     configuration = client.Configuration()
     configuration.retries = False
     configuration.connection_pool_maxsize = 64  # the monitor holds about 50 watches
@@ -48,7 +43,7 @@ def connect(kubeconfig: str | None, context: str | None) -> Connection:
     except ValueError:
         raise KubeconfigError("the proxy's URL is not one of http, https or socks5") from None
     _use_own_contexts(api_client.rest_client.pool_manager, configuration)
-    return Connection(api_client, namespace or "default")
+    return api_client, namespace or "default"
 
 
 def _tls_context(configuration: Any) -> ssl.SSLContext:

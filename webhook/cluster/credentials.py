@@ -40,7 +40,7 @@ class _CredentialStatus(msgspec.Struct, rename="camel"):
     expiration_timestamp: datetime | None = None
 
 
-class _Answer(msgspec.Struct, rename="camel"):
+class _ExecCredential(msgspec.Struct, rename="camel"):
     api_version: str
     status: _CredentialStatus
 
@@ -154,7 +154,7 @@ class _PluginLogin:
 
     def _run(self) -> _CredentialStatus:
         try:
-            answer = msgspec.json.decode(self._output(), type=_Answer)
+            answer = msgspec.json.decode(self._output(), type=_ExecCredential)
         except ValueError:
             raise self._fault("printed no ExecCredential") from None
         if answer.api_version != self._plugin.api_version:

@@ -68,7 +68,7 @@ class KubeconfigUser(Struct, rename="kebab"):
     as_user_extra: dict[str, list[str]] = {}
 
 
-class _Context(Struct):
+class _KubeconfigContext(Struct):
     cluster: str = ""
     user: str = ""
     namespace: str = ""
@@ -80,7 +80,7 @@ class _NamedEntry(Struct):
     name: str = ""
     cluster: Cluster = field(default_factory=Cluster)
     user: KubeconfigUser = field(default_factory=KubeconfigUser)
-    context: _Context = field(default_factory=_Context)
+    context: _KubeconfigContext = field(default_factory=_KubeconfigContext)
 
 
 class _File(Struct, rename="kebab"):

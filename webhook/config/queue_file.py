@@ -11,11 +11,10 @@ from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.yamltext.values import ParseError
 
 
-class _Document(NamedTuple):
+class _Located(NamedTuple):
     value: Any
     ordinal: int  # of its document
-    path: Path
-    is_helm_value: bool = False  # the path leads to the ConfigMap's data
+    path: Path  # for Helm values, it leads to the ConfigMap's data
 
 
 def read_queue_file(text: str, documents: list[Any]) -> Context:
@@ -29,16 +28,16 @@ def read_queue_file(text: str, documents: list[Any]) -> Context:
     try:
         return configmaps.with_switches(with_yunikorn(Context(), queues=configmaps.queues(config_maps)), config_maps)
     except configmaps.ConfigMapError as error:
-        _, ordinal, path, is_helm_value = next(each for each in objects if each.value is error.config_map)
-        path += error.path[1:] if is_helm_value else error.path
+        _, ordinal, path = next(each for each in objects if each.value is error.config_map)
+        path += error.path[1:] if path[-1:] == (HELM_VALUE,) else error.path
         raise ParseError(str(error), offset_of(path, text, documents[ordinal], ordinal)) from None
 
 
-def _objects(document: Any, ordinal: int) -> list[_Document]:
+def _objects(document: Any, ordinal: int) -> list[_Located]:
     if (path := helm_value_in(mapping(document))) is not None:
-        return [_Document(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path, True)]
-    items = [_Document(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
-    return items or [_Document(document, ordinal, ())]
+        return [_Located(configmaps.from_helm_values(mapping(dig(document, *path))), ordinal, path)]
+    items = [_Located(item, ordinal, ("items", index)) for index, item in enumerate(sequence(dig(document, "items")))]
+    return items or [_Located(document, ordinal, ())]
 
 
 def helm_value_in(values: dict[str, Any]) -> Path | None:

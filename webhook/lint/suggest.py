@@ -1,12 +1,11 @@
 """The gang annotations for a workload that has none, or whose gang is automatic."""
 
-import copy
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from webhook.core import engine
-from webhook.core.base.shapes import Json, Path, dig, mapping, spell_path
+from webhook.core.base.shapes import Json, Path, dig, spell_path
 from webhook.core.base.text import plain, printable
 from webhook.core.base.unrendered import is_template
 from webhook.core.derivation.defaulting import asks, has_groups, names_no_scheduler
@@ -24,7 +23,7 @@ from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
-from webhook.yamltext.merging import block_lines
+from webhook.yamltext.merging import block_lines, merged, nested
 
 
 class Addition(NamedTuple):
@@ -108,8 +107,8 @@ def _for_volcano(workload: Workload, context: Context) -> Suggestion:
     """The annotation is tried first, since only some kinds pass it to Volcano, and it makes some of those hang."""
     replicas = workload.pod_sets[0].replicas
     if len(workload.pod_sets) == 1 and workload.outer_metadata and replicas:
-        path, annotations = workload.outer_metadata[-1][0], {volcano_keys.GROUP_MIN_MEMBER: str(replicas)}
-        trial = _annotated(workload, path, annotations, context)
+        path, fields = workload.outer_metadata[-1][0], {"annotations": {volcano_keys.GROUP_MIN_MEMBER: str(replicas)}}
+        trial = extract(merged(workload.subject.written, nested(path, fields)), workload.subject.provenance, context)
         if trial.pod_group:
             problems = [finding.problem for finding in engine.check([trial], context, DEFAULT_POLICY).findings]
             for problem in problems:
@@ -118,18 +117,10 @@ def _for_volcano(workload: Workload, context: Context) -> Suggestion:
                         f"it is not ready for {volcano_keys.GROUP_MIN_MEMBER}: {problem.text}. {problem.remediation}"
                     )
                     return Suggestion(workload, obstacle=obstacle)
-            return Suggestion(workload, [Addition(path, {"annotations": annotations})])
+            return Suggestion(workload, [Addition(path, fields)])
     return Suggestion(
         workload, obstacle="Volcano schedules it, so its gang is a PodGroup, from you or from its operator"
     )
-
-
-def _annotated(workload: Workload, path: Path, annotations: Json, context: Context) -> Workload:
-    obj = copy.deepcopy(workload.subject.written)
-    metadata = mapping(dig(obj, *path))
-    merged = mapping(metadata.get("annotations")) | annotations
-    mapping(dig(obj, *path[:-1]))[str(path[-1])] = metadata | {"annotations": merged}
-    return extract(obj, workload.subject.provenance, context)
 
 
 def _for_yunikorn(workload: Workload, taken: set[str], context: Context) -> Suggestion:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 
 from prometheus_client import CollectorRegistry, Counter, Enum, Gauge, Metric, ProcessCollector
@@ -51,24 +52,14 @@ class Metrics:
         ProcessCollector(namespace="gangcheck", registry=registry)
         self._reviews = _Reviews()
         registry.register(self._reviews)
-        findings = Counter(
-            "gangcheck_findings",
-            "Reviews in which a rule found something.",
-            ["rule", "severity"],
-            registry=registry,
+        counter, gauge = partial(Counter, registry=registry), partial(Gauge, registry=registry)
+        findings = counter("gangcheck_findings", "Reviews in which a rule found something.", ["rule", "severity"])
+        self.bad_requests = counter("gangcheck_bad_requests", "Requests that were no AdmissionReview.")
+        self.certificate_expiry = gauge(
+            "gangcheck_certificate_expiry_timestamp_seconds", "When the served certificate expires."
         )
-        self.bad_requests = Counter(
-            "gangcheck_bad_requests", "Requests that were no AdmissionReview.", registry=registry
-        )
-        self.certificate_expiry = Gauge(
-            "gangcheck_certificate_expiry_timestamp_seconds",
-            "When the served certificate expires.",
-            registry=registry,
-        )
-        self.certificate_failures = Counter(
-            "gangcheck_certificate_failures",
-            "Failed attempts to load or renew the certificate.",
-            registry=registry,
+        self.certificate_failures = counter(
+            "gangcheck_certificate_failures", "Failed attempts to load or renew the certificate."
         )
         self.cluster_data = Enum(
             "gangcheck_cluster_data",
@@ -77,12 +68,10 @@ class Metrics:
             states=["stale", "usable", "absent", "unreadable"],
             registry=registry,
         )
-        self.events = Counter("gangcheck_events", "Events for warnings, by outcome.", ["outcome"], registry=registry)
+        self.events = counter("gangcheck_events", "Events for warnings, by outcome.", ["outcome"])
         for outcome in ("recorded", "failed", "dropped"):
             self.events.labels(outcome)
-        self.owner_reads = Counter(
-            "gangcheck_owner_reads", "Owners read for automatic gangs, by outcome.", ["outcome"], registry=registry
-        )
+        self.owner_reads = counter("gangcheck_owner_reads", "Owners read for automatic gangs, by outcome.", ["outcome"])
         for outcome in ("read", "gone", "failed"):
             self.owner_reads.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.

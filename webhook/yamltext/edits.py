@@ -81,10 +81,10 @@ def _overwrite(cursor: Cursor, value: Any) -> Replacement | None:
         text = None if span.children else json.dumps(value)
     else:
         text = _yaml_scalar(layer.text[span.start : span.end], value)
-    return None if text is None else _replace(layer, span.start, span.end, layer.escape(text))
+    return None if text is None else replacing(layer, span.start, span.end, layer.escape(text))
 
 
-def _replace(layer: Layer, start: int, end: int, escaped: str) -> Replacement | None:
+def replacing(layer: Layer, start: int, end: int, escaped: str) -> Replacement | None:
     stretch = layer.in_file(start, end)
     return None if stretch is None else Replacement(stretch.start, stretch.stop, escaped)
 
@@ -113,7 +113,7 @@ def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
     if not place.is_json or place.is_ambiguous:
         return None
     if not keys:
-        return _replace(layer, holder.start, holder.end, escaped) if _is_empty(place) else None
+        return replacing(layer, holder.start, holder.end, escaped) if _is_empty(place) else None
     is_item = len(keys) == 1 and isinstance(keys[0], int)
     if not is_item:
         if not all(isinstance(key, str) for key in keys):
@@ -121,16 +121,16 @@ def _add(place: Cursor, escaped: str, file_text: str) -> Replacement | None:
         opening, closing = _wrapping(keys)
         escaped = f"{layer.escape(opening)}: {escaped}{closing}"
         if layer.text[holder.start : holder.end] == "null":
-            return _replace(layer, holder.start, holder.end, f"{{{escaped}}}")
+            return replacing(layer, holder.start, holder.end, f"{{{escaped}}}")
     if holder.children is None or is_item != (layer.text[holder.start] == "["):
         return None
     if not holder.children:
-        return _replace(layer, holder.start + 1, holder.start + 1, escaped)
+        return replacing(layer, holder.start + 1, holder.start + 1, escaped)
     last = max(holder.children.values(), key=lambda member: member.end)
     before = layer.nearest_in_file(_start_of(last), last.end).start
     # Where the last member has a line of its own, so does the new one.
     line_break = re.search(r"(?<!\\)(?:\r\n?|\n)[ \t]*\Z", file_text[max(before - 200, 0) : before])
-    return _replace(layer, last.end, last.end, f",{line_break[0] if line_break else ' '}{escaped}")
+    return replacing(layer, last.end, last.end, f",{line_break[0] if line_break else ' '}{escaped}")
 
 
 def _add_yaml(place: Cursor, value: Any) -> Replacement | None:
@@ -158,11 +158,11 @@ def _move(member: Cursor, place: Cursor, file_text: str) -> list[Replacement | N
         return [None]
     if not member.is_json:
         name = _yaml_scalar(layer.text[key.start : key.stop], place.rest[0]) if stays and not place.rest[1:] else None
-        return [_replace(layer, key.start, key.stop, layer.escape(name)) if name else None]
+        return [replacing(layer, key.start, key.stop, layer.escape(name)) if name else None]
     if not stays:
         return [_remove_json(member), _add(place, file_text[value.start : value.stop], file_text)]
     opening, closing = _wrapping(place.rest)
-    return [_replace(layer, key.start, key.stop, layer.escape(opening)), Replacement(value.stop, value.stop, closing)]
+    return [replacing(layer, key.start, key.stop, layer.escape(opening)), Replacement(value.stop, value.stop, closing)]
 
 
 def _remove_json(cursor: Cursor) -> Replacement | None:
@@ -172,9 +172,9 @@ def _remove_json(cursor: Cursor) -> Replacement | None:
     while before and text[before - 1].isspace():
         before -= 1
     if text[before - 1 : before] == ",":
-        return _replace(cursor.layer, before - 1, end, "")
+        return replacing(cursor.layer, before - 1, end, "")
     if not following:
-        return _replace(cursor.layer, start, end, "")
+        return replacing(cursor.layer, start, end, "")
     first, next_member = (
         cursor.layer.in_file(start, end),
         cursor.layer.in_file(following.end(), following.end() + 1),

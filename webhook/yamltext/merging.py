@@ -9,7 +9,7 @@ from webhook.core.base.jsontext import Span
 from webhook.core.base.shapes import Path, mapping
 from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
-from webhook.yamltext.edits import Replacement, break_before, line_start, replaced
+from webhook.yamltext.edits import Replacement, break_before, line_start, replaced, replacing
 from webhook.yamltext.locate import Layer, Layers, find
 from webhook.yamltext.values import ParseError
 
@@ -143,5 +143,4 @@ class _Writer:
         return break_before(self._file_text, self._layer.nearest_in_file(offset, offset + 1).start)
 
     def _replace(self, start: int, end: int, text: str) -> Replacement | None:
-        stretch = self._layer.in_file(start, end)
-        return None if stretch is None else Replacement(stretch.start, stretch.stop, self._layer.escape(text))
+        return replacing(self._layer, start, end, self._layer.escape(text))

@@ -23,7 +23,7 @@ _PARENT_OUTCOME = (
 _NEED_OPEN_QUEUE = (("batch.volcano.sh", "Job"), ("scheduling.volcano.sh", "PodGroup"))
 
 
-class _Queue(NamedTuple):
+class _FoundQueue(NamedTuple):
     name: str
     facts: Json
     where: str = ""  # names its file, if that is not the gang's
@@ -61,28 +61,28 @@ def _may_be_moved(subject: Subject, context: Context) -> bool:
     return annotations is None or annotations.get(keys.QUEUE_NAME, "default") != "default"
 
 
-def _find(name: str, subject: Subject, context: Context) -> _Queue | None:
+def _find(name: str, subject: Subject, context: Context) -> _FoundQueue | None:
     versions = None if subject.final else queue_files_in(context).versions.get(name)
     if not versions:
         facts = VOLCANO_QUEUES.objects_in(context).get(name)
-        return None if facts is None else _Queue(name, facts)
+        return None if facts is None else _FoundQueue(name, facts)
     # Every cluster has these two, so their names tie no gang to a file in some other folder.
     written = nearest(versions, subject.provenance, must_be_above=name in ("default", "root"))
     if written is None:
         return None
     is_apart = written.has_own_workloads and not written.is_above(parts_of(subject.provenance.folder))
     where = "" if written.scope == subject.provenance.scope else f" in {printable(written.file)}"
-    return _Queue(name, written.facts, where, "the Queues that it is deployed with" if is_apart else "")
+    return _FoundQueue(name, written.facts, where, "the Queues that it is deployed with" if is_apart else "")
 
 
-def _child_of(name: str, subject: Subject, context: Context) -> _Queue | None:
+def _child_of(name: str, subject: Subject, context: Context) -> _FoundQueue | None:
     names = [child for child, facts in VOLCANO_QUEUES.objects_in(context).items() if facts["parent"] == name]
     names += queue_files_in(context).children.get(name, [])
     children = [child for each in names if (child := _find(each, subject, context)) and child.facts["parent"] == name]
     return min(children, key=lambda child: bool(child.doubt), default=None)
 
 
-def _rejection(queue: _Queue, gang: Gang, context: Context) -> Rejection | None:
+def _rejection(queue: _FoundQueue, gang: Gang, context: Context) -> Rejection | None:
     named, state = f"queue {quote(queue.name)}", queue.facts["state"]
     if state in ("Closed", "Closing"):
         reason = f"{named}{queue.where} is {state}"
@@ -99,12 +99,12 @@ def _unless(doubt: str, gang: Gang) -> str:
     return f"{gang.gang_api.outcomes.rejected}, unless {doubt} say otherwise" if doubt else ""
 
 
-def _limits(queue: _Queue, gang: Gang, context: Context) -> tuple[Limit, ...]:
+def _limits(queue: _FoundQueue, gang: Gang, context: Context) -> tuple[Limit, ...]:
     doubt = queue.doubt
     if gang.pod_group and not gang.pod_group.ask_is_certain:
         doubt = "the tasks' priority classes"
     limits: dict[str, Limit] = {}
-    level: _Queue | None = queue
+    level: _FoundQueue | None = queue
     while level and level.name not in limits:
         named = f"queue {plain(level.name)}{level.where}"
         capability = capability_of(level.facts["capability"])

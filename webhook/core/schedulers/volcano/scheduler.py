@@ -9,7 +9,6 @@ from webhook.core.schedulers.volcano import gang_apis, keys
 from webhook.core.schedulers.volcano.implicit_podgroup import gangs_of_one
 from webhook.core.schedulers.volcano.queue_assignment import assignments
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
-from webhook.core.schedulers.volcano.spellings import SPELLINGS
 from webhook.core.schedulers.volcano.subgroups import whole_subgroups
 
 
@@ -25,7 +24,7 @@ VOLCANO = Scheduler(
     keys=Keys(
         declaring=(keys.GROUP_MIN_MEMBER,),
         on_owners=(keys.GROUP_MIN_MEMBER,),
-        spellings=SPELLINGS,
+        spellings=keys.SPELLINGS,
         also_read=(
             keys.VNPU_MODE,
             gang_apis.POD_GROUP.role_key,

@@ -27,12 +27,12 @@ def reruns_of(gang: Gang) -> list[Rerun]:
     return reruns
 
 
-class _Run(NamedTuple):
+class _WorkloadRun(NamedTuple):
     pod_set: PodSet
     filled: frozenset[str]  # the groups whose minimum its own pods meet
     is_whole: bool  # that is all of them
 
-    def repeats(self, earlier: "_Run") -> bool:
+    def repeats(self, earlier: "_WorkloadRun") -> bool:
         ours, theirs = self.pod_set.subject, earlier.pod_set.subject
         if _are_versions_of_one(ours, theirs):
             return False
@@ -73,7 +73,7 @@ def with_reruns(gangs: list[Gang]) -> list[Gang]:
     ids = [app_id_of(each) for gang in gangs for each in gang.members]
     if len(set(ids)) == len(ids):
         return gangs
-    seen: dict[Hashable, list[_Run]] = {}
+    seen: dict[Hashable, list[_WorkloadRun]] = {}
     marked = []
     for gang in gangs:
         reruns = []
@@ -89,7 +89,7 @@ def with_reruns(gangs: list[Gang]) -> list[Gang]:
     return marked
 
 
-def _runs(gang: Gang) -> list[_Run]:
+def _runs(gang: Gang) -> list[_WorkloadRun]:
     if not has_fixed_id(gang.declarers[0]) or gang.is_shadowed or gang.workload.repeats:
         return []
     by_subject: dict[Subject, list[PodSet]] = {}
@@ -101,5 +101,5 @@ def _runs(gang: Gang) -> list[_Run]:
         # What a controller has made belongs to its owner's run.
         if declarer and not (subject.joins_owner or (subject.is_pod and subject.is_owned)):
             filled = filled_by(gang, pod_sets)
-            runs.append(_Run(declarer, filled, bool(filled) and len(filled) == len(gang.declaration.groups)))
+            runs.append(_WorkloadRun(declarer, filled, bool(filled) and len(filled) == len(gang.declaration.groups)))
     return runs
