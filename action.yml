@@ -6,11 +6,20 @@ inputs:
     description: Files and folders to check, one per line
     default: .
   queues:
-    description: YuniKorn's queues.yaml, or its ConfigMap
+    description: YuniKorn's queues.yaml, ConfigMap or Helm values, in place of the settings' queues
     default: ""
   config:
     description: The configuration file, if not .gangcheck.yaml
     default: ""
+  baseline:
+    description: A file of known findings, in place of the settings' baseline
+    default: ""
+  render:
+    description: Run kustomize and helm, which must be on PATH, and check what they make
+    default: "false"
+  fetch-remote:
+    description: With render, let kustomize fetch remote bases
+    default: "false"
   strict:
     description: Fail on warnings too
     default: "false"
@@ -40,6 +49,9 @@ runs:
         PATHS: ${{ inputs.paths }}
         QUEUES: ${{ inputs.queues }}
         CONFIG: ${{ inputs.config }}
+        BASELINE: ${{ inputs.baseline }}
+        RENDER: ${{ inputs.render }}
+        FETCH_REMOTE: ${{ inputs.fetch-remote }}
         STRICT: ${{ inputs.strict }}
         BIN: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
@@ -47,6 +59,9 @@ runs:
         arguments=(--format github)
         if [ -n "$QUEUES" ]; then arguments+=("--queues=$QUEUES"); fi
         if [ -n "$CONFIG" ]; then arguments+=("--config=$CONFIG"); fi
+        if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
+        if [ "$RENDER" = true ]; then arguments+=(--render); fi
+        if [ "$FETCH_REMOTE" = true ]; then arguments+=(--fetch-remote); fi
         if [ "$STRICT" = true ]; then arguments+=(--strict); fi
         arguments+=(--)
         while IFS= read -r path; do

@@ -65,7 +65,7 @@ def test_batches_and_processes_change_no_result(folder, monkeypatch):
         monkeypatch.setattr("webhook.lint.checker._KEPT_CHARACTERS", files * 1000)
         monkeypatch.setattr("webhook.lint.checker._OBJECTS_PER_BATCH", files)
         monkeypatch.setattr(batches, "_FILES_PER_BATCH", files)
-        monkeypatch.setattr(batches, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(batches, "cores", lambda cores=cores: cores)
         reports.append(lint(".", "missing.yaml"))
     assert reports[0] == reports[1] == reports[2]
     assert {"exceeds-limit-range", "member-count"} <= set(rules_of(reports[0]))

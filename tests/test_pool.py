@@ -76,7 +76,7 @@ def test_where_there_can_be_no_pool_one_process_does_it_all(expected, monkeypatc
 
     monkeypatch.setattr(pool, "ProcessPoolExecutor", refuse)
     monkeypatch.setattr(batches, "_FILES_PER_BATCH", 1)
-    monkeypatch.setattr(batches, "_cores", lambda: 2)
+    monkeypatch.setattr(batches, "cores", lambda: 2)
     assert (cli(*ARGUMENTS).out, refused) == (expected, [(2,)])
 
 

@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from tests.support.settings_schema import settings_schema
 from tests.support.snapshots import TOPICS, snapshot
 from tests.support.tools import ROOT, run, tool
 from webhook.chart import registry
@@ -46,6 +47,7 @@ GENERATED = {
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})
     ),
     "docs/rules.md": reference_page,
+    "docs/gangcheck.schema.json": settings_schema,
     "docs/why.md": _why_page,
     "manifests/install.yaml": lambda: _install_file("install.yaml"),
     "certs/install-cert-manager.yaml": lambda: _install_file(

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -52,6 +53,19 @@ def _lint(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fix", action="store_true", help="make the safe fixes, in place")
     parser.add_argument("--diff", action="store_true", help="print the fixes as a diff, and write nothing")
     parser.add_argument("--unsafe-fixes", action="store_true", help="include the fixes that change scheduling")
+    parser.add_argument("--render", action="store_true", help="run kustomize and helm, and check what they make")
+    parser.add_argument("--fetch-remote", action="store_true", help="with --render, let kustomize fetch remote bases")
+    parser.add_argument(
+        "--render-timeout",
+        type=float,
+        default=60,
+        metavar="SECONDS",
+        help="how long one overlay or chart may take to render (default: %(default)s)",
+    )
+    baseline = parser.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="report only the findings that are not in this file")
+    baseline.add_argument("--write-baseline", metavar="FILE", help="record the present findings in this file")
+    baseline.add_argument("--no-baseline", action="store_true", help="ignore the baseline that the settings name")
     parser.epilog = "Exit 0: no errors. 1: errors, or warnings under --strict. 2: could not do the job."
 
 
@@ -156,6 +170,11 @@ def _certs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", action="append", help="a name or address to certify; may repeat (default: loopback)")
 
 
+def _completion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish", "powershell"))
+    parser.epilog = 'In ~/.bashrc: eval "$(gangcheck completion bash)"'
+
+
 _COMMANDS = {
     "lint": (_lint, "check manifests"),
     "explain": (_explain, "show each gang's groups, its ask and how it fits"),
@@ -166,18 +185,25 @@ _COMMANDS = {
     "serve": (_serve, "run the admission webhook"),
     "monitor": (_monitor, "watch every gang, and report stuck ones as Events and metrics"),
     "certs": (_certs, "write a CA, certificate and key for serve --cert"),
+    "completion": (_completion, "print a script that completes commands and options in your shell"),
 }
 
 
-def _parse(arguments: list[str]) -> argparse.Namespace:
+def _parse(arguments: list[str], program: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="gangcheck",
+        prog=program,
         description="Checks gang-scheduled workloads for YuniKorn and Volcano.",
     )
     parser.add_argument("--version", action="version", version=f"gangcheck {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (configure, summary) in _COMMANDS.items():
+    # Only the chosen command's parser is built, since all of them would take a thirtieth of a small run.
+    for name in arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS:
+        configure, summary = _COMMANDS[name]
         configure(commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."))
+    if "_ARGCOMPLETE" in os.environ:  # the shell is asking
+        import argcomplete
+
+        argcomplete.autocomplete(parser, always_complete_options=False)
     options, left_over = parser.parse_known_args(arguments)
     if not left_over:
         return options
@@ -209,25 +235,32 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
             from webhook.cli.monitor import run
         case "certs":
             from webhook.cli.certs import run
+        case "completion":
+            from webhook.cli.completion import run
     return run
 
 
-def start() -> int:
+def start_as_plugin() -> int:
+    """kubectl runs kubectl-gangcheck for `kubectl gangcheck`."""
+    return start("kubectl gangcheck")
+
+
+def start(program: str = "gangcheck") -> int:
     """The process's entry. What a command builds stays in use to its end, so collecting is time lost."""
     gc.disable()
     use_light_events()
     if sys.stdout is None or sys.stderr is None:
         return 2  # closed, so there is nowhere to report to
     sys.stdout, sys.stderr = unabridged(sys.stdout), unabridged(sys.stderr)
-    code = main(sys.argv[1:])
+    code = main(sys.argv[1:], program)
     gc.freeze()
     return code
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str], program: str = "gangcheck") -> int:
     try:
         try:
-            options = _parse(arguments)
+            options = _parse(arguments, program)
             code = _command(options.command)(options)
         finally:
             sys.stdout.flush()  # after --help too: argparse hides a failed write

@@ -31,7 +31,7 @@ class Linted(NamedTuple):
             yield self.checker.part([self.entries[index] for index in batch], self.context)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -60,7 +60,7 @@ def lint(checker: Checker) -> Linted:
 
 def _check_each(blank: Checker, context: Context, batches: list[list[Entry]]) -> Iterable[list[FileReport]]:
     work = partial(_check, blank, context)
-    processes = min(_cores(), _MOST_PROCESSES, len(batches) // _BATCHES_PER_PROCESS)
+    processes = min(cores(), _MOST_PROCESSES, len(batches) // _BATCHES_PER_PROCESS)
     if processes > 1:
         from webhook.lint.pool import map_in_pool  # multiprocessing would add a tenth to a small run
 

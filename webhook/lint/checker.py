@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -27,6 +27,20 @@ from webhook.yamltext.source import STDIN, ReadError, Source, read
 
 _OBJECTS_PER_BATCH = 500  # what the engine builds is many times the size of an object
 _KEPT_CHARACTERS = 4_000_000  # further files are read again when their turn comes
+# What these say is as true of a part of an object as of the whole.
+_RULES_FOR_PATCHES = frozenset(
+    [
+        "duplicate-task-group",
+        "int64-overflow",
+        "invalid-policy-parameter",
+        "invalid-quantity",
+        "invalid-task-groups",
+        "negative-amount",
+        "resource-collision",
+        "suspicious-unit",
+        "unknown-key",
+    ]
+)
 _NO_DOCUMENT = r"(?:[\s\ufeff]++|[#%][^\r\n]*+|---|\.\.\.)*+"
 
 
@@ -81,8 +95,9 @@ class Checker:
         self.sources: list[Entry] = []
         self.background: list[Source] = []  # files that describe the cluster, and are not checked themselves
         self.names: list[str] = []  # of every file that was read
-        self._policy = policy
-        self._context = context
+        self.patches: Container[str] = ()  # the names of those that hold only parts of objects
+        self.policy = policy
+        self.context = context
         self._namespace = namespace
         self._is_part = False  # then its context holds what all the files describe
         self._characters = 0
@@ -139,10 +154,16 @@ class Checker:
         """Go on with other texts for some of the files."""
         self.sources = [each._replace(kept=changed.get(each.name, each.kept)) for each in self.sources]
 
+    def beside(self, chosen: list[Entry]) -> "Checker":
+        """A checker for other files, which describe the cluster to themselves alone."""
+        other = Checker(self.policy, self.context, self._namespace)
+        other.sources, other.patches = chosen, self.patches
+        return other
+
     def part(self, chosen: list[Entry], context: Context) -> "Checker":
         """A checker for some of the files."""
-        part = Checker(self._policy, context, self._namespace)
-        part.sources, part._is_part = chosen, True
+        part = self.beside(chosen)
+        part.context, part._is_part = context, True
         return part
 
     @property
@@ -151,7 +172,7 @@ class Checker:
 
     def describe(self, manifests: Iterable[Manifest]) -> Description:
         if self._is_part:
-            return Description(self._context, [])
+            return Description(self.context, [])
 
         @cache
         def by_folder() -> dict[str, list[Entry]]:
@@ -165,14 +186,24 @@ class Checker:
             return any(word in each.source.text for each in by_folder().get(folder, ()))
 
         background = (Manifest(each, "context") for each in self.background)
-        return describe(chain(manifests, background), self._context, self._namespace, folder_has)
+        return describe(chain(manifests, background), self.context, self._namespace, folder_has)
 
     def described_context(self) -> Context:
         return self.describe(self.manifests).context
 
     def check(self) -> engine.Report:
         context = self.described_context()
-        return engine.check(self.workloads(context), context, self._policy)
+        return self._check(self.workloads(context), context)
+
+    def _check(self, workloads: list[Workload], context: Context) -> engine.Report:
+        parts = [each for each in workloads if each.subject.origin.manifest.source.name in self.patches]
+        if not parts:
+            return engine.check(workloads, context, self.policy)
+        apart = {each.subject for each in parts}
+        whole = engine.check([each for each in workloads if each.subject not in apart], context, self.policy)
+        found = (finding for each in parts for finding in engine.check([each], context, self.policy).findings)
+        findings = whole.findings + [each for each in found if each.rule in _RULES_FOR_PATCHES]
+        return engine.Report(whole.workloads, whole.gangs, findings, context)
 
     def workloads(self, context: Context) -> list[Workload]:
         return self._workloads(self._candidates(), context)
@@ -238,7 +269,7 @@ class Checker:
             each.subject: _ObjectReport(each.subject.origin.manifest, [], [], links_of(each), _notes(each))
             for each in workloads
         }
-        checked = engine.check(workloads, context, self._policy)
+        checked = self._check(workloads, context)
         for gang in checked.gangs:
             report = reports[gang.subject]
             report.gangs.append(summarize(gang, report.manifest.source.label))
@@ -251,7 +282,7 @@ class Checker:
 
     def _unrendered(self, manifest: Manifest) -> list[ReportedFinding]:
         rule = "unrendered-template"
-        severity = self._policy.severities.get(rule, "warning")
+        severity = self.policy.severities.get(rule, "warning")
         if manifest.unrendered is None or severity == "off":
             return []
         offset, remediation = manifest.unrendered

@@ -13,7 +13,7 @@ from webhook.core.k8s.names import group_and_kind
 from webhook.core.model.context import STORAGE_KINDS, ClusterKind, Context
 from webhook.core.prefilter import HELM_VALUE
 from webhook.core.schedulers.registry import CLUSTER_KINDS
-from webhook.core.schedulers.volcano.queue_files import WrittenQueue, with_queue_files
+from webhook.core.schedulers.volcano.queue_files import WrittenQueue, queue_files_in, with_queue_files
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
@@ -44,7 +44,7 @@ def describe(
     known: dict[ClusterKind, dict[tuple[str, str], Any]] = {}
     files: dict[tuple[ClusterKind, tuple[str, str]], list[str]] = {}
     config_maps: list[Placed] = []
-    queue_files: dict[str, list[WrittenQueue]] = {}
+    queue_files = {name: list(versions) for name, versions in queue_files_in(given).versions.items()}
     for manifest in manifests:
         for document, found in manifest.objects:
             name = group_and_kind(found.obj) if found.host is None else ("", "")
@@ -95,7 +95,7 @@ def _from_helm_values(manifest: Manifest) -> Iterator[Placed]:
 
 def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:
     named = listing(map(printable, dict.fromkeys(files)), _MOST_NAMED)
-    return Note(files[0], f"{kind} {quote(name)} has differing versions in {named}, so {outcome}")
+    return Note(files[0], f"{kind} {quote(name)} has differing versions in {named}, so {outcome}", "versions")
 
 
 def _cancelled(kind: ClusterKind, name: str, files: list[str]) -> Note:

@@ -13,7 +13,9 @@ from webhook.core.base.unrendered import is_template, mask
 from webhook.core.model.finding import Finding
 from webhook.core.prefilter import may_describe_cluster, may_render_gang, mentions_gang
 from webhook.lint.objects import Found, Unreadable, is_cut_list, kind_meant, objects_in
+from webhook.lint.places import field_of
 from webhook.lint.pointer import Pointer
+from webhook.lint.sources import CHART
 from webhook.report.results import ReportedFinding, Unchecked, report_finding, spell_source
 from webhook.yamltext import documents
 from webhook.yamltext.causes import is_commented_json, unseen_cause
@@ -51,7 +53,9 @@ class Manifest:
     def _parse(self) -> None:
         text = self.source.text
         if "{{" in text and (chart := _chart_of(self.source.name)):
-            self._note_template(text.index("{{"), f"Run `helm template {printable(chart)} | gangcheck lint -`")
+            self._note_template(
+                text.index("{{"), f"Add --render, or run `helm template {printable(chart)} | gangcheck lint -`"
+            )
             return
         for start, end in documents.stretches(text):
             if self._concern == "context" and not may_describe_cluster(text[start:end]):
@@ -82,7 +86,7 @@ class Manifest:
             self._note_template(template, "Lint what it renders to; for Helm, `helm template CHART | gangcheck lint -`")
         elif self._reports_faults:
             line, _ = self.source.line_and_column(min(error.offset, max(end - 1, start)))
-            cause = f"{error}{unseen_cause(self.source.text, error.offset)}{spell_source(self._rendered_from(start))}"
+            cause = f"{error}{unseen_cause(self.source.text, error.offset)}{spell_source(self.rendered_from(start))}"
             self.unchecked.append(Unchecked(self.source.label, f"it does not parse: {cause}", line))
 
     @cached_property
@@ -101,7 +105,7 @@ class Manifest:
             return False
         return mentions_gang(text if self._concern == "named" else _without_asides(text))
 
-    def _rendered_from(self, document_start: int) -> str | None:
+    def rendered_from(self, document_start: int) -> str | None:
         found = re.compile(_HELM_SOURCE).match(self.source.text, document_start)
         return found[1].rstrip() if found else None
 
@@ -122,12 +126,12 @@ class Manifest:
     def report(self, findings: list[Finding]) -> list[ReportedFinding]:
         reported = []
         for together in by_document(findings):
-            pointer, source = Pointer(self.source), self._rendered_from(_document_start(together[0]))
+            pointer, source = Pointer(self.source), self.rendered_from(_document_start(together[0]))
             for finding, is_fixable in zip(together, pointer.fixes(together), strict=True):
                 subject, problem = finding.subject, finding.problem
                 position = pointer.position(subject.origin.document, subject.path, problem.path, problem.on_key)
                 fix = ("safe" if problem.fix.safe else "unsafe") if problem.fix and is_fixable else None
-                reported.append(report_finding(finding, self.source.label, position, fix, source))
+                reported.append(report_finding(finding, self.source.label, position, fix, source, field_of(finding)))
         return sorted(dict.fromkeys(reported), key=lambda each: each.position or ())
 
 
@@ -173,7 +177,7 @@ def _without_asides(text: str) -> str:
 def _chart_of(name: str) -> str | None:
     parts = [] if name == STDIN else os.path.abspath(name).split(os.sep)
     for index, part in enumerate(parts):
-        if part == "templates" and os.path.isfile(os.path.join(chart := os.sep.join(parts[:index]), "Chart.yaml")):
+        if part == "templates" and os.path.isfile(os.path.join(chart := os.sep.join(parts[:index]), CHART)):
             return os.path.relpath(chart) if not os.path.isabs(name) else chart
     return None
 

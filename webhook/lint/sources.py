@@ -6,8 +6,24 @@ from collections.abc import Callable, Iterable, Iterator
 from webhook.report.results import Unchecked
 from webhook.yamltext.source import STDIN, ReadError, Source, label_of, read
 
+CHART = "Chart.yaml"
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_RENDERABLE = (CHART, *KUSTOMIZATIONS)
 _EXTENSIONS = (".yaml", ".yml", ".json")
 _NOT_SEARCHED = frozenset((".git", ".hg", ".svn", ".terraform", ".tox", ".venv", "node_modules"))
+
+
+def is_renderable(name: str) -> bool:
+    return name.endswith(_RENDERABLE) and os.path.basename(name) in _RENDERABLE
+
+
+def renderable_files(root: str, is_excluded: Callable[[str], bool]) -> list[str]:
+    """The kustomizations and charts below the folder, found without reading any file."""
+    found: list[str] = []
+    for folder, below, names in os.walk(root):
+        below[:] = sorted(name for name in below if name not in _NOT_SEARCHED)
+        found += [os.path.join(folder, name) for name in _RENDERABLE if name in names]
+    return [each for each in found if not is_excluded(each)]
 
 
 def _read(name: str) -> Source | Unchecked:
@@ -55,7 +71,8 @@ def _visit(
         # os.path, unlike the entry, answers False for a link that loops.
         is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
         is_file = os.path.isfile(entry) if is_link else entry.is_file()
-        wanted = entry.name not in _NOT_SEARCHED if is_folder else is_file and entry.name.lower().endswith(_EXTENSIONS)
+        is_manifest = entry.name.lower().endswith(_EXTENSIONS) or entry.name in KUSTOMIZATIONS
+        wanted = entry.name not in _NOT_SEARCHED if is_folder else is_file and is_manifest
         if wanted and not is_excluded(entry.path):
             target = os.path.realpath(entry) if is_link else f"{real}{os.sep}{entry.name}"
             yield from _visit(entry.path.removeprefix(f".{os.sep}"), target, is_folder, seen, is_excluded)

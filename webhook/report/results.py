@@ -1,9 +1,10 @@
 """What lint and audit report, ready for any format."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from webhook.core.base.problem import Overrun
 from webhook.core.base.shapes import spell_path
-from webhook.core.base.text import plain, printable, quote
+from webhook.core.base.text import listing, plain, printable, quote
 from webhook.core.k8s.resources import Resources
 from webhook.core.model.finding import Finding, spell_message
 from webhook.core.model.gang import Gang
@@ -22,11 +23,11 @@ class Unchecked(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Why less was compared than the files describe. It fails no run."""
+    """Something to know of a run, such as why less was compared than the files describe. It fails no run."""
 
     file: str
     message: str
-    is_on_workload: bool = False  # otherwise it is on an object that describes the cluster
+    about: Literal["versions", "sizes", "unrendered", "baseline"]
 
 
 class ReportedFinding(NamedTuple):
@@ -41,11 +42,19 @@ class ReportedFinding(NamedTuple):
     namespace: str | None = None
     position: Position | None = None
     fix: str | None = None  # "safe" or "unsafe"
-    source: str | None = None  # the template that Helm rendered it from
+    source: str | None = None  # the template that Helm rendered it from, where `file` is Helm's output
+    rendered: tuple[str, ...] = ()  # the overlays, charts or files of values in whose output it was found
+    field: str = ""  # as `path`, but it stays the same when the lists around it change
+    over: tuple[tuple[str, int], ...] = ()  # how far it is past a limit, by resource
+
+    @property
+    def sourced_text(self) -> str:
+        rendered = f" (rendered for {listing(map(printable, self.rendered))})" if self.rendered else ""
+        return self.text + spell_source(self.source) + rendered
 
     @property
     def message(self) -> str:
-        return spell_message(self.rule, self.text + spell_source(self.source), self.remediation)
+        return spell_message(self.rule, self.sourced_text, self.remediation)
 
     @property
     def piped_template(self) -> str | None:
@@ -66,11 +75,21 @@ class GangSummary(NamedTuple):
     uncompared: tuple[str, ...] = ()  # the groups whose pods' size is not known
 
 
+class Coverage(NamedTuple):
+    """What a run has looked at. Nothing can be said of the entries for anything else."""
+
+    paths: list[str]  # as they were asked for
+    files: list[str]  # those that were checked as they are written
+    rendered: list[str]
+
+
 class Results:
     def __init__(self, noun: str = "file") -> None:
         self.noun = noun  # what `checked` counts
         self.checked = 0
         self.fixed = 0
+        self.rendered = ""  # how many overlays and releases, in words
+        self.baselined: int | None = None  # the findings that a baseline hides, if there is one
         self.strict = False  # warnings fail the run too
         self.gangs: list[GangSummary] = []
         self.findings: list[ReportedFinding] = []
@@ -92,7 +111,12 @@ def spell_source(source: str | None) -> str:
 
 
 def report_finding(
-    finding: Finding, file: str, position: Position | None = None, fix: str | None = None, source: str | None = None
+    finding: Finding,
+    file: str,
+    position: Position | None = None,
+    fix: str | None = None,
+    source: str | None = None,
+    field: str = "",
 ) -> ReportedFinding:
     subject, problem = finding.subject, finding.problem
     path = spell_path(subject.path + problem.path)
@@ -109,7 +133,18 @@ def report_finding(
         position,
         fix,
         source,
+        (),
+        field,
+        _over(problem.overrun) if problem.overrun else (),
     )
+
+
+def _over(overrun: Overrun) -> tuple[tuple[str, int], ...]:
+    most: dict[str, int] = {}
+    for key, amount in overrun.amounts.items():
+        resource = str(key[-1] if type(key) is tuple else key)
+        most[resource] = max(amount, most.get(resource, amount))
+    return tuple(sorted(most.items()))
 
 
 def summarize(gang: Gang, file: str) -> GangSummary:
@@ -138,7 +173,9 @@ def notes_on(workload: Workload, file: str) -> list[Note]:
     if missing is None or any(each.annotations.get(keys.TASK_GROUPS) for each in workload.pod_sets):
         return []
     cause = f"{plain(missing.kind)} {quote(missing.name)}, which has its pods, is not known"
-    return [Note(file, f"{plain(subject.kind)} {quote(subject.name)}: sizes could not be compared, as {cause}", True)]
+    return [
+        Note(file, f"{plain(subject.kind)} {quote(subject.name)}: sizes could not be compared, as {cause}", "sizes")
+    ]
 
 
 def _uncompared(gang: Gang) -> tuple[str, ...]:

@@ -34,6 +34,6 @@ def render(results: Results, colour: bool) -> str:
     for each in results.findings:
         file = each.piped_template or each.file
         line = each.position.line if each.position and not each.piped_template else None
-        place = (each.kind, each.namespace, each.name, each.path)
+        place = (each.kind, each.namespace, each.name, each.path, *each.rendered[:1])
         issues.append(issue(each.rule, _SEVERITIES[each.severity], each.message, file, line, *place))
     return json.dumps(issues) + "\n"

@@ -18,7 +18,8 @@ def render(results: Results, colour: bool) -> str:
             "errors": results.count("error"),
             "warnings": results.count("warning"),
             "fixed": results.fixed,
-        },
+        }
+        | ({} if results.baselined is None else {"baselined": results.baselined}),
     }
     if results.notes:
         report["notes"] = [{"file": note.file, "message": note.message} for note in results.notes]
@@ -52,4 +53,4 @@ def _finding(finding: ReportedFinding) -> Json:
         "namespace": finding.namespace,
         "fix": finding.fix,
         "source": finding.source,
-    }
+    } | ({"rendered": finding.rendered} if finding.rendered else {})

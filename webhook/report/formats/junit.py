@@ -30,7 +30,7 @@ def render(results: Results, colour: bool) -> str:
             SubElement(testcase, "failure", type=finding.severity, message=finding.message).text = finding.message
         else:
             SubElement(testcase, "system-out").text = f"warning: {finding.message}"
-    with_findings = {(finding.file, finding.kind, finding.name) for finding in results.findings}
+    with_findings = {(file, each.kind, each.name) for each in results.findings for file in each.rendered or [each.file]}
     for gang in results.gangs:
         if (gang.file, gang.kind, gang.name) not in with_findings:
             case(gang.file, f"{gang.kind} {gang.name}")

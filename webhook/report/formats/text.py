@@ -3,7 +3,7 @@
 from webhook.core.base.text import listing, plain, plural, printable, quote
 from webhook.core.k8s.resources import describe
 from webhook.report.formats.layout import paint
-from webhook.report.results import GangSummary, Note, ReportedFinding, Results, spell_source
+from webhook.report.results import GangSummary, Note, ReportedFinding, Results
 from webhook.yamltext.source import Position
 
 _FIX_NOTES = {"safe": " (--fix does this)", "unsafe": " (--fix --unsafe-fixes does this)", None: ""}
@@ -29,13 +29,18 @@ def summary(results: Results) -> str:
         counts.append(f"{len(results.unchecked):,} could not be checked")
     if uncompared := sum(bool(gang.uncompared) for gang in results.gangs):
         counts.append(f"sizes could not be compared in {plural(uncompared, 'gang')}")
-    if unsized := sum(note.is_on_workload for note in results.notes):
+    if unsized := sum(note.about == "sizes" for note in results.notes):
         counts.append(f"sizes could not be compared in {plural(unsized, 'workload')}")
-    if disputed := len(results.notes) - unsized:
+    if disputed := sum(note.about == "versions" for note in results.notes):
         counts.append(f"{plural(disputed, 'cluster object')} with differing versions")
+    if unneeded := sum(note.about == "baseline" for note in results.notes):
+        counts.append(f"{plural(unneeded, 'finding')} of the baseline {'is' if unneeded == 1 else 'are'} gone")
+    rendered = f" Rendered {results.rendered}." if results.rendered else ""
+    hidden = f" The baseline hides {plural(results.baselined, 'finding')}." if results.baselined else ""
     fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
     checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
-    return f"Checked {checked}: {', '.join(counts) or 'no findings'}.{fixed}"
+    outcome = ", ".join(counts) or ("no new findings" if hidden else "no findings")
+    return f"Checked {checked}: {outcome}.{rendered}{hidden}{fixed}"
 
 
 def _spell_file(file: str) -> str:
@@ -47,7 +52,7 @@ def _uncompared(gang: GangSummary) -> Note:
     holder = f"{plain(gang.kind)} {quote(gang.name)}: " if gang.kind else ""
     groups = listing(quote(name) if name else "a group" for name in gang.uncompared)
     cause = "the pods' requests or the group's are not stated here, or cannot be read"
-    return Note(gang.file, f"{holder}sizes could not be compared for {groups}, as {cause}")
+    return Note(gang.file, f"{holder}sizes could not be compared for {groups}, as {cause}", "sizes")
 
 
 def render_note(note: Note, colour: bool) -> str:
@@ -58,7 +63,7 @@ def render_finding(finding: ReportedFinding, colour: bool) -> str:
     position, file = finding.position, _spell_file(finding.file)
     where = f"{file}:{position.line}:{position.column}" if position else file
     label = paint(f"{finding.severity} {finding.rule}", finding.severity, colour)
-    lines = [f"{paint(where, 'bold', colour)}: {label}: {finding.text}{spell_source(finding.source)}"]
+    lines = [f"{paint(where, 'bold', colour)}: {label}: {finding.sourced_text}"]
     margin = " " * (len(str(position.line)) + 2 if position else 2)
     if position:
         lines += _excerpt(position, margin, finding.severity, colour)

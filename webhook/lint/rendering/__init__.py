@@ -1,0 +1,1 @@
+"""Kustomize overlays and Helm charts: finding them, rendering them, and checking what they render to."""
