@@ -7,10 +7,15 @@ from webhook.core.k8s.resources import Resources
 from webhook.core.schedulers.yunikorn.access import read_acl
 from webhook.core.schedulers.yunikorn.placement_checks import check_rule
 from webhook.core.schedulers.yunikorn.queue_checks import check_queues
-from webhook.core.schedulers.yunikorn.queue_schema import PartitionSpec, QueueSpec, RuleSpec, read_partitions
+from webhook.core.schedulers.yunikorn.queue_schema import (
+    SORT_POLICY,
+    PartitionSpec,
+    QueueSpec,
+    RuleSpec,
+    read_partitions,
+)
 from webhook.core.schedulers.yunikorn.queues import ChildTemplate, Filter, PlacementRule, Queue, QueueConfig, UserLimit
 
-SORT_POLICY = "application.sort.policy"
 _IMPLICIT_RULE = PlacementRule("provided", "", False, Filter(True, [], []), None)
 
 DEFAULT_SETTINGS = {
@@ -48,10 +53,7 @@ def read_queue_config(settings: Any) -> QueueConfig:
 
 def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) -> None:
     path = f"{parent.path}.{spec.name.lower()}" if parent else spec.name
-    template = parent.template if parent else ChildTemplate()
-    if spec.template:
-        properties, maxima, applications = spec.template
-        template = ChildTemplate(properties.get(SORT_POLICY, ""), positive_or_none(maxima), applications)
+    template = spec.template or (parent.template if parent else ChildTemplate())
     queue = queues[path] = Queue(
         path=path,
         parent=parent,
@@ -60,7 +62,7 @@ def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) 
         maxima=positive_or_none(spec.maxima),
         applications=spec.applications,
         sort_policy=spec.properties.get(SORT_POLICY, parent.sort_policy if parent else ""),
-        template=template,
+        template=template._replace(maxima=positive_or_none(template.maxima or {})),
         user_limits=[
             UserLimit(each.names["users"], each.names["groups"], each.maxima, each.applications) for each in spec.limits
         ],
