@@ -30,7 +30,7 @@ check = batches._check
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits it ignored
     pool._START_METHOD = sys.argv.pop(1)
-    batches._FILES_PER_BATCH, batches._cores, batches._check = 1, lambda: 2, wait
+    batches._FILES_PER_BATCH, batches.cores, batches._check = 1, lambda: 2, wait
     sys.exit(start())
 """
 
