@@ -15,7 +15,7 @@ from webhook.diagnosis.causes.table import of_rule
 from webhook.diagnosis.podgroup import volcano_events
 from webhook.diagnosis.podgroup.membership import Membership
 from webhook.diagnosis.podgroup.volcano_eviction import why_nothing_is_evicted
-from webhook.diagnosis.podgroup.volcano_queues import Request, VolcanoQueues
+from webhook.diagnosis.podgroup.volcano_queues import QueueRequest, VolcanoQueues
 from webhook.diagnosis.snapshot.index import one_line
 from webhook.diagnosis.snapshot.objects import Ref
 
@@ -46,7 +46,9 @@ class Gates:
     ) -> list[Shortage]:
         if self._gang and self._is_volcano:
             wanted = shares.counted(total_of(demands)) if self._is_admitted else minimum
-            request = Request(self._gang.queue or "", self._is_admitted, wanted, demands, own, self._said, lacks_nodes)
+            request = QueueRequest(
+                self._gang.queue or "", self._is_admitted, wanted, demands, own, self._said, lacks_nodes
+            )
             return self._queues.shortages(request, self._capacity)
         if self._membership.scheduler is not COSCHEDULING or self._membership.pod_group is None:
             return []

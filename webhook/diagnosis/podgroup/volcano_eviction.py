@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from webhook.core.base.text import plain
 from webhook.core.schedulers.volcano.configuration import PREEMPT, PROPORTION, RECLAIM, SchedulerConfig
 from webhook.diagnosis.causes.cause import Contention
-from webhook.diagnosis.podgroup.volcano_ledger import Group, Ledger
+from webhook.diagnosis.podgroup.volcano_ledger import Ledger, VolcanoPodGroup
 
 
 def why_nothing_is_evicted(
-    group: Group, is_admitted: bool, contention: Contention, ledger: Ledger, config: SchedulerConfig | None
+    group: VolcanoPodGroup, is_admitted: bool, contention: Contention, ledger: Ledger, config: SchedulerConfig | None
 ) -> Iterator[str]:
     """Each clause is about the largest holder that the gang's author would expect to make way."""
     holders = [found for each in contention.holders if (found := ledger.running_by_holder.get(each.ref))]
@@ -32,7 +32,9 @@ def why_nothing_is_evicted(
             yield f"queue {plain(over.queue)} is over its deserved share, but {reason}"
 
 
-def _obstacle(action: str, holder: Group, is_admitted: bool, config: SchedulerConfig | None, of_queues: str) -> str:
+def _obstacle(
+    action: str, holder: VolcanoPodGroup, is_admitted: bool, config: SchedulerConfig | None, of_queues: str
+) -> str:
     """Empty where the action may yet help, or where the objects do not show that it cannot."""
     if config and f"gang{action}" in config.actions:  # it evicts whole gangs, by other rules
         return ""

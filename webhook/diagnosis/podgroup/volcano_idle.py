@@ -9,7 +9,7 @@ from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import Shortage, UsageByHolder, cheapest_demands, wait_for
 from webhook.diagnosis.causes.cause import Cause, Holder, ResourceUse
 from webhook.diagnosis.causes.table import NODES_COMING
-from webhook.diagnosis.podgroup.volcano_ledger import Group, Ledger
+from webhook.diagnosis.podgroup.volcano_ledger import Ledger, VolcanoPodGroup
 from webhook.diagnosis.snapshot.objects import OTHER_PODS, Ref
 
 _SECONDS_TO_CREATE_PODS = 60
@@ -28,12 +28,12 @@ class IdleGroups:
         self._idleness: Final[dict[Ref, Idleness | None]] = {}
         self._usages: Final[dict[tuple[str, bool], UsageByHolder]] = {}
 
-    def idleness(self, group: Group) -> Idleness | None:
+    def idleness(self, group: VolcanoPodGroup) -> Idleness | None:
         if group.ref not in self._idleness:
             self._idleness[group.ref] = None if group.bound else self._examine(group)
         return self._idleness[group.ref]
 
-    def _examine(self, group: Group) -> Idleness | None:
+    def _examine(self, group: VolcanoPodGroup) -> Idleness | None:
         snapshot = self._ledger.index.snapshot
         owner = snapshot.objects.get(group.holder)
         if owner and not group.pending and (owner.has_finished or owner.has_failed or owner.is_suspended):
@@ -62,7 +62,7 @@ class IdleGroups:
         groups = self._ledger.scheduled_groups
         return self._usage(("", False), ((each, each.claim.reserved_in_cluster) for each in groups))
 
-    def _usage(self, key: tuple[str, bool], reservations: Iterable[tuple[Group, Resources]]) -> UsageByHolder:
+    def _usage(self, key: tuple[str, bool], reservations: Iterable[tuple[VolcanoPodGroup, Resources]]) -> UsageByHolder:
         if key not in self._usages:
             usage = self._usages[key] = UsageByHolder()
             for group, reserved in reservations:
@@ -81,7 +81,7 @@ class IdleGroups:
             return shortage
         uses = contention.uses if is_enough else [use._replace(used=idle.total[use.resource]) for use in blocking]
         largest = idle.contention("", uses, set())
-        groups: list[Group] = []
+        groups: list[VolcanoPodGroup] = []
         freed: Resources = {}
         for holder in largest.holders[:_MOST_NAMED]:
             if not _frees_enough(freed, uses):
@@ -101,7 +101,7 @@ class IdleGroups:
         cause = cause._replace(contention=contention._replace(holders=holders, more_holders=more))
         return Shortage(self._explained(cause, groups, steps), -1 if blocking else shortage.admits)
 
-    def _explained(self, cause: Cause, groups: Sequence[Group], steps: str) -> Cause:
+    def _explained(self, cause: Cause, groups: Sequence[VolcanoPodGroup], steps: str) -> Cause:
         details = [
             f"{group.holder.label} {idleness.reason}, but its minResources still counts"
             for group in groups
@@ -109,7 +109,7 @@ class IdleGroups:
         ]
         return cause._replace(remediation=sentence(steps), details=(*cause.details, *details))
 
-    def _step(self, group: Group, own: Set[Ref]) -> str:
+    def _step(self, group: VolcanoPodGroup, own: Set[Ref]) -> str:
         idleness = self.idleness(group)
         if group.holder == group.ref or group.holder in own:
             return f"delete {group.ref.label}"

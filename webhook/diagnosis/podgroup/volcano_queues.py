@@ -28,7 +28,7 @@ from webhook.diagnosis.causes.table import FAIR_SHARE, GUARANTEE, OVERCOMMIT, QU
 from webhook.diagnosis.podgroup.cluster_totals import CLUSTER, ClusterTotals, full_for_minimum
 from webhook.diagnosis.podgroup.volcano_events import Said
 from webhook.diagnosis.podgroup.volcano_idle import IdleGroups
-from webhook.diagnosis.podgroup.volcano_ledger import Group, Ledger
+from webhook.diagnosis.podgroup.volcano_ledger import Ledger, VolcanoPodGroup
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 
@@ -36,7 +36,7 @@ _QUEUE_PLUGINS = frozenset((PROPORTION, CAPACITY))
 _ROUNDING = 1e-9  # of a share that was dealt out in floating point
 
 
-class Request(NamedTuple):
+class QueueRequest(NamedTuple):
     """What a waiting gang asks of Volcano."""
 
     queue: str
@@ -57,19 +57,19 @@ class VolcanoQueues:
         # Of several schedulers with different settings, nothing tells which one serves a gang.
         self.config: Final[SchedulerConfig | None] = configs.pop() if len(configs) == 1 else None
         self._idle: IdleGroups | None = None
-        self._rivals: Final[dict[tuple[str, str], Group | None]] = {}
+        self._rivals: Final[dict[tuple[str, str], VolcanoPodGroup | None]] = {}
 
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self._index, self._pods, self.totals)
 
-    def shortages(self, request: Request, capacity: ClusterCapacity) -> list[Shortage]:
+    def shortages(self, request: QueueRequest, capacity: ClusterCapacity) -> list[Shortage]:
         self._idle = idle = self._idle or IdleGroups(self.ledger, capacity)
         if self.config:
             return list(self._under(self.config, request, idle))
         return list(self._confirmed(request, idle))
 
-    def _under(self, config: SchedulerConfig, request: Request, idle: IdleGroups) -> Iterator[Shortage]:
+    def _under(self, config: SchedulerConfig, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
         plugins = config.allocating if request.is_admitted else config.admitting
         has_hierarchy = CAPACITY in plugins and config.has_hierarchy
         is_flat = PROPORTION in plugins or (CAPACITY in plugins and not has_hierarchy)
@@ -84,7 +84,7 @@ class VolcanoQueues:
             factor = config.overcommit_factor if OVERCOMMIT_PLUGIN in plugins else None
             yield from self._cluster(request, factor, is_flat, idle)
 
-    def _confirmed(self, request: Request, idle: IdleGroups) -> Iterator[Shortage]:
+    def _confirmed(self, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
         """With the plugins unseen, only the queue's own capability is sure. The rest needs the scheduler's word."""
         said = request.said
         found = list(self._capabilities(request, False, idle))
@@ -105,7 +105,7 @@ class VolcanoQueues:
             found += self._capabilities(request, True, idle)
         yield from found or filter(None, [self.totals.too_small(request.wanted)])
 
-    def _stalled(self, request: Request) -> Iterator[Shortage]:
+    def _stalled(self, request: QueueRequest) -> Iterator[Shortage]:
         if group := self.ledger.in_parent_queue:
             fact = (
                 f"{group.ref.label} is in the parent queue {plain(group.queue)}, "
@@ -114,22 +114,24 @@ class VolcanoQueues:
             remediation = f"Delete {group.holder.label}, and create it in a leaf queue"
             yield Shortage(Cause(of_rule("queue-rejects-gang"), fact, remediation), -1)
 
-    def _levels(self, request: Request, has_hierarchy: bool) -> list[str]:
+    def _levels(self, request: QueueRequest, has_hierarchy: bool) -> list[str]:
         path = shares.path_to_root(request.queue, self.ledger.queues)
         return path[::-1] if has_hierarchy else path[:1]
 
-    def _usage(self, queue: str, has_hierarchy: bool, request: Request) -> tuple[UsageByHolder, Resources]:
+    def _usage(self, queue: str, has_hierarchy: bool, request: QueueRequest) -> tuple[UsageByHolder, Resources]:
         book = self.ledger.book(queue, has_hierarchy)
         usage, used = book.allocated if request.is_admitted else book.claimed, self.ledger.unread(queue)
         add(used, usage.total)
         return usage, used
 
-    def _held_back(self, cause: Cause, queue: str, has_hierarchy: bool, request: Request, idle: IdleGroups) -> Shortage:
+    def _held_back(
+        self, cause: Cause, queue: str, has_hierarchy: bool, request: QueueRequest, idle: IdleGroups
+    ) -> Shortage:
         if request.is_admitted and cause.contention:
             return Shortage(cause, admitted_pods(cause.contention.uses, request.demands))
         return idle.blamed(Shortage(cause, 0), idle.in_queue(queue, has_hierarchy), request.own)
 
-    def _capabilities(self, request: Request, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
+    def _capabilities(self, request: QueueRequest, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
         for queue in self._levels(request, has_hierarchy):
             limit = Limit(LimitKey("queue", queue), f"queue {plain(queue)}", self.ledger.queues[queue].capability)
             usage, used = self._usage(queue, has_hierarchy, request)
@@ -141,7 +143,7 @@ class VolcanoQueues:
                 cause = Cause(QUEUE_FULL, describe_use(contention), remediation, contention)
                 yield self._held_back(cause, queue, has_hierarchy, request, idle)
 
-    def _guarantees(self, request: Request, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
+    def _guarantees(self, request: QueueRequest, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
         for queue in self._levels(request, has_hierarchy):
             usage, used = self._usage(queue, has_hierarchy, request)
             path = shares.path_to_root(queue, self.ledger.queues) if has_hierarchy else [queue]
@@ -181,7 +183,9 @@ class VolcanoQueues:
         }
         return sorted(amounts, key=lambda name: (-amounts[name], name))
 
-    def _cluster(self, request: Request, factor: float | None, by_queue: bool, idle: IdleGroups) -> Iterator[Shortage]:
+    def _cluster(
+        self, request: QueueRequest, factor: float | None, by_queue: bool, idle: IdleGroups
+    ) -> Iterator[Shortage]:
         """The gates that rest on the sum of all nodes: overcommit's, and that of a queue with no lower limit."""
         found = self._overcommit(request, factor, idle) if factor else None
         if found is None and by_queue:
@@ -189,7 +193,7 @@ class VolcanoQueues:
         if found and (found.admits < 0 or not request.lacks_nodes):
             yield found
 
-    def _overcommit(self, request: Request, factor: float, idle: IdleGroups) -> Shortage | None:
+    def _overcommit(self, request: QueueRequest, factor: float, idle: IdleGroups) -> Shortage | None:
         wanted, reserved = request.wanted, self.ledger.reserved_in_cluster
         ceilings = {name: int(most * factor * (1 + _ROUNDING)) for name, most in self.totals.ceilings(wanted).items()}
         used = dict(self.totals.usage.total)
@@ -213,7 +217,7 @@ class VolcanoQueues:
         cause = Cause(OVERCOMMIT, fact, f"{wait_for(contention)}, or add nodes", contention)
         return idle.blamed(Shortage(cause, 0), idle.in_cluster(), request.own)
 
-    def _whole_cluster_as_queue(self, request: Request, idle: IdleGroups) -> Shortage | None:
+    def _whole_cluster_as_queue(self, request: QueueRequest, idle: IdleGroups) -> Shortage | None:
         if request.queue not in self.ledger.queues:
             return None
         usage, used = self._usage(request.queue, False, request)
@@ -228,7 +232,7 @@ class VolcanoQueues:
         is_running = exceeding(shares.surplus(used, book.reserved), request.wanted, ceilings)
         return full_for_minimum(contention._replace(name=CLUSTER)) if is_running and found.admits >= 0 else found
 
-    def _fair_share(self, request: Request, idle: IdleGroups) -> Iterator[Shortage]:
+    def _fair_share(self, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
         queue, ledger = request.queue, self.ledger
         allocated = ledger.book(queue).allocated
         deserved = {
@@ -246,7 +250,7 @@ class VolcanoQueues:
         if not uses and not request.lacks_nodes:
             yield from self._rounded_down(request, deserved)
 
-    def _rounded_down(self, request: Request, deserved: Resources) -> Iterator[Shortage]:
+    def _rounded_down(self, request: QueueRequest, deserved: Resources) -> Iterator[Shortage]:
         """While several queues want more, proportion only approaches a share that leaves nothing over, and stops short.
 
         Whether it does depends on every other queue and resource, so the scheduler must have refused just the last pod.
@@ -266,7 +270,7 @@ class VolcanoQueues:
                 yield Shortage(Cause(FAIR_SHARE, fact, "Ask for a little less, or add a node"), pods - 1)
                 return
 
-    def _rival(self, queue: str, resource: str) -> Group | None:
+    def _rival(self, queue: str, resource: str) -> VolcanoPodGroup | None:
         """The largest waiting group of the other queue that leaves the most of its share unused."""
         if (queue, resource) not in self._rivals:
             books = {name: self.ledger.book(name) for name in self.ledger.fair_shares(resource) if name != queue}
@@ -282,7 +286,9 @@ class VolcanoQueues:
             )
         return self._rivals[queue, resource]
 
-    def _unfair(self, queue: str, use: ResourceUse, contention: Contention, rival: Group, idle: IdleGroups) -> Cause:
+    def _unfair(
+        self, queue: str, use: ResourceUse, contention: Contention, rival: VolcanoPodGroup, idle: IdleGroups
+    ) -> Cause:
         name, used, most, wanted = use
         weights = " against ".join(str(self.ledger.queues[each].weight) for each in (queue, rival.queue))
         in_use = f" beside the {spell(name, used)} in use{name_holders(' by', contention)}" if used else ""
