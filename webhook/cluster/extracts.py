@@ -1,6 +1,5 @@
 """The parts of an object that only a diagnosis reads."""
 
-import sys
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
@@ -24,6 +23,12 @@ def parse_time(text: str) -> float | None:
         return None
 
 
+@lru_cache(maxsize=1 << 14)
+def shared(text: str) -> str:
+    """One copy of what many objects repeat. Python 3.12 never frees what `sys.intern` is given."""
+    return text
+
+
 def labels_of(metadata: Json) -> dict[str, str]:
     """Objects with equal labels may share the result, so it must not be changed."""
     labels = mapping(metadata.get("labels"))
@@ -32,7 +37,7 @@ def labels_of(metadata: Json) -> dict[str, str]:
 
 @lru_cache(maxsize=1024)
 def _shared_labels(keys: tuple[str, ...], values: tuple[str, ...]) -> dict[str, str]:
-    return dict(zip(map(sys.intern, keys), map(sys.intern, values), strict=True))
+    return dict(zip(map(shared, keys), map(shared, values), strict=True))
 
 
 def pod_details(metadata: Json, spec: Json) -> PodDetails:

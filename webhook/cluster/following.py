@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from typing import Literal
 
 from webhook.cluster.api import ApiError
 
@@ -12,11 +13,28 @@ log = logging.getLogger("gangcheck")
 _RETRY_SECONDS = 1
 _LONGEST_PAUSE_SECONDS = 10
 
+Condition = Literal["usable", "absent", "unreadable", "stale"]
+
+
+def condition_after(error: ApiError | None) -> tuple[Condition, str]:
+    """What has become of a source, and why."""
+    if error is None:
+        return "usable", ""
+    return "absent" if error.status == 404 else "unreadable" if error.status == 403 else "stale", str(error)
+
 
 def keep_following(
-    name: str, read: Callable[[], str], watch: Callable[[str], str], fail: Callable[[ApiError], None]
+    name: str,
+    read: Callable[[], str],
+    watch: Callable[[str], str],
+    fail: Callable[[ApiError], None],
+    *,
+    is_urgent: bool = True,
 ) -> None:
-    """In a thread. `read` and `watch` each return the version to go on from."""
+    """In a thread. `read` and `watch` each return the version to go on from.
+
+    With `is_urgent`, it does not back off from an API server that gives no list.
+    """
 
     def follow(version: str) -> None:
         while True:
@@ -37,7 +55,7 @@ def keep_following(
                 fail(error)
                 if error.status in (403, 404):
                     time.sleep(_LONGEST_PAUSE_SECONDS)
-                elif listed_at is None and error.status != 410:
+                elif is_urgent and listed_at is None and error.status != 410:
                     time.sleep(_RETRY_SECONDS)
                 else:
                     if listed_at is not None and time.monotonic() - listed_at >= _LONGEST_PAUSE_SECONDS:

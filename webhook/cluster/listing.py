@@ -1,7 +1,7 @@
 """Fills a store from the API server, a part at a time, since no command needs all of it."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypedDict
@@ -11,8 +11,9 @@ import msgspec
 from webhook.cluster import autoscaler_status
 from webhook.cluster.api import Api, ApiError, Query, collection
 from webhook.cluster.mirror import no_config_map
-from webhook.cluster.store import DESCRIBING, NODE_LEASES, POD_METADATA, ObjectStore
+from webhook.cluster.store import NODE_LEASES, POD_METADATA, ObjectStore
 from webhook.config import configmaps
+from webhook.core.base.shapes import Json
 from webhook.core.k8s.nodes import Nodes
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import ClusterKind, Context
@@ -20,6 +21,7 @@ from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.diagnosis.podgroup.membership import is_pod_group, pod_group_kinds
+from webhook.diagnosis.snapshot.kinds import DESCRIBING, EVENT
 from webhook.diagnosis.snapshot.objects import (
     AUTOSCALER_STATUS,
     CLAIM,
@@ -43,8 +45,13 @@ _ROUTINE_EVENTS = (
     *("Scheduled", "Scheduling", "PodBindSuccessful", "TaskCompleted", "PodUnschedulable", "AddedInterface"),
     *("Pulling", "Pulled", "Created", "Started", "Killing", "SuccessfulCreate", "SuccessfulDelete"),
 )
+SELECTORS = {
+    EVENT: ",".join(f"reason!={each}" for each in _ROUTINE_EVENTS),
+    LEASE: f"metadata.namespace!={NODE_LEASES}",
+}
 
-_PodMetadata = TypedDict("_PodMetadata", dict.fromkeys(POD_METADATA, Any), total=False)  # type: ignore[misc]  # not a literal
+_POD_METADATA = dict.fromkeys((*POD_METADATA, "resourceVersion"), Any)
+_PodMetadata = TypedDict("_PodMetadata", _POD_METADATA, total=False)  # type: ignore[misc]  # not a literal
 
 
 class _ListedPod(TypedDict, total=False):
@@ -59,6 +66,38 @@ _decode = msgspec.json.Decoder().decode
 _decode_pod: Callable[[msgspec.Raw], Any] = msgspec.json.Decoder(_ListedPod).decode
 
 
+def decode_object(api_version: str, kind: str, item: msgspec.Raw) -> Json:
+    """The items of a list do not say what they are."""
+    obj: Json = (_decode_pod if kind == "Pod" else _decode)(item)
+    return obj | {"apiVersion": api_version, "kind": kind}
+
+
+def served_versions(api: Api) -> dict[str, list[str]]:
+    """By API group, with the preferred one first."""
+    return {"": ["v1"]} | {
+        group["name"]: [each["groupVersion"] for each in (group["preferredVersion"], *group["versions"])]
+        for group in api.call("GET", "/apis")["groups"]
+    }
+
+
+def list_served(
+    api: Api,
+    api_versions: Iterable[str],
+    kind: str,
+    namespace: str | None,
+    query: Query,
+    take: Callable[[str, msgspec.Raw], None],
+) -> tuple[str, str] | None:
+    """Returns the first of these versions that serves the kind, and the version to watch from. None if none does."""
+    for api_version in dict.fromkeys(api_versions):
+        try:
+            return api_version, api.list(collection(api_version, kind, namespace), partial(take, api_version), query)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+    return None
+
+
 class Lister:
     """What it may not list is noted in `refusals`, but for the pods in scope. Any other failure raises ApiError."""
 
@@ -71,10 +110,7 @@ class Lister:
         self._count = 0
         self._listed: set[tuple[str, str]] = set()
         self._unserved: set[tuple[str, str]] = set()
-        self._versions = {"": ["v1"]} | {
-            group["name"]: [each["groupVersion"] for each in (group["preferredVersion"], *group["versions"])]
-            for group in api.call("GET", "/apis")["groups"]
-        }
+        self._versions = served_versions(api)
 
     def list_workloads(self) -> None:
         # Pods come first: a pod whose PodGroup was created just after those were listed would seem to have none.
@@ -96,7 +132,7 @@ class Lister:
             self._try(QUEUES, "", "ConfigMap", self._store.yunikorn_namespace, f"metadata.name={name}")
 
     def list_events(self) -> None:
-        self._try(EVENTS, "", "Event", self._store.namespace, ",".join(f"reason!={each}" for each in _ROUTINE_EVENTS))
+        self._try(EVENTS, "", "Event", self._store.namespace, SELECTORS[EVENT])
 
     def list_nodes(self) -> None:
         self._try(NODES, "", "Node", None)
@@ -119,7 +155,7 @@ class Lister:
             self.list_storage()
         self._list_autoscalers()
         self._try(resource_name(*NODE_CLAIM), *NODE_CLAIM, None)
-        self._try(resource_name(*LEASE), *LEASE, None, f"metadata.namespace!={NODE_LEASES}")
+        self._try(resource_name(*LEASE), *LEASE, None, SELECTORS[LEASE])
         if "scheduling.volcano.sh" in self._versions:
             self._anywhere_or_in("volcano-system", VOLCANO_CONFIG, self._read_volcano_config)
         self._list_idle_holders()
@@ -237,17 +273,11 @@ class Lister:
         """A group's preferred version need not serve each of its kinds, so the others are tried too."""
         self._progress(f"Reading {kind}s")
         query: Query = {"fieldSelector": selector} if selector else {}
-        for version in dict.fromkeys(self._versions.get(group, ())):
-            try:
-                self._api.list(collection(version, kind, namespace), partial(self._put, version, kind), query)
-                return
-            except ApiError as error:
-                if error.status != 404:
-                    raise
-        self._unserved.add((group, kind))
+        if not list_served(self._api, self._versions.get(group, ()), kind, namespace, query, partial(self._put, kind)):
+            self._unserved.add((group, kind))
 
-    def _put(self, api_version: str, kind: str, item: msgspec.Raw) -> None:
-        self._store.put((_decode_pod if kind == "Pod" else _decode)(item) | {"apiVersion": api_version, "kind": kind})
+    def _put(self, kind: str, api_version: str, item: msgspec.Raw) -> None:
+        self._store.put(decode_object(api_version, kind, item))
         self._count += 1
         if self._count % 250 == 0:
             self._progress(f"Reading {kind}s: {self._count:,} objects so far")

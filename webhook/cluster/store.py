@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from webhook.admission import podview
-from webhook.cluster import autoscaler_status, extracts
+from webhook.cluster import autoscaler_status, extracts, reports
 from webhook.config import configmaps
 from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
@@ -20,7 +20,7 @@ from webhook.core.k8s.resources import read_resources
 from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
-from webhook.core.model.owner_tracing import controller_of
+from webhook.core.model.owner_tracing import Owner, controller_of
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import CLUSTER_KINDS
@@ -29,6 +29,7 @@ from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.diagnosis.podgroup.membership import is_pod_group
+from webhook.diagnosis.snapshot.kinds import DESCRIBING, EVENT
 from webhook.diagnosis.snapshot.objects import (
     AUTOSCALER_STATUS,
     LEASE,
@@ -39,6 +40,7 @@ from webhook.diagnosis.snapshot.objects import (
     LiveQuota,
     Pod,
     Ref,
+    Report,
     Snapshot,
     StoredObject,
     Template,
@@ -95,14 +97,14 @@ FIELDS = {
     ),
     "Event": _only(
         *_TYPE,
-        *("type", "reason", "action", "message", "note", "source", "lastTimestamp", "eventTime", "series"),
-        metadata=_only(*_IDENTITY),
+        *("type", "reason", "action", "message", "note", "source", "deprecatedSource"),
+        *("lastTimestamp", "eventTime", "series"),
+        metadata=_only(*_IDENTITY, annotations=reports.is_report_key),
         involvedObject=_only(*_TYPE, "name", "uid"),
         regarding=_only(*_TYPE, "name", "uid"),
     ),
 }
 
-DESCRIBING = {(each.api_version.rpartition("/")[0], each.kind): each for each in CLUSTER_KINDS}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _INTERVAL = "service.schedulingInterval"
 _NO_NODE = msgspec.Raw(b"null")
@@ -111,18 +113,18 @@ _decode_pod = msgspec.json.Decoder(podview.PodView).decode
 
 
 def _ref(key: tuple[str, str], namespace: str, name: Any) -> Ref:
-    return Ref(sys.intern(key[0]), sys.intern(key[1]), sys.intern(namespace), string(name))
+    return Ref(sys.intern(key[0]), sys.intern(key[1]), extracts.shared(namespace), string(name))
 
 
 @lru_cache(maxsize=4096)
-def _shared(owner: Ref) -> Ref:
+def _shared(owner: Owner, namespace: str) -> tuple[Ref, Owner]:
     """The pods of one owner keep one copy of its name."""
-    return owner
+    return Ref(owner.group, owner.kind, namespace, owner.name), owner
 
 
-def _owner(metadata: Json, namespace: str) -> Ref | None:
+def _owner(metadata: Json, namespace: str) -> tuple[Ref, Owner] | tuple[None, None]:
     owner = controller_of(metadata)
-    return _shared(Ref(owner.group, owner.kind, namespace, owner.name)) if owner else None
+    return _shared(owner, namespace) if owner else (None, None)
 
 
 def _identify(obj: Json) -> tuple[Ref, Json]:
@@ -145,6 +147,7 @@ class ObjectStore:
         self.objects: dict[Ref, StoredObject] = self._table()
         self._settings: dict[Ref, StoredObject] = self._table()
         self._events: dict[Hashable, ClusterEvent] = self._table()  # by uid, which both of their API groups share
+        self._reports: dict[Hashable, Report] = self._table()  # the monitor's Events, by uid too
         self._config_maps: dict[Ref, Json] = self._table()
         self._descriptions: dict[ClusterKind, dict[Ref, Any]] = {kind: self._table() for kind in CLUSTER_KINDS}
         self._quotas: dict[Ref, LiveQuota] = self._table()
@@ -188,9 +191,28 @@ class ObjectStore:
 
     def remove(self, obj: Json) -> None:
         ref, metadata = _identify(obj)
-        self._events.pop(metadata.get("uid"), None)
         for table in self._tables:
-            table.pop(ref, None)
+            table.pop(metadata.get("uid") if (ref.group, ref.kind) == EVENT else ref, None)
+
+    def remove_all(self, kind: tuple[str, str], name: str = "") -> None:
+        """Of this kind, and of this name if one is given."""
+        for table in self._tables:
+            if table is self._events or table is self._reports:
+                gone = list(table) if kind == EVENT else []
+            else:
+                gone = [ref for ref in table if (ref.group, ref.kind) == kind and name in ("", ref.name)]
+            for key in gone:
+                del table[key]
+
+    def empty_twin(self) -> "ObjectStore":
+        """To be filled apart, and then given to `add_all`. Pods that look alike share a template across the two."""
+        twin = ObjectStore(self.namespace, self.yunikorn_namespace, only_gangs=self._only_gangs)
+        twin._templates = self._templates
+        return twin
+
+    def add_all(self, twin: "ObjectStore") -> None:
+        for table, added in zip(self._tables, twin._tables, strict=True):
+            table.update(added)
 
     def _time(self, text: Any) -> float | None:
         time = extracts.parse_time(text) if type(text) is str else None
@@ -219,22 +241,24 @@ class ObjectStore:
             states = [dig(each, "state", "terminated") for each in sequence(status.get("containerStatuses"))]
             ends = filter(None, (self._time(dig(each, "finishedAt")) for each in states))
             said, ended = status, max(ends, default=conditions.get("Ready", ({}, None))[1])
+        owner, owned_by = _owner(metadata, ref.namespace)
         self.pods[ref] = Pod(
             ref,
-            _owner(metadata, ref.namespace),
+            owner,
             template,
             created,
-            sys.intern(string(spec.get("nodeName"))),
+            extracts.shared(string(spec.get("nodeName"))),
             sys.intern(phase),
             decided,
             ended,
-            sys.intern(string(said.get("reason"))),
-            sys.intern(string(said.get("message"))),
+            extracts.shared(string(said.get("reason"))),
+            extracts.shared(string(said.get("message"))),
             dig(metadata, "annotations", keys.PLACEHOLDER) == "true",
             bool(metadata.get("deletionTimestamp")),
             string(metadata.get("uid")) if self.namespace in (None, ref.namespace) else "",
             extracts.labels_of(metadata),
             extracts.pod_details(metadata, spec),
+            owned_by,
         )
 
     def _put_config_map(self, obj: Json, ref: Ref) -> None:
@@ -255,6 +279,10 @@ class ObjectStore:
     def _put_event(self, obj: Json, namespace: str, created: float) -> None:
         times = (obj.get("lastTimestamp"), obj.get("eventTime"), dig(obj, "series", "lastObservedTime"))
         time = max(created, 0, *filter(None, map(self._time, times)))
+        if reports.COMPONENT in (dig(obj, "source", "component"), dig(obj, "deprecatedSource", "component")):
+            if report := reports.read_report(obj, namespace):
+                self._reports[string(dig(obj, "metadata", "uid")) or report] = report
+            return
         is_warning = obj.get("type") == "Warning"
         is_telling = is_warning or string(obj.get("reason")) in _EVENT_REASONS
         # The webhook's own events repeat the rules.
@@ -262,7 +290,7 @@ class ObjectStore:
             about = mapping(obj.get("involvedObject") or obj.get("regarding"))
             ref = _ref(group_and_kind(about), namespace, about.get("name"))
             said = (obj.get("reason"), obj.get("action"), obj.get("message") or obj.get("note"))
-            reason, action, message = map(sys.intern, map(string, said))
+            reason, action, message = map(extracts.shared, map(string, said))
             uid = string(about.get("uid"))
             event = ClusterEvent(time, ref, reason, action, message, uid, application_in(message), is_warning)
             self._events[string(dig(obj, "metadata", "uid")) or event] = event
@@ -310,11 +338,15 @@ class ObjectStore:
             annotations.pop(_LAST_APPLIED, None)
             body = _encode(obj | {"metadata": metadata | {"annotations": annotations, "managedFields": None}})
         is_gang, uid = is_in_scope and mentions_gang(body.decode()), string(metadata.get("uid"))
-        body = body if is_gang or not self._only_gangs else b""
+        has_finished = kind.has_finished(obj)
+        # A Deployment keeps ten ReplicaSets that have no pods, and nothing reads their manifests.
+        if not is_gang and (self._only_gangs or (has_finished and ref.kind == "ReplicaSet")):
+            body = b""
         state = extracts.failure_of(obj), extracts.is_suspended(obj)
-        owner = _owner(metadata, ref.namespace)
+        owner, owned_by = _owner(metadata, ref.namespace)
         runs = [self._time(dig(obj, "status", field)) or 0 for field in ("lastScheduleTime", "lastSuccessfulTime")]
-        return StoredObject(owner, created, kind.has_finished(obj), is_gang, body, uid, *state, max(runs))
+        api_version = sys.intern(string(obj.get("apiVersion")))
+        return StoredObject(owner, created, has_finished, is_gang, body, uid, *state, max(runs), api_version, owned_by)
 
     def snapshot(
         self, base: Context, now: float, listed: frozenset[tuple[str, str]], unseen: dict[str, str]
@@ -348,6 +380,7 @@ class ObjectStore:
                 key: {(ref.namespace, ref.name): each for ref, each in kept.items()}
                 for key, kept in self._infrastructure.items()
             },
+            _grouped(((report.about.namespace, report.gang), report) for report in self._reports.values()),
         )
 
     def _autoscaling(self, now: float, unseen: dict[str, str]) -> Autoscaling:

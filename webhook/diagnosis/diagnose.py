@@ -1,6 +1,7 @@
 """Finds the gangs in a snapshot, and diagnoses each."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Final
 
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -8,6 +9,7 @@ from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.deadlocks import Deadlocks
 from webhook.diagnosis.causes.cause import choose
 from webhook.diagnosis.causes.common import suspended
+from webhook.diagnosis.causes.reports import gang_name
 from webhook.diagnosis.causes.status import WORST_FIRST, Diagnosis, GangStatus
 from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
@@ -20,6 +22,8 @@ from webhook.diagnosis.yunikorn.applications import Applications, Run
 from webhook.diagnosis.yunikorn.diagnoser import diagnose_run
 from webhook.diagnosis.yunikorn.state import RunState
 
+Around = Callable[[Sequence[Ref]], AbstractContextManager[object]]
+
 
 def is_settled(status: GangStatus) -> bool:
     """Whether the objects of its own namespace are enough for it."""
@@ -28,18 +32,17 @@ def is_settled(status: GangStatus) -> bool:
 
 def diagnose(snapshot: Snapshot, namespace: str | None, asked: Collection[Ref] = ()) -> list[Diagnosis]:
     """Worst first. With `asked`, only the gangs that those objects are part of."""
-    diagnoses = _Search(snapshot, namespace, frozenset(asked)).diagnoses()
-    found = [with_left_open(each, snapshot) for each in diagnoses if each]
+    found = [with_left_open(each, snapshot) for each in Search(snapshot, namespace, frozenset(asked)).diagnoses()]
     return sorted(found, key=lambda each: (WORST_FIRST.index(each.status.state), -(each.waited or 0), each.subject))
 
 
-class _Search:
-    def __init__(self, snapshot: Snapshot, namespace: str | None, asked: frozenset[Ref]) -> None:
+class Search:
+    def __init__(self, snapshot: Snapshot, namespace: str | None, asked: frozenset[Ref] = frozenset()) -> None:
         index = Index(snapshot)
-        self._index: Final = index
+        self.index: Final = index
         self._capacity: Final = ClusterCapacity(index)
-        self._applications: Final = Applications(self._capacity)
-        self._pod_groups: Final = PodGroups(index)
+        self.applications: Final = Applications(self._capacity)
+        self.pod_groups: Final = PodGroups(index)
         self._deadlocks: Final = Deadlocks(self._capacity)
         self._pods: Final[dict[Ref, list[Pod]]] = {}  # by declarer
         for pod in snapshot.pods.values():
@@ -48,7 +51,7 @@ class _Search:
         self._mentioning: Final = [ref for ref, stored in snapshot.objects.items() if stored.mentions_gang]
         self._workloads: Final = [ref for ref in self._mentioning if _is_run(ref, index)]
         podless = [ref for ref in self._workloads if ref not in self._pods and not snapshot.objects[ref].has_finished]
-        runs, memberships = self._applications.runs(namespace), self._pod_groups.memberships(namespace, podless)
+        runs, memberships = self.applications.runs(namespace), self.pod_groups.memberships(namespace, podless)
         self._runs, memberships = _without_duplicates(runs, memberships)
         self._memberships: Final = _current_revisions(memberships, index)
         self._asked: Final = self._with_pods_resolved(asked) if any(ref.is_pod for ref in asked) else asked
@@ -57,51 +60,65 @@ class _Search:
         """A pod that is no member, such as a submitter or one of an old revision, stands for its workload."""
         members = {pod.ref for run in self._runs for pod in (*run.pods, *run.placeholders)}
         members |= {pod.ref for membership in self._memberships for pod in membership.pods}
-        return frozenset(self._index.root_owner(ref) if ref.is_pod and ref not in members else ref for ref in asked)
+        return frozenset(self.index.root_owner(ref) if ref.is_pod and ref not in members else ref for ref in asked)
 
     def _is_wanted(self, refs: Iterable[Ref]) -> bool:
-        return not self._asked or any(not self._asked.isdisjoint(self._index.with_owners(ref)) for ref in refs)
+        return not self._asked or any(not self._asked.isdisjoint(self.index.with_owners(ref)) for ref in refs)
 
-    def diagnoses(self) -> Iterator[Diagnosis | None]:
-        index, capacity, asked, covered = self._index, self._capacity, self._asked, set[Ref]()
+    def diagnoses(self, around: Around = nullcontext) -> list[Diagnosis]:
+        """Each gang is diagnosed within `around`, which is given the workloads and the PodGroup that it consists of."""
+        index, capacity, asked, covered = self.index, self._capacity, self._asked, set[Ref]()
+        found: list[Diagnosis | None] = []
         for run in self._runs:
             pods = (*run.pods, *run.placeholders)
-            is_wanted = self._is_wanted(pod.ref for pod in pods)
-            if is_wanted and (found := diagnose_run(RunState(run, self._applications, capacity))):
-                covered.update(index.declarer(pod.ref) for pod in run.pods)
-                yield self._in_context(_as_asked(found, run.root_owners, asked), run.root_owners, pods)
-        for each in self._memberships:
-            is_wanted = self._is_wanted([*each.sources, *_present_pods(each)])
-            if is_wanted and (found := diagnose_pod_group(Attempt(each, self._pod_groups, capacity))):
-                covered.update(each.declarers)
-                yield self._in_context(_as_asked(found, each.sources, asked), each.declarers, each.pods)
-        yield from self._ungrouped(covered)
+            with around(run.root_owners):
+                is_wanted = self._is_wanted(pod.ref for pod in pods)
+                if is_wanted and (gang := diagnose_run(RunState(run, self.applications, capacity))):
+                    covered.update(index.declarer(pod.ref) for pod in run.pods)
+                    found.append(_as_asked(self._in_context(gang, run.root_owners, pods), run.root_owners, asked))
+        for each in [each for each in self._memberships if each.sources]:
+            with around(each.sources):
+                is_wanted = self._is_wanted([*each.sources, *_present_pods(each)])
+                if is_wanted and (gang := diagnose_pod_group(Attempt(each, self.pod_groups, capacity))):
+                    covered.update(each.declarers)
+                    found.append(_as_asked(self._in_context(gang, each.declarers, each.pods), each.sources, asked))
+        for ref, own in self._ungrouped(covered):
+            with around([ref]):
+                gang = diagnose_ungrouped(ref, own, self.applications, self.pod_groups, capacity, ref in asked)
+                found.append(gang and self._in_context(gang, (), own))
         for ref in self._mentioning:
             if (kind := ref.registered) and kind.run.repeats and self._is_wanted([ref]):
-                yield diagnose_schedule(ref, index)
+                with around([ref]):
+                    found.append((gang := diagnose_schedule(ref, index)) and self._named(gang, (), ()))
+        return list(filter(None, found))
 
-    def _ungrouped(self, covered: set[Ref]) -> Iterator[Diagnosis | None]:
+    def _ungrouped(self, covered: set[Ref]) -> Iterator[tuple[Ref, list[Pod]]]:
         """Bare pods, and Spark that declares no gang, are looked at only if they are asked for."""
         named = {ref: self._pods[ref] for ref in sorted(self._asked) if ref in self._pods}
         others = [ref for ref, pods in named.items() if ref.is_pod or any(pod.template.is_driver for pod in pods)]
         for ref in dict.fromkeys((*self._workloads, *others)):
             pods = self._pods.get(ref, [])
             if ref not in covered and self._is_wanted([ref, *(pod.ref for pod in pods)]):
-                is_asked_for = ref in self._asked
-                found = diagnose_ungrouped(
-                    ref, pods, self._applications, self._pod_groups, self._capacity, is_asked_for
-                )
-                yield self._in_context(found, (), pods) if found else None
+                yield ref, pods
 
-    def _in_context(self, found: Diagnosis, workloads: Sequence[Ref], pods: Iterable[Pod]) -> Diagnosis | None:
+    def _named(self, found: Diagnosis, workloads: Sequence[Ref], pods: Iterable[Pod]) -> Diagnosis:
+        """With what ties it to the monitor's Events, and tells it from an earlier run."""
+        stored = filter(None, map(self.index.snapshot.objects.get, (found.subject, *workloads)))
+        times = [each.created for each in stored]
+        times += [max(pod.created, pod.decided or 0) if pod.node else pod.created for pod in pods]
+        name = gang_name(found.subject, found.application, found.pod_group)
+        return found._replace(gang=name, workloads=workloads, changed=int(max(times, default=0)))
+
+    def _in_context(self, found: Diagnosis, workloads: Sequence[Ref], pods: Sequence[Pod]) -> Diagnosis | None:
         """With the causes that lie outside the gang. What is suspended is left out unless it was asked for."""
         if found.status.cause is None:
             return found
-        if cause := suspended(workloads, self._index):
-            paused = found._replace(status=GangStatus("waiting", cause), waited=None, timeout=None, last_words="")
+        cause, found = found.status.cause, self._named(found, workloads, pods)
+        if pause := suspended(workloads, self.index):
+            paused = found._replace(status=GangStatus("waiting", pause), waited=None, timeout=None, last_words="")
             return paused if self._asked else None
-        deadlock = self._deadlocks.behind(found.status.cause, {self._index.root_owner(pod.ref) for pod in pods})
-        return found._replace(status=found.status._replace(cause=choose([found.status.cause, deadlock])))
+        deadlock = self._deadlocks.behind(cause, {self.index.root_owner(pod.ref) for pod in pods})
+        return found._replace(status=found.status._replace(cause=choose([cause, deadlock])))
 
 
 def _present_pods(membership: Membership) -> list[Ref]:
@@ -146,7 +163,7 @@ def _current_revisions(memberships: list[Membership], index: Index) -> list[Memb
     return others + [membership for membership in latest if membership.pods]
 
 
-def _as_asked(diagnosis: Diagnosis, parts: Iterable[Ref], asked: frozenset[Ref]) -> Diagnosis:
+def _as_asked(diagnosis: Diagnosis | None, parts: Iterable[Ref], asked: frozenset[Ref]) -> Diagnosis | None:
     """A gang of several objects goes by the one that was asked about."""
     named = (ref for ref in parts if ref in asked and not ref.is_pod)
-    return diagnosis._replace(subject=next(named, diagnosis.subject))
+    return diagnosis and diagnosis._replace(subject=next(named, diagnosis.subject))

@@ -1,7 +1,9 @@
 """What a diagnosis leaves open, because a part of the cluster could not be read."""
 
+from webhook.core.base.text import listing
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.diagnosis.causes import table
+from webhook.diagnosis.causes.reports import with_reported_cause
 from webhook.diagnosis.causes.status import Diagnosis
 from webhook.diagnosis.podgroup.membership import pod_group_kinds
 from webhook.diagnosis.snapshot.objects import (
@@ -51,8 +53,8 @@ _START_UNSEEN = (
 )
 
 
-def with_left_open(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
-    """Says what each thing that was not seen leaves open, where that bears on the answer."""
+def gaps_in(diagnosis: Diagnosis, snapshot: Snapshot) -> dict[str, str]:
+    """Each thing that was not seen and bears on the answer, with what it leaves open."""
     status, scheduler, subject = diagnosis.status, SCHEDULERS[diagnosis.scheduler], diagnosis.subject
     bearing = [] if status.is_confirmed else [OTHER_PODS, EVENTS]
     if status.cause:
@@ -63,10 +65,15 @@ def with_left_open(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
     open_by_name = {name: _LEFT_OPEN[name] for name in bearing if name in _LEFT_OPEN}
     for kind in ((subject.group, subject.kind), *pod_group_kinds(scheduler)) if status.cause else ():
         open_by_name[resource_name(*kind)] = "whether the manifest is to blame"
-    unseen = snapshot.unseen
-    gaps = [
-        f"{name} ({unseen[name]}), which leaves open {what}" for name, what in open_by_name.items() if name in unseen
-    ]
-    if not status.is_confirmed and EVENTS not in unseen:
+    return {name: what for name, what in open_by_name.items() if name in snapshot.unseen}
+
+
+def with_left_open(diagnosis: Diagnosis, snapshot: Snapshot) -> Diagnosis:
+    """The monitor may have seen what this snapshot lacks. Otherwise it says what that leaves open."""
+    unseen, missing = snapshot.unseen, gaps_in(diagnosis, snapshot)
+    if missing and (reported := with_reported_cause(diagnosis, snapshot)) is not diagnosis:
+        return reported._replace(left_open=[f"{listing(missing, 8)}, so the cause is as the monitor saw it"])
+    gaps = [f"{name} ({unseen[name]}), which leaves open {what}" for name, what in missing.items()]
+    if not diagnosis.status.is_confirmed and EVENTS not in unseen:
         gaps.append(_START_UNSEEN)
     return diagnosis._replace(left_open=gaps)

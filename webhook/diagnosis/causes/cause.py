@@ -45,6 +45,7 @@ class Cause(NamedTuple):
     quoted: str = ""  # another component's message, where the fact includes one
     says_to_resubmit: bool = False  # the remediation includes that step
     is_doubtful: bool = False  # it is reported only where no other cause is offered
+    reported_ago: float | None = None  # set where it comes from an Event of the monitor, and not from the objects
 
     @property
     def as_last_resort(self) -> "Cause":

@@ -26,6 +26,7 @@ class GangStatus(NamedTuple):
     cause: Cause | None = None  # None while it runs
     notes: Sequence[str] = ()
     is_confirmed: bool = True  # otherwise its pods run, but nothing shows that they started as a gang
+    is_lasting: bool = False  # it started without its gang, and so is lost for as long as this run goes on
 
 
 class Timeout(NamedTuple):
@@ -47,6 +48,9 @@ class Diagnosis(NamedTuple):
     last_words: str = ""  # the scheduler's, or a controller's
     findings: Sequence[Finding] = ()  # other than the cause
     left_open: Sequence[str] = ()
+    gang: str = ""  # its name in the monitor's Events
+    workloads: Sequence[Ref] = ()  # whose pods it consists of
+    changed: float = 0  # when one of those or of their pods was last created, or a pod was bound
 
     @property
     def message(self) -> str:

@@ -14,6 +14,7 @@ from webhook.core.base.text import clip, printable
 from webhook.core.model.context import QUOTAS, STORAGE_KINDS, Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
@@ -85,6 +86,18 @@ class Index:
             (each for each in reversed(chain[: chain.index(self.root_owner(ref)) + 1]) if self.has_body(each)), ref
         )
 
+    @cached_property
+    def _owner_references(self) -> dict[Ref, Owner]:
+        owned = (each for known in (self.snapshot.pods, self.snapshot.objects) for each in known.values())
+        return {each.owner: each.owned_by for each in owned if each.owner and each.owned_by}
+
+    def identity(self, ref: Ref) -> tuple[str, str]:
+        """Its apiVersion and uid. Those of an owner that was not read are in the reference to it, if there is one."""
+        if pod := self.snapshot.pods.get(ref):
+            return "v1", pod.uid
+        known = self.snapshot.objects.get(ref) or self._owner_references.get(ref)
+        return (known.api_version, known.uid) if known else ("", "")
+
     def has_body(self, ref: Ref) -> bool:
         return ref in self.snapshot.objects and bool(self.snapshot.objects[ref].body)
 
@@ -154,7 +167,11 @@ class Index:
     def review(self, *batches: list[Workload], context: Context | None = None) -> RuleReport:
         """Each batch is checked apart. What `.gangcheck.yaml` would silence still explains a gang."""
         known = context or self.snapshot.context
-        reports = [engine.check(batch, known, DEFAULT_POLICY, one_per_application=True) for batch in batches if batch]
+        reports = [
+            engine.check(batch, known, DEFAULT_POLICY, one_per_application=True, foresees=False)
+            for batch in batches
+            if batch
+        ]
         # Of two that say the same, the later batch's is kept.
         findings = {(each.rule, each.problem.identity): each for report in reports for each in report.findings}
         return RuleReport([gang for report in reports for gang in report.gangs], list(findings.values()))

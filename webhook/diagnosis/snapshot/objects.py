@@ -19,6 +19,7 @@ from webhook.core.k8s.resources import Resources
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.quota_scopes import Traits, pod_traits
 from webhook.core.model.workload import Workload
 from webhook.core.prefilter import concerns_pod
@@ -189,6 +190,7 @@ class Pod(NamedTuple):
     uid: str
     labels: Mapping[str, str]
     details: PodDetails
+    owned_by: Owner | None = None  # the reference to its owner, as written
 
     @property
     def order(self) -> tuple[tuple[float, bool, bool], Ref]:
@@ -220,6 +222,8 @@ class StoredObject(NamedTuple):
     failure: str  # the words in which its status says that it has failed; empty if it has not
     is_suspended: bool
     last_run: float  # when a CronJob last started a Job, or saw one succeed. Otherwise 0
+    api_version: str = ""
+    owned_by: Owner | None = None
 
     @property
     def has_failed(self) -> bool:
@@ -235,6 +239,22 @@ class ClusterEvent(NamedTuple):
     uid: str  # of what it is about
     application: str  # the id of the YuniKorn application that its message names, if any
     is_warning: bool
+
+
+class Report(NamedTuple):
+    """What the monitor has said of a gang, in an Event."""
+
+    about: Ref
+    uid: str  # of what it is about
+    gang: str
+    state: str
+    cause: str
+    fact: str
+    remediation: str
+    changed: float  # as in the diagnosis that it was made from
+    is_lasting: bool
+    time: float  # when it was last seen to be true
+    renewals: int = 1  # the Event's count
 
 
 class Lease(NamedTuple):
@@ -273,3 +293,4 @@ class Snapshot(NamedTuple):
     namespace_labels: Mapping[str, Mapping[str, str]]
     # Claims, volumes, storage classes, NodePools and NodeClaims: by group and kind, then by namespace and name.
     infrastructure: Mapping[tuple[str, str], Mapping[tuple[str, str], Json]]
+    reports: Mapping[tuple[str, str], Sequence[Report]]  # by namespace and gang

@@ -9,22 +9,22 @@ from webhook.diagnosis.snapshot.objects import Pod
 from webhook.diagnosis.yunikorn.applications import Run
 
 
-class Attempt(NamedTuple):
+class LatestAttempt(NamedTuple):
     pods: Sequence[Pod]  # oldest first
     failed_pods: Sequence[Pod]  # those that YuniKorn failed, in this attempt or an earlier one
     has_failed: bool
 
 
-def last_attempt(run: Run) -> Attempt:
+def last_attempt(run: Run) -> LatestAttempt:
     failed_pods = [pod for pod in run.pods if pod.reason in FAILURE_REASONS]
     others = [pod for pod in run.pods if pod.reason not in FAILURE_REASONS]
     # YuniKorn fails the pods one at a time, so some may still be pending.
     if not others or (
         failed_pods and not run.placeholders and not any(_outlives(pod, failed_pods[-1]) for pod in others)
     ):
-        return Attempt(failed_pods, failed_pods, True)
+        return LatestAttempt(failed_pods, failed_pods, True)
     start = _last_start(others, run)
-    return Attempt([pod for pod in others if pod.is_live or pod.created >= start], failed_pods, False)
+    return LatestAttempt([pod for pod in others if pod.is_live or pod.created >= start], failed_pods, False)
 
 
 def _outlives(pod: Pod, failed: Pod) -> bool:

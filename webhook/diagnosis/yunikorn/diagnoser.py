@@ -7,7 +7,7 @@ from webhook.diagnosis.causes.common import other_findings, unexplained, wrong_s
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus
 from webhook.diagnosis.causes.table import TIMED_OUT, UNKNOWN, VOLUME
 from webhook.diagnosis.yunikorn.failures import FAILURES
-from webhook.diagnosis.yunikorn.losses import LOSSES, presumed_refusal
+from webhook.diagnosis.yunikorn.losses import loss_of, may_have_lost_its_start, presumed_refusal
 from webhook.diagnosis.yunikorn.state import RunState
 from webhook.diagnosis.yunikorn.waits import WAITS
 
@@ -41,8 +41,8 @@ def _status(state: RunState) -> GangStatus:
         return misrouted
     if failure := choose(offer(state) for offer in FAILURES):
         return GangStatus("failed", _with_resubmission(failure))
-    if loss := choose(offer(state) for offer in LOSSES):
-        return GangStatus("lost", _with_resubmission(loss))
+    if loss := loss_of(state):
+        return GangStatus("lost", _with_resubmission(loss), is_lasting=may_have_lost_its_start(state))
     if not state.awaited and not state.lacks_pods:
         return GangStatus("running", None, _notes(state), state.evidence.was_whole or bool(state.placeholders))
     cause = choose(offer(state) for offer in WAITS) or _unknown(state)

@@ -6,7 +6,8 @@ from webhook.core.model.namespace_limits import unstated
 from webhook.core.model.quota_scopes import placeholder_traits
 from webhook.core.schedulers.yunikorn.application import shared_id
 from webhook.core.schedulers.yunikorn.context import yunikorn_in
-from webhook.diagnosis.causes.cause import Cause, cause_of
+from webhook.diagnosis.causes.cause import Cause, cause_of, choose
+from webhook.diagnosis.causes.reports import remembered_loss
 from webhook.diagnosis.causes.table import UNKNOWN, VOIDING_RULES, of_rule
 from webhook.diagnosis.yunikorn import events
 from webhook.diagnosis.yunikorn.failures import timed_out
@@ -130,7 +131,7 @@ def _over_quota(state: RunState, lead: str, at: float | None) -> Cause | None:
     return state.capacity.quotas.exceeded(state.subject.namespace, state.groups.demands({}), traits, lead, at)
 
 
-LOSSES = (
+_LOSSES = (
     _gangs_disabled,
     _void_declaration,
     _joined_live_application,
@@ -141,3 +142,18 @@ LOSSES = (
     _inferred_refusal,
     _joined_unseen,
 )
+
+
+def may_have_lost_its_start(state: RunState) -> bool:
+    """The switch that disables gangs makes every run seem lost, also one that started whole before it was set."""
+    is_disabled = yunikorn_in(state.snapshot.context).gangs_disabled
+    return not (state.evidence.was_whole or state.placeholders or is_disabled)
+
+
+def loss_of(state: RunState) -> Cause | None:
+    """What the monitor saw while the events were there goes before another cause that is only inferred."""
+    loss = choose(offer(state) for offer in _LOSSES)
+    if (loss and not loss.is_doubtful) or not may_have_lost_its_start(state):
+        return loss
+    remembered = remembered_loss(state.subject, state.run.app_id, state.start, state.snapshot)
+    return loss if remembered is None or (loss and loss.type == remembered.type) else remembered

@@ -84,6 +84,8 @@ def _screen(diagnosis: Diagnosis, colour: bool) -> str:
     if cause:
         lines += [*wrapped("why", cause.text), *wrapped("to do", cause.remediation)]
         lines += wrapped("at", cause.field) if cause.field else []
+        if cause.reported_ago is not None:
+            lines += wrapped("from", f"an Event that gangcheck monitor wrote {spell_duration(cause.reported_ago)} ago")
     if timing := _timing(diagnosis):
         lines += wrapped("time", timing)
     named = {"queue": diagnosis.queue, "application": diagnosis.application, "PodGroup": diagnosis.pod_group}
@@ -184,4 +186,5 @@ def _gang(diagnosis: Diagnosis) -> Json:
         "lastSaid": diagnosis.last_words or None,
         "notes": [*diagnosis.status.notes, *(finding.message for finding in diagnosis.findings)],
         "leftOpen": list(diagnosis.left_open),
+        "reportedSecondsAgo": None if cause is None or cause.reported_ago is None else round(cause.reported_ago),
     }
