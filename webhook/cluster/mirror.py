@@ -3,13 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Literal
 
 import msgspec
 
 from webhook.cluster.api import Api, ApiError
 from webhook.cluster.feeds import Feed, ObjectsByName, config_map_feeds, feed_of, key_of
-from webhook.cluster.following import keep_following
+from webhook.cluster.following import Condition, condition_after, keep_following
 from webhook.config import configmaps
 from webhook.core.base import bounds
 from webhook.core.model.context import Context
@@ -18,7 +17,6 @@ from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 
-Condition = Literal["usable", "absent", "unreadable", "stale"]
 QUEUES = "queues"
 
 _NOT_READ: tuple[Condition, str] = ("stale", "not read yet")
@@ -27,12 +25,6 @@ _ConfigMaps = dict[str, ObjectsByName | None]
 # A new context copies all the objects of a kind. So the more there are, the longer changes gather for one copy.
 _PUBLISHED_AT_ONCE = 100
 _GATHERING_SECONDS_PER_OBJECT = 20e-6
-
-
-def _condition_after(error: ApiError | None) -> tuple[Condition, str]:
-    if error is None:
-        return _USABLE
-    return "absent" if error.status == 404 else "unreadable" if error.status == 403 else "stale", str(error)
 
 
 def no_config_map(yunikorn_namespace: str) -> str:
@@ -102,7 +94,7 @@ class Mirror:
 
         def report(error: ApiError | None) -> None:
             with self._lock:
-                self._publish(name, self.context, _condition_after(error))
+                self._publish(name, self.context, condition_after(error))
 
         return report
 
@@ -149,7 +141,7 @@ class Mirror:
                 self._update(feed, objects, _USABLE)
 
     def _fail(self, feed: Feed, error: ApiError) -> None:
-        self._update(feed, None, _condition_after(error))
+        self._update(feed, None, condition_after(error))
 
     def _update(self, feed: Feed, objects: ObjectsByName | None, condition: tuple[Condition, str]) -> None:
         with self._lock:

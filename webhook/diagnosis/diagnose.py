@@ -11,9 +11,9 @@ from webhook.diagnosis.causes.cause import choose
 from webhook.diagnosis.causes.common import suspended
 from webhook.diagnosis.causes.reports import gang_name
 from webhook.diagnosis.causes.status import WORST_FIRST, Diagnosis, GangStatus
-from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups, is_pod_group
+from webhook.diagnosis.podgroup.state import PodGroupState
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
 from webhook.diagnosis.ungrouped import diagnose_schedule, diagnose_ungrouped
@@ -73,18 +73,18 @@ class Search:
             pods = (*run.pods, *run.placeholders)
             with around(run.root_owners):
                 is_wanted = self._is_wanted(pod.ref for pod in pods)
-                if is_wanted and (gang := diagnose_run(RunState(run, self.applications, capacity))):
+                if is_wanted and (gang := diagnose_run(RunState(run, self.applications))):
                     covered.update(index.declarer(pod.ref) for pod in run.pods)
                     found.append(_as_asked(self._in_context(gang, run.root_owners, pods), run.root_owners, asked))
         for each in [each for each in self._memberships if each.sources]:
             with around(each.sources):
                 is_wanted = self._is_wanted([*each.sources, *_present_pods(each)])
-                if is_wanted and (gang := diagnose_pod_group(Attempt(each, self.pod_groups, capacity))):
+                if is_wanted and (gang := diagnose_pod_group(PodGroupState(each, self.pod_groups, capacity))):
                     covered.update(each.declarers)
                     found.append(_as_asked(self._in_context(gang, each.declarers, each.pods), each.sources, asked))
         for ref, own in self._ungrouped(covered):
             with around([ref]):
-                gang = diagnose_ungrouped(ref, own, self.applications, self.pod_groups, capacity, ref in asked)
+                gang = diagnose_ungrouped(ref, own, self.applications, self.pod_groups, ref in asked)
                 found.append(gang and self._in_context(gang, (), own))
         for ref in self._mentioning:
             if (kind := ref.registered) and kind.run.repeats and self._is_wanted([ref]):

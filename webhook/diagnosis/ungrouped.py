@@ -7,16 +7,15 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.mounts import wanted_by
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
-from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import demands_of
 from webhook.diagnosis.causes.cause import Cause, cause_of
 from webhook.diagnosis.causes.common import other_findings, refused, suspended, unexplained, wrong_scheduler
 from webhook.diagnosis.causes.members import is_starved
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus, Progress
 from webhook.diagnosis.causes.table import PODS_REFUSED, SUSPENDED, UNKNOWN, VOLUME
-from webhook.diagnosis.podgroup.attempt import Attempt
 from webhook.diagnosis.podgroup.diagnoser import diagnose_pod_group
 from webhook.diagnosis.podgroup.membership import Membership, PodGroups
+from webhook.diagnosis.podgroup.state import PodGroupState
 from webhook.diagnosis.snapshot.index import Index, RuleReport, one_line
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 from webhook.diagnosis.yunikorn import events
@@ -24,15 +23,10 @@ from webhook.diagnosis.yunikorn.applications import Applications
 
 
 def diagnose_ungrouped(
-    owner: Ref,
-    pods: Sequence[Pod],
-    applications: Applications,
-    pod_groups: PodGroups,
-    capacity: ClusterCapacity,
-    is_asked_for: bool,
+    owner: Ref, pods: Sequence[Pod], applications: Applications, pod_groups: PodGroups, is_asked_for: bool
 ) -> Diagnosis | None:
     """What is suspended, or has failed for reasons of its own, is left out unless it `is_asked_for`."""
-    index = capacity.index
+    index = applications.index
     live = [pod for pod in pods if pod.is_live]
     workloads = index.workloads([owner]) or index.as_workloads(live)
     review = index.review(workloads)
@@ -53,7 +47,7 @@ def diagnose_ungrouped(
         status = GangStatus("waiting", paused) if is_asked_for else None
     elif gang.pod_group:
         membership = Membership(SCHEDULERS[gang.gang_api.scheduler], "", None, pods, [owner])
-        return diagnose_pod_group(Attempt(membership, pod_groups, capacity))
+        return diagnose_pod_group(PodGroupState(membership, pod_groups, applications.capacity))
     elif live:
         fact = "its pods carry no task groups, so nothing was reserved"
         remediation = "Check that the operator, or the webhook, that should write them is on"

@@ -7,6 +7,7 @@ from typing import Final
 from webhook.core.base.shapes import dig, string
 from webhook.core.model.gang import Gang
 from webhook.core.model.workload import Workload
+from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, cheapest_demands, demand, demands_of, total_of
 from webhook.diagnosis.causes.cause import Cause, cause_of
@@ -23,11 +24,11 @@ _NOT_ADMITTED = "Pending"  # a phase: no pod is bound, and an operator may creat
 
 class PodGroupState:
     def __init__(self, membership: Membership, pod_groups: PodGroups, capacity: ClusterCapacity) -> None:
-        index = capacity.index
-        self._membership: Final = membership
-        self._pod_groups: Final = pod_groups
-        self._capacity: Final = capacity
-        self._snapshot: Final = index.snapshot
+        self.membership: Final = membership
+        self.pod_groups: Final = pod_groups
+        self.capacity: Final = capacity
+        self.index = index = capacity.index
+        self.snapshot: Final = index.snapshot
         self.pending: Final = [pod for pod in membership.pods if pod.is_pending]
         self.bound: Final = [pod for pod in membership.pods if pod.node and pod.phase != "Failed"]
         self._pod_group: Final = index.read(membership.pod_group) if membership.pod_group else {}
@@ -40,6 +41,35 @@ class PodGroupState:
         self.gang: Final = next((gang for gang in gangs if membership.pod_group in (None, gang.subject.origin)), None)
         self.planned: Final = next((gang for gang in gangs if gang.workload.pod_sets), None)
         self.needed: Final = minimum_of(self.gang)
+        # Volcano also counts the pods that succeeded in an earlier wave or run. Coscheduling counts none that ended.
+        first = next((pod for pod in membership.pods if pod.is_live), None)
+        self.bound_in_this_run: Final = [pod for pod in self.bound if not (first and _ended_before(pod, first))]
+        counted = [pod for pod in self.bound if pod.is_live or membership.scheduler is not COSCHEDULING]
+        self.present: Final = len(counted) + len(self.pending)
+        self.has_too_few: Final = self.present < self.needed
+
+    @property
+    def has_ended(self) -> bool:
+        membership, objects = self.membership, self.snapshot.objects
+        if any(pod.is_live for pod in membership.pods):
+            return False
+        finished = {ref for ref in membership.sources if ref not in objects or objects[ref].has_finished}
+        # A PodGroup's own phase counts only if it has no workload: coscheduling sets it from any namespace's pods.
+        is_over = bool(finished) and finished >= set(membership.declarers)
+        return is_over or bool(self.bound_in_this_run)
+
+    @property
+    def start(self) -> float:
+        """Of its present wait."""
+        if self.bound and self.pending:
+            return self.pending[0].created
+        stored = self.snapshot.objects.get(self.membership.sources[0])
+        return min([pod.created for pod in self.membership.pods] + [stored.created if stored else self.snapshot.now])
+
+    @property
+    def was_seen(self) -> bool:
+        """Whether a scheduler has bound, or tried to bind, any of its pods."""
+        return any(pod.node or pod.decided for pod in self.membership.pods)
 
     @property
     def is_held_by_queue(self) -> bool:
@@ -50,14 +80,14 @@ class PodGroupState:
         """What waiting cannot cure comes first, then what is sure, and then the table of causes decides."""
         own, missing = set(self.root_owners), max(self.needed - len(self.bound), 1)
         if len(self.pending) >= missing:
-            demands = cheapest_demands(self.pending, missing, self._snapshot.context)
+            demands = cheapest_demands(self.pending, missing, self.snapshot.context)
         else:
             demands = self.planned_demands(missing)
-        queues = self._pod_groups.queues
-        gates = Gates(self._membership, self.gang, self._pod_group, self.is_held_by_queue, queues, self._capacity)
+        queues = self.pod_groups.queues
+        gates = Gates(self.membership, self.gang, self._pod_group, self.is_held_by_queue, queues, self.capacity)
         # Below its minimum, the gang's own pods keep their room, so waiting frees none of that.
         staying = [pod for pod in self.bound if pod.occupies_node and len(self.bound) < self.needed]
-        of_nodes = self._capacity.nodes.shortage(demands, [*demands, *demands_of(staying, self._snapshot.context)], own)
+        of_nodes = self.capacity.nodes.shortage(demands, [*demands, *demands_of(staying, self.snapshot.context)], own)
         of_gates = gates.shortages(gates.minimum, demands, own, of_nodes is not None)
         if of_gates and (finding := self.review.first("oversized-minimum")):
             requested = total_of(demands)
@@ -73,7 +103,7 @@ class PodGroupState:
         # New nodes would not admit a group that its queue holds back.
         kinds = {each.cause.type for each in of_gates}
         lacks_cluster = self.is_held_by_queue and kinds <= {NO_NODE_FITS, NODES_FULL}
-        return self._capacity.with_autoscaler(
+        return self.capacity.with_autoscaler(
             gates.with_eviction_notes(worst.cause), demands, self.pending, lacks_cluster
         )
 
@@ -106,15 +136,15 @@ class PodGroupState:
         return rows
 
     def _role(self, pod: Pod) -> str:
-        pod_set = pod.template.workload(pod.ref, self._snapshot.context).pod_sets[0]
+        pod_set = pod.template.workload(pod.ref, self.snapshot.context).pod_sets[0]
         key = self.gang.gang_api.role_key if self.gang else ""
         return string(pod_set.annotations.get(key) or pod_set.labels.get(key))
 
     def last_words(self) -> str:
-        index = self._capacity.index
+        index = self.index
         if len(self.bound) + len(self.pending) < self.needed and (refusal := index.failed_create(self.root_owners)):
             return refusal
-        events = index.events_about(filter(None, [self._membership.pod_group]))
+        events = index.events_about(filter(None, [self.membership.pod_group]))
         if self.is_held_by_queue:
             # Its pods cannot exist before it is admitted, so a count of them tells nothing.
             return last_words([each for each in events if not volcano_events.only_counts_pods(each)], ())
@@ -123,6 +153,11 @@ class PodGroupState:
             said = [origin]  # the counts before it would crowd it out
         events += index.events_about(pod.ref for pod in self.pending)
         return (one_line(said[-1]) if said else last_words(events, self.pending)) if self.pending else ""
+
+
+def _ended_before(pod: Pod, first: Pod) -> bool:
+    """Times are in whole seconds, and a pod may not say when it ended."""
+    return not pod.is_live and pod.created < first.created and (pod.ended or 0) <= first.created
 
 
 def _workloads_of(membership: Membership, index: Index) -> list[Workload]:

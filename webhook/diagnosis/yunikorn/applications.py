@@ -46,8 +46,8 @@ def application_key(app_id: str, ref: Ref, context: Context) -> str:
 class Applications:
     def __init__(self, capacity: ClusterCapacity) -> None:
         index = capacity.index
-        self._capacity: Final = capacity
-        self._index: Final = index
+        self.capacity: Final = capacity
+        self.index: Final = index
         self._pods: Final[dict[str, list[Pod]]] = {}
         self._assignments: Final[dict[Hashable, QueueAssignment | None]] = {}
         for pod in index.snapshot.pods.values():
@@ -58,7 +58,7 @@ class Applications:
             pods.sort(key=lambda pod: pod.order)
 
     def application_of(self, pod: Pod) -> str:
-        snapshot = self._index.snapshot
+        snapshot = self.index.snapshot
         first = (snapshot.pods.get(pod.owner) if pod.is_placeholder and pod.owner else None) or pod
         return application_key(first.template.app_id, first.ref, snapshot.context)
 
@@ -68,7 +68,7 @@ class Applications:
         pod = next((each for each in pods if each.is_live and not each.is_placeholder), pods[0])
         key = (pod.ref.namespace, pod.template.submission)
         if key not in self._assignments:
-            context = self._index.snapshot.context
+            context = self.index.snapshot.context
             workload = pod.template.workload(pod.ref, context)
             gang = Gang(workload, Declaration(TASK_GROUPS, []), [], workload.pod_sets, {}, workload.pod_sets)
             self._assignments[key] = gang._replace(assignments=YUNIKORN.assign_queue(gang, context)).assignment
@@ -83,7 +83,7 @@ class Applications:
             ]
             assignment = self.assignment(application) if holding else None
             for pod in holding:
-                queue_usage.count(assignment, application, self._index.root_owner(pod.ref), pod.template.request)
+                queue_usage.count(assignment, application, self.index.root_owner(pod.ref), pod.template.request)
         return queue_usage
 
     def shortage(
@@ -95,14 +95,14 @@ class Applications:
         found = [
             *(queue_usage.application_shortage(limit, application, own) for limit in reversed(limits)),
             *(queue_usage.shortage(limit, demands, whole, own) for limit in limits if not limit.doubt),
-            self._capacity.nodes.shortage(demands, whole, own),
+            self.capacity.nodes.shortage(demands, whole, own),
         ]
         return min(filter(None, found), key=lambda each: (each.admits, each.cause.type.rank), default=None)
 
     @cached_property
     def _events(self) -> dict[tuple[str, str], list[ClusterEvent]]:
         found: dict[tuple[str, str], list[ClusterEvent]] = {}
-        for ref, about_it in self._index.snapshot.events.items():
+        for ref, about_it in self.index.snapshot.events.items():
             for event in about_it if ref.is_pod else ():
                 if event.application:
                     found.setdefault((ref.namespace, event.application), []).append(event)
@@ -113,7 +113,7 @@ class Applications:
         return sorted(self._events.get((namespace, app_id), ()))
 
     def events_of_deleted_pods(self, namespace: str, app_id: str, since: float) -> list[ClusterEvent]:
-        pods = self._index.snapshot.pods
+        pods = self.index.snapshot.pods
         return [each for each in self.history(namespace, app_id) if each.time >= since and each.about not in pods]
 
     def runs(self, namespace: str | None) -> list[Run]:
@@ -136,7 +136,7 @@ class Applications:
         lead, spare, expiry = 0, Counter[str](), -inf
         for part in parts:
             app_id = part[0].template.app_id or shared_id(part[0].ref.namespace)
-            run = Run(application, app_id, [self._index.root_owner(part[0].ref)], part)
+            run = Run(application, app_id, [self.index.root_owner(part[0].ref)], part)
             run = run._replace(follows=runs[-1].root_owners[0] if runs else None)
             if part[0].template.scheduler_name != YUNIKORN.scheduler_name:
                 runs.append(run)
@@ -163,14 +163,14 @@ class Applications:
         drivers = {pod.owner for pod in real} | {pod.ref for pod in real if pod.template.is_driver}
         parts: dict[Hashable, list[Pod]] = {}
         for pod in real:
-            root_owner = self._index.root_owner(pod.ref)
+            root_owner = self.index.root_owner(pod.ref)
             parts.setdefault(
                 root_owner.namespace if root_owner.is_pod and root_owner not in drivers else root_owner, []
             ).append(pod)
         return list(parts.values())
 
     def _has_reserved(self, part: list[Pod], originators: set[Ref | None]) -> bool:
-        seen = self._index.events_about(pod.ref for pod in part)
+        seen = self.index.events_about(pod.ref for pod in part)
         return any(pod.ref in originators for pod in part) or any(event.action == events.RESERVING for event in seen)
 
     def _precedence(self, part: list[Pod], originators: set[Ref | None]) -> tuple[float, bool, float]:
@@ -180,7 +180,7 @@ class Applications:
 
     def minimums(self, pod: Pod) -> Counter[str]:
         """Of the task groups that this pod carries."""
-        gangs = YUNIKORN.gather([pod.template.workload(pod.ref, self._index.snapshot.context)], True)
+        gangs = YUNIKORN.gather([pod.template.workload(pod.ref, self.index.snapshot.context)], True)
         return Counter({group.name: group.members or 0 for gang in gangs for group in gang.declaration.groups})
 
 

@@ -6,7 +6,7 @@ from math import inf
 from typing import Final
 
 from webhook.diagnosis.causes.common import EVENTS_LAST, GATED
-from webhook.diagnosis.snapshot.objects import ClusterEvent, Pod, Ref, Snapshot
+from webhook.diagnosis.snapshot.objects import ClusterEvent, Ref
 from webhook.diagnosis.yunikorn import events
 from webhook.diagnosis.yunikorn.task_groups import TaskGroups
 
@@ -16,21 +16,14 @@ _RESERVING_SECONDS = 3
 
 
 class StartEvidence:
-    def __init__(
-        self,
-        subject: Ref,
-        pods: Sequence[Pod],
-        seen: Sequence[ClusterEvent],
-        task_groups: TaskGroups,
-        snapshot: Snapshot,
-    ) -> None:
+    def __init__(self, subject: Ref, seen: Sequence[ClusterEvent], task_groups: TaskGroups) -> None:
         self._subject: Final = subject
-        self._pods: Final = pods
-        self._bound: Final = [pod for pod in pods if pod.node]
-        self._start: Final = pods[0].created
+        self._pods: Final = task_groups.pods
+        self._bound: Final = [pod for pod in self._pods if pod.node]
+        self._start: Final = self._pods[0].created
         self._events: Final = seen
         self._task_groups: Final = task_groups
-        self._snapshot: Final = snapshot
+        self._snapshot: Final = task_groups.snapshot
         self.actions: Final = {event.action for event in seen if event.reason == events.GANG_EVENT}
 
     @cached_property

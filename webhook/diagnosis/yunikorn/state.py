@@ -4,7 +4,6 @@ from functools import cached_property
 from math import inf
 from typing import Final
 
-from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.causes.members import is_starved, lacks_pods
 from webhook.diagnosis.snapshot.index import last_words
 from webhook.diagnosis.snapshot.objects import ClusterEvent, Pod
@@ -16,11 +15,11 @@ from webhook.diagnosis.yunikorn.task_groups import TaskGroups
 
 
 class RunState:
-    def __init__(self, run: Run, applications: Applications, capacity: ClusterCapacity) -> None:
-        index = capacity.index
+    def __init__(self, run: Run, applications: Applications) -> None:
+        index = applications.index
         self.run: Final = run
         self.applications: Final = applications
-        self.capacity: Final = capacity
+        self.capacity: Final = applications.capacity
         self.index: Final = index
         self.snapshot: Final = index.snapshot
         self.attempt: Final = last_attempt(run)
@@ -47,8 +46,8 @@ class RunState:
         self.placeholders_of_restart: Final = [pod for pod in run.placeholders if pod.created >= restart]
         self.events: Final = [event for event in self._events if event.time < restart]
         own = run._replace(placeholders=self.placeholders)
-        self.groups: Final = TaskGroups(own, self.pods, self.gang, applications, capacity)
-        self.evidence: Final = StartEvidence(self.subject, self.pods, self.events, self.groups, self.snapshot)
+        self.groups: Final = TaskGroups(own, self.pods, self.gang, applications)
+        self.evidence: Final = StartEvidence(self.subject, self.events, self.groups)
 
     def _restart(self) -> float:
         """When a reservation began although a pod of the application was on a node. Infinite if none did."""

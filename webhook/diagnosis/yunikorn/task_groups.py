@@ -8,7 +8,6 @@ from typing import Final
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
 from webhook.core.schedulers.yunikorn import keys, policy_parameters
-from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.usage import PodDemand, demand, demands_of
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.status import Progress, Timeout
@@ -17,20 +16,17 @@ from webhook.diagnosis.yunikorn.applications import Applications, Run
 
 
 class TaskGroups:
-    def __init__(
-        self, run: Run, pods: Sequence[Pod], gang: Gang | None, applications: Applications, capacity: ClusterCapacity
-    ) -> None:
+    def __init__(self, run: Run, pods: Sequence[Pod], gang: Gang | None, applications: Applications) -> None:
         self._run: Final = run
-        self._pods: Final = pods
+        self.pods: Final = pods
         self._gang: Final = gang
-        self._capacity: Final = capacity
         self._applications: Final = applications
-        self._snapshot: Final = capacity.index.snapshot
+        self.snapshot: Final = applications.index.snapshot
         self.declared: Final[Sequence[Group]] = list(gang.declaration.by_name.values()) if gang else []
 
     @cached_property
     def progress(self) -> list[Progress]:
-        real = Counter(pod.template.group_name for pod in self._pods if pod.node and pod.phase != "Failed")
+        real = Counter(pod.template.group_name for pod in self.pods if pod.node and pod.phase != "Failed")
         held = Counter(pod.template.group_name for pod in self._run.placeholders if pod.node)
         return [
             Progress(group.name, real[group.name] + held[group.name], group.members, held[group.name])
@@ -53,7 +49,7 @@ class TaskGroups:
         text = self._gang.declarers[0].annotation(keys.POLICY_PARAMETERS) if self._gang else ""
         policy = policy_parameters.read(text)
         started = min((pod.decided or pod.created for pod in self._run.placeholders if pod.node), default=None)
-        left = None if started is None else max(started + policy.timeout_seconds - self._snapshot.now, 0)
+        left = None if started is None else max(started + policy.timeout_seconds - self.snapshot.now, 0)
         return Timeout(policy.timeout_seconds, left, policy.is_hard)
 
     def demands(self, bound: dict[str, int]) -> list[PodDemand]:
@@ -63,13 +59,13 @@ class TaskGroups:
         for group in self.declared:
             missing = (group.members or 0) - bound.get(group.name, 0)
             if missing > 0 and group.name in examples:
-                demands += demands_of([examples[group.name]] * missing, self._snapshot.context)
+                demands += demands_of([examples[group.name]] * missing, self.snapshot.context)
             elif missing > 0:
                 demands.append(demand(missing, group.size, group.placement))
         return demands
 
     def shortage(self, demands: list[PodDemand]) -> Cause | None:
-        own = {self._capacity.index.root_owner(pod.ref) for pod in (*self._pods, *self._run.placeholders)}
+        own = {self._applications.index.root_owner(pod.ref) for pod in (*self.pods, *self._run.placeholders)}
         shortage = self._applications.shortage(self._run.application, demands, self.demands({}) or demands, own)
         return shortage.cause if shortage else None
 
