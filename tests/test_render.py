@@ -165,6 +165,25 @@ def test_a_finding_is_where_its_value_was_written(folder, fields, file):
     assert (finding["file"], "1GB" in marked(folder, finding)[:6]) == (f"overlays/prod/{file}", True)
 
 
+def test_a_lists_item_is_found_by_its_name_unless_its_own_place_has_that_name(folder):
+    def volcano_job(*names):
+        tasks = [
+            {"name": name, "replicas": 1, "template": {"spec": job()["spec"]["template"]["spec"]}} for name in names
+        ]
+        return {
+            "apiVersion": "batch.volcano.sh/v1alpha1",
+            "kind": "Job",
+            "metadata": {"name": "v"},
+            "spec": {"tasks": tasks},
+        }
+
+    def lines(*arguments):
+        return [each["line"] for each in lint(*arguments)["findings"] if each["rule"] == "duplicate-task-group"]
+
+    overlays(folder, volcano_job("twice", "twice"))
+    assert lines("--render", ".") == lines("base/job.yaml") != []
+
+
 def test_an_object_that_cannot_be_traced_is_reported_on_its_overlay(folder):
     operations = [*OPERATIONS, {"op": "replace", "path": "/metadata/name", "value": "renamed"}]
     overlays(folder, patches=[{"target": {"kind": "Job"}, "patch": yaml.dump(operations)}])
@@ -202,6 +221,15 @@ def test_an_overlay_takes_the_queues_of_the_platform_overlay_with_its_name(folde
         save(folder / "platform" / name / "queues.yaml", settings)
         kustomization(folder / "platform" / name, resources=["../base"], configMapGenerator=[generator])
     assert found() == [("queue-rejects-gang", "apps/base/job.yaml", [f"apps/{small}"])]
+
+
+def test_a_component_that_all_overlays_share_does_not_keep_a_quota_from_a_gang(folder):
+    kustomization(folder / "common", kind="Component", apiVersion="kustomize.config.k8s.io/v1alpha1", namespace="ml")
+    for name, obj in (("trainer", job()), ("quotas", quota(1))):
+        save(folder / name / "object.yaml", obj)
+        kustomization(folder / name, resources=["object.yaml"], components=["../common"])
+    save(folder / "plain.yaml", job(name="plain", app="plain"))
+    assert [each[:2] for each in found()] == [("exceeds-quota", "plain.yaml"), ("exceeds-quota", "trainer/object.yaml")]
 
 
 def test_an_overlays_own_queues_count_before_others_and_are_validated(folder):

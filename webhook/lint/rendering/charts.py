@@ -24,7 +24,7 @@ class Release:
         self.folder = chart
         self.path = values or chart
         self.file = values or os.path.join(chart, CHART)
-        self.inputs = self.fragments = inputs | {self.file}
+        self.inputs = self.fragments = inputs | {os.path.realpath(self.file)}
         self.remote: list[str] = []
         self.may_fail = may_fail
         self._values = values

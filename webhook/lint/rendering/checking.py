@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cache, lru_cache, partial
 
 from webhook.config import configmaps
 from webhook.core import engine
@@ -20,6 +20,7 @@ from webhook.lint.rendering.outputs import Outputs
 from webhook.lint.rendering.target import Location, Target, source_of
 from webhook.lint.rendering.targets import counted
 from webhook.report.results import ReportedFinding, Results, report_finding
+from webhook.yamltext.source import Source
 
 
 class OutputChecker:
@@ -47,15 +48,18 @@ class OutputChecker:
 
     def add_to(self, results: Results) -> None:
         sources, platform = self._outputs.sources, Platform(self.platform, self._outputs.targets)
-        written = {each: self._paths.real(each.name) for each in self._files.sources if each.may_describe_cluster}
-        described: dict[object, Description] = {}
+        written = {
+            each.source: self._paths.real(each.name) for each in self._files.sources if each.may_describe_cluster
+        }
+        parsed = cache(partial(Manifest, concern="context"))
+
+        @lru_cache(maxsize=16)  # most outputs go to one of a few clusters
+        def described(around: tuple[Source, ...]) -> Description:
+            return self._files.describe(map(parsed, around))
+
         for target in (each for each, output in sources.items() if may_hold_gang(output.text)):
-            files = tuple(each for each, real in written.items() if not are_apart(target.path, real))
-            others = tuple(platform.beside(target))
-            if (files, others) not in described:
-                around = [*(each.source for each in files), *(sources[each] for each in others)]
-                described[files, others] = self._files.describe(Manifest(each, "context") for each in around)
-            self._check(target, described[files, others], results)
+            files = (each for each, real in written.items() if not are_apart(target.path, real))
+            self._check(target, described((*files, *(sources[each] for each in platform.beside(target)))), results)
         names = {each.name for each in sources.values()}
         # The line would be one of an output, which nobody has in a file.
         unchecked = (each._replace(line=None) if each.file in names else each for each in results.unchecked)

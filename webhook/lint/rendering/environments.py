@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from webhook.lint.rendering.target import Target
@@ -11,15 +12,24 @@ _ENVIRONMENTS |= {"stage": "stage", "staging": "stage", "prod": "prod", "product
 
 
 @cache
-def _environments(path: str) -> frozenset[str]:
-    return frozenset(_ENVIRONMENTS[word] for word in re.findall("[a-z]+", path.lower()) if word in _ENVIRONMENTS)
+def _environments(path: str) -> tuple[tuple[str, str], ...]:
+    """Each that a real path names, with the path up to the end of the folder or file that names it."""
+    return tuple(
+        (_ENVIRONMENTS[word], path[: part.end()])
+        for part in re.finditer(r"[^/\\]+", path)
+        for word in re.findall("[a-z]+", part[0].lower())
+        if word in _ENVIRONMENTS
+    )
 
 
 def are_apart(ours: str, theirs: str) -> bool:
-    """Whether the two real paths name different environments, below the folder that holds both."""
-    shared = len(os.path.commonpath([ours, theirs]))
-    mine, other = _environments(ours[shared:]), _environments(theirs[shared:])
-    return bool(mine and other) and mine.isdisjoint(other)
+    """Whether two real paths name different environments. A folder that holds both, such as /home/dev, names none."""
+    mine, other = _environments(ours), _environments(theirs)
+    if not (mine and other):
+        return False
+    only_mine = {name for name, place in mine if (name, place) not in other}
+    only_other = {name for name, place in other if (name, place) not in mine}
+    return bool(only_mine and only_other) and only_mine.isdisjoint(only_other)
 
 
 def _variant(target: Target) -> str:
@@ -27,25 +37,28 @@ def _variant(target: Target) -> str:
     return re.sub(r"\.ya?ml$|values[-_.]|[-_.]values", "", os.path.basename(target.path))
 
 
+def _bases(target: Target) -> Iterable[str]:
+    """Targets that share a chart or a resource are variants of one thing."""
+    return (target.folder, *(target.inputs - target.fragments))
+
+
 class Platform:
     """The targets that describe the cluster and hold no gang. One with gangs is a whole, and describes only itself."""
 
     def __init__(self, describing: list[Target], every: list[Target]) -> None:
-        self._describing = describing
-        users: dict[str, set[Target]] = {}
+        variants: dict[str, set[str]] = {}
         for target in every:
-            for file in target.inputs:
-                users.setdefault(file, set()).add(target)
-        # Targets that share a file are versions of one thing.
-        self._versions = {each: set().union(*(users[file] for file in each.inputs)) for each in describing}
-        self._variants = {each: set(map(_variant, versions)) for each, versions in self._versions.items()}
+            for base in _bases(target):
+                variants.setdefault(base, set()).add(_variant(target))
+        self._other_variants = {
+            each: {name for base in _bases(each) for name in variants[base]} - {_variant(each)} for each in describing
+        }
 
     def beside(self, target: Target) -> list[Target]:
+        """Of those that come in a variant of the target's name, only that one."""
         variant = _variant(target)
         return [
             each
-            for each in self._describing
-            if target not in self._versions[each]
-            and (variant not in self._variants[each] or variant == _variant(each))
-            and not are_apart(target.path, each.path)
+            for each, others in self._other_variants.items()
+            if variant not in others and not are_apart(target.path, each.path)
         ]

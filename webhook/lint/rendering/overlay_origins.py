@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
+from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
 from webhook.core.model.finding import Finding
 from webhook.lint.manifests import Manifest
 from webhook.lint.places import child_of, name_of
@@ -181,8 +181,8 @@ def _follow(written: _Written, rendered: Json, path: Path) -> tuple[Path, Any]:
     own: list[Any] = []
     for key in path[len(written.mount) :]:
         final = _value_at(final, (key,))
-        if type(node) is list and (name := name_of(final)):
-            key = next((index for index, each in enumerate(sequence(node)) if name_of(each) == name), len(node))
+        if type(node) is list and (name := name_of(final)) and name != name_of(child_of(node, key)):
+            key = next((index for index, each in enumerate(node) if name_of(each) == name), len(node))
         own.append(key)
         node = _value_at(node, (key,))
     return tuple(own), node

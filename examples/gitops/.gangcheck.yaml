@@ -1,0 +1,1 @@
+queues: cluster/queues.yaml

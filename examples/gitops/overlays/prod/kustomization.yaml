@@ -1,0 +1,5 @@
+namespace: ml
+resources:
+  - ../../base
+patches:
+  - path: workers.yaml
