@@ -112,7 +112,8 @@ def main():
         sep="\n",
     )
     outcomes = set(map(scores.outcome_of, results))
-    return 2 if len(results) < len(cases) or BROKEN in outcomes else int(FAILED in outcomes)
+    has_failed = FAILED in outcomes or scores.misses_too_many(results)
+    return 2 if len(results) < len(cases) or BROKEN in outcomes else int(has_failed)
 
 
 sys.exit(main())

@@ -19,8 +19,10 @@ PROPERTIES = {
     "1": "what gangcheck denies does not run as a gang",
     "2": "an automatic gang makes no workload worse",
     "3": "why is never wrong",
+    "4": "plan never promises a start in vain, and is right in nine of ten",
 }
 HELD, FAILED, UNCONFIRMED, BROKEN = "held", "FAILED", "unconfirmed", "BROKEN"
+MISSED = "missed"  # it counts against the score, but fails the run only if over a tenth of a property's cases are
 
 
 @dataclass

@@ -3,14 +3,19 @@
 import textwrap
 from collections import Counter
 
-from tests.live.outcomes import BROKEN, FAILED, HELD, PROPERTIES, SCENARIO, UNCONFIRMED
+from tests.live.outcomes import BROKEN, FAILED, HELD, MISSED, PROPERTIES, SCENARIO, UNCONFIRMED
 
 _TITLES = {SCENARIO: "Scenarios"} | {number: f"Property {number}, {text}" for number, text in PROPERTIES.items()}
-_WORST_FIRST = (BROKEN, FAILED, UNCONFIRMED, HELD)
+_WORST_FIRST = (BROKEN, FAILED, MISSED, UNCONFIRMED, HELD)
 
 
 def outcome_of(result):
     return min((verdict["outcome"] for verdict in result["verdicts"]), key=_WORST_FIRST.index, default=HELD)
+
+
+def misses_too_many(results):
+    outcomes = Counter(each["outcome"] for result in results for each in result["verdicts"] if each["property"] == "4")
+    return outcomes[MISSED] * 10 > outcomes[HELD] + outcomes[FAILED] + outcomes[MISSED]
 
 
 def progress(result):
@@ -22,7 +27,7 @@ def report(results):
     pairs = [
         (result, verdict) for result in sorted(results, key=lambda each: each["name"]) for verdict in result["verdicts"]
     ]
-    for outcome in (UNCONFIRMED, FAILED, BROKEN):
+    for outcome in (UNCONFIRMED, MISSED, FAILED, BROKEN):
         for result, verdict in pairs:
             if verdict["outcome"] == outcome:
                 subject = (
@@ -39,6 +44,6 @@ def report(results):
 def _score(verdicts):
     outcomes = Counter(verdict["outcome"] for verdict in verdicts)
     ways = Counter(verdict["how"] for verdict in verdicts if verdict["how"])
-    score = f"{outcomes[HELD]} of {outcomes[HELD] + outcomes[FAILED]} held"
+    score = f"{outcomes[HELD]} of {outcomes[HELD] + outcomes[FAILED] + outcomes[MISSED]} held"
     score += f" ({', '.join(f'{count} {how}' for how, count in sorted(ways.items()))})" if ways else ""
-    return score + "".join(f", {outcomes[each]} {each.lower()}" for each in _WORST_FIRST[:3] if outcomes[each])
+    return score + "".join(f", {outcomes[each]} {each.lower()}" for each in _WORST_FIRST[:-1] if outcomes[each])

@@ -98,6 +98,18 @@ def _audit(parser: argparse.ArgumentParser) -> None:
         add(parser)
 
 
+def _plan(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="workloads, queues or quotas; - for stdin")
+    parser.add_argument("-n", "--namespace", help="the namespace of objects that name none (default: the context's)")
+    parser.add_argument("--from", dest="source", metavar="FILE", help="read the cluster from what kubectl get wrote")
+    parser.add_argument("-o", "--format", choices=("text", "json"), default="text")
+    parser.add_argument("--submitter", metavar="USER", help="who would apply the files, for YuniKorn's ACLs and limits")
+    parser.add_argument("--submitter-group", metavar="GROUP", action="append", default=[], help="one of their groups")
+    _add_settings(parser)
+    _add_cluster(parser)
+    parser.epilog = "Exit 0: the gangs would start, and nothing would break. 1: not so. 2: could not do the job."
+
+
 def _why(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", metavar="KIND/NAME", help="as in kubectl (default: every gang)")
     parser.add_argument("name", nargs="?", metavar="NAME", help="after a KIND alone")
@@ -181,6 +193,7 @@ _COMMANDS = {
     "suggest": (_suggest, "print gang annotations for workloads that have none"),
     "rules": (_rules, "list the rules, or document one"),
     "audit": (_audit, "check what is live in a cluster; read-only"),
+    "plan": (_plan, "say whether gangs would start now, and what a queue change breaks; read-only"),
     "why": (_why, "say why a live gang does not run; read-only"),
     "serve": (_serve, "run the admission webhook"),
     "monitor": (_monitor, "watch every gang, and report stuck ones as Events and metrics"),
@@ -227,6 +240,8 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
             from webhook.cli.rules import run
         case "audit":
             from webhook.cli.audit import run
+        case "plan":
+            from webhook.cli.plan import run
         case "why":
             from webhook.cli.why import run
         case "serve":

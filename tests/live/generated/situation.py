@@ -38,9 +38,9 @@ def plant(*schedulers, kinds=tuple(KINDS), gangs=(AUTO, WRITTEN), batch=SHARED, 
 class Situation:
     """Room is counted in slots, each of which holds one pod of the gang."""
 
-    def __init__(self, scheduler, seed, rng):
+    def __init__(self, scheduler, seed, rng, plants=PLANTS):
         self.rng, self.scheduler = rng, scheduler
-        plants = [each for each in PLANTS if scheduler in each.schedulers]
+        plants = [each for each in plants if scheduler in each.schedulers]
         [self.plant] = rng.choices(plants, [each.weight for each in plants])
         ways = [
             (kind, gang) for gang in self.plant.gangs for kind in GANGS[scheduler][gang] if kind in self.plant.kinds

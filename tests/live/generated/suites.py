@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tests.live.generated import causes, mistakes  # noqa: F401 (registers their plants)
 from tests.live.generated.automatic import Automatic
+from tests.live.generated.planned import Planned
 from tests.live.generated.situation import Situation
 from tests.live.outcomes import Case
 
@@ -23,6 +24,9 @@ SUITES = {
     "volcano-cause": Suite("volcano", ("1", "3"), Situation, 3),
     "yunikorn-auto": Suite("yunikorn", ("2",), Automatic, 3),
     "coscheduling-cause": Suite("coscheduling", ("1", "3"), Situation, 1),
+    "yunikorn-plan": Suite("yunikorn", ("4",), Planned, 2),
+    "volcano-plan": Suite("volcano", ("4",), Planned, 2),
+    "coscheduling-plan": Suite("coscheduling", ("4",), Planned, 1),
 }
 
 

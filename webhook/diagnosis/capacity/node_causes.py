@@ -185,13 +185,16 @@ class NodeCauses:
         """The gang would fit if these pods were gone."""
         stuck = [pod for pod in pods if self._now - (pod.details.deletion or self._now) > _STUCK_SECONDS]
         shown = sorted(stuck or pods, key=lambda pod: (pod.details.deletion or 0, pod.ref))
-        names, first = listing((pod.ref.label for pod in shown), 2), shown[0]
+        names, first = listing(dict.fromkeys(pod.ref.label for pod in shown), 2), shown[0]
         if stuck:
             late = spell_duration(self._now - (first.details.deletion or 0))
             detail = f"the room is held by {names}, stuck terminating {late} past the grace period"
         else:
             left = spell_duration(max(pod.details.deletion or 0 for pod in pods) - self._now)
             detail = f"the room is held by {names}, terminating with up to {left} of grace left"
+        if first.ref.is_hidden:
+            remediation = "Ask an administrator to remove it" if stuck else "Wait for it to stop"
+            return cause._replace(remediation=remediation, details=(detail, *cause.details))
         command = f"kubectl delete pod -n {plain(first.ref.namespace)} {plain(first.ref.name)} --force"
         finalizers = listing(map(plain, first.details.finalizers))
         delete = f"{f'remove its finalizer {finalizers} and ' * bool(finalizers)}run {command}"

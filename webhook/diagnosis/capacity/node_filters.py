@@ -1,6 +1,6 @@
 """Why a node is closed to some pods, however empty it is. The filters are named after kube-scheduler's plugins."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Final, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
@@ -69,6 +69,13 @@ class NodeIndex:
 
     def selected_by(self, selection: Json) -> set[int]:
         return self.matcher.eligible(selection | {"tolerations": [{"operator": "Exists"}]}, {})
+
+    def by_domain(self, nodes: Set[int], keys: Sequence[str]) -> Mapping[tuple[str | None, ...], Set[int]]:
+        """These nodes, by their values for all these labels."""
+        domains: dict[tuple[str | None, ...], set[int]] = {}
+        for at in nodes if keys else ():
+            domains.setdefault(tuple(map(self.labels[at].get, keys)), set()).add(at)
+        return domains if keys else {(): nodes}
 
     def exclusions(self, pod: Constraints) -> list[Exclusion]:
         return [each for run in FILTERS for each in run(pod, self) if each.nodes]

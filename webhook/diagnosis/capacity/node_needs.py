@@ -29,6 +29,10 @@ class Need(NamedTuple):
     def request(self) -> Resources:
         return self.demand.request
 
+    @property
+    def cards(self) -> list[vgpus.VgpuRequest]:
+        return vgpus.requests_of(self.demand.placement or {}) if vgpus.NUMBER in self.request else []
+
     def counting(self, pods: int) -> "Need":
         return self._replace(demand=self.demand._replace(pods=pods))
 

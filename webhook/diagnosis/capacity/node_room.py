@@ -89,6 +89,23 @@ class NodeRoom:
         self._node_sets: Final[dict[tuple[frozenset[int], Occupancy], NodeSet]] = {}
         self._usages: Final[dict[frozenset[int], UsageByHolder]] = {}
 
+    def count(self, pods: Iterable[Pod], times: int) -> None:
+        """Puts bound pods on their nodes, or with -1 takes them off."""
+        by_node: dict[int, list[Pod]] = {}
+        for pod in pods:
+            if pod.occupies_node and pod.node in self._nodes.positions:
+                by_node.setdefault(self._nodes.positions[pod.node], []).append(pod)
+        for at, changed in by_node.items():
+            refs = {pod.ref for pod in changed}
+            self.pods[at] = [pod for pod in self.pods[at] if pod.ref not in refs] + changed * (times > 0)
+            for when, left in self._left.items():
+                left[at] = self.left_beside(at, filter(when, self.pods[at]))
+            for usage in (usage for members, usage in self._usages.items() if at in members):
+                for pod in changed:
+                    usage.count(self._index.root_owner(pod.ref), pod.template.request, times)
+        if by_node:
+            self._node_sets.clear()
+
     @cached_property
     def terminating(self) -> list[Pod]:
         return [pod for pods in self.pods for pod in pods if pod.is_terminating]

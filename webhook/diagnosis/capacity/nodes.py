@@ -12,6 +12,7 @@ from webhook.diagnosis.capacity.node_causes import Misfit, NodeCauses
 from webhook.diagnosis.capacity.node_filters import NodeIndex
 from webhook.diagnosis.capacity.node_needs import Need, Needs
 from webhook.diagnosis.capacity.node_room import NodeRoom, Occupancy, after_terminations, as_now, when_idle
+from webhook.diagnosis.capacity.placer import Placer
 from webhook.diagnosis.capacity.pod_constraints import Packing, PodConstraint, PodConstraints
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, demands_of, total_of
 from webhook.diagnosis.causes.cause import Cause
@@ -37,6 +38,7 @@ class NodeCapacity:
         self._constraints: Final = PodConstraints(index, self._nodes, self._room.pods)
         self._causes: Final = NodeCauses(self._nodes, self._room, snapshot.now)
         self.matcher: Final = self._nodes.matcher
+        self.placer: Final = Placer(self._nodes, self._room, self._needs, self._constraints)
 
     def shortage(self, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref]) -> Shortage | None:
         """`demands` is what is left to bind of the `whole` gang."""
@@ -135,7 +137,7 @@ class NodeCapacity:
         return self._constraints.of(need.demand.members, need.constraints)
 
     def _packing(self, need: Need, allowed: frozenset[int], stays: Occupancy) -> Packing:
-        cards = _cards_of(need)
+        cards = need.cards
 
         @cache
         def room(at: int) -> int:
@@ -156,7 +158,7 @@ class NodeCapacity:
         return stays
 
     def _even_when_idle(self, need: Need, constraints: Sequence[PodConstraint], own: Set[Ref]) -> Shortage | None:
-        cards = _cards_of(need)
+        cards = need.cards
         if not constraints and not cards:
             return None
         packing = self._packing(need, need.eligible, self._idle_but_for(need, own))
@@ -173,7 +175,7 @@ class NodeCapacity:
     def _among_pods(self, need: Need, own: Set[Ref]) -> Shortage | None:
         """The nodes have the resources in all, but the pods' constraints or the GPU cards may not let it use them."""
         constraints = self._constraints_of(need)
-        if not constraints and not _cards_of(need):
+        if not constraints and not need.cards:
             return None
         now = self._packing(need, need.available, as_now)
         if (held := now.holds(constraints)) >= need.pods:
@@ -192,12 +194,12 @@ class NodeCapacity:
             busy = frozenset(at for at in now.open_under(constraints) if now.room(at) < min(idle.room(at), most))
             nodes = self._room.node_set(busy, as_now)
             lacks = [name for name in in_reading_order(need.request) if nodes.short_of(name, need.request[name])]
-            cause = self._causes.full(misfit, own, "", nodes, lacks or [vgpus.NUMBER] * bool(_cards_of(need)))
+            cause = self._causes.full(misfit, own, "", nodes, lacks or [vgpus.NUMBER] * bool(need.cards))
             if self._packing(need, need.available, after_terminations).holds(constraints) >= need.pods:
                 cause = self._behind_terminating(cause, busy)
         facts = tuple(dict.fromkeys(each.fact for each in culprits)) or (
             "its vGPUs do not fit what the cards have left",
-        ) * bool(_cards_of(need))
+        ) * bool(need.cards)
         return Shortage(cause._replace(details=(*facts, *cause.details)), held)
 
     def _behind_terminating(self, cause: Cause, nodes: Set[int]) -> Cause:
@@ -237,10 +239,6 @@ class NodeCapacity:
                 remediation = "Give the task group the volume's node affinity, and submit it again"
                 return Cause(VOLUME, fact, remediation, says_to_resubmit=True)
         return None
-
-
-def _cards_of(need: Need) -> list[vgpus.Request]:
-    return vgpus.requests_of(need.demand.placement or {}) if vgpus.NUMBER in need.request else []
 
 
 def _covers(larger: Resources, smaller: Resources) -> bool:

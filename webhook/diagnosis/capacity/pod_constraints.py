@@ -39,6 +39,7 @@ class PodConstraint(NamedTuple):
     repellers: Sequence[Pod] = ()  # the pods that close them
     apart: str | None = None  # the pods need a domain of this key each, or a node each if it is empty
     together: tuple[str, ...] = ()  # they must all share the domains of these keys
+    follows: tuple[str, ...] = ()  # they must share the domains of these keys with a pod that has no node yet
     spread: Spread | None = None
     is_port: bool = False
 
@@ -49,6 +50,14 @@ class PodConstraints:
         self._nodes: Final = nodes
         self._bound: Final = bound
         self._finder: Final = PodFinder(index.snapshot)
+
+    def update(self, pods: Sequence[Pod], are_gone: bool) -> None:
+        """After these pods have come, gone, or been put on a node or taken off one."""
+        for pod in pods:
+            (self._finder.remove if are_gone else self._finder.put)(pod)
+        if any(pod.node and not pod.template.neighbourhood.is_empty for pod in pods):
+            for cached in ("_by_port", "_repellers"):
+                vars(self).pop(cached, None)
 
     def of(self, pods: Sequence[Pod], placement: Constraints) -> list[PodConstraint]:
         """For pods with equal rules, in kube-scheduler's order."""
@@ -170,7 +179,9 @@ class PodConstraints:
             if unlabelled := self._nodes.all - labelled:
                 fact = f"its pod affinity needs nodes with the label {where}"
                 yield PodConstraint(fact, "Correct its topologyKey", reason, unlabelled)
-            if not has_leader:
+            if has_leader:
+                yield PodConstraint(f"its pod affinity follows a pod with {whom}", "Relax that affinity", follows=keys)
+            else:
                 fact = f"its pod affinity keeps all its pods in one {where}"
                 yield PodConstraint(
                     fact, f"Make room for them all in one {where}, or relax that affinity", together=keys
@@ -250,12 +261,8 @@ class Packing(NamedTuple):
     def holds(self, constraints: Sequence[PodConstraint]) -> int:
         if not any(map(self.room, self.allowed.difference(*(each.closed for each in constraints)))):
             return 0
-        open_nodes, keys = self.open_under(constraints), [key for each in constraints for key in each.together]
-        domains: dict[tuple[str | None, ...], set[int]] = {}
-        for at in open_nodes if keys else ():
-            domains.setdefault(tuple(map(self.nodes.labels[at].get, keys)), set()).add(at)
-        best = 0
-        for nodes in domains.values() if keys else [open_nodes]:
+        keys, best = [key for each in constraints for key in each.together], 0
+        for nodes in self.nodes.by_domain(self.open_under(constraints), keys).values():
             by_spread = [self._spread_over(nodes, each.spread, constraints) for each in constraints if each.spread]
             if (best := max(best, min([self._on(nodes, constraints), *by_spread]))) >= self.wanted:
                 break

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from webhook.core.base.shapes import Json, sequence, string
 from webhook.core.base.text import listing, plain
 from webhook.core.k8s.placement import satisfies, selector_requirements
-from webhook.diagnosis.snapshot.objects import OTHER_PODS, Pod, Snapshot
+from webhook.diagnosis.snapshot.objects import OTHER_PODS, Pod, Ref, Snapshot
 
 _Requirements = tuple[tuple[str, str, frozenset[str]], ...]
 
@@ -45,11 +45,24 @@ def describe_selector(selector: Selector) -> str:
 class PodFinder:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot: Final = snapshot
-        self._by_key: Final[dict[str, dict[str, list[Pod]]]] = {}
+        self._by_key: Final[dict[str, dict[str, dict[Ref, Pod]]]] = {}
 
     @cached_property
-    def _live(self) -> list[Pod]:
-        return [pod for pod in self._snapshot.pods.values() if pod.is_live]
+    def _live(self) -> dict[Ref, Pod]:
+        return {ref: pod for ref, pod in self._snapshot.pods.items() if pod.is_live}
+
+    def put(self, pod: Pod) -> None:
+        """Adds or updates it."""
+        for pods in self._holding(pod):
+            pods[pod.ref] = pod
+
+    def remove(self, pod: Pod) -> None:
+        for pods in self._holding(pod):
+            pods.pop(pod.ref, None)
+
+    def _holding(self, pod: Pod) -> list[dict[Ref, Pod]]:
+        indexed = [self._by_key[key].setdefault(value, {}) for key, value in pod.labels.items() if key in self._by_key]
+        return [self._live, *indexed]
 
     def of_term(self, term: Json, pod: Pod) -> Selector:
         """The API server has already merged matchLabelKeys into a live pod's terms."""
@@ -82,12 +95,12 @@ class PodFinder:
                 return False
         return _meets(pod.labels, selector.requirements)
 
-    def _with_label(self, key: str) -> dict[str, list[Pod]]:
+    def _with_label(self, key: str) -> dict[str, dict[Ref, Pod]]:
         if key not in self._by_key:
             by_value = self._by_key[key] = {}
-            for pod in self._live:
+            for ref, pod in self._live.items():
                 if key in pod.labels:
-                    by_value.setdefault(pod.labels[key], []).append(pod)
+                    by_value.setdefault(pod.labels[key], {})[ref] = pod
         return self._by_key[key]
 
     def selected(self, selectors: Sequence[Selector]) -> list[Pod]:
@@ -95,10 +108,10 @@ class PodFinder:
         narrowed = [
             list(self._with_label(key).values())
             if operator == "Exists"
-            else [self._with_label(key).get(value, []) for value in sorted(values)]
+            else [self._with_label(key).get(value, {}) for value in sorted(values)]
             for selector in selectors
             for key, operator, values in selector.requirements or ()
             if operator in ("In", "Exists")
         ]
         fewest = min(narrowed, key=lambda lists: sum(map(len, lists)), default=[self._live])
-        return [pod for pods in fewest for pod in pods if all(self.matches(each, pod) for each in selectors)]
+        return [pod for pods in fewest for pod in pods.values() if all(self.matches(each, pod) for each in selectors)]

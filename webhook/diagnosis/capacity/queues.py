@@ -39,6 +39,32 @@ class QueueUsage:
         for limit in assignment.limits if assignment else ():
             self._usage[limit.key].count(holder, request)
 
+    def release(
+        self, assignment: QueueAssignment | None, application: Hashable, holder: Ref, request: Resources
+    ) -> None:
+        """Undoes `count`, for an application all of whose pods go."""
+        if application in self._running:
+            self._running.remove(application)
+            request = request | {APPLICATIONS: 1}
+        for limit in assignment.limits if assignment else ():
+            self._usage[limit.key].count(holder, request, -1)
+
+    def shortages(
+        self,
+        assignment: QueueAssignment | None,
+        application: Hashable,
+        demands: Sequence[PodDemand],
+        whole: Sequence[PodDemand],
+        own: Set[Ref],
+    ) -> list[Shortage]:
+        """Under each limit that is sure to apply. `demands` is what is left to bind of the `whole` gang."""
+        limits = assignment.limits if assignment else ()
+        found = [
+            *(self.application_shortage(limit, application, own) for limit in reversed(limits)),
+            *(self.shortage(limit, demands, whole, own) for limit in limits if not limit.doubt),
+        ]
+        return list(filter(None, found))
+
     def application_shortage(self, limit: Limit, application: Hashable, own: Set[Ref]) -> Shortage | None:
         """An application that holds anything is already counted as running, and so is not held back."""
         usage = self._usage[limit.key]

@@ -64,16 +64,15 @@ class Shortage(NamedTuple):
 
 
 class UsageByHolder:
-    """Count everything before the first call of `contention`, which keeps its ranking."""
-
     def __init__(self) -> None:
         self.total: Final[Resources] = {}
         self._by_holder: Final[dict[Ref, Resources]] = {}
         self._ranked: Final[dict[str, list[Holder]]] = {}
 
-    def count(self, holder: Ref, request: Resources) -> None:
-        add(self.total, request)
-        add(self._by_holder.setdefault(holder, {}), request)
+    def count(self, holder: Ref, request: Resources, times: int = 1) -> None:
+        add(self.total, request, times)
+        add(self._by_holder.setdefault(holder, {}), request, times)
+        self._ranked.clear()
 
     def contention(self, name: str, uses: Sequence[ResourceUse], own: Set[Ref]) -> Contention:
         """With the largest holders of the first resource, other than the gang's `own` workloads."""
@@ -113,8 +112,8 @@ def describe_use(contention: Contention, needer: str = "the gang") -> str:
 
 def name_holders(lead: str, contention: Contention) -> str:
     """Such as ", held by A, B and 3 more". Empty where no holder is known."""
-    names = listing(holder.ref.label for holder in contention.holders[:2])
-    more = len(contention.holders[2:]) + contention.more_holders
+    labels = dict.fromkeys(holder.ref.label for holder in contention.holders[:2])
+    names, more = listing(labels), len(contention.holders) - len(labels) + contention.more_holders
     return f"{lead} {names}{f' and {more:,} more' * bool(more)}" if names else ""
 
 

@@ -12,7 +12,7 @@ _MEMORY, _PERCENTAGE, _CORES = (f"volcano.sh/vgpu-{part}" for part in ("memory",
 SHARES = (_MEMORY, _PERCENTAGE, _CORES)  # these are parts of one card, and not amounts of a node
 
 
-class Request(NamedTuple):
+class VgpuRequest(NamedTuple):
     """Of one container."""
 
     cards: int
@@ -21,9 +21,9 @@ class Request(NamedTuple):
     cores: int
 
 
-def requests_of(spec: Json) -> list[Request]:
+def requests_of(spec: Json) -> list[VgpuRequest]:
     limits = [read_resources(dig(each, "resources", "limits")) for _, each in mappings(spec.get("containers"))]
-    return [Request(*(each.get(name, 0) for name in (NUMBER, *SHARES))) for each in limits if each.get(NUMBER)]
+    return [VgpuRequest(*(each.get(name, 0) for name in (NUMBER, *SHARES))) for each in limits if each.get(NUMBER)]
 
 
 def _records(annotation: str, *numeric: int) -> list[tuple[str, int, int]]:
@@ -40,7 +40,7 @@ def card_count(registered: str) -> int:
     return len(_records(registered, 1, 2))
 
 
-def room(registered: str, staying: Iterable[Pod], requests: Iterable[Request], wanted: int) -> int:
+def room(registered: str, staying: Iterable[Pod], requests: Iterable[VgpuRequest], wanted: int) -> int:
     """At most this many. A node that lists no cards may have any."""
     cards = _records(registered, 1, 2)
     used = [record for pod in staying for record in _records(pod.details.vgpus, 2, 3)]

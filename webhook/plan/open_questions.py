@@ -1,0 +1,133 @@
+"""What a plan cannot check of a gang. While any is left, it does not say that the gang would start."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from webhook.core.base.shapes import Json, dig, mappings, sequence, string
+from webhook.core.base.text import plain, quote
+from webhook.core.k8s.placement import repelling_terms, selector_requirements
+from webhook.core.k8s.podvalidation import REQUIRED
+from webhook.core.model.mounts import common_mounts, own_mounts
+from webhook.core.model.podset import PodSet
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
+from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.diagnosis.capacity import vgpus
+from webhook.diagnosis.snapshot import objects
+from webhook.diagnosis.snapshot.objects import Pod, Snapshot, resource_name
+from webhook.plan import pod_security
+from webhook.plan.manifest_faults import is_completed_later, is_harmless, rejections
+from webhook.plan.submissions import Submission
+
+VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
+_FOR_ALL = {
+    "pods": "who holds the nodes and the queues",
+    objects.NODES: "whether the nodes have room",
+    objects.OTHER_PODS: "who else holds its queue or its nodes",
+    "resourcequotas": "whether a quota would refuse its pods",
+    "limitranges": "whether a LimitRange would refuse or resize its pods",
+    "namespaces": "what its namespace sets or enforces",
+}
+_BY_SCHEDULER = {
+    YUNIKORN.name: {objects.QUEUES: "whether its queue would take it, and has room"},
+    VOLCANO.name: {
+        VOLCANO_QUEUES: "whether its queue exists, is open and has room",
+        objects.VOLCANO_CONFIG: "which of Volcano's gates are on",
+    },
+}
+_BY_FIELD = {
+    "priorityClassName": {resource_name("scheduling.k8s.io", "PriorityClass"): "whether its priority class exists"},
+    "runtimeClassName": {resource_name("node.k8s.io", "RuntimeClass"): "what its runtime class adds to its pods"},
+}
+_PLACEMENT = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName", "volumes")
+# Labels that controllers and operators put on their pods.
+_ADDED_LABEL = re.compile(
+    r"job-name|-hash$|^controller-|^spark-|(?<!app\.)kubernetes\.io/|(k8s\.io|kubeflow\.org|ray\.io|volcano\.sh)/"
+)
+
+
+def not_seen(questions: Mapping[str, str], unseen: Mapping[str, str]) -> Iterator[str]:
+    return (f"{what}: {name} ({unseen[name]})" for name, what in questions.items() if name in unseen)
+
+
+def unseen_for(submission: Submission, snapshot: Snapshot) -> list[str]:
+    """Those that more rights would settle."""
+    questions = _FOR_ALL | _BY_SCHEDULER.get(submission.gang.gang_api.scheduler, {})
+    for field, more in _BY_FIELD.items():
+        questions |= more if any(each.spec.get(field) for each in submission.members) else {}
+    return list(not_seen(questions, snapshot.unseen))
+
+
+def is_unrendered(submission: Submission) -> bool:
+    return submission.gang.declaration.templated or any(
+        each.request is None or each.holds_unknown([each.spec.get(field) for field in _PLACEMENT])
+        for each in submission.members
+    )
+
+
+def unchecked(submission: Submission, snapshot: Snapshot, old_pods: Sequence[Pod]) -> list[str]:
+    """Those that no rights would settle. `old_pods` are the ones that its workload has at present."""
+    gang, found = submission.gang, [*_of_gang(submission, snapshot)]
+    found += [question for each in submission.members for question in _of_pods(each, submission, snapshot)]
+    found += [each.message for each in submission.findings if not is_harmless(each)]
+    found += [f"who submits it, which --submitter says: for some, {each.reason}" for each in rejections(gang)[:1]]
+    if any(pod.node and not pod.is_placeholder for pod in old_pods):
+        found.append("how its present pods would make way: it is judged as if they were deleted first")
+    elif old_pods and gang.gang_api.has_placeholders:
+        found.append("whether YuniKorn would go on with its present application: it is judged as a new one")
+    return list(dict.fromkeys(found))
+
+
+def _of_gang(submission: Submission, snapshot: Snapshot) -> Iterator[str]:
+    gang, unseen = submission.gang, snapshot.unseen
+    if gang.gang_api.scheduler == VOLCANO.name:
+        configs = set(snapshot.volcano_configs.values())
+        if (len(configs) != 1 or None in configs) and objects.VOLCANO_CONFIG not in unseen:
+            yield "which of Volcano's gates are on: no one scheduler configuration was found"
+        if gang.assignment and not gang.assignment.is_described and VOLCANO_QUEUES not in unseen:
+            yield f"whether Volcano runs: its queue {quote(gang.queue)} was not found"
+        if gang.pod_group and (gang.pod_group.subgroups or dig(gang.subject.written, "spec", "networkTopology")):
+            yield "whether its subgroups or its network topology can be placed"
+    elif gang.gang_api.has_placeholders and yunikorn_in(snapshot.context).gangs_disabled:
+        yield "whether its pods would start together: YuniKorn's gang scheduling is switched off"
+    elif gang.gang_api.has_placeholders and not gang.assignments and objects.QUEUES not in unseen:
+        yield "which queue it would land in"
+    if not snapshot.nodes and objects.NODES not in unseen:
+        yield "whether nodes will come: the cluster has none"
+
+
+def _of_pods(pod_set: PodSet, submission: Submission, snapshot: Snapshot) -> Iterator[str]:
+    spec, context, gang = pod_set.spec, snapshot.context, submission.gang
+    if spec.get("resourceClaims"):
+        yield "whether its resource claims can be allocated"
+    if vgpus.NUMBER in (pod_set.request or {}):
+        yield "whether its vGPUs fit the cards together"
+    if pod_set.layout.subsets and not gang.generated:
+        yield "whether there are enough free domains for its exclusive topology"
+    if pod_set.replicas is None and pod_set.subject.kind == "DaemonSet":
+        yield "how many pods it would have"
+    if not pod_set.sized and is_completed_later(pod_set) and not gang.gang_api.has_placeholders:
+        yield f"what {pod_set.label} would request"
+    if is_completed_later(pod_set) and pod_security.level_of(
+        snapshot.namespace_labels.get(pod_set.subject.namespace_key, {})
+    ):
+        yield "whether its pods would meet the namespace's Pod Security level"
+    own = [mount for _, mounts in own_mounts(pod_set, context) for mount in mounts]
+    for mount in (*common_mounts(pod_set, context), *own):
+        # A class that waits for the first pod makes a pod's own volume wherever that goes.
+        follows_pod = mount.reach.state == "on-first-use" and not mount.is_shared and not mount.reach.terms
+        if mount.reach.state != "bound" and not follows_pod:
+            yield f"whether, and where, {quote(mount.name)} would get its volume"
+    for key in _selected_keys(spec):
+        is_known = key in pod_set.labels or (pod_set.subject.kind == "Job" and key.endswith("job-name"))
+        if _ADDED_LABEL.search(key) and not is_known and not pod_set.subject.is_pod:
+            yield f"which pods its affinity or spread selects by {plain(key)}, a label that a controller sets"
+
+
+def _selected_keys(spec: Json) -> Iterator[str]:
+    attracting = [term for _, term in mappings(dig(spec, "affinity", "podAffinity", REQUIRED))]
+    spreads = [each for _, each in mappings(spec.get("topologySpreadConstraints"))]
+    hard = [each for each in spreads if each.get("whenUnsatisfiable") == "DoNotSchedule"]
+    for term in (*attracting, *repelling_terms(spec), *hard):
+        yield from (key for key, _, _ in selector_requirements(term) or ())
+        yield from map(string, (*sequence(term.get("matchLabelKeys")), *sequence(term.get("mismatchLabelKeys"))))

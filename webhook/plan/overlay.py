@@ -1,0 +1,114 @@
+"""The cluster as it would be once the settings in the files were applied."""
+
+from typing import NamedTuple
+
+from webhook.cluster.store import ObjectStore
+from webhook.config import configmaps
+from webhook.core.base.shapes import Json, dig, mapping
+from webhook.core.base.text import plain
+from webhook.core.model.context import CLAIMS, STORAGE_CLASSES, VOLUMES, Context
+from webhook.core.schedulers.volcano import shares
+from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
+from webhook.diagnosis.snapshot.kinds import DESCRIBING
+from webhook.diagnosis.snapshot.objects import CLAIM, QUEUES, STORAGE_CLASS, VOLUME, Ref, Snapshot
+from webhook.plan.answers import Change, PlanError, Refusal
+from webhook.plan.proposal import Proposal, name_of, refused_by_yunikorn, states_queues
+
+
+class Overlay(NamedTuple):
+    snapshot: Snapshot
+    change: Change  # without what it does to the workloads
+
+
+def lay_over(before: Snapshot, store: ObjectStore, proposal: Proposal) -> Overlay:
+    """`before` is the store's snapshot. The settings go into the store, and nowhere else."""
+    live_maps = store.yunikorn_config_maps
+    for ref, (obj, file) in proposal.settings.items():
+        try:
+            store.put(_as_applied(ref, obj, before))
+        except (ValueError, TypeError) as error:
+            raise PlanError(f"{file}: {name_of(ref)} is not valid: {error}") from None
+    after = store.snapshot(before.context, before.now, before.listed, dict(before.unseen))
+    changed = [name_of(ref) for ref in proposal.settings if _state(ref, before) != _state(ref, after)]
+    context, of_yunikorn = _with_yunikorn_settings(after.context, live_maps, proposal)
+    is_replaced = yunikorn_in(context).queues is not yunikorn_in(before.context).queues
+    unseen = {name: why for name, why in before.unseen.items() if not (name == QUEUES and is_replaced)}
+    after = after._replace(context=_with_storage(context, before, proposal), unseen=unseen)
+    return Overlay(after, of_yunikorn._replace(changed=[*of_yunikorn.changed, *changed]))
+
+
+def _as_applied(ref: Ref, obj: Json, before: Snapshot) -> Json:
+    """An apply leaves an object's status as it is, and the labels and annotations that others have set."""
+    metadata = mapping(obj.get("metadata")) | {"namespace": ref.namespace}
+    status: Json = {}
+    if ref.kind == "Namespace":
+        metadata["labels"] = {**before.namespace_labels.get(ref.name, {}), **mapping(metadata.get("labels"))}
+        metadata["annotations"] = before.context.namespaces.get(ref.name, {}) | mapping(metadata.get("annotations"))
+    elif ref.kind == "ResourceQuota":
+        status = next(
+            ({"used": each.used} for each in before.quotas.get(ref.namespace, ()) if each.name == ref.name), {}
+        )
+    elif ref.kind == "Queue":
+        live = before.volcano_queues.get(ref.name)
+        status = live["status"] if live else {"state": "Open"}
+    return obj | {"metadata": metadata, "status": status}
+
+
+def _state(ref: Ref, snapshot: Snapshot) -> object:
+    """All of a setting that a plan rests on."""
+    if ref.kind == "ConfigMap":
+        return snapshot.volcano_configs.get(ref)
+    if ref.kind == "Queue":
+        queue = snapshot.volcano_queues.get(ref.name)
+        return queue and shares.settings_of(ref.name, queue)
+    objects = DESCRIBING[ref.group, ref.kind].objects_in(snapshot.context)
+    facts = dig(objects, *filter(None, (ref.namespace, ref.name)))
+    return facts, snapshot.namespace_labels.get(ref.name) if ref.kind == "Namespace" else None
+
+
+def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Proposal) -> tuple[Context, Change]:
+    by_name = {dig(each, "metadata", "name"): each for each in live}
+    stating = [each for each in proposal.config_maps.values() if states_queues(each.obj)]
+    for ref, (obj, _) in proposal.config_maps.items():
+        # Without queues of its own it may be a patch.
+        kept = {} if states_queues(obj) else by_name.get(ref.name, {})
+        by_name[ref.name] = kept | obj | {"data": mapping(kept.get("data")) | mapping(obj.get("data"))}
+    config_maps, queues, notes = configmaps.among(list(by_name.values())), proposal.queues, []
+    try:
+        if stating or (live and proposal.config_maps and queues is None):
+            queues = configmaps.queues(config_maps)
+        if stating and configmaps.queue_text(config_maps) != configmaps.queue_text(
+            configmaps.among([each.obj for each in stating])
+        ):
+            notes.append(
+                f"the queues in {plain(stating[0].file)} would have no effect: "
+                f"the cluster's ConfigMap {configmaps.NAMES[-1]} has its own, and those win"
+            )
+    except configmaps.ConfigMapError as error:
+        name = dig(error.config_map, "metadata", "name")
+        files = [each.file for ref, each in proposal.config_maps.items() if ref.name == name]
+        queues = refused_by_yunikorn(files[0] if files else f"the cluster's ConfigMap {name}", error)
+    if isinstance(queues, Refusal):
+        return context, Change(refusals=[queues])
+    present = yunikorn_in(context)
+    if proposal.config_maps:
+        context = configmaps.with_switches(context, config_maps)
+    if queues and (
+        present.queues is None or (queues.queues, queues.rules) != (present.queues.queues, present.queues.rules)
+    ):
+        context = with_yunikorn(context, queues=queues)
+    is_same = yunikorn_in(context)._replace(queues=None) == present._replace(queues=None)
+    is_same = is_same and yunikorn_in(context).queues is present.queues
+    return context, Change(changed=[] if is_same else ["YuniKorn's configuration"], notes=notes)
+
+
+def _with_storage(context: Context, snapshot: Snapshot, proposal: Proposal) -> Context:
+    """As the webhook would know the claims, for an automatic gang."""
+    new = {(ref.namespace, ref.name): each.obj for ref, each in proposal.claims.items()}
+    for kind, objects in (
+        (CLAIMS, {**new, **snapshot.infrastructure[CLAIM]}),
+        (VOLUMES, snapshot.infrastructure[VOLUME]),
+        (STORAGE_CLASSES, snapshot.infrastructure[STORAGE_CLASS]),
+    ):
+        context = kind.with_objects(context, kind.arrange((key, kind.facts(obj)) for key, obj in objects.items()))
+    return context

@@ -1,0 +1,97 @@
+"""Gives each gang its turn in the rehearsal."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Final
+
+from webhook.cluster.extracts import is_suspended
+from webhook.core.base.text import plural
+from webhook.core.model.scheduler_name import scheduler_of
+from webhook.core.model.workload import Workload
+from webhook.core.schedulers.registry import SCHEDULERS
+from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.diagnosis.causes.cause import Cause
+from webhook.diagnosis.causes.common import expired_lease, scheduling_gate
+from webhook.diagnosis.causes.table import SUSPENDED, of_rule
+from webhook.diagnosis.podgroup.membership import is_pod_group
+from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
+from webhook.plan.ahead import let_go_first
+from webhook.plan.attempt import Outcome, attempt
+from webhook.plan.bid import Bid
+from webhook.plan.new_pods import PodMaker, count_of, members_of
+from webhook.plan.placeholder_bid import PlaceholderBid
+from webhook.plan.pod_group_bid import PodGroupBid
+from webhook.plan.proposal import ref_of
+from webhook.plan.quota_room import QuotaRoom
+from webhook.plan.rehearsal import VOLCANO_POD_GROUP, Rehearsal
+from webhook.plan.submissions import Submission
+
+
+class Turns:
+    def __init__(self, snapshot: Snapshot, maker: PodMaker, plain: Sequence[Workload], replaced: set[Ref]) -> None:
+        """`plain` are the new workloads that are no gang, and go first. `replaced` are pods that will make way."""
+        self._snapshot: Final = snapshot
+        self._maker: Final = maker
+        self._names: Final = (f"planned gang {number}" for number in count(1))
+        arrivals = [each for workload in plain for each in self._pods_of(workload)]
+        self._rehearsal: Final = Rehearsal(snapshot, [pod for pods, _ in arrivals for pod in pods])
+        for (pod, *_), queue in arrivals:
+            if pod.template.joined and pod.template.joined[0] == VOLCANO.name:
+                ref = Ref(*VOLCANO_POD_GROUP, pod.ref.namespace, pod.template.joined[1])
+                self._rehearsal.set_pod_group(ref, {"spec": {"queue": queue, "minMember": 1}}, pod.owner)
+        let_go_first(self._rehearsal, replaced)
+
+    def _pods_of(self, workload: Workload) -> Iterator[tuple[Sequence[Pod], str]]:
+        """Each template's, with the queue of the PodGroup that Volcano would make for them."""
+        for pod_set in filter(count_of, workload.pod_sets):
+            name = scheduler_of(pod_set, workload)
+            joining = {volcano_keys.GROUP_NAME: next(self._names)} if name == VOLCANO.scheduler_name else {}
+            pods = self._maker.pods(pod_set, ref_of(workload.subject), count_of(pod_set), name, joining)
+            yield pods.members, pod_set.annotation(volcano_keys.QUEUE_NAME)
+
+    def take(self, submission: Submission, old_pods: Sequence[Pod], old_objects: Sequence[Ref]) -> list[Outcome]:
+        """One for each of its copies. Its present pods and PodGroups make way, unless the new ones could not start."""
+        rehearsal = self._rehearsal
+        pods = [(pod, rehearsal.application_of(pod)) for pod in old_pods if pod.ref in rehearsal.snapshot.pods]
+        groups = [each for ref in old_objects for each in rehearsal.index.descendants(ref) if is_pod_group(each)]
+        for pod, application in pods:
+            rehearsal.remove([pod], application)
+        for ref in groups:
+            rehearsal.set_pod_group(ref, None)
+        outcomes = [self._try(submission) for _ in range(submission.copies)]
+        if not any(each.verdict in ("start", "open") for each in outcomes):
+            for pod, application in (each for each in pods if each[0].node):
+                rehearsal.add([pod], application)
+            for ref in groups if any(pod.node for pod, _ in pods) else ():
+                rehearsal.set_pod_group(ref, self._snapshot.objects.get(ref))
+        return outcomes
+
+    def _try(self, submission: Submission) -> Outcome:
+        gang, rehearsal = submission.gang, self._rehearsal
+        quotas = QuotaRoom(gang, rehearsal)
+        new = [ref for ref in submission.refs if ref not in self._snapshot.objects]
+        of_quotas = [*quotas.of_objects(new), *(quotas.shortages() if gang.ask else ())]
+        make = PlaceholderBid if gang.gang_api.has_placeholders else PodGroupBid
+        bid = make(submission, rehearsal, self._maker, next(self._names))
+        if isinstance(bid, PodGroupBid) and bid.present < bid.minimum:
+            fact = f"it needs {plural(bid.minimum, 'pod')}, but the files and the cluster have {bid.present or 'none'}"
+            remediation = "Add the workloads that join it, or lower the minimum"
+            return Outcome("wait", Cause(of_rule("member-count"), fact, remediation))
+        pause = self._pause(submission, bid)
+        outcome = attempt(bid, quotas, of_quotas, stays=not (pause or submission.is_later_stage))
+        if pause is None or outcome.verdict == "never":
+            return outcome
+        details = [f"besides, {outcome.cause.text}"] if outcome.cause else []
+        details += ["there is room for it now"] * (outcome.verdict == "start")
+        return Outcome("wait", pause._replace(details=tuple(details)))
+
+    def _pause(self, submission: Submission, bid: Bid) -> Cause | None:
+        """What keeps its scheduler from looking at it."""
+        if any(is_suspended(each.written) for each in submission.subjects):
+            return Cause(SUSPENDED, "it is suspended", "Resume it, or leave that to the queueing system that holds it")
+        gate, gang = scheduling_gate(members_of(bid.members)), submission.gang
+        names = {scheduler_of(each, gang.workload) for each in submission.members}
+        names.add(SCHEDULERS[gang.gang_api.scheduler].scheduler_name)
+        # A doubtful gate is one that Volcano lifts by itself.
+        return gate if gate and not gate.is_doubtful else expired_lease(names, self._snapshot)
