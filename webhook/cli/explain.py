@@ -6,13 +6,11 @@ from argparse import Namespace
 from webhook.cli import common
 from webhook.cli.console import UsageError, complain, wants_colour, write
 from webhook.config.settings import Settings
-from webhook.core.base.subject import Subject
+from webhook.core.base.shapes import grouped
 from webhook.core.base.text import printable
 from webhook.core.engine import Report
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
-from webhook.core.model.finding import Finding
-from webhook.core.model.gang import Gang
 from webhook.lint.checker import Checker
 from webhook.report.explain import concerned
 from webhook.report.formats import explanation
@@ -27,12 +25,8 @@ def run(options: Namespace) -> int:
         _, checker = common.load_files(options)
         report = checker.check()
         results = checker.results(report)
-    findings: dict[Subject, list[Finding]] = {}
-    for finding in report.findings:
-        findings.setdefault(finding.subject, []).append(finding)
-    gangs: dict[Subject, list[Gang]] = {}
-    for gang in report.gangs:
-        gangs.setdefault(gang.subject, []).append(gang)
+    findings = grouped((finding.subject, finding) for finding in report.findings)
+    gangs = grouped((gang.subject, gang) for gang in report.gangs)
     about = {subject: [concerned(each, own) for each in findings.get(subject, ())] for subject, own in gangs.items()}
     for gang in report.gangs:
         placed = list(zip(findings.get(gang.subject, ()), about[gang.subject], strict=True))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from webhook.core import engine
+from webhook.core.base.shapes import grouped
 from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, add
 from webhook.core.model.context import Context
@@ -14,7 +15,7 @@ from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn.pods import app_id_of
-from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot, workload_of
+from webhook.diagnosis.snapshot.objects import Ref, Snapshot, workload_of
 from webhook.diagnosis.yunikorn.applications import application_key
 from webhook.report.results import GangSummary, Results, report_finding, summarize
 
@@ -59,9 +60,7 @@ class _Audited:
             is_owned = owner in self._snapshot.objects or owner in self._snapshot.pods
             together.setdefault(ref if is_owned else self._batch_key(ref), []).append(ref)
         yield from together.values()
-        applications: dict[Hashable, list[Pod]] = {}
-        for ref, pod in self.pods.items():
-            applications.setdefault(self.application(ref, pod.template.app_id), []).append(pod)
+        applications = grouped((self.application(ref, pod.template.app_id), pod) for ref, pod in self.pods.items())
         for pods in applications.values():
             # Placeholders repeat the real pods' declaration, and would pass for members of just the right size.
             real = [pod for pod in pods if not pod.is_placeholder] or pods

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from webhook.core.base.shapes import grouped
 from webhook.core.base.text import closest, listing, printable, quote
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
@@ -84,10 +85,8 @@ def resolve(target: Target, namespace: str | None, snapshot: Snapshot) -> set[Re
 
 
 def _nearest(target: Target, meant: set[tuple[str, str]], refs: Iterable[Ref]) -> list[str]:
-    by_name: dict[str, list[Ref]] = {}
-    for ref in sorted(refs):
-        if not ref.is_pod or ("", "Pod") in meant or ref.name == target.name:
-            by_name.setdefault(ref.name, []).append(ref)
+    candidates = (ref for ref in sorted(refs) if not ref.is_pod or ("", "Pod") in meant or ref.name == target.name)
+    by_name = grouped((ref.name, ref) for ref in candidates)
     # Comparing is slow, and a namespace may hold many thousands.
     names = sorted(by_name, key=lambda name: -len(_pairs(name) & _pairs(target.name)))[:200]
     nearest: list[Ref] = []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
+from webhook.core.base.shapes import grouped
 from webhook.core.model.ignored_keys import look_alikes
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.registry import CLUSTER_KINDS, SCHEDULERS
@@ -65,10 +66,7 @@ def linked_groups(reports: Sequence[Linked]) -> list[list[int]]:
         for link in report.links:
             if (first := first_with.setdefault(link, index)) != index:
                 leaders[leader_of(index)] = leader_of(first)
-    groups: dict[int, list[int]] = {}
-    for index in range(len(reports)):
-        groups.setdefault(leader_of(index), []).append(index)
-    return list(groups.values())
+    return list(grouped([(leader_of(index), index) for index in range(len(reports))]).values())
 
 
 def packed(groups: Iterable[list[int]], size: int) -> list[list[int]]:

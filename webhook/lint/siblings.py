@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Hashable
 
-from webhook.core.base.shapes import mappings, string
+from webhook.core.base.shapes import grouped, mappings, string
 from webhook.core.base.subject import Subject
 from webhook.core.kinds.registry import extract
 from webhook.core.kinds.spark_conf import ROLE_LABEL, in_role
@@ -34,10 +34,7 @@ def pairing_of(workload: Workload) -> Hashable:
 
 def paired(workloads: list[Workload], context: Context) -> list[Workload]:
     """The same workloads, with each such pod that has a partner marked as one of a pair."""
-    candidates: dict[Hashable, list[Workload]] = {}
-    for workload in workloads:
-        if pairing := pairing_of(workload):
-            candidates.setdefault(pairing, []).append(workload)
+    candidates = grouped([(pairing, workload) for workload in workloads if (pairing := pairing_of(workload))])
     marked: dict[Subject, Workload] = {}
     for together in candidates.values():
         leaders = {_file_name(each): each for each in together if _leads(each)}

@@ -1,8 +1,10 @@
 """Reading objects of any shape: a field of the wrong type reads as absent."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
+K = TypeVar("K")
+V = TypeVar("V")
 Json = dict[str, Any]
 # Keys and indexes from an object's root. A path may go on into a string that holds JSON or YAML,
 # and may end in a range of that string's characters.
@@ -70,3 +72,11 @@ def total(counts: Iterable[int | None]) -> int | None:
             return None
         result += count
     return result
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """The values of each key, in the order in which they came."""
+    groups: dict[K, list[V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

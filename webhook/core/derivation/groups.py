@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json, total
+from webhook.core.base.shapes import Json, grouped, total
 from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys
@@ -46,10 +46,7 @@ def staged(pod_sets: Sequence[PodSet]) -> list[PodSet]:
 
 
 def by_stage(pod_sets: Sequence[PodSet]) -> list[list[PodSet]]:
-    stages: dict[int, list[PodSet]] = {}
-    for pod_set in pod_sets:
-        stages.setdefault(pod_set.stage, []).append(pod_set)
-    return list(stages.values())
+    return list(grouped((each.stage, each) for each in pod_sets).values())
 
 
 def stated_minimum(pod_set: PodSet) -> int | None:

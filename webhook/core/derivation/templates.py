@@ -2,7 +2,7 @@
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.records import changed
-from webhook.core.base.shapes import mapping
+from webhook.core.base.shapes import grouped, mapping
 from webhook.core.base.text import clip, printable
 from webhook.core.derivation import obstacles
 from webhook.core.derivation.defaulting import asks, defaulted, has_groups, names_no_scheduler, with_scheduler
@@ -95,9 +95,7 @@ def _unreservable(workload: Workload, roles: list[PodSet], context: Context) -> 
     problems = [problem for each in roles for problem in unreservable.devices(each)]
     if not workload.has_started:
         problems += [problem for each in roles for problem in unreservable.volumes(each, context)]
-        groups: dict[object, list[PodSet]] = {}
-        for role in roles:
-            groups.setdefault(task_group_of(role) or role.path, []).append(role)
+        groups = grouped((task_group_of(role) or role.path, role) for role in roles)
         problems += [problem for each in groups.values() for problem in obstacles.unsplittable(each)]
     # unreserved-constraint warns of the others.
     return [each for each in problems if not each.doubtful]

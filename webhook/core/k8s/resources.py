@@ -51,6 +51,13 @@ def add(total: Resources, part: Resources, times: int = 1) -> None:
         total[name] = total.get(name, 0) + amount * times
 
 
+def summed(parts: Iterable[Resources]) -> Resources:
+    total: Resources = {}
+    for part in parts:
+        add(total, part)
+    return total
+
+
 def raise_to(peak: Resources, other: Resources) -> None:
     for name, amount in other.items():
         if name not in peak or peak[name] < amount:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, find
 from webhook.core.base.problem import Advice, Problem
-from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, string, total
+from webhook.core.base.shapes import Json, Path, dig, grouped, integer, mapping, mappings, product, string, total
 from webhook.core.base.subject import Subject
 from webhook.core.kinds import generated, jobset, layouts, status
 from webhook.core.kinds.builtin import metadata_at
@@ -159,10 +159,7 @@ def _patches(job: Json) -> Iterator[_Patch]:
 
 
 def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _Sizing = _MERGING) -> list[PodSet]:
-    patches: dict[str, list[_Patch]] = {}
-    for patch in _patches(job):
-        for target in dict.fromkeys(patch.targets):
-            patches.setdefault(target, []).append(patch)
+    patches = grouped((target, patch) for patch in _patches(job) for target in dict.fromkeys(patch.targets))
     policy, pod_sets = mapping(runtime.get("mlPolicy")), []
     sizes_nodes = sizing.sizes_mpi_nodes and dig(policy, "mpi", "runLauncherAsNode") is True
     for replicated, written in jobset.roles(subject, mapping(runtime.get("template")), (*root, "template")):

@@ -6,7 +6,7 @@ from typing import Final
 
 from webhook.core.base.shapes import dig
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.k8s.resources import Resources, add, describe, spell
+from webhook.core.k8s.resources import Resources, describe, spell, summed
 from webhook.diagnosis.capacity.usage import Shortage, UsageByHolder, describe_use, exceeding, wait_for
 from webhook.diagnosis.causes.cause import Cause, Contention
 from webhook.diagnosis.causes.table import NO_NODE_FITS, NODES_FULL
@@ -23,10 +23,7 @@ class ClusterTotals:
 
     @cached_property
     def allocatable(self) -> Resources:
-        total: Resources = {}
-        for each in Nodes(self._index.snapshot.nodes).allocatable:
-            add(total, each)
-        return total
+        return summed(Nodes(self._index.snapshot.nodes).allocatable)
 
     @cached_property
     def usage(self) -> UsageByHolder:

@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Final, NamedTuple
 
+from webhook.core.base.shapes import grouped
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
 from webhook.core.model.gang import Gang
@@ -101,12 +102,8 @@ class Applications:
 
     @cached_property
     def _events(self) -> dict[tuple[str, str], list[ClusterEvent]]:
-        found: dict[tuple[str, str], list[ClusterEvent]] = {}
-        for ref, about_it in self.index.snapshot.events.items():
-            for event in about_it if ref.is_pod else ():
-                if event.application:
-                    found.setdefault((ref.namespace, event.application), []).append(event)
-        return found
+        of_pods = (event for ref, about_it in self.index.snapshot.events.items() if ref.is_pod for event in about_it)
+        return grouped(((event.about.namespace, event.application), event) for event in of_pods if event.application)
 
     def history(self, namespace: str, app_id: str) -> list[ClusterEvent]:
         """The events that name the application, on whichever pod. Oldest first."""

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from webhook.core.base.shapes import Json
+from webhook.core.base.shapes import Json, grouped
 from webhook.core.base.subject import Provenance, parts_of
 from webhook.core.model.context import Context
 
@@ -33,10 +33,8 @@ def _place(queue: WrittenQueue) -> tuple[tuple[str, ...], str]:
 
 
 def with_queue_files(context: Context, written: dict[str, list[WrittenQueue]]) -> Context:
-    children: dict[str, list[str]] = {}
-    for name, versions in written.items():
-        for parent in {each.facts["parent"] for each in versions}:
-            children.setdefault(parent, []).append(name)
+    parents = {name: {each.facts["parent"] for each in versions} for name, versions in written.items()}
+    children = grouped((parent, name) for name in parents for parent in parents[name])
     return context.keeping(_KEY, QueueFiles({name: arranged(each) for name, each in written.items()}, children))
 
 

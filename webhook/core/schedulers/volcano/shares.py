@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Final, NamedTuple
 
 from webhook.core.base.shapes import Json, dig, integer, string
-from webhook.core.k8s.resources import Resources, add, is_bytes, is_device_share, readable_resources
+from webhook.core.k8s.resources import Resources, add, is_bytes, is_device_share, readable_resources, summed
 
 ROOT: Final = "root"
 _NOT_RESOURCES = ("count/", "requests.", "limits.", "volcano.sh/vgpu-memory-percentage")
@@ -97,9 +97,7 @@ def _capped(available: Resources, guaranteed: Resources, queue: QueueSettings) -
 
 def real_capabilities(queues: Mapping[str, QueueSettings], total: Resources) -> dict[str, Resources]:
     """Each queue's capability, or the total less the other queues' guarantees if that is less."""
-    guaranteed: Resources = {}
-    for queue in queues.values():
-        add(guaranteed, queue.guarantee)
+    guaranteed = summed(queue.guarantee for queue in queues.values())
     return {name: _capped(total, guaranteed, queue) for name, queue in queues.items()}
 
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from webhook.core.base.text import plain, quote
-from webhook.core.k8s.resources import Resources, add
+from webhook.core.k8s.resources import Resources, summed
 from webhook.core.schedulers.yunikorn.access import NAME_PATTERNS
 from webhook.core.schedulers.yunikorn.queue_schema import ACL_KEYS, LimitSpec, QueueSpec
 
@@ -65,9 +65,7 @@ def _check_resources(queue: QueueSpec, above: Resources) -> Resources:
         raise fault(f"guaranteed {plain(name)} is over its max", "resources", "guaranteed", name)
     if (name := _excess(queue.maxima, above)) is not None:
         raise fault(f"max {plain(name)} is over that of a parent", "resources", "max", name)
-    below: Resources = {}
-    for child in queue.children:
-        add(below, _check_resources(child, maxima))
+    below = summed([_check_resources(child, maxima) for child in queue.children])
     for key, bound in (("guaranteed", queue.guaranteed), ("max", maxima)):
         if (name := _excess(below, bound)) is not None:
             raise fault(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from webhook.core.base.shapes import grouped
 from webhook.core.base.subject import Subject
 from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
@@ -92,11 +93,8 @@ def with_reruns(gangs: list[Gang]) -> list[Gang]:
 def _runs(gang: Gang) -> list[_WorkloadRun]:
     if not has_fixed_id(gang.declarers[0]) or gang.is_shadowed or gang.workload.repeats:
         return []
-    by_subject: dict[Subject, list[PodSet]] = {}
-    for pod_set in gang.members:
-        by_subject.setdefault(pod_set.subject, []).append(pod_set)
     runs = []
-    for subject, pod_sets in by_subject.items():
+    for subject, pod_sets in grouped([(each.subject, each) for each in gang.members]).items():
         declarer = next((each for each in pod_sets if each.annotations.get(keys.TASK_GROUPS)), None)
         # What a controller has made belongs to its owner's run.
         if declarer and not (subject.joins_owner or (subject.is_pod and subject.is_owned)):
