@@ -116,9 +116,9 @@ def stateful_set(replicas, pods=None):
     return merged(auto.stateful_set(replicas), {"spec": {"template": pods or in_queue()}})
 
 
-def py_torch_job(workers):
+def py_torch_job(workers, **spec):
     roles = {"Master": {"template": in_queue()}, "Worker": {"replicas": workers, "template": in_queue()}}
-    return merged(auto.training_job(), {"spec": {"pytorchReplicaSpecs": roles}})
+    return merged(auto.training_job(), {"spec": {"pytorchReplicaSpecs": roles, **spec}})
 
 
 def job_of(parallelism, **spec):
@@ -143,6 +143,7 @@ RESIZED = {
     "a PyTorchJob": (py_torch_job(3), py_torch_job(12), WARNED),
     "a JobSet": (*[auto.job_set(auto.replicated("a", in_queue(), parallelism=n)) for n in (3, 12)], WARNED),
     "a suspended Job": (job_of(3, suspend=True), job_of(12), DENIED),
+    "a suspended PyTorchJob": (py_torch_job(3, runPolicy={"suspend": True}), py_torch_job(12), DENIED),
     "from no replicas": (stateful_set(0), stateful_set(12), DENIED),
     "a CronJob's next run": (cron_job(3), cron_job(12), DENIED),
     "groups that are made anew": (leader_worker_set(3), leader_worker_set(12), DENIED),

@@ -133,7 +133,7 @@ class Workload(NamedTuple):
     @property
     def is_idle(self) -> bool:
         """Whether it makes no pods for now."""
-        is_paused = self.repeats or dig(self.subject.written, "spec", "suspend") is True
+        is_paused = self.repeats or is_suspended(self.subject.written)
         return is_paused or (bool(self.pod_sets) and all(each.replicas == 0 for each in self.pod_sets))
 
     @property
@@ -142,3 +142,8 @@ class Workload(NamedTuple):
         lists = [string(dig(each, "metadata", "annotations", IGNORE)) for each in holders]
         lists += [pod_set.annotation(IGNORE) for pod_set in self.pod_sets]
         return frozenset(" ".join(lists).replace(",", " ").split())
+
+
+def is_suspended(obj: Json) -> bool:
+    """Kubeflow's training jobs have the field under runPolicy."""
+    return dig(obj, "spec", "suspend") is True or dig(obj, "spec", "runPolicy", "suspend") is True
