@@ -3,6 +3,8 @@
 import functools
 import json
 import os
+import re
+import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -11,7 +13,7 @@ import yaml
 
 from tests.support.fronts import cli, lint, rules_of, save
 from tests.support.objects import GROUP, annotated, job, merged, queues
-from tests.support.tools import ROOT, run, tool
+from tests.support.tools import GANGCHECK, ROOT, run, tool
 from webhook.core.schedulers.yunikorn import keys
 from webhook.report.formats import FORMATS
 
@@ -115,6 +117,23 @@ def test_prod_is_too_large_in_its_patch_and_shares_nothing_with_dev(folder, prog
     assert (finding["file"], marked(folder, finding)[:15]) == ("overlays/prod/patches/big.yaml", '\'[{"name": "wor')
     assert ([each["file"] for each in report["gangs"]], "notes" in report) == (["overlays/dev", "overlays/prod"], False)
     assert (programs / "calls").read_text() == "kustomize build .\n" * 2
+
+
+def test_a_gang_of_the_base_that_a_patch_makes_too_large_is_reported_on_that_patch(folder):
+    shutil.copytree(ROOT / "examples/gitops", folder, dirs_exist_ok=True)
+    assert found() == [("queue-rejects-gang", "overlays/prod/workers.yaml", ["overlays/prod"])]
+    save(folder / "overlays/prod/workers.yaml", patch() | {"spec": {"backoffLimit": 1, "parallelism": 2}})
+    save(folder / "cluster/queues.yaml", SMALL)
+    assert found() == [("queue-rejects-gang", "base/job.yaml", ["overlays/dev", "overlays/prod"])]
+
+
+def test_the_page_on_ci_prints_what_it_shows(folder):
+    shutil.copytree(ROOT / "examples/gitops", folder, dirs_exist_ok=True)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tasks/ci.md").read_text(), re.DOTALL)
+    steps = [step.partition("\n") for block in blocks for step in re.split(r"(?m)^\$ ", block)[1:]]
+    environment = os.environ | {"PATH": os.pathsep.join([os.environ["PATH"], os.path.dirname(GANGCHECK), os.defpath])}
+    printed = [run("sh", "-c", f"{command} 2>&1", env=environment, check=False).stdout for command, _, _ in steps]
+    assert printed == [shown for _, _, shown in steps] != []
 
 
 def test_a_mistake_of_the_base_is_said_once_and_in_its_own_object(folder):

@@ -1,5 +1,6 @@
 """From a finding in an overlay's output to the resource or the patch that wrote the value."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
 from webhook.yamltext.source import Source
 from webhook.yamltext.values import ParseError
+
+_SIZE_KEY = r"(?i)(?:min|max)?(?:replicas|resources)|parallelism|instances|size|numNodes|cores|memory|gpu"
 
 
 class _Written(NamedTuple):
@@ -67,12 +70,27 @@ class Origins:
         patches = [each for part in resource.through for each in self._patches(part) if each.may_apply_to(resource)]
         writers = [resource.written, *(each.written for each in patches), *_common_metadata(resource, path)]
         written = next((each for each in reversed(writers) if _wrote(each, rendered, path)), resource.written)
+        overrun = finding.problem.overrun
+        if written is resource.written and overrun and overrun.amounts:
+            # The gang is declared in the base, but the line to change is the one that resized it.
+            resized = [each for each in _sizes(rendered, ()) if not _wrote(resource.written, rendered, each)]
+            resizers = ((each, size) for each in reversed(writers) for size in resized if _wrote(each, rendered, size))
+            written, path = next(resizers, (written, path))
         own, _ = _follow(written, rendered, path)
         split = max(len(subject.path) - len(written.mount), 0)
         position = self._pointer(written.source).position(
             written.document, written.path + own[:split], own[split:], finding.problem.on_key
         )
         return Location(written.source.name, position, dig(rendered, "spec") == dig(resource.written.value, "spec"))
+
+
+def _sizes(node: Any, path: Path, is_size: bool = False) -> Iterator[Path]:
+    """The values that say how many pods an object has, or how large they are."""
+    if type(node) not in (dict, list):
+        yield from [path] if is_size else []
+        return
+    for key, child in node.items() if type(node) is dict else enumerate(node):
+        yield from _sizes(child, (*path, key), is_size or re.fullmatch(_SIZE_KEY, str(key)) is not None)
 
 
 def _name(obj: Json) -> str:

@@ -33,14 +33,14 @@ def summary(results: Results) -> str:
         counts.append(f"sizes could not be compared in {plural(unsized, 'workload')}")
     if disputed := sum(note.about == "versions" for note in results.notes):
         counts.append(f"{plural(disputed, 'cluster object')} with differing versions")
-    if unneeded := sum(note.about == "baseline" for note in results.notes):
-        counts.append(f"{plural(unneeded, 'finding')} of the baseline {'is' if unneeded == 1 else 'are'} gone")
     rendered = f" Rendered {results.rendered}." if results.rendered else ""
     hidden = f" The baseline hides {plural(results.baselined, 'finding')}." if results.baselined else ""
+    unneeded = sum(note.about == "baseline" for note in results.notes)
+    gone = f" {plural(unneeded, 'finding')} in the baseline {'is' if unneeded == 1 else 'are'} gone." * bool(unneeded)
     fixed = f" Made {results.fixed:,} {'fix' if results.fixed == 1 else 'fixes'}." if results.fixed else ""
     checked = f"{plural(results.checked, results.noun)} and {plural(len(results.gangs), 'gang')}"
     outcome = ", ".join(counts) or ("no new findings" if hidden else "no findings")
-    return f"Checked {checked}: {outcome}.{rendered}{hidden}{fixed}"
+    return f"Checked {checked}: {outcome}.{rendered}{hidden}{gone}{fixed}"
 
 
 def _spell_file(file: str) -> str:
