@@ -6,7 +6,7 @@ import pytest
 
 from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.schedulers.volcano import shares
-from webhook.core.schedulers.volcano.shares import Contender
+from webhook.core.schedulers.volcano.shares import QueueDemand
 
 
 def config(tiers, actions="enqueue, allocate", rest=""):
@@ -69,7 +69,7 @@ def test_each_resource_can_be_dealt_out_by_itself(seed):
     rng = random.Random(seed)
     totals = [rng.randint(1, 60), rng.randint(1, 60)]
     queues = {
-        name: [Contender(weight, rng.randint(0, 40), rng.choice([0, 0, 9])) for _ in totals]
+        name: [QueueDemand(weight, rng.randint(0, 40), rng.choice([0, 0, 9])) for _ in totals]
         for name, weight in zip("abcd", rng.choices([1, 2, 7], k=4), strict=True)
     }
     expected = dealt_together(totals, queues)

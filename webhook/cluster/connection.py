@@ -11,7 +11,7 @@ from kubernetes import client, config
 from kubernetes.config.incluster_config import SERVICE_TOKEN_FILENAME
 
 from webhook.cluster.credentials import Credentials, log_in, pem_file
-from webhook.cluster.kubeconfig import Choice, Cluster, KubeconfigError, choose
+from webhook.cluster.kubeconfig import ChosenContext, Cluster, KubeconfigError, choose
 from webhook.core.base.text import quote
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -80,7 +80,7 @@ def _configure_in_pod(configuration: Any) -> str:
         raise KubeconfigError(f"found no kubeconfig, and no service account: {error}") from None
 
 
-def _configure(configuration: Any, choice: Choice) -> None:
+def _configure(configuration: Any, choice: ChosenContext) -> None:
     cluster, server = choice.cluster, _url("server", choice.cluster.server)
     if server.scheme not in ("http", "https") or not server.host:
         raise KubeconfigError("the cluster's server is not an https:// or http:// address")

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import msgspec
 from kubernetes.config.kube_config import FileOrData
 
-from webhook.cluster.kubeconfig import Choice, Cluster, KubeconfigError, KubeconfigUser, Plugin
+from webhook.cluster.kubeconfig import ChosenContext, Cluster, KubeconfigError, KubeconfigUser, Plugin
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import quote
 
@@ -74,7 +74,7 @@ def _as_file(pem: bytes) -> str:
         raise KubeconfigError(f"cannot write a temporary file: {error}") from None
 
 
-def log_in(choice: Choice) -> Credentials:
+def log_in(choice: ChosenContext) -> Credentials:
     """As in kubectl, a plugin runs only where nothing else is given. Raises KubeconfigError."""
     user = choice.user
     if user is None:

@@ -162,7 +162,7 @@ class _JsonStream:
 
 
 class _Blocks:
-    """Each starts at the left margin, and holds the lines below it that do not."""
+    """A YAML file in blocks. Each is a line that starts at the left margin, with the indented lines below it."""
 
     def __init__(self, file: TextIO, start: str) -> None:
         self._file = file

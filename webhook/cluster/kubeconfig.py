@@ -90,7 +90,7 @@ class _File(Struct, rename="kebab"):
     contexts: list[_NamedEntry] = []
 
 
-class Choice(NamedTuple):
+class ChosenContext(NamedTuple):
     """Paths in it are absolute."""
 
     context: str
@@ -102,7 +102,7 @@ class Choice(NamedTuple):
 _Record = TypeVar("_Record", Cluster, KubeconfigUser)
 
 
-def choose(kubeconfig: str | None, context: str | None) -> Choice | None:
+def choose(kubeconfig: str | None, context: str | None) -> ChosenContext | None:
     """None where no context is named anywhere. Raises KubeconfigError."""
     files = {path: _read(path) for path in ([kubeconfig] if kubeconfig else _usual_paths())}
     name = context or next((each.current_context for each in files.values() if each.current_context), "")
@@ -118,7 +118,7 @@ def choose(kubeconfig: str | None, context: str | None) -> Choice | None:
         if user.exec and os.path.dirname(user.exec.command):
             plugin = msgspec.structs.replace(user.exec, command=os.path.join(folder, user.exec.command))
             user = msgspec.structs.replace(user, exec=plugin)
-    return Choice(name, chosen.namespace, cluster, user)
+    return ChosenContext(name, chosen.namespace, cluster, user)
 
 
 def _usual_paths() -> list[str]:

@@ -9,7 +9,7 @@ V = TypeVar("V")
 class Cache(Generic[K, V]):
     """Starts afresh when full: a gang's pods arrive together, so old entries are worth little.
 
-    They also cost: memory that is reused soon is still in the processor's cache.
+    Keeping them is also slower: a small memo reuses memory that is still in the processor's cache.
     """
 
     def __init__(self, capacity: int, most_entries: int) -> None:

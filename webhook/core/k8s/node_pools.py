@@ -22,7 +22,7 @@ _MACHINE_DOMAINS = (
 
 
 class NodePool(NamedTuple):
-    """Karpenter's. It tells nothing of its nodes' sizes."""
+    """One of Karpenter's NodePools. It does not say how large its nodes will be."""
 
     name: str
     requirements: list[Requirement]
@@ -47,8 +47,8 @@ class NodePool(NamedTuple):
         key = wanted[0]
         own = [each for each in self.requirements if each[0] == key]
         if not own:
-            is_machines = any(domain in key.rpartition("/")[0] for domain in _MACHINE_DOMAINS)
-            return is_machines or satisfies(None, wanted[1], wanted[2])
+            comes_with_machine = any(domain in key.rpartition("/")[0] for domain in _MACHINE_DOMAINS)
+            return comes_with_machine or satisfies(None, wanted[1], wanted[2])
         both = [*own, wanted]
         named = [each[2] for each in both if each[1] == "In"]
         return not named or any(all(satisfies(value, each[1], each[2]) for each in both) for value in named[0])
@@ -78,7 +78,7 @@ def read_node_pool(pool: Json) -> NodePool:
 
 
 class NodeGroup(NamedTuple):
-    """The cluster autoscaler's. It tells nothing of its nodes' labels or sizes."""
+    """One of the cluster autoscaler's node groups. Its status gives neither the labels nor the size of its nodes."""
 
     name: str
     target: int

@@ -17,7 +17,9 @@ _OLDER_CLASS = "volume.beta.kubernetes.io/storage-class"
 State = Literal["bound", "on-first-use", "immediate", "pre-made", "unknown"]
 
 
-class Reach(NamedTuple):
+class VolumeReach(NamedTuple):
+    """The nodes from which a claim's volume can be mounted."""
+
     state: State
     terms: list[Json]  # the alternatives of a node affinity; none where any node will do
     provisioner: str = ""
@@ -72,21 +74,21 @@ def class_facts(storage_class: Json) -> Json:
     }
 
 
-def reach_of(claim: Json, volumes: Mapping[str, Json], classes: Mapping[str, Json]) -> Reach:
-    """All three are given as their facts."""
+def reach_of(claim: Json, volumes: Mapping[str, Json], classes: Mapping[str, Json]) -> VolumeReach:
+    """The arguments hold what `claim_facts`, `volume_facts` and `class_facts` keep of each object."""
     if claim["volume"]:
         volume = volumes.get(claim["volume"])
-        return Reach("unknown", []) if volume is None else Reach("bound", volume["terms"])
+        return VolumeReach("unknown", []) if volume is None else VolumeReach("bound", volume["terms"])
     name = claim["class"]
     if name is None:
         defaults = [(each["default_since"], key) for key, each in classes.items() if each["default_since"] is not None]
         name = max(defaults)[1] if defaults else ""
     found = classes.get(name)
     if found is None:
-        return Reach("unknown", [])
+        return VolumeReach("unknown", [])
     if found["provisioner"] == _NO_PROVISIONER:
-        return Reach("pre-made" if found["waits"] else "unknown", [])
-    return Reach("on-first-use" if found["waits"] else "immediate", found["terms"], found["provisioner"])
+        return VolumeReach("pre-made" if found["waits"] else "unknown", [])
+    return VolumeReach("on-first-use" if found["waits"] else "immediate", found["terms"], found["provisioner"])
 
 
 def both(left: list[Json], right: list[Json]) -> list[Json]:

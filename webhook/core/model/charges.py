@@ -48,7 +48,7 @@ def charges_of(gang: Gang, context: Context) -> list[Charge]:
     assignment = gang.assignment
     charges = [_on_queue(gang, limit, context) for limit in (assignment.limits if assignment else ())]
     for quota in resource_quotas(gang, context):
-        meter = _Meter(quota, context)
+        meter = _QuotaMeter(quota, context)
         charge = _with_placeholders(gang, meter) if gang.gang_api.has_placeholders else _of_pods(gang, meter)
         if not quota.scopes or any(charge.amounts.values()):
             charges.append(charge)
@@ -61,7 +61,7 @@ def charges_in_upgrade(gang: Gang, context: Context, keeps_replicas: bool) -> li
     on_queue = [QuotaLimit(limit, False, ()) for limit in (assignment.limits if assignment else ()) if not limit.doubt]
     charges = []
     for quota in on_queue + resource_quotas(gang, context):
-        meter = _Meter(quota, context)
+        meter = _QuotaMeter(quota, context)
         minimum = meter.least(gang.ask or {}) if meter.counts_all(gang) else {}
         amounts: Resources = {}
         for member in gang.members if keeps_replicas else ():
@@ -84,7 +84,7 @@ def _on_queue(gang: Gang, limit: Limit, context: Context) -> Charge:
     return Charge(limit, amounts, shares)
 
 
-class _Meter(NamedTuple):
+class _QuotaMeter(NamedTuple):
     """Measures pods as one quota counts them. A pod outside the quota's scopes counts as nothing."""
 
     quota: QuotaLimit
@@ -129,7 +129,7 @@ def _count(pod_set: PodSet) -> int:
     return 1 if count is None else max(count, 0)
 
 
-def _with_placeholders(gang: Gang, meter: _Meter) -> Charge:
+def _with_placeholders(gang: Gang, meter: _QuotaMeter) -> Charge:
     """Real pods wait beside the placeholders, and each is counted from its creation."""
     amounts: Resources = {}
     at_outset: Resources = {}
@@ -156,7 +156,7 @@ def _with_placeholders(gang: Gang, meter: _Meter) -> Charge:
             raise_to(largest, size)
             pods += count
         is_gradual = any(each.start.one_by_one or each.start.after_finished for each in pod_sets)
-        # Pods that are not in sight will come, or the group would not be there.
+        # A group with more members than known pods is taken to get the rest from workloads that are not in sight.
         if not is_gradual and not (demand and demand.replicas) and pods < members:
             add(amounts, largest, members - pods)
             if pod_sets and not any(each.start.waits for each in pod_sets):
@@ -179,11 +179,11 @@ def _beside_placeholders(pod_set: PodSet, members: int) -> int:
     if pod_set.start.one_by_one:
         # Each has replaced a placeholder before the next is created.
         return min(count, max(count - members, 1))
-    # Those come when others have ended, and have given back their part.
+    # Pods that wait for others to finish come only after those have given their quota back.
     return 0 if pod_set.start.after_finished else count
 
 
-def _of_pods(gang: Gang, meter: _Meter) -> Charge:
+def _of_pods(gang: Gang, meter: _QuotaMeter) -> Charge:
     """The pods that the gang cannot do without."""
     ask, groups = gang.ask or {}, gang.declaration.groups
     sizes = [(meter.pod(each), _count(each)) for each in gang.members]

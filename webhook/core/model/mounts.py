@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, sequence, string
-from webhook.core.k8s.volumes import Reach, both, claim_facts, reach_of
+from webhook.core.k8s.volumes import VolumeReach, both, claim_facts, reach_of
 from webhook.core.model.context import CLAIMS, Context
 from webhook.core.model.podset import PodSet
 
@@ -14,7 +14,7 @@ _MOST_MOUNTS = 20
 class Mount(NamedTuple):
     name: str  # of the claim where the pods share it, and otherwise of the volume
     path: Path
-    reach: Reach
+    reach: VolumeReach
     is_shared: bool
     claim: Json | None  # its facts, or its template's; None where it is not known
 
@@ -28,7 +28,7 @@ class Mount(NamedTuple):
         terms = self.reach.terms
         if self.reach.state != "immediate":
             return False
-        # What many nodes can mount is a file system, and has a zone only if its class says so.
+        # A volume that many nodes can mount is a network file system, which has a zone only if its class says so.
         if not terms:
             return not self.is_for_many_nodes
         return len(terms) > 1 or any(len(sequence(each.get("values"))) > 1 for each in terms[0]["matchExpressions"])
@@ -88,7 +88,7 @@ def wanted_by(pod_sets: Sequence[PodSet], further_claims: Sequence[str] = ()) ->
 
 
 def _mount(name: str, path: Path, is_shared: bool, claim: Json | None, context: Context) -> Mount:
-    reach = reach_of(claim, context.volumes, context.storage_classes) if claim else Reach("unknown", [])
+    reach = reach_of(claim, context.volumes, context.storage_classes) if claim else VolumeReach("unknown", [])
     return Mount(name, path, reach, is_shared, claim)
 
 

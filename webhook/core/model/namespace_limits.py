@@ -60,7 +60,7 @@ def _maxima(hard: Json, of_limits: bool) -> Resources:
         resource = _limited_resource(key) if of_limits else _requested_resource(key)
         for canonical, most in readable_resources({resource: value} if resource else {}).items():
             maxima[canonical] = min(most, maxima.get(canonical, most))
-    # The API server takes no quota with a negative amount.
+    # The API server refuses a quota with a negative amount, so such a quota limits nothing.
     return maxima if min(maxima.values(), default=0) >= 0 else {}
 
 

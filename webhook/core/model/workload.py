@@ -38,7 +38,7 @@ class PodGroup(NamedTuple):
 
 
 class Part(NamedTuple):
-    """One of the like objects that a workload makes for a role, each of which gets a PodGroup of its own."""
+    """One of the Jobs that a JobSet makes for a role. Each of them gets a PodGroup of its own."""
 
     pod_set: PodSet
     pod_group: PodGroup

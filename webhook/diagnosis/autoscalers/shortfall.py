@@ -39,7 +39,7 @@ class Shortfall(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """Of one autoscaler."""
+    """What one autoscaler can do for the gang."""
 
     coming: Cause | None = None
     limit: Cause | None = None

@@ -39,7 +39,7 @@ class Gates:
         self._is_admitted: Final = not (is_held and dig(pod_group, "spec", "minResources"))
         self.minimum: Final = shares.minimum_of(pod_group) if self._is_volcano else _asked_by(gang)
         events = capacity.index.events_about(filter(None, [membership.pod_group]))
-        self._said: Final = volcano_events.said_of(pod_group, events, not is_held)
+        self._said: Final = volcano_events.last_messages(pod_group, events, not is_held)
 
     def shortages(
         self, minimum: Resources, demands: Sequence[PodDemand], own: Set[Ref], lacks_nodes: bool

@@ -60,7 +60,7 @@ class PodGroupState:
 
     @property
     def start(self) -> float:
-        """Of its present wait."""
+        """When its present wait began."""
         if self.bound and self.pending:
             return self.pending[0].created
         stored = self.snapshot.objects.get(self.membership.sources[0])
@@ -149,7 +149,7 @@ class PodGroupState:
             # Its pods cannot exist before it is admitted, so a count of them tells nothing.
             return last_words([each for each in events if not volcano_events.only_counts_pods(each)], ())
         said = volcano_events.unschedulable_messages(self._pod_group)
-        if origin := volcano_events.said_of(self._pod_group, events, is_admitted=True).origin:
+        if origin := volcano_events.last_messages(self._pod_group, events, is_admitted=True).origin:
             said = [origin]  # the counts before it would crowd it out
         events += index.events_about(pod.ref for pod in self.pending)
         return (one_line(said[-1]) if said else last_words(events, self.pending)) if self.pending else ""

@@ -40,7 +40,7 @@ def unschedulable_messages(pod_group: Json) -> list[str]:
     return [string(each.get("message")) for _, each in conditions if each.get("type") == "Unschedulable"]
 
 
-def said_of(pod_group: Json, events: Sequence[ClusterEvent], is_admitted: bool) -> Said:
+def last_messages(pod_group: Json, events: Sequence[ClusterEvent], is_admitted: bool) -> Said:
     """What was said in the other phase is out of date."""
     if not is_admitted:
         refusals = [each.message for each in events if each.reason == "Unschedulable" and not only_counts_pods(each)]

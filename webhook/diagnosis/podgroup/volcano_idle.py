@@ -70,7 +70,7 @@ class IdleGroups:
                     usage.count(group.ref, reserved)
         return self._usages[key]
 
-    def blamed(self, shortage: Shortage, idle: UsageByHolder, own: Set[Ref]) -> Shortage:
+    def blaming_idle_groups(self, shortage: Shortage, idle: UsageByHolder, own: Set[Ref]) -> Shortage:
         """Advises to delete idle groups, where that is enough for the gang or where nothing else can be."""
         cause, contention = shortage.cause, shortage.cause.contention
         if contention is None:

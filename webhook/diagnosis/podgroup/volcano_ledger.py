@@ -8,7 +8,7 @@ from typing import Final
 from webhook.core.base.shapes import dig, integer, string
 from webhook.core.k8s.resources import Resources, add
 from webhook.core.schedulers.volcano import shares
-from webhook.core.schedulers.volcano.shares import Contender, QueueSettings
+from webhook.core.schedulers.volcano.shares import QueueDemand, QueueSettings
 from webhook.diagnosis.capacity.usage import UsageByHolder, request_of
 from webhook.diagnosis.podgroup.cluster_totals import ClusterTotals
 from webhook.diagnosis.snapshot.index import Index
@@ -127,6 +127,6 @@ class Ledger:
                 request = book.allocated.total.get(resource, 0) + book.pending.get(resource, 0)
                 most = min(request, self.real_capability(name, False).get(resource, 0))
                 queue = self.queues[name]
-                contenders[name] = Contender(queue.weight, most, queue.guarantee.get(resource, 0))
+                contenders[name] = QueueDemand(queue.weight, most, queue.guarantee.get(resource, 0))
             self._fair_shares[resource] = shares.fair_shares(self._totals.allocatable.get(resource, 0), contenders)
         return self._fair_shares[resource]

@@ -45,7 +45,7 @@ class QueueRequest(NamedTuple):
     demands: Sequence[PodDemand]
     own: Set[Ref]
     said: Said
-    lacks_nodes: bool  # that says more than any sum over all nodes
+    lacks_nodes: bool  # counted node by node, which is a better answer than any sum over all nodes
 
 
 class VolcanoQueues:
@@ -66,15 +66,15 @@ class VolcanoQueues:
     def shortages(self, request: QueueRequest, capacity: ClusterCapacity) -> list[Shortage]:
         self._idle = idle = self._idle or IdleGroups(self.ledger, capacity)
         if self.config:
-            return list(self._under(self.config, request, idle))
-        return list(self._confirmed(request, idle))
+            return list(self._by_known_plugins(self.config, request, idle))
+        return list(self._by_unseen_plugins(request, idle))
 
-    def _under(self, config: SchedulerConfig, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
+    def _by_known_plugins(self, config: SchedulerConfig, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
         plugins = config.allocating if request.is_admitted else config.admitting
         has_hierarchy = CAPACITY in plugins and config.has_hierarchy
         is_flat = PROPORTION in plugins or (CAPACITY in plugins and not has_hierarchy)
         if has_hierarchy:
-            yield from self._stalled(request)
+            yield from self._stalled_by_parent_queue(request)
         if plugins & _QUEUE_PLUGINS:
             yield from self._capabilities(request, has_hierarchy, idle)
             yield from self._guarantees(request, has_hierarchy, idle)
@@ -84,7 +84,7 @@ class VolcanoQueues:
             factor = config.overcommit_factor if OVERCOMMIT_PLUGIN in plugins else None
             yield from self._cluster(request, factor, is_flat, idle)
 
-    def _confirmed(self, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
+    def _by_unseen_plugins(self, request: QueueRequest, idle: IdleGroups) -> Iterator[Shortage]:
         """With the plugins unseen, only the queue's own capability is sure. The rest needs the scheduler's word."""
         said = request.said
         found = list(self._capabilities(request, False, idle))
@@ -105,7 +105,7 @@ class VolcanoQueues:
             found += self._capabilities(request, True, idle)
         yield from found or filter(None, [self.totals.too_small(request.wanted)])
 
-    def _stalled(self, request: QueueRequest) -> Iterator[Shortage]:
+    def _stalled_by_parent_queue(self, request: QueueRequest) -> Iterator[Shortage]:
         if group := self.ledger.in_parent_queue:
             fact = (
                 f"{group.ref.label} is in the parent queue {plain(group.queue)}, "
@@ -114,7 +114,7 @@ class VolcanoQueues:
             remediation = f"Delete {group.holder.label}, and create it in a leaf queue"
             yield Shortage(Cause(of_rule("queue-rejects-gang"), fact, remediation), -1)
 
-    def _levels(self, request: QueueRequest, has_hierarchy: bool) -> list[str]:
+    def _limiting_queues(self, request: QueueRequest, has_hierarchy: bool) -> list[str]:
         path = shares.path_to_root(request.queue, self.ledger.queues)
         return path[::-1] if has_hierarchy else path[:1]
 
@@ -129,10 +129,10 @@ class VolcanoQueues:
     ) -> Shortage:
         if request.is_admitted and cause.contention:
             return Shortage(cause, admitted_pods(cause.contention.uses, request.demands))
-        return idle.blamed(Shortage(cause, 0), idle.in_queue(queue, has_hierarchy), request.own)
+        return idle.blaming_idle_groups(Shortage(cause, 0), idle.in_queue(queue, has_hierarchy), request.own)
 
     def _capabilities(self, request: QueueRequest, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
-        for queue in self._levels(request, has_hierarchy):
+        for queue in self._limiting_queues(request, has_hierarchy):
             limit = Limit(LimitKey("queue", queue), f"queue {plain(queue)}", self.ledger.queues[queue].capability)
             usage, used = self._usage(queue, has_hierarchy, request)
             if never := over_limit(limit, request.wanted):
@@ -144,7 +144,7 @@ class VolcanoQueues:
                 yield self._held_back(cause, queue, has_hierarchy, request, idle)
 
     def _guarantees(self, request: QueueRequest, has_hierarchy: bool, idle: IdleGroups) -> Iterator[Shortage]:
-        for queue in self._levels(request, has_hierarchy):
+        for queue in self._limiting_queues(request, has_hierarchy):
             usage, used = self._usage(queue, has_hierarchy, request)
             path = shares.path_to_root(queue, self.ledger.queues) if has_hierarchy else [queue]
             ceilings = [self.ledger.queues[each].capability for each in path]
@@ -215,7 +215,7 @@ class VolcanoQueues:
             f"{name_holders(' such as', contention)}, and the gang needs {spell(name, more)} more"
         )
         cause = Cause(OVERCOMMIT, fact, f"{wait_for(contention)}, or add nodes", contention)
-        return idle.blamed(Shortage(cause, 0), idle.in_cluster(), request.own)
+        return idle.blaming_idle_groups(Shortage(cause, 0), idle.in_cluster(), request.own)
 
     def _whole_cluster_as_queue(self, request: QueueRequest, idle: IdleGroups) -> Shortage | None:
         if request.queue not in self.ledger.queues:
@@ -244,7 +244,7 @@ class VolcanoQueues:
         for use in uses:
             if rival := self._rival(queue, use.resource):
                 contention = allocated.contention(f"the share of queue {plain(queue)}", [use], request.own)
-                cause = self._unfair(queue, use, contention, rival, idle)
+                cause = self._fair_share_cause(queue, use, contention, rival, idle)
                 yield Shortage(cause, admitted_pods(uses, request.demands))
                 return
         if not uses and not request.lacks_nodes:
@@ -286,7 +286,7 @@ class VolcanoQueues:
             )
         return self._rivals[queue, resource]
 
-    def _unfair(
+    def _fair_share_cause(
         self, queue: str, use: ResourceUse, contention: Contention, rival: VolcanoPodGroup, idle: IdleGroups
     ) -> Cause:
         name, used, most, wanted = use

@@ -83,7 +83,7 @@ class RunState:
 
     @cached_property
     def failed_members(self) -> list[Pod]:
-        """In the groups that are short, and of any attempt."""
+        """The failed pods of the groups that have too few bound, from this attempt and from earlier ones."""
         pods = [pod for ref in self.run.root_owners for pod in self.index.pods_of(ref)] if self.groups.short else []
         failed = [pod for pod in pods if pod.phase == "Failed" and not pod.is_placeholder]
         return [pod for pod in failed if pod.template.group_name in self.groups.short]

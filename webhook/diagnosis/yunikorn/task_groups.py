@@ -41,7 +41,7 @@ class TaskGroups:
 
     @property
     def is_complete(self) -> bool:
-        """Whether placeholders make up for those pods."""
+        """Whether each group has its minimum bound, if placeholders are counted too."""
         return all(each.bound >= each.needed for each in self.progress)
 
     @cached_property

@@ -19,7 +19,7 @@ class QueueSettings(NamedTuple):
     is_reclaimable: bool
 
 
-class Claim(NamedTuple):
+class Commitment(NamedTuple):
     """What one PodGroup counts for when another asks to be admitted."""
 
     running: Resources  # its bound pods up to its minimum. Its queue takes the rest to be elastic
@@ -69,13 +69,17 @@ def surplus(resources: Resources, less: Resources) -> Resources:
     return {name: amount - less.get(name, 0) for name, amount in resources.items() if amount > less.get(name, 0)}
 
 
-def claim_of(phase: str, minimum: Resources, allocated: Resources, gated: Resources, is_whole: bool) -> Claim:
+def claim_of(phase: str, minimum: Resources, allocated: Resources, gated: Resources, is_whole: bool) -> Commitment:
     """`gated` is what its pods behind scheduling gates request. With `is_whole`, minMember pods are bound."""
     running = {name: min(amount, allocated[name]) for name, amount in minimum.items() if name in allocated}
     outstanding = surplus(surplus(minimum, allocated), gated)
     if phase == "Inqueue":
-        return Claim(running, outstanding, surplus(minimum, gated))
-    return Claim(running, outstanding, outstanding) if phase == "Running" and is_whole else Claim(running, {}, {})
+        return Commitment(running, outstanding, surplus(minimum, gated))
+    return (
+        Commitment(running, outstanding, outstanding)
+        if phase == "Running" and is_whole
+        else Commitment(running, {}, {})
+    )
 
 
 def path_to_root(name: str, queues: Mapping[str, QueueSettings]) -> list[str]:
@@ -115,7 +119,7 @@ def real_capabilities_in_hierarchy(queues: Mapping[str, QueueSettings]) -> dict[
     return real
 
 
-class Contender(NamedTuple):
+class QueueDemand(NamedTuple):
     """A queue that has a PodGroup, as proportion sees it in one resource."""
 
     weight: int
@@ -123,7 +127,7 @@ class Contender(NamedTuple):
     guarantee: int
 
 
-def fair_shares(total: int, contenders: Mapping[str, Contender]) -> dict[str, float]:
+def fair_shares(total: int, contenders: Mapping[str, QueueDemand]) -> dict[str, float]:
     """What each queue deserves of one resource.
 
     Volcano deals out all resources at once, and takes back what a queue cannot use. This is where that ends.

@@ -24,7 +24,7 @@ def shared_id(namespace: str) -> str:
 
 
 def is_shared_id(app_id: str, namespace: str | None) -> bool:
-    """The suffix alone cannot tell, since a long namespace cuts it off. Nor can the namespace: a file may name none."""
+    """Both tests are needed: a long namespace cuts the suffix off, and a file may name no namespace."""
     return app_id.startswith("yunikorn-") and (app_id.endswith("-autogen") or app_id == shared_id(namespace or ""))
 
 

@@ -31,7 +31,7 @@ def reruns_of(gang: Gang) -> list[Rerun]:
 class _WorkloadRun(NamedTuple):
     pod_set: PodSet
     filled: frozenset[str]  # the groups whose minimum its own pods meet
-    is_whole: bool  # that is all of them
+    is_whole: bool  # they meet the minimum of every group
 
     def repeats(self, earlier: "_WorkloadRun") -> bool:
         ours, theirs = self.pod_set.subject, earlier.pod_set.subject

@@ -33,7 +33,7 @@ def generated_group(name: str, members: int | None, request: Resources | None, s
 def mirroring_group(
     name: str, members: int | None, request: Resources | None, pod_set: PodSet, roles: Sequence[PodSet] = ()
 ) -> Json:
-    """Its placeholders stand as the pods would. Operators copy the affinity instead, which may repel the real pods."""
+    """A group whose placeholders are placed as the pods would be. A copy of their affinity could repel the pods."""
     roles = roles if 0 < len(roles) <= MOST_COMPARED else [pod_set]
     group = generated_group(name, members, request, pod_set.spec | {"affinity": None}) | mirror(pod_set, roles)
     labels: Json = dict(group.get("labels", {}))
@@ -68,5 +68,5 @@ def _spread(pod_set: PodSet) -> list[Json]:
 
 
 def _among_placeholders(constraint: Json) -> Json:
-    """They lack the pods' labels, so as written the constraint would count none of them."""
+    """Placeholders lack the pods' labels, so as written the constraint would count none of them."""
     return constraint | {"labelSelector": {"matchLabels": mirror_of(constraint)[0]}, "matchLabelKeys": [keys.APP_ID]}
