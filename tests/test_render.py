@@ -136,6 +136,15 @@ def test_the_page_on_ci_prints_what_it_shows(folder):
     assert printed == [shown for _, _, shown in steps] != []
 
 
+def test_prod_is_rendered_even_if_another_environment_builds_on_it(folder):
+    big_prod(folder)
+    with_queues(folder)
+    kustomization(folder / "overlays/canary", resources=["../prod"], patches=[{"patch": yaml.dump(patch(3))}])
+    assert [each[2] for each in found()] == [["overlays/prod"]]
+    kustomization(folder / "production", resources=["../overlays/prod"])
+    assert [each[2] for each in found()] == [["production"]]
+
+
 def test_a_mistake_of_the_base_is_said_once_and_in_its_own_object(folder):
     overlays(folder, job(name="first", app="first"), job(minResource={"memory": "1GB"}), namePrefix="prod-")
     (finding,) = lint("--render", ".")["findings"]

@@ -32,6 +32,12 @@ def are_apart(ours: str, theirs: str) -> bool:
     return bool(only_mine and only_other) and only_mine.isdisjoint(only_other)
 
 
+def is_deployed_apart(part: str, top: str) -> bool:
+    """Whether it is named after an environment that its user is not for, as where staging builds on prod."""
+    own = {name for name, place in _environments(part) if place == part}
+    return bool(own) and own.isdisjoint(name for name, _ in set(_environments(top)) - set(_environments(part)))
+
+
 def _variant(target: Target) -> str:
     """`eu` for overlays/eu and for values-eu.yaml."""
     return re.sub(r"\.ya?ml$|values[-_.]|[-_.]values", "", os.path.basename(target.path))

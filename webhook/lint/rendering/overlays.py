@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from webhook.core.base.shapes import string
 from webhook.core.model.finding import Finding
+from webhook.lint.rendering.environments import is_deployed_apart
 from webhook.lint.rendering.kustomizations import Kustomization, Kustomizations
 from webhook.lint.rendering.overlay_origins import Origins
 from webhook.lint.rendering.target import Command, Location
@@ -53,7 +54,7 @@ def overlays_in(folders: Iterable[str]) -> list[Overlay]:
     for each in sorted(found, key=used.__contains__):
         if each not in covered and each.settings.get("kind") != "Component":
             overlays.append(Overlay(each))
-            covered.update(overlays[-1].parts)
+            covered.update(part for part in overlays[-1].parts if not is_deployed_apart(part.folder, each.folder))
     return overlays
 
 
