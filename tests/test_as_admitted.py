@@ -97,7 +97,9 @@ def test_following_the_advice_keeps_the_gang(members, spare, cores, most_pods):
     context = Context(quotas={"ml": {name: {"hard": hard, "scopes": []} for name, hard in maxima.items()}})
 
     def remediations(members, pods):
-        workload = extract(job([GROUP | {"minMember": members}], parallelism=pods), Provenance(final=False), context)
+        obj = job([GROUP | {"minMember": members}], parallelism=pods)
+        obj["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = GROUP["minResource"]
+        workload = extract(obj, Provenance(final=False), context)
         return [finding.problem.remediation for finding in engine.check([workload], context, DEFAULT_POLICY).findings]
 
     pods, room = members + spare, min(cores, most_pods)

@@ -474,10 +474,10 @@ def test_a_pytorch_masters_groups_count_the_workers_init_container():
 
 def test_a_minimum_below_the_ranks_draws_a_warning_unless_the_job_is_elastic():
     fewer = {"metadata": {"annotations": {keys.MIN_MEMBER: "2"}}}
-    assert Cluster().findings(with_workers(fewer)) == [("member-count", "warning")]
+    assert Cluster().findings(with_workers(fewer)) == [("ineffective-minimum", "warning")]
     policy = {"schedulingPolicy": {"minAvailable": 2}}
     in_pod_group = json.loads(json.dumps(with_workers({}, runPolicy=policy)).replace(keys.GANG, "example.com/note"))
-    assert Cluster().findings(in_pod_group) == [("member-count", "warning")]
+    assert Cluster().findings(in_pod_group) == [("ineffective-minimum", "warning")]
     assert Cluster().findings(with_workers(fewer, elasticPolicy={"minReplicas": 2})) == []
 
 

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from tests.support.fronts import cli, rules_of, save
+from tests.support.mistakes import WRITTEN
 from tests.support.tools import ROOT
 
 SITUATIONS = [json.loads(line) for line in (ROOT / "tests/observed/situations.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("line", SITUATIONS, ids=lambda line: line["name"])
+@pytest.mark.parametrize("line", SITUATIONS + WRITTEN, ids=lambda line: line["name"])
 def test_lint_finds_the_mistake_and_no_other(folder, line):
     for name, text in line["files"].items():
         save(folder / "files" / name).write_text(text)

@@ -33,11 +33,12 @@ def load_files(options: Namespace, always_parse: bool = False) -> tuple[Settings
     """For a command that has only files, which takes the queues that the settings name."""
     try:
         settings = _load_settings(options)
-        context, volcano_queues = read_queue_paths([options.queues] if options.queues else settings.queues)
+        context, queue_file, volcano_queues = read_queue_paths([options.queues] if options.queues else settings.queues)
     except SettingsError as error:
         raise UsageError(str(error)) from None
     checker = read_files(options, settings, context, always_parse)
     checker.background += volcano_queues
+    checker.queue_file = queue_file
     return settings, checker
 
 

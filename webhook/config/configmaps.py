@@ -4,17 +4,22 @@ import binascii
 import gzip
 import io
 import zlib
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from webhook.config.queue_text import read_queue_text
+from webhook.config.queue_text import offset_of, read_queue_text
 from webhook.core.base import bounds
+from webhook.core.base.problem import Problem, fix
 from webhook.core.base.shapes import Json, Path, dig, mapping, string
-from webhook.core.base.text import plain
+from webhook.core.base.text import closest, plain, quote
+from webhook.core.base.unrendered import is_template
+from webhook.core.kinds import limit_typos
 from webhook.core.model.context import Context
 from webhook.core.schedulers.yunikorn.context import with_yunikorn
 from webhook.core.schedulers.yunikorn.queue_config import DEFAULT_SETTINGS, read_queue_config
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+from webhook.yamltext import values
 from webhook.yamltext.values import ParseError
 
 # The later one wins, key by key.
@@ -45,8 +50,9 @@ def among(objects: list[Any]) -> list[Json]:
 
 
 def from_helm_values(defaults: Json) -> Json:
-    """The ConfigMap that YuniKorn's chart makes of its value `yunikornDefaults`."""
-    return {"kind": "ConfigMap", "metadata": {"name": NAMES[0]}, "data": defaults}
+    """The ConfigMap that YuniKorn's chart makes of its value `yunikornDefaults`. It quotes each setting."""
+    data = {key: str(value).lower() if type(value) is bool else value for key, value in defaults.items()}
+    return {"kind": "ConfigMap", "metadata": {"name": NAMES[0]}, "data": data}
 
 
 def with_switches(context: Context, config_maps: list[Json]) -> Context:
@@ -81,6 +87,33 @@ def queue_text(config_maps: list[Json]) -> str:
     """Empty where they state no queues. Raises ConfigMapError."""
     entry = _queue_entry(config_maps)
     return _text(entry) if entry else ""
+
+
+def typos(config_map: Json) -> Iterator[Problem]:
+    """What YuniKorn would load without a word, and what then limits nothing."""
+    if among([config_map]):
+        yield from typos_in_settings(mapping(config_map.get("data")), ("data",), _entries(config_map))
+
+
+def typos_in_settings(settings: Json, path: Path, packed: Collection[str] = ()) -> Iterator[Problem]:
+    """`packed` has the keys that stand elsewhere in the ConfigMap."""
+    read = f"{string(settings.get('service.policyGroup')) or 'queues'}.yaml"
+    if read not in settings and read not in packed and not is_template(read):
+        # The other ConfigMap may name another policy group, so only a near miss counts.
+        for key in [each for each in settings if closest(each, (read,), 0.7) and each.lower()[:3] == read[:3]][:1]:
+            fact = f"YuniKorn reads its queues from {quote(read)}, and ignores {quote(key)}"
+            outcome, where = "none of these queues and limits would apply", (*path, key)
+            yield Problem(where, fact, f"Write {plain(read)}", fix("rename", where, read), True, outcome=outcome)
+    text = string(settings.get(read))
+    try:
+        documents = values.load(text, strings_only=True)
+    except ParseError:
+        return  # it is reported where the queues are read
+    for document in documents[:1]:
+        for problem in limit_typos.in_queues(document):
+            start = offset_of(problem.path, text, document)
+            marked = range(start, start + len(str(problem.path[-1])))
+            yield problem._replace(path=(*path, read, marked), fix=None, on_key=False)
 
 
 def _queue_entry(config_maps: list[Json]) -> _Setting | None:

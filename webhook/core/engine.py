@@ -101,7 +101,7 @@ def _find(
     for workload in workloads:
         gangs = declared.get(workload.subject, [])
         reported += [gang for gang in gangs if _is_reported(gang)]
-        for scheduler in _concerned(workload, gangs):
+        for scheduler in _concerned(workload, gangs, context):
             own = [gang for gang in gangs if gang.gang_api.scheduler == scheduler.name]
             others = [gang for gang in joined.get(workload.subject, []) if gang.gang_api.scheduler == scheduler.name]
             view = WorkloadView(workload, scheduler, own, context, _NAMES, peers[scheduler.name], others)
@@ -114,10 +114,11 @@ def _is_any_in_use(context: Context) -> bool:
     return any(each.is_in_use(context) for each in SCHEDULERS.values())
 
 
-def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
+def _concerned(workload: Workload, gangs: list[Gang], context: Context) -> list[Scheduler]:
     """A scheduler has nothing to say of a workload that neither names it nor has one of its keys or gangs.
 
-    An operator's own settings may concern any. A rule that speaks on other grounds needs them added here.
+    An operator's own settings may concern any, and known queues any pod.
+    A rule that speaks on other grounds needs them added here.
     """
     if workload.operator or workload.chosen_scheduler:
         return list(SCHEDULERS.values())
@@ -131,7 +132,7 @@ def _concerned(workload: Workload, gangs: list[Gang]) -> list[Scheduler]:
     return [
         each
         for name, each in SCHEDULERS.items()
-        if name in names or any(each.is_named_by(pods) for pods in workload.pod_sets)
+        if name in names or each.is_in_use(context) or any(each.is_named_by(pods) for pods in workload.pod_sets)
     ]
 
 

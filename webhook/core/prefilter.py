@@ -114,6 +114,8 @@ _CLUSTER_WORDS = (
 )
 # As a whole value, and not in a sentence or a longer name.
 _CLUSTER_VALUE = rf"\b(?:{'|'.join(_CLUSTER_WORDS)})(?:List)?(?![ \t]*[\w=./-])"
+# Of a gang in an unknown kind, or of a limit that may be misspelt.
+_OTHER_SIGNS = ("minMember", "gangSchedul", "ResourceQuota", "submitacl")
 # An escape, or a continued line, could spell any of those words.
 _HIDING = r"\\(?:(?:x|u00|U000000)[2-7]|[\r\n\x85\u2028\u2029]|/)"
 
@@ -135,7 +137,16 @@ def may_render_gang(template: str) -> bool:
 
 def may_hold_gang(text: str) -> bool:
     """Where this is false, no object in the text can get a finding, though one may still describe the cluster."""
-    return mentions_gang(text) or _may_hide_words(text)
+    return mentions_gang(text) or any(word in text for word in _OTHER_SIGNS) or _may_hide_words(text)
+
+
+def may_hold_queues(text: str) -> bool:
+    return HELM_VALUE in text or any(name in text for each in SCHEDULERS.values() for name in each.config_maps)
+
+
+def may_hold_queued_pods(text: str) -> bool:
+    """Pods with no gang, which can get a finding only where their scheduler's queues are known."""
+    return any(each.scheduler_name in text for each in SCHEDULERS.values() if each.config_maps)
 
 
 def may_describe_cluster(text: str) -> bool:

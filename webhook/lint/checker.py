@@ -15,9 +15,10 @@ from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.workload import Workload
 from webhook.core.policy import Policy
-from webhook.core.prefilter import may_describe_cluster, may_hold_gang
+from webhook.core.prefilter import may_describe_cluster, may_hold_gang, may_hold_queued_pods, may_hold_queues
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.lint.described import Description, describe
-from webhook.lint.file_mistakes import with_file_mistakes
+from webhook.lint.file_mistakes import is_worth_checking, notes_on_unknown_kind, with_file_mistakes
 from webhook.lint.links import in_batches, links_of
 from webhook.lint.manifests import Concern, Manifest, Placed
 from webhook.lint.siblings import paired
@@ -49,6 +50,10 @@ class Entry(NamedTuple):
     kept: Source | None
     concern: Concern
     may_describe_cluster: bool
+    may_hold_queued_pods: bool = False
+
+    def with_its_pods(self) -> "Entry":
+        return self._replace(concern="found") if self.may_hold_queued_pods else self
 
     @property
     def source(self) -> Source:
@@ -80,7 +85,8 @@ def _is_piped(source: Source) -> bool:
 
 
 def _notes(workload: Workload) -> Sequence[Note]:
-    return notes_on(workload, workload.subject.origin.manifest.source.label) if workload.missing_runtime else ()
+    file = workload.subject.origin.manifest.source.label
+    return notes_on(workload, file) if workload.missing_runtime else notes_on_unknown_kind(workload, file)
 
 
 def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
@@ -100,6 +106,8 @@ class Checker:
         self.context = context
         self._namespace = namespace
         self._is_part = False  # then its context holds what all the files describe
+        self.queue_file: Source | None = None  # what --queues or the settings name
+        self._knows_queues = yunikorn_in(context).queues is not None
         self._characters = 0
         self._unchecked: list[Unchecked] = []
 
@@ -141,10 +149,16 @@ class Checker:
         elif always_parse or may_hold_gang(source.text):
             concern = "named" if is_named else "found"
         describes = may_describe_cluster(source.text)
-        if concern != "context" or describes:
+        has_pods = concern == "context" and may_hold_queued_pods(source.text)
+        if concern != "context" or describes or has_pods:
             is_kept = self._characters < _KEPT_CHARACTERS or _is_piped(source)
             self._characters += len(source.text)
-            self.sources.append(Entry(source.name, source if is_kept else None, concern, describes))
+            self.sources.append(Entry(source.name, source if is_kept else None, concern, describes, has_pods))
+            # Pods with no gang are read only once there are queues to hold them against.
+            if not self._knows_queues and describes and may_hold_queues(source.text):
+                self._knows_queues, self.sources = True, [each.with_its_pods() for each in self.sources]
+            elif self._knows_queues:
+                self.sources[-1] = self.sources[-1].with_its_pods()
 
     @cached_property
     def manifests(self) -> list[Manifest]:
@@ -210,7 +224,11 @@ class Checker:
 
     def _candidates(self) -> list[Placed]:
         placed = (Placed(manifest, *each) for manifest in self.manifests for each in manifest.objects)
-        return [each for each in placed if each.found.is_template or kind_of(each.found.obj)]
+        return [
+            each
+            for each in placed
+            if each.found.is_template or kind_of(each.found.obj) or is_worth_checking(each.found)
+        ]
 
     def _workloads(self, objects: list[Placed], context: Context) -> list[Workload]:
         workloads = []
@@ -230,13 +248,31 @@ class Checker:
         results = Results()
         results.checked = len(self.names)
         results.unchecked = list(self._unchecked)
+        results.notes = self._typos_in_queue_file()
         return results
+
+    def _typos_in_queue_file(self) -> list[Note]:
+        """Where it is not among the files to check, its typos are not this run's findings."""
+        source = self.queue_file
+        checked = (os.path.abspath(each.name) for each in self.sources if each.concern != "context")
+        if source is None or os.path.abspath(source.name) in checked:
+            return []
+        alone = self.part([Entry(source.name, source, "sure", False)], Context())
+        typos = [each for each in alone.file_reports(Context())[0].findings if each.rule == "unknown-key"]
+        return [
+            Note(
+                each.file,
+                f"line {each.position.line if each.position else 1}: {each.text}. {each.remediation}",
+                "limit",
+            )
+            for each in typos
+        ]
 
     def results(self, report: engine.Report) -> Results:
         results = self.outline()
         described = self.describe(self.manifests)
         results.unchecked = self.unchecked + described.unchecked
-        results.notes = list(described.notes) if report.gangs else []
+        results.notes += list(described.notes) if report.gangs else []
         results.notes += [note for each in report.workloads for note in _notes(each)]
         results.gangs = [summarize(gang, gang.subject.origin.manifest.source.label) for gang in report.gangs]
         by_file = findings_by_manifest(report)

@@ -88,9 +88,7 @@ def _from_helm_values(manifest: Manifest) -> Iterator[Placed]:
     for document, found in manifest.objects if HELM_VALUE in manifest.source.text else ():
         path = None if found.host or found.is_template else helm_value_in(found.obj)
         if path and (written := mapping(dig(found.obj, *path))):
-            # The chart quotes each value.
-            data = {key: str(value).lower() if type(value) is bool else value for key, value in written.items()}
-            yield Placed(manifest, document, Found(configmaps.from_helm_values(data), (*found.path, *path)))
+            yield Placed(manifest, document, Found(configmaps.from_helm_values(written), (*found.path, *path)))
 
 
 def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:

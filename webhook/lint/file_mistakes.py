@@ -1,12 +1,18 @@
 """Mistakes that only a file shows: by the time of admission they have been pruned, or are something else."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+from webhook.config import configmaps
+from webhook.config.queue_file import helm_value_in
 from webhook.core.base.patterns import find
 from webhook.core.base.problem import Problem, fix
-from webhook.core.base.shapes import Path, spell_path
-from webhook.core.base.text import closest, plain
+from webhook.core.base.shapes import Json, Path, dig, mapping, sequence, spell_path
+from webhook.core.base.text import closest, plain, quote
+from webhook.core.k8s.names import group_and_kind
+from webhook.core.kinds import limit_typos
 from webhook.core.kinds.registry import kind_of
 from webhook.core.kinds.spark_conf import ROLE_LABEL
 from webhook.core.model.podset import PodSet
@@ -18,6 +24,7 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.lint.objects import Found
+from webhook.report.results import Note
 
 # The annotations without which there is no gang, the most telling first.
 _SCHEDULER_OF = {
@@ -29,13 +36,24 @@ _SCHEDULER_OF = {
 }
 _ANNOTATIONS = "annotations"
 _NOT_SEARCHED = ("status", "selector", "matchLabels", "managedFields")
+_GANG_SETTING = (
+    "(?i)min(Members?|TaskMember|Resources)|gang(Scheduling.*|Scheduler.*)?|podGroup(Name|Policy|Spec|Templates?)?"
+    "|scheduling[.].*/(group-name|group-min-member|pod-group)"
+)
+_TOOL_GROUPS = ("kustomize.config.k8s.io", "fluxcd.io", "kyverno.io", "gatekeeper.sh")
 _SPARK_APP_ID = "{{APP_ID}}"
 
 
 def with_file_mistakes(workload: Workload, found: Found) -> Workload:
+    if not found.is_template and kind_of(found.obj) is None:
+        return workload.noticing("unknown-key", YUNIKORN.name, _limit_typos(found.obj))
     unfilled = [_unfilled(each) for each in workload.pod_sets if _keeps_spark_app_id(each)]
     workload = workload.noticing("invalid-placeholder", YUNIKORN.name, unfilled)
-    if workload.pod_group or any(keys.TASK_GROUPS in each.annotations for each in workload.pod_sets):
+    if (
+        (found.is_template and not workload.pod_sets)
+        or workload.pod_group
+        or any(keys.TASK_GROUPS in each.annotations for each in workload.pod_sets)
+    ):
         return workload
     read = _places_read(workload, found)
     lost = [path for path in _gang_keys(found.obj, ()) if path[:-1] not in read]
@@ -44,6 +62,59 @@ def with_file_mistakes(workload: Workload, found: Found) -> Workload:
     path = min(lost, key=lambda each: list(_SCHEDULER_OF).index(str(each[-1])))
     scheduler = _SCHEDULER_OF[str(path[-1])]
     return workload.noticing("misplaced-annotation", scheduler, [_lost(path, workload, scheduler)])
+
+
+def is_worth_checking(found: Found) -> bool:
+    """Whether an object of no known kind of workload gets a finding or a note."""
+    return any(_limit_typos(found.obj)) or _unread_setting(found.obj) is not None
+
+
+def _limit_typos(obj: Json) -> Iterator[Problem]:
+    kind = group_and_kind(obj)
+    if kind == ("", "ResourceQuota"):
+        yield from limit_typos.in_resource_quota(obj)
+    elif kind == ("", "Namespace"):
+        yield from limit_typos.in_namespace(obj)
+    elif kind == ("", "ConfigMap"):
+        yield from configmaps.typos(obj)
+    elif "partitions" in obj:
+        yield from limit_typos.in_queues(obj)
+    elif values := helm_value_in(obj):
+        yield from configmaps.typos_in_settings(mapping(dig(obj, *values)), values)
+
+
+def notes_on_unknown_kind(workload: Workload, file: str) -> list[Note]:
+    subject = workload.subject
+    path = None if workload.pod_sets or workload.pod_group else _unread_setting(subject.written)
+    if path is None:
+        return []
+    cause = f"gangcheck does not know this kind, so {plain(spell_path(path[-3:]))} was not checked"
+    return [Note(file, f"{plain(subject.kind)} {quote(subject.name)}: {cause}", "kind")]
+
+
+def _unread_setting(obj: Json) -> Path | None:
+    """The first gang setting in a custom kind that gangcheck does not know."""
+    group, kind = group_and_kind(obj)
+    # Policies and deployment tools speak of other objects' settings.
+    is_about_others = kind.endswith(("Policy", "Definition")) or group.endswith(_TOOL_GROUPS)
+    if "." not in group or is_about_others or kind_of(obj):
+        return None
+    own = mapping(dig(obj, "metadata", "annotations"))
+    on_object = (("metadata", "annotations", key) for key in own if key in _SCHEDULER_OF)
+    return next(chain(on_object, _gang_settings(obj.get("spec"), ("spec",))), None)
+
+
+def _gang_settings(node: Any, path: Path) -> Iterator[Path]:
+    """YuniKorn's annotations are left out, and so are embedded objects, since both are checked wherever they stand."""
+    if type(node) is dict and "apiVersion" in node and "kind" in node:
+        return
+    for key, child in node.items() if type(node) is dict else enumerate(sequence(node)):
+        # A disruption budget has a minAvailable too.
+        is_minimum = key == "minAvailable" and not re.search("(?i)budget|pdb", str(path))
+        if child and (is_minimum or re.fullmatch(_GANG_SETTING, str(key))):
+            yield (*path, key)
+        elif type(child) in (dict, list) and key not in _NOT_SEARCHED:
+            yield from _gang_settings(child, (*path, key))
 
 
 def _keeps_spark_app_id(pod_set: PodSet) -> bool:

@@ -41,7 +41,8 @@ def links_of(workload: Workload) -> tuple[Hashable, ...]:
     if workload.pod_group:
         pod_groups.append(subject.name)
     for name in pod_groups:
-        links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.provenance.folder, name)]
+        digits = "".join(filter(str.isdigit, name))  # names that differ in their letters alone may be a typo
+        links += [("PodGroup", subject.namespace, name), ("PodGroup in folder", subject.provenance.folder, digits)]
     if workload.runtime_ref:
         links.append(("runtime", workload.runtime_ref.kind, workload.runtime_ref.name))
     if subject.kind in _CLUSTER_KINDS:

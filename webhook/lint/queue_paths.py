@@ -16,9 +16,9 @@ from webhook.yamltext.source import Source
 _QUEUE = group_and_kind({"apiVersion": VOLCANO_QUEUES.api_version, "kind": VOLCANO_QUEUES.kind})
 
 
-def read_queue_paths(paths: Iterable[str]) -> tuple[Context, list[Source]]:
-    """YuniKorn's queues, and the files that hold Volcano's. Raises SettingsError."""
-    context, volcano_files = Context(), []
+def read_queue_paths(paths: Iterable[str]) -> tuple[Context, Source | None, list[Source]]:
+    """YuniKorn's queues, their file, and the files that hold Volcano's. Raises SettingsError."""
+    context, queue_file, volcano_files = Context(), None, []
     for path in paths:
         if os.path.isdir(path):
             volcano_files += _in_folder(path)
@@ -27,10 +27,10 @@ def read_queue_paths(paths: Iterable[str]) -> tuple[Context, list[Source]]:
         if _holds_volcano_queue(source):
             volcano_files.append(source)
         elif yunikorn_in(context).queues is None:
-            context = queues_in(source, documents)
+            context, queue_file = queues_in(source, documents), source
         else:
             raise SettingsError(f"{path}: it holds no Volcano Queue, and YuniKorn's queues come from one file")
-    return context, volcano_files
+    return context, queue_file, volcano_files
 
 
 def _in_folder(path: str) -> list[Source]:

@@ -27,7 +27,7 @@ class Note(NamedTuple):
 
     file: str
     message: str
-    about: Literal["versions", "sizes", "unrendered", "baseline"]
+    about: Literal["versions", "sizes", "unrendered", "baseline", "kind", "limit"]
 
 
 class ReportedFinding(NamedTuple):

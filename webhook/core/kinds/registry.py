@@ -55,6 +55,9 @@ def extract(obj: Json, provenance: Provenance, context: Context) -> Workload:
     workload = kind.extract(obj, Subject(obj, provenance, _joins_owner(obj, kind)), context)
     if kind.run.repeats:
         workload = workload._replace(repeats=True, is_training_runtime=kind.run.is_training_runtime)
+    if workload.parts:
+        parts = [part._replace(pod_set=admitted(part.pod_set, context)) for part in workload.parts]
+        workload = workload._replace(parts=parts)
     pod_sets = [admitted(pod_set, context) for pod_set in workload.pod_sets]
     for recognize in _RECOGNIZERS:
         pod_sets = [recognize(pod_set) for pod_set in pod_sets]

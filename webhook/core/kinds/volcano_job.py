@@ -1,25 +1,25 @@
 """Volcano's Job and CronJob, with the minimum that their controller works out."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
 from webhook.core.base.problem import Advice, Edit, Fix, Problem
 from webhook.core.base.shapes import Json, Path, dig, integer, mapping, mappings, product, sequence, string, total
 from webhook.core.base.subject import Subject
-from webhook.core.base.text import closest, quote
+from webhook.core.base.text import quote
 from webhook.core.kinds import status
 from webhook.core.kinds.builtin import metadata_at
 from webhook.core.kinds.podgroups import counts_of
+from webhook.core.kinds.volcano_refusals import refusal_of
 from webhook.core.model.context import PRIORITIES, Context
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, SubgroupPolicy, read_amount
 from webhook.core.model.kind import Kind, OptInField, RunIdentity
 from webhook.core.model.podset import PodSet, StartOrder, pod_set_of
 from webhook.core.model.workload import PodGroup, Workload
 from webhook.core.schedulers.volcano.gang_apis import JOB
+from webhook.core.schedulers.volcano.keys import GROUP_NAME
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 
@@ -64,7 +64,8 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
     # A task's minimum is also what its dependents wait for: they do not wait for 0 pods, nor surely for a template.
     unawaited = {task.pod_set.name for task in tasks if not task.minimum}
     pod_sets = [_as_created(task.pod_set, unawaited, string(spec.get("priorityClassName"))) for task in tasks]
-    pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain, refusal=_refused_order(root, tasks))
+    refusal = refusal_of(root, spec, [task.pod_set for task in tasks], subject.final)
+    pod_group = PodGroup(declared, root, string(spec.get("queue")), is_certain, refusal=refusal)
     if is_known and len(roles) == len(tasks):
         field = "minAvailable" if spec.get("minAvailable") else "the default minAvailable"
         is_enforced_late = any(each.start.waits and roles[each.name].value for each in pod_sets)
@@ -78,7 +79,18 @@ def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Wo
         )
     # The controller gives the job's scheduler to each task that names none.
     chosen = string(spec.get("schedulerName")) or VOLCANO.scheduler_name
-    return Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen)
+    lost = [_overwritten(each) for each in pod_sets if VOLCANO.joined(each)]
+    if lost and not subject.final:  # so that they count for no PodGroup among the files
+        pod_sets = [each.annotated({GROUP_NAME: ""}, {}) for each in pod_sets]
+    workload = Workload(subject, pod_sets, pod_group, [metadata_at(obj, ())], chosen_scheduler=chosen)
+    return workload.noticing("misplaced-annotation", VOLCANO.name, lost)
+
+
+def _overwritten(pod_set: PodSet) -> Problem:
+    fact = f"Volcano gives each Job a PodGroup of its own, and overwrites {GROUP_NAME}"
+    outcome = f"the pods would not join {quote(pod_set.annotation(GROUP_NAME))}"
+    remediation = "Remove it, and set the Job's minAvailable"
+    return Problem(pod_set.path_of(GROUP_NAME), fact, remediation, on_key=True, outcome=outcome)
 
 
 def _has_excess(tasks: list[_Task]) -> bool:
@@ -92,33 +104,6 @@ def _as_created(pod_set: PodSet, unawaited: set[str], priority_class: str) -> Po
     after = tuple(name for name in start.after if name not in unawaited)
     is_met = start.after_any and len(after) < len(start.after)
     return pod_set._replace(start=start._replace(after=() if is_met else after))
-
-
-def _refused_order(root: Path, tasks: list[_Task]) -> Problem | None:
-    """Volcano's webhook sorts the tasks by dependsOn, and takes no Job for which that fails."""
-    awaited = {task.pod_set.name: task.pod_set.start.after for task in tasks}
-    if not any(awaited.values()) or len(awaited) < len(tasks):
-        return None
-    paths = {task.pod_set.name: (*root, *task.path, "dependsOn", "name") for task in tasks}
-    is_unknown, outcome = tasks[0].pod_set.is_unknown, JOB.outcomes.duplicate
-    are_all_named = not any(map(is_unknown, awaited))
-    for name, others in awaited.items():
-        times = Counter(others)
-        for index, other in enumerate(others):
-            path, said = (*paths[name], index), f"task {quote(name)} depends on {quote(other)}"
-            if other not in awaited and are_all_named and not is_unknown(other):
-                meant = closest(other, [each for each in awaited if each != name][:100])
-                remediation = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
-                return Problem(path, f"{said}, which is no task", remediation, outcome=outcome)
-            if times[other] > 1:
-                return Problem(path, f"{said} more than once", "Name it once", outcome=outcome)
-    try:
-        TopologicalSorter(awaited).prepare()
-    except CycleError as error:
-        name = error.args[1][0]
-        text = f"task {quote(name)} waits for itself, as dependsOn forms a cycle"
-        return Problem(paths[name], text, "Remove a dependency", outcome=outcome)
-    return None
 
 
 def _lower(root: Path, most: int, successes: int | None, initial_pods: int) -> Advice:

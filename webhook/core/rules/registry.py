@@ -1,6 +1,11 @@
 """Every rule, in the order of the manual."""
 
-from webhook.core.rules.capacity import exceeds_quota, no_node_fits, queue_rejects_gang
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
+
+from webhook.core.base.problem import Problem
+from webhook.core.rules.capacity import exceeds_quota, no_node_fits, queue_rejects_gang, refused_pods
 from webhook.core.rules.declaration import (
     duplicate_task_group,
     empty_task_group,
@@ -13,13 +18,16 @@ from webhook.core.rules.declaration import (
 )
 from webhook.core.rules.members import (
     ineffective_minimum,
+    last_wave,
     member_count,
+    missing_pod_group,
     oversized_minimum,
     rollout_deadlock,
     unreachable_minimum,
 )
 from webhook.core.rules.metadata import misplaced_annotation, wrong_scheduler
-from webhook.core.rules.volcano import invalid_device_request
+from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.rules.volcano import hard_spread, invalid_device_request, partial_start
 from webhook.core.rules.yunikorn import (
     conflicting_declarations,
     exceeds_limit_range,
@@ -41,6 +49,19 @@ from webhook.core.rules.yunikorn import (
     unreserved_constraint,
 )
 
+_Check = Callable[[WorkloadView], Iterable[Problem]]
+
+
+def _also(rule: Rule, added: _Check) -> Rule:
+    """The rule with one more check on workloads."""
+    own = rule.on_workload
+    return rule._replace(on_workload=partial(_both, own, added) if own else added)
+
+
+def _both(first: _Check, second: _Check, view: WorkloadView) -> Iterable[Problem]:
+    return chain(first(view), second(view))
+
+
 _RULES = (
     invalid_task_groups.RULE,
     invalid_quantity.RULE,
@@ -53,12 +74,12 @@ _RULES = (
     forged_ask.RULE,
     underivable_gang.RULE,
     queue_rejects_gang.RULE,
-    exceeds_limit_range.RULE,
-    unreachable_minimum.RULE,
+    _also(exceeds_limit_range.RULE, refused_pods.check_limit_ranges),
+    unreachable_minimum.RULE._replace(foresee=partial(_both, last_wave.check, hard_spread.check)),
     pod_exceeds_placeholder.RULE,
     oversized_placeholder.RULE,
     unknown_task_group.RULE,
-    unknown_key.RULE._replace(on_declaration=unknown_field.check_fields),
+    _also(unknown_key.RULE, missing_pod_group.check)._replace(on_declaration=unknown_field.check_fields),
     invalid_policy_parameter.RULE,
     suspicious_unit.RULE,
     placement_mismatch.RULE,
@@ -68,13 +89,13 @@ _RULES = (
     wrong_scheduler.RULE,
     misplaced_annotation.RULE,
     member_count.RULE,
-    ineffective_minimum.RULE,
+    ineffective_minimum.RULE._replace(foresee=partial_start.check),
     oversized_minimum.RULE,
     rollout_deadlock.RULE,
     conflicting_declarations.RULE,
     overridden_declaration.RULE,
     unknown_queue.RULE,
-    exceeds_quota.RULE,
+    _also(exceeds_quota.RULE, refused_pods.check_quotas),
     no_node_fits.RULE,
     invalid_device_request.RULE,
     unrendered_template.RULE,

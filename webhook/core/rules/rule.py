@@ -9,6 +9,7 @@ from webhook.core.model.declaration import Declaration
 from webhook.core.model.finding import Severity
 from webhook.core.model.gang import Gang
 from webhook.core.model.gang_api import GangApi
+from webhook.core.model.podset import PodSet
 from webhook.core.model.scheduler import Scheduler
 from webhook.core.model.workload import Workload
 
@@ -33,6 +34,30 @@ class WorkloadView:
         self.gang_schedulers: Final = gang_schedulers  # every name in a pod's spec that is known to be one's
         self.peers: Final = peers  # all of this scheduler's that are checked together
         self.joined: Final = joined  # those of other objects that its pods are members of
+
+    def members(self) -> list[PodSet]:
+        """Those of its pods that are in a gang of this scheduler."""
+        scheduler, pod_sets = self.scheduler, self.workload.pod_sets
+        if scheduler.is_member:
+            return [each for each in pod_sets if scheduler.is_member(each, self.gangs)]
+        may_be_gang = bool(self.joined) or not scheduler.gang_apis[0].is_gang_by_policy
+        return [each for each in pod_sets if self.gangs or (may_be_gang and scheduler.joined(each))]
+
+    def plain_pods(self) -> list[Gang]:
+        """Each of its pod sets that is in no gang, as a gang of one with its queue."""
+        scheduler = self.scheduler
+        implied = scheduler.imply(self.workload)
+        if not implied:
+            return implied
+        joining = {each.path for gang in self.joined for each in gang.members if each.subject is self.workload.subject}
+        return [
+            gang._replace(assignments=scheduler.assign_queue(gang, self.context))
+            for gang in implied
+            if gang.members[0].path not in joining
+        ]
+
+    def qualify(self, problem: Problem) -> Problem:
+        return self.gangs[0].qualify(problem) if self.gangs else problem
 
     def noticed(self, rule: str) -> list[Problem]:
         noticed, ours = self.workload.noticed, ("", self.scheduler.name)

@@ -33,6 +33,10 @@ def summary(results: Results) -> str:
         counts.append(f"sizes could not be compared in {plural(unsized, 'workload')}")
     if disputed := sum(note.about == "versions" for note in results.notes):
         counts.append(f"{plural(disputed, 'cluster object')} with differing versions")
+    if unknown := sum(note.about == "kind" for note in results.notes):
+        counts.append(f"{plural(unknown, 'object')} of an unknown kind went unchecked")
+    if typos := sum(note.about == "limit" for note in results.notes):
+        counts.append(f"{plural(typos, 'typo')} in the queues")
     rendered = f" Rendered {results.rendered}." if results.rendered else ""
     hidden = f" The baseline hides {plural(results.baselined, 'finding')}." if results.baselined else ""
     unneeded = sum(note.about == "baseline" for note in results.notes)

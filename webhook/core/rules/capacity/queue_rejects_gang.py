@@ -12,13 +12,14 @@ from webhook.core.rules.rule import Rule, WorkloadView
 _OUTGROWN = "this run's further pods would wait, and a new run would be rejected"
 
 
-def check(gang: Gang, context: Context) -> Iterator[Problem]:
+def check(gang: Gang, context: Context, noun: str = "the ask") -> Iterator[Problem]:
     if not gang.assignments or (ask := gang.new_reservation) is None:
         return
     problems = []
     # Where the user is unknown there are several ways it could go, and all must end badly.
     for assignment in gang.assignments:
-        found = [*_rejected(gang, assignment), *_over_maximum(gang, ask, assignment)] or [*_pods_over(gang, assignment)]
+        found = [*_rejected(gang, assignment), *_over_maximum(gang, ask, assignment, noun)]
+        found = found or [*_pods_over(gang, assignment, context)]
         if not found:
             return
         problems.append(min(found, key=lambda problem: problem.doubtful))
@@ -26,10 +27,14 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 
 
 def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
-    for gang in view.scheduler.imply(view.workload):
-        for problem in check(gang._replace(assignments=view.scheduler.assign_queue(gang, view.context)), view.context):
-            # Admission denies only what declares a gang.
-            yield problem._replace(doubtful=True) if gang.subject.final else problem
+    for gang in view.plain_pods():
+        for problem in check(gang, view.context, "one pod's request"):
+            is_stated = gang.named_queue and view.scheduler.is_named_by(gang.members[0])
+            if view.scheduler.adopts_pods and not is_stated and not problem.doubtful:
+                yield problem.doubted("unless it gets another queue or scheduler")
+            else:
+                # Admission denies only what declares a gang.
+                yield problem._replace(doubtful=True) if gang.subject.final else problem
 
 
 def _rejected(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
@@ -40,15 +45,17 @@ def _rejected(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
         yield Problem(gang.queue_path, reason, remediation, doubtful=bool(unsure), overrun=overrun, outcome=outcome)
 
 
-def _pods_over(gang: Gang, assignment: QueueAssignment) -> Iterator[Problem]:
+def _pods_over(gang: Gang, assignment: QueueAssignment, context: Context) -> Iterator[Problem]:
     """A queue admits a PodGroup by what it states, and then binds its pods by what they request."""
-    if gang.gang_api.is_object and assignment.limits:
-        for problem in _over_maximum(gang, least_request(gang), assignment, "what its minimum of pods requests"):
+    has_defaults = gang.pod_group is not None and gang.subject.namespace_key in context.limit_ranges
+    if (gang.gang_api.is_object or has_defaults) and assignment.limits:
+        noun = "what its minimum of pods requests" + ", with a LimitRange's defaults," * has_defaults
+        for problem in _over_maximum(gang, least_request(gang), assignment, noun):
             # Smaller pods may join, and an operator's may differ from their template.
             yield problem._replace(doubtful=True)
 
 
-def _over_maximum(gang: Gang, ask: Resources, assignment: QueueAssignment, noun: str = "the ask") -> Iterator[Problem]:
+def _over_maximum(gang: Gang, ask: Resources, assignment: QueueAssignment, noun: str) -> Iterator[Problem]:
     passed = [limit for limit in assignment.limits if limit.rejects and exceeded(ask, limit.maxima)]
     if not passed:
         return

@@ -1,9 +1,13 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
-from webhook.core.base.text import quote
+from webhook.core.base.text import plain, quote
+from webhook.core.k8s.misspellings import resource_meant
+from webhook.core.k8s.resources import describe
+from webhook.core.model.context import Context
+from webhook.core.model.gang import Gang
 from webhook.core.model.ignored_keys import ignored_keys
-from webhook.core.rules.rule import Rule, WorkloadView
+from webhook.core.rules.rule import Rule, WorkloadView, every_api
 
 
 def check_keys(view: WorkloadView) -> Iterator[Problem]:
@@ -12,6 +16,20 @@ def check_keys(view: WorkloadView) -> Iterator[Problem]:
     if view.scheduler.keys.spellings:
         yield from _look_alikes(view)
     yield from view.noticed(RULE.name)
+
+
+def check_limits(gang: Gang, context: Context) -> Iterator[Problem]:
+    """A gang that a misspelt limit was meant to stop. Volcano's Queue is an object, and gets the finding itself."""
+    if not gang.assignments or not gang.gang_api.has_placeholders or (ask := gang.new_reservation) is None:
+        return
+    for limit in gang.assignments[0].limits:
+        for name in [each for each in limit.maxima if each not in ask]:
+            meant = "vcore" if resource_meant(name) == "cpu" else resource_meant(name) or ""
+            most = limit.maxima[name] * (1000 if meant == "vcore" else 1)
+            if meant not in limit.maxima and ask.get(meant, 0) > most:
+                fact = f"{limit.name} caps {quote(name)}, which counts no request"
+                outcome = f"nothing would stop this ask of {describe({meant: ask[meant]})}"
+                yield Problem(gang.paths[0], fact, f"Have its owner write {plain(meant)}", outcome=outcome)
 
 
 def _look_alikes(view: WorkloadView) -> Iterator[Problem]:
@@ -52,6 +70,7 @@ RULE: Rule = Rule(
     reads the `pod-group.scheduling.sigs.k8s.io` labels, and a misspelt capability of a Queue caps nothing.""",
     example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
-    covers=lambda gang_api: gang_api.has_amounts,
+    covers=every_api,
+    on_gang=check_limits,
     on_workload=check_keys,
 )

@@ -8,12 +8,14 @@ from webhook.core.model.declaration import Count
 from webhook.core.model.gang import Gang
 from webhook.core.model.start_order import initial_pods
 from webhook.core.model.workload import PodGroup
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.members import ranks
+from webhook.core.rules.rule import Rule, every_api
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
+    yield from ranks.check(gang)
     pod_group = gang.pod_group
-    if pod_group is None or gang.subject.joins_owner:
+    if pod_group is None or pod_group.refusal or gang.subject.joins_owner:
         return
     yield from pod_group.gaps
     minimum = gang.minimum
@@ -67,6 +69,6 @@ RULE: Rule = Rule(
     of a LeaderWorkerSet under LeaderReady.""",
     example="minAvailable: 3\ntasks:\n- {name: ps, replicas: 2}\n- {name: worker, replicas: 5, minAvailable: 2}",
     instead="minAvailable: 4\ntasks: ...",
-    covers=lambda gang_api: not gang_api.has_placeholders,
+    covers=every_api,
     on_gang=check,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
 from webhook.core.base.shapes import Json, Path, mapping, spell_path
-from webhook.core.base.text import plain
+from webhook.core.base.text import plain, quote
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.ignored_keys import ignored_keys, look_alikes
@@ -15,6 +15,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
     if scheduler.keys.spellings:
         yield from _out_of_place(view)
         yield from _unread_queue(view)
+        yield from _queue_beside_pod_group(view)
         yield from _above_the_owner(view)
     for path, metadata in workload.outer_metadata:
         yield from _on_owner(view, path, mapping(metadata.get("annotations")))
@@ -69,6 +70,27 @@ def _unread_queue(view: WorkloadView) -> Iterator[Problem]:
             kind = plain(gang.subject.kind)
             text = f"{plain(lost.key)} is not where a {kind} names its queue; {lost.spelling.loss}"
             yield gang.qualify(Problem(lost.path, text, f"Write it in {spell_path(gang.queue_path)}", on_key=True))
+
+
+def _queue_beside_pod_group(view: WorkloadView) -> Iterator[Problem]:
+    """Pods that join a PodGroup run in its queue, whichever they name themselves."""
+    if not view.joined or view.workload.subject.joins_owner:
+        return
+    queues = {gang.named_queue or "default" for gang in view.joined}
+    pod_set, gang = view.workload.pod_sets[0], view.joined[0]
+    for spelling in [each for each in view.scheduler.keys.spellings if each.names_queue]:
+        for lost in look_alikes(view.workload, spelling)[:1]:
+            is_known = not any(map(pod_set.is_unknown, (lost.value, *queues)))
+            if (
+                lost.value
+                and lost.value not in queues
+                and is_known
+                and (not lost.pod_set or view.scheduler.joined(lost.pod_set))
+            ):
+                text = f"the pods name the queue {quote(lost.value)}, but only that of their PodGroup counts"
+                outcome = f"they would run in {quote(gang.named_queue or 'default')}"
+                remediation = f"Write it in spec.queue of PodGroup {quote(gang.subject.name)}"
+                yield Problem(lost.path, text, remediation, on_key=True, outcome=outcome)
 
 
 def _on_owner(view: WorkloadView, path: Path, annotations: Json) -> Iterator[Problem]:

@@ -17,22 +17,14 @@ def check(view: WorkloadView) -> Iterator[Problem]:
     workload, scheduler = view.workload, view.scheduler
     elsewhere = [
         (pod_set, name)
-        for pod_set in workload.pod_sets
-        if _is_member(pod_set, view) and (name := other_scheduler(pod_set, workload, scheduler, view.gang_schedulers))
+        for pod_set in view.members()
+        if (name := other_scheduler(pod_set, workload, scheduler, view.gang_schedulers))
     ]
     if elsewhere:
         yield _going_elsewhere(view, [pod_set for pod_set, _ in elsewhere], elsewhere[0][1])
     elif not scheduler.scheduler_name:
         for gang in view.gangs:
             yield from _mixed(gang, view)
-
-
-def _is_member(pod_set: PodSet, view: WorkloadView) -> bool:
-    scheduler = view.scheduler
-    if scheduler.is_member:
-        return scheduler.is_member(pod_set, view.gangs)
-    may_be_gang = bool(view.joined) or not scheduler.gang_apis[0].is_gang_by_policy
-    return bool(view.gangs or (may_be_gang and scheduler.joined(pod_set)))
 
 
 def _going_elsewhere(view: WorkloadView, pod_sets: list[PodSet], name: str) -> Problem:

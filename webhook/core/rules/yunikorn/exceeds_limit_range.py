@@ -12,7 +12,7 @@ from webhook.core.model.admitted import admitted_limit
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
 from webhook.core.model.namespace_limits import range_items
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, every_api
 
 _MOST_ORDERS = 8
 
@@ -130,6 +130,7 @@ RULE: Rule = Rule(
     ratio. Where several LimitRanges give different defaults and only some would break it, this is a warning.""",
     example='# the LimitRange has max: {cpu: 8}\n"minResource": {"cpu": "12"}',
     instead='"minResource": {"cpu": "8"}',
+    covers=every_api,
     reads_cluster=True,
     on_gang=check,
 )

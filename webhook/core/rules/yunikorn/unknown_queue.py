@@ -4,7 +4,7 @@ from webhook.core.base.problem import Problem, fix
 from webhook.core.base.text import listing, plain
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.rules.rule import Rule
+from webhook.core.rules.rule import Rule, WorkloadView
 
 
 def check(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -15,7 +15,8 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         return
     (reason, meant), path = fallbacks[0], gang.queue_path
     queues = dict.fromkeys(plain(assignment.queue) for assignment in gang.assignments or () if assignment.queue)
-    outcome = f"{gang.gang_api.title} would silently run the gang in {listing(queues, 2, ' or ')}"
+    noun = "gang" if gang.gang_api.has_placeholders else "pod"
+    outcome = f"{gang.gang_api.title} would silently run the {noun} in {listing(queues, 2, ' or ')}"
     # An operator takes the queue from fields of its own.
     repair = fix("set", path, meant) if meant and not gang.workload.operator else None
     yield Problem(
@@ -25,6 +26,11 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         repair,
         outcome=outcome,
     )
+
+
+def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
+    for gang in view.plain_pods():
+        yield from check(gang, view.context)
 
 
 RULE: Rule = Rule(
@@ -38,4 +44,5 @@ RULE: Rule = Rule(
     instead="yunikorn.apache.org/queue: root.gpu",
     reads_cluster=True,
     on_gang=check,
+    on_workload=check_plain_pods,
 )

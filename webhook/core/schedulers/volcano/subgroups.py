@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from webhook.core.base.shapes import mapping, string
+from webhook.core.base.shapes import Json, mapping, string
 from webhook.core.k8s.placement import expressions, satisfies
 from webhook.core.model.declaration import SubgroupPolicy
 from webhook.core.model.podset import PodSet
@@ -45,9 +45,15 @@ def _keys_read(policy: SubgroupPolicy) -> list[str]:
 
 def _values(policy: SubgroupPolicy, pod_set: PodSet) -> tuple[str, ...]:
     """Empty where the policy does not match the pods."""
+    values = tuple(string(pod_set.labels.get(key)) for key in policy.keys)
+    return values if all(values) and may_select(policy.selector, pod_set) else ()
+
+
+def may_select(selector: Json, pod_set: PodSet) -> bool:
+    """A label that a controller adds later is taken to match."""
     labels = {key: string(value) for key, value in pod_set.labels.items()}
-    values = tuple(labels.get(key, "") for key in policy.keys)
-    is_selected = all(
-        labels.get(key) == string(value) for key, value in mapping(policy.selector.get("matchLabels")).items()
-    ) and all(satisfies(labels.get(key), operator, listed) for key, operator, listed in expressions(policy.selector))
-    return values if is_selected and all(values) else ()
+    exact = [(key, "In", frozenset([string(value)])) for key, value in mapping(selector.get("matchLabels")).items()]
+    return all(
+        satisfies(labels.get(key), operator, listed) or (key not in labels and _ADDED_LATER.match(key))
+        for key, operator, listed in (*exact, *expressions(selector))
+    )

@@ -3,7 +3,8 @@
 from enum import Enum
 from typing import NamedTuple
 
-from webhook.core.base.text import closest, plain, quote
+from webhook.core.base.text import plain, quote
+from webhook.core.k8s.misspellings import is_slip
 from webhook.core.model.queue_assignment import QueueFallback
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
@@ -91,11 +92,22 @@ def meant_instead(config: QueueConfig, submission: Submission) -> str | None:
 
 
 def _meant(missing: str, config: QueueConfig, submission: Submission, placed: list[str]) -> str | None:
-    leaves = [path for path, queue in config.queues.items() if queue.is_leaf]
-    name = missing.rpartition(".")[2]
-    namesakes = [each for each in leaves if each.rpartition(".")[2] == name and each not in placed]
-    meant = namesakes[0] if len(namesakes) == 1 else closest(missing, leaves[:_MOST_GUESSED], 0.88)
-    return meant if meant and _usable(meant, config, submission.user)[0] is not False else None
+    """Only a slip counts. A queue that merely has a like name is most likely another team's."""
+    leaves = [path for path, queue in config.queues.items() if queue.is_leaf][:_MOST_GUESSED]
+    written = missing.split(".")
+    meant = [each for each in leaves if _is_mistyped(written, each.split("."))]
+    meant = meant or [each for each in leaves if each not in placed and _lacks_parents(written, each.split("."))]
+    return meant[0] if len(meant) == 1 and _usable(meant[0], config, submission.user)[0] is not False else None
+
+
+def _is_mistyped(written: list[str], known: list[str]) -> bool:
+    differing = [(one, other) for one, other in zip(written, known, strict=False) if one != other]
+    return len(written) == len(known) and len(differing) == 1 and is_slip(*differing[0])
+
+
+def _lacks_parents(written: list[str], known: list[str]) -> bool:
+    """As root.etl does beside root.teams.etl."""
+    return len(known) > len(written) > 1 and known[1 - len(written) :] == written[1:]
 
 
 def nearest_configured(path: str, config: QueueConfig) -> Queue:

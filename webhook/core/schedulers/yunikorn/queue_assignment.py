@@ -36,10 +36,11 @@ _UNCHECKED = Rejection(
 def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     yunikorn = yunikorn_in(context)
     config = yunikorn.queues
-    if yunikorn.gangs_disabled:
+    is_gang = gang.gang_api.has_placeholders
+    if yunikorn.gangs_disabled and is_gang:
         return None
     if config is None:
-        return [QueueAssignment(None, _UNCHECKED)] if yunikorn.queues_are_refused else None
+        return [QueueAssignment(None, _UNCHECKED)] if yunikorn.queues_are_refused and is_gang else None
     pod_set, namespace = gang.declarers[0], gang.subject.namespace
     annotations = context.namespaces.get(namespace or "")
     if annotations and not gang.subject.final and any(map(is_template, annotations.values())):
@@ -55,6 +56,9 @@ def assignments(gang: Gang, context: Context) -> list[QueueAssignment] | None:
     if found is None:
         found = _assignments(config, *known, annotations)
         config.assignments.put(key, found, 2048 * (len(found) + 1) + len(str(key)))
+    if not is_gang:
+        # A queue that is reached rejects only gangs, for not being FIFO.
+        found = [each._replace(rejection=None) if each.queue else each for each in found]
     if yunikorn.queue_folders:
         folder = parts_of(gang.subject.provenance.folder)
         if not any(folder[: len(each)] == each for each in yunikorn.queue_folders):

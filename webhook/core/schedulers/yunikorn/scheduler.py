@@ -14,6 +14,7 @@ from webhook.core.schedulers.yunikorn.gang_api import TASK_GROUPS
 from webhook.core.schedulers.yunikorn.gangs import gather, is_member
 from webhook.core.schedulers.yunikorn.live_relation import is_new, joins_live
 from webhook.core.schedulers.yunikorn.queue_assignment import assignments
+from webhook.core.schedulers.yunikorn.queued_pods import gangs_of_one
 from webhook.core.schedulers.yunikorn.taskgroup_json import EVICTION_MARKS
 
 _NEAR_MISS = (
@@ -55,6 +56,7 @@ YUNIKORN = Scheduler(
     scheduler_name="yunikorn",
     adopts_pods=True,
     is_member=is_member,
+    imply=gangs_of_one,
     assign_queue=assignments,
     reserves=lambda known: not yunikorn_in(known).gangs_disabled,
     is_in_use=lambda known: yunikorn_in(known).queues is not None,
