@@ -96,3 +96,17 @@ def test_it_writes_only_events():
     rules = of_kind(shipped(), "ClusterRole", monitor=True)["rules"]
     writes = [rule for rule in rules if rule["verbs"] != ["list", "watch"]]
     assert writes == [{"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}]
+
+
+def test_the_dashboard_is_shipped_whole_for_grafanas_sidecar():
+    config_map = of_kind(rendered("monitoring.dashboard=true"), "ConfigMap")
+    assert config_map["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert config_map["data"] == {"gangcheck.json": (ROOT / "manifests/chart/dashboard.json").read_text()}
+
+
+def test_prometheus_is_told_to_scrape_its_port_and_to_keep_the_gangs_namespace():
+    objects = rendered(*MONITORED)
+    [port] = of_kind(objects, "Service", monitor=True)["spec"]["ports"]
+    assert port["targetPort"] == pod_template(objects)["spec"]["containers"][0]["ports"][0]["name"]
+    endpoints = of_kind(objects, "ServiceMonitor", monitor=True)["spec"]["endpoints"]
+    assert endpoints == [{"port": port["name"], "honorLabels": True}]

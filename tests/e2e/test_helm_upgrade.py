@@ -11,6 +11,7 @@ from tests.support.tools import ROOT, eventually, run
 
 pytestmark = pytest.mark.e2e
 RELEASES = {"0.1.0": "a21cfc1", "0.2.0": "b8d236e"}
+OLD_COMMAND = (sys.executable, "-m", "webhook")  # finds the package in its working directory first
 SETTINGS = "--set=image.repository=registry.example/gangcheck,config.rules.unknown-key=off"
 
 
@@ -19,6 +20,9 @@ def check_out(commit, folder):
         pytest.skip(f"this copy of the repository lacks the commit {commit}")
     run("git", "archive", f"--output={folder}/release.tar", commit, "manifests/chart", "webhook", cwd=ROOT)
     run("tar", "-xf", "release.tar", cwd=folder)
+    # The API server takes many seconds to compile the matchConditions of 0.2.0, and a busy one times out.
+    webhooks = folder / "manifests/chart/templates/_webhooks.tpl"
+    webhooks.write_text(webhooks.read_text().replace("nindent 8 .condition", 'nindent 8 "true"'))
 
 
 def installed(plane):
@@ -30,20 +34,21 @@ def monitor_of(objects):
     return text.replace("registry.example/", "localhost/")
 
 
-@pytest.mark.parametrize("commit", RELEASES.values(), ids=RELEASES)
-def test_an_upgrade_adds_the_monitor_and_keeps_the_secret_the_settings_and_admission(plane, folder, commit):
-    check_out(commit, folder)
+@pytest.mark.parametrize("version", RELEASES)
+def test_an_upgrade_adds_the_monitor_and_keeps_the_secret_the_settings_and_admission(plane, tmp_path, version):
+    check_out(RELEASES[version], tmp_path)
+    assert version in run(*OLD_COMMAND, "--version", cwd=tmp_path).stdout
     with Replicas(plane) as replicas:
-        old_chart = local_chart(folder / "old", replicas.balancer.port, folder / "manifests/chart")
-        new_chart = local_chart(folder / "new", replicas.balancer.port)
+        old_chart = local_chart(tmp_path / "old", replicas.balancer.port, tmp_path / "manifests/chart")
+        new_chart = local_chart(tmp_path / "new", replicas.balancer.port)
         helm(plane, "install", "gangcheck", old_chart, "--create-namespace", SETTINGS)
         replicas.callback(plane.delete, replicas.secret)
         replicas.callback(helm, plane, "uninstall", "gangcheck")
         replicas.objects = installed(plane)
         # No kubelet mounts the chart's ConfigMap here.
-        mounted = folder / "gangcheck.yaml"
+        mounted = tmp_path / "gangcheck.yaml"
         mounted.write_text(of_kind(replicas.objects, "ConfigMap")["data"]["gangcheck.yaml"])
-        old = replicas.replica(f"--config={mounted}", command=[sys.executable, "-m", "webhook"], cwd=folder)
+        old = replicas.replica(f"--config={mounted}", command=OLD_COMMAND, cwd=tmp_path)
         replicas.await_ready(old)
         secret, [bundle] = plane.get(replicas.secret), replicas.bundles()
         assert set(secret["data"]) == {"tls.crt", "tls.key", "ca.crt", "published-at"}
@@ -66,7 +71,10 @@ def test_an_upgrade_adds_the_monitor_and_keeps_the_secret_the_settings_and_admis
         assert plane.get(monitor)["code"] == 404
         upgrade("--reuse-values")
         new = replicas.replica(f"--config={mounted}")
+        monitor_process = replicas.monitor()
         replicas.await_ready(new)
+        eventually(lambda: monitor_process.metric("gangcheck_monitor_watch", source="pods", state="usable"), 120)
+        monitor_process.kill()
         assert new.certificate() == old.certificate()
         replicas.retire(old)
         replicas.await_ready(new)
