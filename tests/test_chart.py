@@ -10,7 +10,7 @@ from tests.support.generated import GENERATED, render_chart
 from tests.support.installation import objects_in, of_kind, shipped
 from tests.support.tools import ROOT
 from webhook import __version__
-from webhook.cli import _parse
+from webhook.cli.arguments import parse
 from webhook.config.settings import load_settings
 from webhook.core.base import bounds
 from webhook.core.derivation.ownership import OWNER_KINDS
@@ -97,7 +97,7 @@ def test_owners_are_read_only_for_automatic_gangs(settings, reads):
     rules = [rule for rule in of_kind(objects, "ClusterRole")["rules"] if rule["verbs"] == ["get"]]
     defaulted = {(rule["apiGroups"][0], name) for rule in rules for name in rule["resources"]}
     assert defaulted == {(kind.group, kind.plural) for kind in OWNER_KINDS if reads}
-    assert _parse(pod_spec(objects)["containers"][0]["args"]).read_owners is reads
+    assert parse(pod_spec(objects)["containers"][0]["args"]).read_owners is reads
     assert pod_spec(objects)["automountServiceAccountToken"]
 
 
@@ -122,7 +122,7 @@ def test_schedulers_and_watches_switch_off():
 )
 def test_the_command_parses_and_listens_where_the_probes_look(settings):
     container = pod_spec(rendered(*settings))["containers"][0]
-    options = _parse(container["args"])
+    options = parse(container["args"])
     assert options.port == container["ports"][0]["containerPort"]
     assert (options.port == 10250) == ("hostNetwork=true" not in settings)
     assert bool(options.cert) != bool(options.service)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.installation import is_of_monitor, objects_in, of_kind, shipped
 from tests.support.tools import ROOT, run, tool
 from tests.test_chart import rendered
-from webhook.cli import _parse
+from webhook.cli.arguments import parse
 
 MONITORED = ("monitoring.serviceMonitor=true", "monitoring.alerts=true")
 
@@ -66,7 +66,7 @@ def test_it_follows_the_webhook_to_its_nodes_and_takes_no_replicas_place():
 def test_its_command_parses_and_it_may_read_just_the_config_maps_that_it_is_told_of():
     objects = rendered("monitor.volcanoConfigMap=batch/prod-scheduler-configmap", "monitor.graceSeconds=0", "host=::")
     [container] = pod_template(objects)["spec"]["containers"]
-    options = _parse(container["args"])
+    options = parse(container["args"])
     assert (options.host, options.port, options.grace) == ("::", container["ports"][0]["containerPort"], 0)
     assert "--volcano-configmap=batch/prod-scheduler-configmap" in container["args"]
     [rule] = [each for each in of_kind(objects, "ClusterRole", True)["rules"] if "configmaps" in each["resources"]]
