@@ -860,6 +860,34 @@ webhooks:
               object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
               object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
           )
+  - name: placeholders.keep.gangcheck.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 1
+    clientConfig:
+      service: {namespace: "gangcheck", name: gangcheck, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","gangcheck"]
+        - key: gangcheck.io/mode
+          operator: NotIn
+          values: ["warn","off"]
+    objectSelector:
+      matchExpressions: [{key: yunikorn.apache.org/app-id, operator: Exists}]
+    rules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: ["pods"]
+        operations: [DELETE]
+        scope: "*"
+    matchConditions:
+      - name: gang
+        expression: |-
+          request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager'] &&
+          oldObject.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].hasValue()
   - name: placeholders.warn.gangcheck.io
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun

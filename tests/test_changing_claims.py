@@ -1,6 +1,7 @@
 """An automatic gang whose claims come late, bind during its start, or differ between revisions and roles."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -24,7 +25,9 @@ from tests.test_placement import (
     with_own_claims,
     zoned_ordinals,
 )
+from webhook.core.derivation.attempts import Attempt
 from webhook.core.schedulers.yunikorn import keys
+from webhook.server.owners import Owners
 
 LOCAL = storage_class(provisioner="kubernetes.io/no-provisioner")
 
@@ -43,12 +46,34 @@ def test_roles_that_share_written_groups_wait_for_no_claim(storage):
     assert [cluster.findings(cluster.mutate(pod_of(owner, role))) for role in ("driver", "workers")] == [[], []]
 
 
-@pytest.mark.parametrize(("zones", "allowed"), [("", "a"), ("a", "a"), ("aa", "a"), ("aaa", "a"), ("aaa", "")])
+@pytest.mark.parametrize(("zones", "allowed"), [("", "a"), ("a", "a"), ("aa", "a"), ("aaa", "a")])
 def test_claims_that_bind_during_the_start_leave_the_group_its_name(zones, allowed):
     owner = with_own_claims()
     cluster = Cluster(owner, storage_class(waits=False, zones=allowed), *zoned_ordinals(zones))
     pod = cluster.mutate(mounting_its_own(pod_of(owner, name="train-0")))
     assert (own_group(pod)["name"], own_group(pod)["minMember"], open_nodes(pod)) == ("workers", 3, ["a1", "a2"])
+
+
+def joining(first, owner, name, *storage):
+    """A pod that is made while `first` lives."""
+    cluster = Cluster(owner, *storage)
+    attempt = Attempt("", "a-live-pod", frozenset(outline(first)))
+    cluster.service.owners = Owners(lambda each: cluster.read(each)._replace(attempt=attempt), cluster.service.metrics)
+    return cluster.mutate(mounting_its_own(pod_of(owner, name=name)))
+
+
+@pytest.mark.parametrize("waits", [False, True])
+@pytest.mark.parametrize("before", [(), (1,), (1, 2), (0, 1, 2)])
+def test_a_later_pod_takes_a_group_that_was_reserved_whichever_claims_have_bound_since(waits, before):
+    owner, storage = with_own_claims(), storage_class(waits)
+    claims = {ordinal: bound(f"data-train-{ordinal}", ZONE, "a") for ordinal in range(3)}
+    earlier = [each for ordinal in before for each in claims[ordinal]]
+    first = Cluster(owner, storage, *earlier).mutate(mounting_its_own(pod_of(owner, name="train-0")))
+    # Under WaitForFirstConsumer, a new claim binds only once its pod has a node.
+    since = [each for ordinal in claims if ordinal in (0, *before) or not waits for each in claims[ordinal]]
+    pods = [first, *(joining(first, owner, f"train-{ordinal}", storage, *since) for ordinal in (1, 2))]
+    reserved = {name: members for name, (members, _) in outline(first).items()}
+    assert Counter(own_group(each)["name"] for each in pods) == reserved
 
 
 def test_a_volume_outside_its_class_keeps_a_group_of_its_own():

@@ -59,7 +59,7 @@ class Cluster(Replica):
         collection, _, name = path.rpartition("/")
         return next((each for each in self._all(collection) if each["metadata"]["name"] == name), None)
 
-    def list(self, path, take, query, seconds):
+    def list(self, path, take, query, **_):
         for each in self._all(path):
             take(json.dumps(each).encode())
 
@@ -299,24 +299,6 @@ def test_placeholders_avoid_the_pods_of_another_run_and_not_their_own(fields):
     assert open_nodes(second, on("a1", first)) == ["a2", "b1", "b2"]
     assert open_nodes(first, on("a1", first)) == EVERY_NODE
     assert Cluster().findings(first) == []
-
-
-@pytest.mark.parametrize(
-    ("holder", "is_free_once_it_ends"),
-    [
-        (bystander("a1", app="agent"), True),
-        (bystander("a1", "private", app="secret", **{"controller-revision-hash": "5d8f7c9b4"}), True),
-        (bystander("a1", "private", app="secret", **{"controller-revision-hash": "secret-5d8f7c9b4"}), False),
-        (bystander("a1"), False),
-    ],
-)
-def test_placeholders_avoid_whoever_holds_their_host_port(holder, is_free_once_it_ends):
-    owner = auto.job(template(containers=[{"name": "main"} | HOST_PORT]))
-    other_port = bystander("b1", container={"ports": [{"hostPort": 80}]}, app="web")
-    pod = Cluster(owner, holder, other_port).mutate(pod_of(owner))
-    assert open_nodes(pod, holder, other_port) == ["a2", "b1", "b2"]
-    assert ("a1" in open_nodes(pod)) == is_free_once_it_ends
-    assert not any(word in json.dumps(pod) for word in ("secret", "private"))
 
 
 def as_leader(pod, label, value, annotations, labels=()):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import msgspec
@@ -9,18 +10,21 @@ import pytest
 
 from tests.support import automatic as auto
 from tests.support.automatic import Replica, id_of, outline, placeholder_for, pod_of
+from tests.support.fronts import findings_in
 from tests.support.objects import merged
 from tests.support.tools import ROOT
 from webhook.admission.live_applications import LiveApplications
-from webhook.admission.recipient import Recipient
 from webhook.admission.reviewer import Reviewer
 from webhook.cluster import pod_watch
 from webhook.cluster.api import ApiError
 from webhook.cluster.owners import read_owner
 from webhook.cluster.peers import FAILED_UNBOUND, Peers
-from webhook.cluster.running import running_workload
+from webhook.cluster.reservations import refusal_of
+from webhook.core.derivation.attempts import GARBAGE_COLLECTORS
+from webhook.core.model.context import QUOTAS, Context
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import attempt_of
+from webhook.core.schedulers.yunikorn.policy_parameters import read as policy_of
 from webhook.server.owners import Owners
 from webhook.server.reservations import Reservations
 
@@ -45,7 +49,9 @@ class Cluster(Replica):
         self.owner, self.pods, self.succeeded, self.lists, self.error = owner, [], [], 0, None
         read = partial(read_owner, self, peers=Peers(self, self.applications, lambda _: None))
         self.service.owners = Owners(read, self.service.metrics, lambda: self.now, self.applications)
-        self.service.reservations = Reservations(partial(running_workload, self), lambda: self.now)
+        self.service.reservations = Reservations(
+            lambda each: refusal_of(self, self.service.reviewer.context, each), lambda: self.now
+        )
         for each in pods:
             self.add(each)
 
@@ -59,8 +65,15 @@ class Cluster(Replica):
             self.pods.remove(each)
             self.applications.end(each["metadata"]["uid"])
 
-    def call(self, *_, **__):
+    def limit(self, hard, used):
+        spec = {"spec": {"hard": hard}, "status": {"hard": hard, "used": used}}
+        self.quotas = [{"metadata": {"name": "q"}} | spec]
+        self.service.reviewer.set_context(Context(quotas={"ml": {"q": QUOTAS.facts(spec)}}))
+
+    def call(self, method, path, **_):
         self.gets += 1
+        if path.endswith("/resourcequotas"):
+            return {"items": self.quotas}
         return json.loads(json.dumps(self.owner))
 
     def list(self, path, take, query, **_):
@@ -276,6 +289,152 @@ def test_a_placeholder_is_admitted_when_the_read_fails_or_hangs():
     cluster.error = ApiError(0, "no answer")
     assert is_admitted()
     released = threading.Event()
-    cluster.service.reservations = Reservations(lambda _: released.wait(30) and Recipient("ml", "v1", "Pod", "p", ""))
+    cluster.service.reservations = Reservations(lambda _: released.wait(30) and "too late")
     assert is_admitted()
     released.set()
+
+
+@pytest.mark.parametrize(
+    ("hard", "used", "pods", "is_admitted"),
+    [
+        ({"pods": "8"}, {"pods": "5"}, 3, True),
+        ({"pods": "8"}, {"pods": "6"}, 3, False),
+        ({"pods": "8"}, {"pods": "5"}, 2, False),  # the third is on its way
+        ({"pods": "8"}, {"pods": "5"}, 1, True),  # the others may come one by one
+        ({"requests.cpu": "3"}, {"requests.cpu": "1500m"}, 3, True),
+        ({"requests.cpu": "3"}, {"requests.cpu": "1501m"}, 3, False),
+        ({"limits.memory": "6Gi"}, {"limits.memory": "4Gi"}, 3, False),
+        ({"pods": "8"}, None, 3, True),
+    ],
+)
+def test_the_first_placeholder_is_refused_where_a_quota_would_refuse_a_later_one(hard, used, pods, is_admitted):
+    gang = copies(first_pod(auto.job()), pods)
+    cluster = Cluster(auto.job(), *gang)
+    cluster.limit(hard, used)
+    answer = cluster.answer("enforce", placeholder_for(gang[0]))
+    assert answer["allowed"] == is_admitted
+    assert is_admitted or "ResourceQuota 'q'" in answer["status"]["message"]
+
+
+@pytest.mark.parametrize("spared", ["has begun", "is written"])
+def test_a_full_quota_is_left_to_refuse_other_reservations(spared):
+    gang = copies(first_pod(auto.job()), 3)
+    if spared == "is written":
+        gang = [merged(each, {"metadata": {"annotations": {keys.DERIVED: None}}}) for each in gang]
+    cluster = Cluster(auto.job(), *gang, *[stored(placeholder_for(gang[0]), "earlier")] * (spared == "has begun"))
+    cluster.limit({"pods": "8"}, {"pods": "8"})
+    assert cluster.answer("enforce", placeholder_for(gang[0]))["allowed"]
+
+
+def test_only_a_new_automatic_gang_is_denied_for_a_quota_that_could_never_hold_it():
+    cluster, job = Cluster(auto.job()), auto.job(uid="")
+    cluster.limit({"pods": "5"}, {})
+    owned = merged(job, {"metadata": {"ownerReferences": [auto.reference(auto.cron_job())]}})
+    template = {"metadata": {key: first_pod(auto.job())["metadata"][key] for key in ("labels", "annotations")}}
+    written = merged(job, {"spec": {"template": template}})
+    written["spec"]["template"]["spec"]["schedulerName"] = "yunikorn"
+    assert findings_in(cluster.answer("enforce", job)) == [("exceeds-quota", "error")]
+    assert "without a gang" in cluster.answer("enforce", job)["status"]["message"]
+    assert findings_in(cluster.answer("enforce", auto.job(parallelism=2))) == []
+    for obj, old in [(owned, None), (written, None), (job, auto.job(parallelism=2))]:
+        assert cluster.answer("enforce", obj, old=old)["allowed"]
+
+
+@pytest.mark.parametrize(
+    ("user", "later", "is_kept"),
+    [
+        *((each, "waits", True) for each in GARBAGE_COLLECTORS),
+        ("system:serviceaccount:yunikorn:yunikorn-admin", "waits", False),
+        *((GARBAGE_COLLECTORS[0], each, False) for each in ("end", "terminate", "fail", "is unseen")),
+    ],
+)
+def test_a_placeholder_is_kept_from_the_garbage_collector_for_a_later_pod(user, later, is_kept):
+    *owners, last = copies(first_pod(auto.job()), 33)
+    cluster = Cluster(auto.job(), *owners, last)
+    placeholder = cluster.add(stored(cluster.mutate(placeholder_for(owners[0])), "placeholder"))
+    cluster.remove(*owners)
+    if later == "is unseen":
+        cluster.applications.lose_track()
+    elif later in ("end", "terminate", "fail"):
+        getattr(cluster.applications, later)(last["metadata"]["uid"])
+    assert may_delete(cluster, placeholder, user) != is_kept
+
+
+def may_delete(cluster, placeholder, user=GARBAGE_COLLECTORS[0]):
+    deletion = {"operation": "DELETE", "object": None, "oldObject": placeholder, "userInfo": {"username": user}}
+    return cluster.answer("enforce", placeholder, **deletion)["allowed"]
+
+
+def test_a_placeholder_is_kept_a_moment_for_the_replacement_of_a_pod_that_left_early():
+    first, last = copies(first_pod(auto.stateful_set()), 2)
+    cluster = Cluster(auto.stateful_set(), first, last)
+    placeholder = cluster.add(stored(placeholder_for(first), "placeholder"))
+    cluster.remove(first)
+    cluster.now = 1
+    cluster.remove(last)
+    assert [may_delete(cluster, placeholder) for cluster.now in (1, 5)] == [False, True]
+
+
+def test_a_run_is_forgotten_with_its_application():
+    first = first_pod(auto.job())
+    cluster = Cluster(auto.job(), first)
+    cluster.remove(first)
+    cluster.now = 60
+    cluster.applications.end("any")
+    assert not cluster.applications._by_run
+
+
+def gated(parameters, seconds):
+    created = f"{datetime.now(UTC) - timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
+    metadata = {"creationTimestamp": created, "annotations": {keys.POLICY_PARAMETERS: parameters}}
+    return merged(first_pod(auto.job()), {"metadata": metadata, "spec": {"schedulingGates": [{"name": "a"}]}})
+
+
+@pytest.mark.parametrize(
+    ("parameters", "timeout", "is_hard"),
+    [("placeholderTimeoutInSeconds=3000 gangSchedulingStyle=Hard", 3000, True), (None, 900, False)],
+)
+def test_the_timeout_counts_from_when_the_last_gate_is_lifted(parameters, timeout, is_hard):
+    old, cluster = gated(parameters, 86400), Cluster(auto.job())
+    pod = cluster.mutate(merged(old, {"spec": {"schedulingGates": None}}), old=old)
+    policy = policy_of(pod["metadata"]["annotations"][keys.POLICY_PARAMETERS])
+    assert (policy.timeout_seconds - 86400 - timeout in range(600), policy.is_hard) == (True, is_hard)
+    assert cluster.mutate(pod, old=old) == pod
+    assert findings_in(cluster.answer("enforce", pod, old=old)) == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "gates", "gang"), [(86400, [{"name": "b"}], "auto"), (86400, None, None), (1, None, "auto")]
+)
+def test_other_timeouts_stay_as_they_were_written(seconds, gates, gang):
+    old = merged(gated("placeholderTimeoutInSeconds=36000", seconds), {"metadata": {"annotations": {keys.GANG: gang}}})
+    pod = merged(old, {"spec": {"schedulingGates": gates}})
+    assert Cluster(auto.job()).mutate(pod, old=old) == pod
+
+
+@pytest.mark.parametrize(("terminates", "reserved"), [(False, 1), (True, 2)])
+def test_a_third_revisions_pods_keep_their_places(terminates, reserved):
+    status = {"currentRevision": "a", "updateRevision": "c", "currentReplicas": 1, "replicas": 2}
+    owner = auto.stateful_set() | {"status": status}
+    pods = [stored(pod_of(owner, revision=each), each) for each in "ab"]
+    for pod in pods:
+        pod["metadata"]["labels"]["app"] = "a"
+    pods[1]["metadata"] |= {"deletionTimestamp": "2027-01-01T00:01:00Z"} if terminates else {}
+    assert outline(Cluster(owner, *pods).mutate(pod_of(owner, revision="c")))["workers"][0] == reserved
+
+
+@pytest.mark.parametrize(("has_gang", "pods", "reserved"), [(False, 3, 1), (False, 150, 1), (True, 3, 3)])
+def test_pods_that_started_without_gangcheck_are_not_reserved_for(has_gang, pods, reserved):
+    """This is a Job's status while it backs off and no pod is ready."""
+    job = auto.job(parallelism=pods) | {"status": {"failed": 1}}
+    peer = first_pod(job) if has_gang else stored(merged(pod_of(job), {"metadata": {"labels": {}}}))
+    assert outline(Cluster(job, *copies(peer, pods - 1)).mutate(pod_of(job)))["workers"][0] == reserved
+
+
+def test_an_owner_whose_pods_are_refused_without_a_pause_is_read_again():
+    cluster = Cluster(auto.job(parallelism=9))
+    cluster.mutate(pod_of(cluster.owner))
+    cluster.owner = auto.job(parallelism=2)
+    for cluster.now in (1, 2):
+        pod = cluster.mutate(pod_of(cluster.owner))
+    assert outline(pod)["workers"][0] == 2

@@ -47,8 +47,9 @@ def test_local_volumes_that_are_not_bound_are_refused(plane, namespace):
 
 def test_placeholders_avoid_a_host_port_that_another_namespace_holds(plane, namespace):
     container = {"name": "main", "image": "x"} | HOST_PORT
-    created(plane, bystander("a1", plane.namespace("agents"), container) | {"apiVersion": "v1"})
+    holder = bystander("a1", plane.namespace("agents"), container, **{"pod-template-hash": "5d8f7c9b4"})
+    created(plane, holder | {"apiVersion": "v1"})
     created(plane, auto.job(auto.template(containers=[container]), parallelism=1, namespace=namespace))
     [pod] = pods_in(plane, namespace, 1)
-    assert open_nodes(pod) == ["a2", "b1", "b2"]
+    assert open_nodes(pod, holder) == ["a2", "b1", "b2"]
     must_accept_its_placeholder(plane, pod)

@@ -9,6 +9,7 @@ from tests.support import automatic as auto
 from tests.support.automatic import id_of, outline, placeholder_for, pod_of
 from tests.support.objects import merged, pod, review
 from tests.support.tools import eventually
+from webhook.core.derivation.attempts import GARBAGE_COLLECTORS
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import attempt_of
 
@@ -189,6 +190,17 @@ def test_placeholders_outlast_their_first_pod_but_not_their_last(plane, replicas
     new = pods_of(plane, namespace, 2)
     assert only_id(new) != only_id(old)
     assert {outline(each)["workers"][0] for each in new} == {2}
+
+
+def test_only_the_garbage_collector_may_not_take_a_placeholder_from_a_live_pod(plane, replicas, namespace):
+    created(plane, auto.stateful_set(namespace=namespace))
+    name = reserve(plane, replicas, pods_of(plane, namespace)[0])["metadata"]["name"]
+
+    def refusal(*user):
+        return plane.kubectl("delete", "pod", name, "-n", namespace, "--dry-run=server", *user, check=False).stderr
+
+    eventually(lambda: "placeholder-kept" in refusal(f"--as={GARBAGE_COLLECTORS[0]}"), 60)
+    assert refusal() == ""
 
 
 def test_only_a_running_gangs_placeholders_are_refused(plane, replicas, namespace):

@@ -8,7 +8,18 @@ from webhook.core.model.mounts import Wanted, wanted_by
 from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
+from webhook.core.schedulers.yunikorn.host_ports import NOT_RESERVED
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
+
+_MARKS = (
+    (
+        keys.AWAITED_CLAIM,
+        "placeholders may stand out of its reach",
+        "Have the claim bound; the controller of a denied pod tries again",
+        False,
+    ),
+    (NOT_RESERVED, "nothing is reserved, and the pods start one by one", "Choose another port", True),
+)
 
 
 def with_claims(workload: Workload, old: Workload | None, context: Context, reading: OwnerReading | None) -> Context:
@@ -22,15 +33,17 @@ def with_claims(workload: Workload, old: Workload | None, context: Context, read
     return with_surroundings(context, reading)
 
 
-def noticing_awaited_claim(workload: Workload) -> Workload:
-    """For a new pod, whose gang mutation had to derive without a volume's place."""
-    cause = workload.pod_sets[0].annotation(keys.AWAITED_CLAIM) if workload.subject.is_pod else ""
-    if not cause:
+def noticing_marks(workload: Workload) -> Workload:
+    """For a new pod, on which mutation has noted what its gang could not take into account."""
+    if not workload.subject.is_pod:
         return workload
-    text = f"{printable(clip(cause, 300))}, so placeholders may stand out of its reach"
-    remediation = "Have the claim bound; the controller of a denied pod tries again"
-    problem = Problem(workload.pod_sets[0].path_of(keys.GANG), text, remediation, on_key=True)
-    return workload.noticing("underivable-gang", YUNIKORN.name, [problem])
+    pod = workload.pod_sets[0]
+    for key, outcome, remediation, only_warns in _MARKS:
+        if cause := pod.annotation(key):
+            text = f"{printable(clip(cause, 300))}, so {outcome}"
+            problem = Problem(pod.path_of(keys.GANG), text, remediation, on_key=True, doubtful=only_warns)
+            workload = workload.noticing("underivable-gang", YUNIKORN.name, [problem])
+    return workload
 
 
 def _wanted(workload: Workload) -> Wanted | None:

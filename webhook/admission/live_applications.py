@@ -6,6 +6,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ _FOREIGN = Application(is_foreign=True)
 _LATEST = pod_order(inf, True, False)
 _FAILING_SECONDS = 10  # in which YuniKorn ends every pod of an application that it has given up
 _STARTING_SECONDS = 3  # too short for YuniKorn to run a gang and then restart
-_MOST_MEMBERS = 32  # each adds an owner reference to every placeholder
+_TOGETHER_SECONDS = 0.2  # pods that go within this time are all gone when the next one looks for its peers
+_ADMISSION_SECONDS = 3
+_MOST_OWNERS = 32  # each adds an owner reference to every placeholder
 
 
 class SeenPod(NamedTuple):
@@ -63,7 +66,9 @@ class _Entry(msgspec.Struct, gc=False):
     had_placeholders: bool = False  # when a real pod last left
     # Of an automatic gang.
     run: tuple[str, str] | None = None  # with its namespace
-    members: dict[str, str] = {}  # names by uid, of the oldest pods: those are the last that a controller scales away
+    members: dict[str, str] = {}  # names by uid, the oldest first: those are the last that a controller scales away
+    member_left: float = -inf
+    short_since: float = inf  # when a member first left, since one last joined
 
     def is_live(self, now: float) -> bool:
         if self.failed_at is None:
@@ -87,6 +92,7 @@ class LiveApplications:
         self._broken_at = clock()
         self._by_id: dict[str, _Entry] = {}
         self._by_pod: dict[str, _Entry] = {}
+        self._by_run: dict[tuple[str, str], tuple[_Entry, ...]] = {}
         self._departures: OrderedDict[str, _Departure] = OrderedDict()  # by pod, the oldest first
         self._terminating: set[str] = set()
         self._placeholders: set[str] = set()
@@ -139,12 +145,26 @@ class LiveApplications:
         entry = departure.entry if departure else self._by_pod.get(uid)
         if entry is None or entry.app_id != app_id or entry.run is None or entry.run[0] != namespace:
             return ()
-        return tuple(Owner("v1", "Pod", name, each) for each, name in entry.members.copy().items() if each != uid)
+        oldest = islice(entry.members.copy().items(), _MOST_OWNERS)
+        return tuple(Owner("v1", "Pod", name, each) for each, name in oldest if each != uid)
+
+    def is_awaited(self, placeholder: str) -> bool:
+        """Whether its automatic gang has a live pod, or may have one on its way through admission."""
+        entry = self._by_pod.get(placeholder)
+        if self._watch != "usable" or placeholder not in self._placeholders or not entry or entry.failed_at is not None:
+            return False
+        # The replacement of a pod that left before the others has joined them, and may not be stored yet.
+        is_joining = entry.member_left - entry.short_since >= _TOGETHER_SECONDS
+        if is_joining and self._clock() - entry.member_left < _ADMISSION_SECONDS:
+            return True
+        return any(each not in self._terminating for each in entry.members.copy())
+
+    def lacks_pods(self, namespace: str, run: str) -> bool:
+        return self._watch == "usable" and not any(each.members for each in self._by_run.get((namespace, run), ()))
 
     def reserving_ids(self, namespace: str, run: str) -> set[str]:
         """The live applications of a run that have placeholders, or had some when their last real pod left."""
-        entries = [each for each in list(self._by_id.values()) if each.run == (namespace, run)]
-        now = self._clock()
+        entries, now = self._by_run.get((namespace, run), ()), self._clock()
         return {each.app_id for each in entries if (each.placeholders or each.had_placeholders) and each.is_live(now)}
 
     def lose_track(self) -> None:
@@ -207,9 +227,11 @@ class LiveApplications:
             self._placeholders.add(pod.uid)
             entry.placeholders += 1
         elif pod.run:
-            entry.run = entry.run or (pod.namespace, pod.run)
-            if entry.run == (pod.namespace, pod.run) and len(entry.members) < _MOST_MEMBERS:
-                entry.members[pod.uid] = pod.name
+            if entry.run is None:
+                entry.run = (pod.namespace, pod.run)
+                self._by_run[entry.run] = (*self._by_run.get(entry.run, ()), entry)
+            if entry.run == (pod.namespace, pod.run):
+                entry.members[pod.uid], entry.short_since = pod.name, inf
         entry.unfinished += 1
         entry.last_joined = now
         self._by_pod[pod.uid] = self._by_id[pod.app_id] = entry
@@ -241,7 +263,8 @@ class LiveApplications:
                     self._placeholders.remove(uid)
                     entry.placeholders -= 1
                 else:
-                    entry.members.pop(uid, None)
+                    if entry.members.pop(uid, None) is not None:
+                        entry.member_left, entry.short_since = now, min(entry.short_since, now)
                     entry.had_placeholders = entry.placeholders > 0
             self._forget_departures(now)
 
@@ -271,6 +294,10 @@ class LiveApplications:
         self._declare(entry, None)
         if self._by_id.get(entry.app_id) is entry:
             del self._by_id[entry.app_id]
+        if entry.run and (others := tuple(each for each in self._by_run.get(entry.run, ()) if each is not entry)):
+            self._by_run[entry.run] = others
+        elif entry.run:
+            self._by_run.pop(entry.run, None)
 
 
 def _size(task_groups: str | None) -> int:

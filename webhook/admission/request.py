@@ -58,6 +58,7 @@ class _Review(msgspec.Struct, Generic[T], rename="camel", gc=False):
 class _ObjectMetadata(TypedDict, total=False):
     name: Any
     generateName: Any
+    creationTimestamp: Any
     labels: Any
     annotations: Any
     ownerReferences: Any

@@ -6,33 +6,34 @@ from typing import Any, Final, Literal
 
 import msgspec
 
-from webhook.admission import automatic, joined_application, placeholders
+from webhook.admission import automatic, gates, joined_application, placeholders
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.automatic import Origin, OwnerReading
-from webhook.admission.claims import noticing_awaited_claim, with_claims
+from webhook.admission.claims import noticing_marks, with_claims
 from webhook.admission.live_applications import LiveApplications
 from webhook.admission.placeholders import Reservation
 from webhook.admission.podview import PodView, project
 from webhook.admission.request import Request
 from webhook.admission.updates import continues_automatic_gang, findings_of_update, scales_down
-from webhook.admission.verdict import ADMITTED, ReviewVerdict, ask_changes, judge, patch
+from webhook.admission.verdict import ADMITTED, ReviewVerdict, ask_changes, denial, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
 from webhook.core.base.cache import Cache
 from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.base.subject import Provenance
-from webhook.core.derivation.attempts import LastingOwner
 from webhook.core.kinds.builtin import POD
 from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
+from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY, Policy
 from webhook.core.rules.registry import RULES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.ask import ask_annotations
 from webhook.core.schedulers.yunikorn.context import with_yunikorn
+from webhook.core.schedulers.yunikorn.host_ports import NOT_RESERVED
 from webhook.core.schedulers.yunikorn.live_applications import Live
 
 Mode = Literal["mutate", "enforce", "warn"]
@@ -71,7 +72,7 @@ class Answer:
         self.name: Final = name
         self.live: Final = live  # what the verdict rests on, beside the object and the context
         self.announcements: Final = announcements
-        self.reservation: Final = reservation  # of a placeholder whose gang may be running already
+        self.reservation: Final = reservation  # of a placeholder that may yet be refused
 
 
 class Reviewer:
@@ -86,6 +87,10 @@ class Reviewer:
         self._policy = policy
         self._scheduler_accounts = f"system:serviceaccount:{scheduler_namespace}:"
         self.set_context(context or Context())
+
+    @property
+    def context(self) -> Context:
+        return self._state[0]
 
     def set_context(self, context: Context) -> None:
         # One assignment, so that no thread sees the new context with the old verdicts.
@@ -113,12 +118,11 @@ class Reviewer:
     def _review(
         self, mode: Mode, body: bytes, only_if_quick: bool, owner: OwnerReading | None, state: _State
     ) -> Answer:
-        if len(body) > _QUICK_TO_DECODE:
-            if only_if_quick:
-                raise WouldBlockError
-            requests.check_size(body)
-        if only_if_quick and owner and len(owner.surroundings) > _QUICK_TO_CHECK:
+        is_large = len(body) > _QUICK_TO_DECODE
+        if only_if_quick and (is_large or (owner and len(owner.surroundings) > _QUICK_TO_CHECK)):
             raise WouldBlockError
+        if is_large:
+            requests.check_size(body)
         context, cache = state
         request = requests.decode_pod_creation(body)
         if request is None:
@@ -129,7 +133,9 @@ class Reviewer:
         annotations = metadata.annotations or {}
         asks = mode == "mutate" and keys.GANG in annotations
         origin = automatic.origin_of(request, owner, self.applications.watch != "off") if asks else None
-        lasting, doubted = self._for_placeholder(mode, request) if keys.PLACEHOLDER in annotations else (None, None)
+        lasting, doubted = self._for_placeholder(mode, request) if keys.PLACEHOLDER in annotations else ((), None)
+        if mode == "enforce" and keys.PLACEHOLDER in annotations and NOT_RESERVED in annotations:
+            return Answer(denial(f"placeholder-refused: it has the annotation {NOT_RESERVED}"), request, metadata.name)
         room = _room(annotations) if origin or (len(body) > _SURELY_HAS_ROOM and mode == "mutate") else None
         is_accepted = self._is_from_scheduler(request)
         key = (mode, request.namespace, is_accepted, room, view, origin, lasting)
@@ -155,14 +161,15 @@ class Reviewer:
         remember(verdict, live)
         return Answer(verdict, request, name, live, (), doubted)
 
-    def _for_placeholder(self, mode: Mode, request: Request[PodView]) -> tuple[LastingOwner | None, Reservation | None]:
-        """The owner that mutation adds, and the reservation that enforcement must look into."""
+    def _for_placeholder(self, mode: Mode, request: Request[PodView]) -> tuple[tuple[Owner, ...], Reservation | None]:
+        """The owners that mutation adds, and the reservation that enforcement must look into."""
         reservation = placeholders.reservation_of(request)
         if reservation is None or mode == "warn":
-            return None, None
+            return (), None
         if mode == "mutate":
-            return placeholders.owner_to_add(request, reservation, self.applications), None
-        return None, reservation if self.applications.may_have_started(reservation.pod_uid) else None
+            return placeholders.owners_to_add(request, reservation, self.applications), None
+        is_doubted = request.namespace in self.context.quotas or self.applications.may_have_started(reservation.pod_uid)
+        return (), reservation if is_doubted else None
 
     def _live_for_pod(self, ids: Iterable[str], request: Request[PodView]) -> Live:
         controller = request.object.metadata.controller
@@ -177,6 +184,8 @@ class Reviewer:
         owner: OwnerReading | None,
     ) -> Answer:
         kind = KINDS.get((request.kind.group, request.kind.kind))
+        if kind is POD and mode == "enforce" and request.operation == "DELETE":
+            return Answer(placeholders.on_deletion(request, self.applications), request, request.name)
         is_ours = kind is POD or (kind is not None and mode != "mutate")
         if not is_ours or request.sub_resource or request.operation not in ("CREATE", "UPDATE"):
             return Answer(ADMITTED, request, request.name)
@@ -213,9 +222,10 @@ class Reviewer:
         if mode == "mutate":
             present, wanted = _asks(workload, context)
             is_as_before = old and _asks(old, context) == (present, wanted)
-            return ADMITTED if is_as_before else patch(ask_changes(present, wanted, room))
+            operations = gates.timeout_changes(workload.pod_sets[0], old.pod_sets[0]) if old else []
+            return patch(operations if is_as_before else operations + ask_changes(present, wanted, room))
         if not old:
-            workload = noticing_awaited_claim(automatic.without_outgrown_gang(workload))
+            workload = noticing_marks(automatic.without_outgrown_gang(workload))
         elif continues_automatic_gang(workload, old):
             workload, old = changed(workload, has_started=True), changed(old, has_started=True)
         findings = engine.check([workload], context, self._policy).findings

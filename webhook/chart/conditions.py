@@ -11,6 +11,7 @@ from typing import NamedTuple
 from webhook.chart.cel import MOST_ENTRIES, Walk, block, literal, value_at, when
 from webhook.core import prefilter
 from webhook.core.base.patterns import Pattern
+from webhook.core.derivation.attempts import GARBAGE_COLLECTORS
 from webhook.core.k8s.names import LONGEST_KEY
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
 from webhook.core.kinds.registry import KINDS
@@ -33,6 +34,7 @@ class Conditions(NamedTuple):
     relevant: str  # it may have a finding, and something that a verdict reads is new or has changed
     closed: str = ""  # it declares a gang anew, and is no part of work that was admitted earlier
     mutated: str = ""
+    deleted: str = ""  # the deletions that enforcement sees
 
 
 def _keys(of: Callable[[Scheduler], Iterable[str]], prefixes: Sequence[str] = ()) -> str:
@@ -158,7 +160,11 @@ def for_pods() -> Conditions:
 
 def for_placeholders() -> Conditions:
     is_new = f"{_IS_PLACEHOLDER} && {_POD_CHANGED}"
-    return Conditions(is_new, mutated=is_new)
+    is_collected = (
+        f"request.userInfo.username in {GARBAGE_COLLECTORS} &&\n"
+        f"oldObject.metadata.?annotations[?'{keys.PLACEHOLDER}'].hasValue()"
+    )
+    return Conditions(is_new, mutated=is_new, deleted=is_collected)
 
 
 def for_workloads(kinds: Sequence[Kind]) -> Conditions:

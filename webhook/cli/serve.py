@@ -60,7 +60,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.owners import read_owner
     from webhook.cluster.peers import Peers
     from webhook.cluster.pod_watch import PodWatch
-    from webhook.cluster.running import running_workload
+    from webhook.cluster.reservations import refusal_of
     from webhook.cluster.surroundings import read_with_surroundings
     from webhook.server.watching import follow
 
@@ -80,7 +80,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
         mirror = Mirror(api, options.watch, options.yunikorn_namespace, context)
         jobs.append(partial(follow, mirror, service))
         if _watches_pods(options):
-            service.reservations = Reservations(partial(running_workload, api))
+            service.reservations = Reservations(lambda each: refusal_of(api, service.reviewer.context, each))
             jobs.append(PodWatch(api, applications, mirror.add_source("pods")).follow)
     if options.service:
         namespace, _, name = options.service.partition("/")

@@ -13,6 +13,7 @@ from webhook.core.base.text import quote
 from webhook.core.derivation.ownership import owner_tracing_of
 from webhook.core.k8s.names import is_namespace, is_subdomain
 from webhook.core.model.owner_tracing import Owner
+from webhook.core.model.workload import is_suspended
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -33,9 +34,8 @@ def _read(api: Api, lookup: Lookup, peers: Peers | None) -> OwnerReading:
             controller = found
         elif not found.is_gone:
             return found
-    is_suspended = bool(dig(obj, "spec", "suspend") or dig(obj, "spec", "runPolicy", "suspend"))
     body = msgspec.json.encode([obj, controller])
-    reading = OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended)
+    reading = OwnerReading(body, has_pods=_counts_pods(obj.get("status")), is_suspended=is_suspended(obj))
     if not (peers and lookup.attempts_of):
         return reading
     is_new = _has_just_started(obj) and not reading.has_pods

@@ -4,6 +4,7 @@ They change too often to be watched for the few gangs that need them, and a watc
 applied together with its workload.
 """
 
+import itertools
 import logging
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -13,7 +14,8 @@ from typing import Any, TypedDict
 import msgspec
 
 from webhook.admission.automatic import Lookup, OwnerReading
-from webhook.cluster.api import Api, ApiError, collection
+from webhook.cluster.api import Api, ApiError, Query, collection
+from webhook.cluster.peers import UNFINISHED, list_until
 from webhook.core.base import bounds
 from webhook.core.base.shapes import Json
 from webhook.core.base.subject import Provenance
@@ -31,7 +33,7 @@ log = logging.getLogger("gangcheck")
 _MOST_GETS = 8  # more objects than this are listed
 _MOST_HOLDERS = 2000
 _SURELY_READ = 500
-_RUNNING: dict[str, str | int] = {"fieldSelector": "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
+_RUNNING: Query = {"fieldSelector": f"spec.nodeName!=,{UNFINISHED}"}
 
 
 class _Container(TypedDict, total=False):
@@ -40,9 +42,8 @@ class _Container(TypedDict, total=False):
 
 
 class _Spec(TypedDict, total=False):
-    nodeName: str
+    nodeSelector: dict[str, str]
     hostNetwork: bool
-    restartPolicy: str
     containers: list[_Container]
     initContainers: list[_Container]
 
@@ -58,10 +59,6 @@ class _Pod(TypedDict):
 
 
 _decode_pod: Callable[[msgspec.Raw], Any] = msgspec.json.Decoder(_Pod).decode
-
-
-class _OutOfTimeError(Exception):
-    pass
 
 
 def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading], lookup: Lookup) -> OwnerReading:
@@ -121,14 +118,14 @@ class _Reader:
             if obj and ((name := obj["metadata"]["name"]) in names or name.startswith(prefixes)):
                 found[self._namespace, name] = kind.facts(obj)
 
-        def read() -> None:
+        def read() -> bool:
             if prefixes or len(names) > _MOST_GETS:
-                self._list(path, lambda item: keep(msgspec.json.decode(item)))
-            else:
-                for name in filter(is_subdomain, names):  # the pod's author chose it, and it becomes a path
-                    keep(self._api.find(f"{path}/{name}"))
+                return self._list(path, lambda item: keep(msgspec.json.decode(item)))
+            for name in filter(is_subdomain, names):  # the pod's author chose it, and it becomes a path
+                keep(self._api.find(f"{path}/{name}"))
+            return True
 
-        if self._try(kind.field, read):
+        if _if_allowed(read):
             self.fields[kind.field] = kind.arrange(found.items())
             self.fields.setdefault("complete", []).append(kind.field)
         return list(found.values())
@@ -139,36 +136,33 @@ class _Reader:
         def take(item: msgspec.Raw) -> None:
             pod = _decode_pod(item)
             if (held := ports & host_ports(pod["spec"])) and len(holders) < _MOST_HOLDERS:
-                spec = pod["spec"]
-                holder = {"labels": {}, **pod["metadata"], "node": spec["nodeName"], "ports": sorted(held)}
-                holders.append(holder | {"is_server": spec.get("restartPolicy", "Always") == "Always"})
+                selector = pod["spec"].get("nodeSelector", {})
+                holders.append({"labels": {}, **pod["metadata"], "selector": selector, "ports": sorted(held)})
 
-        self._try("pods", partial(self._list, collection("v1", "Pod"), take, _RUNNING))
+        _if_allowed(partial(self._list, collection("v1", "Pod"), take, _RUNNING))
         if holders:
             self.fields["port_holders"] = holders
 
-    def _list(self, path: str, take: Callable[[msgspec.Raw], None], query: dict[str, str | int] | None = None) -> None:
-        seen = 0
+    def _list(self, path: str, take: Callable[[msgspec.Raw], None], query: Query | None = None) -> bool:
+        """Returns whether it came to the end in time."""
+        seen = itertools.count(1)
 
-        def take_in_time(item: msgspec.Raw) -> None:
-            nonlocal seen
-            seen += 1
-            # A slow first page is the API server's passing trouble. A long list would be too long on every try.
-            if seen > _SURELY_READ and time.monotonic() > self._deadline:
-                raise _OutOfTimeError
+        def take_in_time(item: msgspec.Raw) -> bool:
             take(item)
+            # A slow first page is the API server's passing trouble. A long list would be too long on every try.
+            return next(seen) > _SURELY_READ and time.monotonic() > self._deadline
 
-        self._api.list(path, take_in_time, query, seconds=bounds.OWNER_READ_SECONDS)
-
-    def _try(self, source: str, read: Callable[[], None]) -> bool:
-        try:
-            read()
-        except _OutOfTimeError:
-            fields = {"source": source, "namespace": clip(self._namespace)}
+        is_cut = list_until(self._api, path, take_in_time, query)
+        if is_cut:
+            fields = {"source": path.rpartition("/")[2], "namespace": clip(self._namespace)}
             log.warning("too many objects to read for one gang", extra={"fields": fields})
-            return False
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            return False
-        return True
+        return not is_cut
+
+
+def _if_allowed(read: Callable[[], bool]) -> bool:
+    try:
+        return read()
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return False

@@ -61,7 +61,7 @@ def judge(found: ProblemsByWorkload, workloads: Sequence[Workload], policy: Poli
         quirks = workload.quirks
         for rule, problem in problems:
             name, subject = rule.name, problem.subject or workload.subject
-            level = policy.severities.get(name, rule.severity)
+            level = policy.severities.get(name, "error" if problem.is_fatal else rule.severity)
             is_lenient = problem.doubtful or workload.scheduler_is_assumed or (quirks and name in quirks.rules)
             if quirks and name in quirks.remediations:
                 problem = problem._replace(remediation=quirks.remediations[name])

@@ -35,7 +35,7 @@ class Dispatcher:
             started = perf_counter()
             ruling = await self._decide(mode, body, owner, context)
         if ruling.reservation and (reservations := self._service.reservations):
-            ruling = self._service.refused_if_running(ruling, await reservations.reading(ruling.reservation))
+            ruling = self._service.with_refusal(ruling, await reservations.reading(ruling.reservation))
         return self._service.conclude(mode, ruling, perf_counter() - started)
 
     async def _decide(

@@ -10,6 +10,7 @@ from webhook.admission.automatic import Lookup, OwnerReading
 from webhook.admission.live_applications import LiveApplications
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
+from webhook.core.derivation.attempts import run_digest
 from webhook.core.derivation.ownership import tracing_of
 from webhook.core.schedulers.yunikorn.application import LINGER_SECONDS
 from webhook.server.metrics import Metrics
@@ -79,6 +80,10 @@ class Owners(SharedReads[Lookup, OwnerReading]):
         now, attempt, outlasts_pause = self._clock(), kept.reading.attempt, kept.reading.has_pods
         if attempt and key.attempts_of:
             if self._applications.has_left(attempt.peer):
+                return False
+            # While its pods are all refused, no pause may come in which a new size would be read.
+            is_unsettled = not outlasts_pause and now - kept.read_at >= _BURST_SECONDS
+            if is_unsettled and self._applications.lacks_pods(key.namespace, run_digest(key.attempts_of)):
                 return False
             # The next attempt's first pod may come sooner than the watch's news of this one's end.
             outlasts_pause &= self._applications.watch == "usable" and not tracing_of(key.attempts_of).replaces_at_once

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import NamedTuple
 
-from webhook.admission import placeholders
 from webhook.admission.announcements import Announcement
 from webhook.admission.automatic import OwnerNeededError, OwnerReading
-from webhook.admission.placeholders import Reservation
+from webhook.admission.placeholders import Refusal, Reservation
 from webhook.admission.recipient import Recipient, is_worth_telling, recipient_of
 from webhook.admission.reviewer import Answer, Mode, Reviewer
-from webhook.admission.verdict import ReviewVerdict
+from webhook.admission.verdict import ReviewVerdict, denial
 from webhook.core.base.text import clip
 from webhook.core.model.context import Context
 from webhook.core.schedulers.yunikorn.live_applications import Live
@@ -34,7 +33,7 @@ class Ruling(NamedTuple):
     namespace: str
     live: Live | None
     announcements: Sequence[Announcement]
-    reservation: Reservation | None  # of a placeholder, which is refused after all if its gang is running
+    reservation: Reservation | None  # of a placeholder, which may be refused after all
     is_dry_run: bool
     names: dict[str, object] | None = None  # for the log; None where there is nothing to tell
     recipient: Recipient | None = None
@@ -69,7 +68,7 @@ class Service:
             except OwnerNeededError as error:
                 owner = self.owners.reading_blocking(error.lookup)
         if ruling.reservation and self.reservations:
-            ruling = self.refused_if_running(ruling, self.reservations.reading_blocking(ruling.reservation))
+            ruling = self.with_refusal(ruling, self.reservations.reading_blocking(ruling.reservation))
         return self.conclude(mode, ruling, perf_counter() - started)
 
     def decide(
@@ -94,18 +93,20 @@ class Service:
         )
         if verdict.notes and (recipient := recipient_of(request)):
             return ruling._replace(names=_names(answer), recipient=recipient) if is_worth_telling(request) else ruling
-        return ruling._replace(names=_names(answer)) if verdict.decision in ("denied", "would-deny") else ruling
+        # The garbage collector asks many times for each placeholder that is kept.
+        is_logged = verdict.decision in ("denied", "would-deny") and request.operation != "DELETE"
+        return ruling._replace(names=_names(answer)) if is_logged else ruling
 
-    def refused_if_running(self, ruling: Ruling, running: Recipient | None) -> Ruling:
-        if running is None or ruling.reservation is None:
+    def with_refusal(self, ruling: Ruling, refusal: Refusal | None) -> Ruling:
+        if refusal is None:
             return ruling
-        verdict, note = placeholders.refusal(ruling.reservation)
+        workload, note = refusal
         if not ruling.is_dry_run:
-            names = {"namespace": running.namespace, "owner": f"{running.kind}/{running.name}"}
+            names = {"namespace": workload.namespace, "owner": f"{workload.kind}/{workload.name}", "rules": [note.rule]}
             log.info("placeholder refused", extra={"fields": names})
             if self.events:
-                self.events.offer(running, note)
-        return ruling._replace(verdict=verdict, names=None, recipient=None)
+                self.events.offer(workload, note)
+        return ruling._replace(verdict=denial(note.message), names=None, recipient=None)
 
     def conclude(self, mode: Mode, ruling: Ruling, seconds: float) -> bytes:
         verdict = ruling.verdict

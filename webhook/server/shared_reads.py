@@ -10,36 +10,36 @@ from typing import Generic, TypeVar
 from webhook.core.base import bounds
 
 Question = TypeVar("Question", bound=Hashable)
-Answer = TypeVar("Answer")
+Reading = TypeVar("Reading")
 
 _READERS = 16
 
 
-class SharedReads(ABC, Generic[Question, Answer]):
-    def __init__(self, name: str, seconds: float, too_slow: Answer, too_many: Answer) -> None:
+class SharedReads(ABC, Generic[Question, Reading]):
+    def __init__(self, name: str, seconds: float, too_slow: Reading, too_many: Reading) -> None:
         self._seconds = seconds
         self._too_slow = too_slow
         self._too_many = too_many
         self._pool = ThreadPoolExecutor(_READERS, name)  # starts its threads at the first read, after any fork
         self._lock = threading.Lock()
-        self._under_way: dict[Question, Future[Answer]] = {}
+        self._under_way: dict[Question, Future[Reading]] = {}
 
     @abstractmethod
-    def _read(self, question: Question) -> Answer:
+    def _read(self, question: Question) -> Reading:
         """May block."""
 
     @abstractmethod
-    def _keep(self, key: Question, answer: Answer) -> None:
+    def _keep(self, key: Question, answer: Reading) -> None:
         """Called under the lock."""
 
     @abstractmethod
-    def _recall(self, key: Question) -> tuple[Answer] | None:
+    def _recall(self, key: Question) -> tuple[Reading] | None:
         """Called under the lock."""
 
     def _key(self, question: Question) -> Question:
         return question
 
-    async def reading(self, question: Question) -> Answer:
+    async def reading(self, question: Question) -> Reading:
         found = self._find(question)
         if isinstance(found, tuple):
             return found[0]
@@ -47,14 +47,14 @@ class SharedReads(ABC, Generic[Question, Answer]):
         done, _ = await asyncio.wait([asyncio.wrap_future(found)], timeout=self._seconds)
         return found.result() if done else self._too_slow
 
-    def reading_blocking(self, question: Question) -> Answer:
+    def reading_blocking(self, question: Question) -> Reading:
         found = self._find(question)
         try:
             return found[0] if isinstance(found, tuple) else found.result(self._seconds)
         except TimeoutError:
             return self._too_slow
 
-    def _find(self, question: Question) -> tuple[Answer] | Future[Answer]:
+    def _find(self, question: Question) -> tuple[Reading] | Future[Reading]:
         key = self._key(question)
         with self._lock:
             if kept := self._recall(key):
@@ -65,7 +65,7 @@ class SharedReads(ABC, Generic[Question, Answer]):
                 self._under_way[key] = self._pool.submit(self._fetch, key, question)
             return self._under_way[key]
 
-    def _fetch(self, key: Question, question: Question) -> Answer:
+    def _fetch(self, key: Question, question: Question) -> Reading:
         try:
             answer = self._read(question)
             with self._lock:

@@ -102,7 +102,10 @@ placeholders:
       oldObject == null || object.?spec != oldObject.?spec || [{{ if or $on.yunikorn false }}'yunikorn.apache.org/task-groups', 'gangcheck.io/gang', 'gangcheck.io/placeholder-ask', 'gangcheck.io/task-group-asks', 'yunikorn.apache.org/task-group-name', 'yunikorn.apache.org/schedulingPolicyParameters', 'yunikorn.apache.org/app-id', 'applicationId', 'spark-app-selector', 'yunikorn.apache.org/queue', 'queue', 'yunikorn.apache.org/user.info', 'karpenter.sh/do-not-disrupt', 'cluster-autoscaler.kubernetes.io/safe-to-evict', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.volcano false }}'scheduling.volcano.sh/group-min-member', 'scheduling.k8s.io/group-name', 'scheduling.volcano.sh/queue-name', 'huawei.com/vnpu-mode', 'volcano.sh/task-spec', 'spark-role', 'ray.io/is-ray-node', {{ end }}{{ if or $on.coscheduling false }}'scheduling.x-k8s.io/pod-group', 'pod-group.scheduling.sigs.k8s.io', 'spark-role', 'ray.io/is-ray-node', {{ end }}].exists(k,
         object.metadata.?labels[?k] != oldObject.metadata.?labels[?k] ||
         object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
-    ){{ end }}{{ end }}{{ if or $on.yunikorn $on.volcano $on.kubernetes false }}
+    )
+  deleted: |-
+    request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager'] &&
+    oldObject.metadata.?annotations[?'internal.yunikorn.apache.org/placeholder'].hasValue(){{ end }}{{ end }}{{ if or $on.yunikorn $on.volcano $on.kubernetes false }}
 workloads:
   rules:{{ if or $on.yunikorn $on.volcano false }}
     "apps": [{{ if or $on.yunikorn $on.volcano false }}deployments, {{ end }}{{ if or $on.yunikorn $on.volcano false }}replicasets, {{ end }}{{ if or $on.yunikorn $on.volcano false }}statefulsets, {{ end }}{{ if or $on.yunikorn $on.volcano false }}daemonsets, {{ end }}]{{ end }}{{ if or $on.yunikorn $on.volcano $on.kubernetes false }}

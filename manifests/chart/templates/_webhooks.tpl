@@ -1,4 +1,4 @@
-{{/* One webhook. Takes root, family, name, path, modes, failurePolicy and condition. */}}
+{{/* One webhook. Takes root, family, name, path, modes, failurePolicy, condition and perhaps operations. */}}
 {{- define "gangcheck.webhook" -}}
 {{- $root := .root -}}
 - name: {{ .name }}.gangcheck.io
@@ -38,7 +38,7 @@
     - apiGroups: [{{ quote $group }}]
       apiVersions: ["*"]
       resources: {{ toJson $resources }}
-      operations: [CREATE, UPDATE]
+      operations: [{{ $.operations | default "CREATE, UPDATE" }}]
       {{- /* A namespaceSelector lets every cluster-scoped object through, so only the default mode takes those. */}}
       scope: {{ has ($root.Values.mode | default "off") $.modes | ternary "*" "Namespaced" | quote }}
     {{- end }}

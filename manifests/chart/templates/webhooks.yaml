@@ -17,6 +17,9 @@ webhooks:
   {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".enforce") "failurePolicy" "Fail" "condition" .) $enforcing) | nindent 2 }}
   {{- end }}
   {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".open") "condition" $open) $enforcing) | nindent 2 }}
+  {{- with $family.deleted }}
+  {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".keep") "operations" "DELETE" "condition" .) $enforcing) | nindent 2 }}
+  {{- end }}
   {{- include "gangcheck.webhook" (merge (dict "name" (print $name ".warn") "path" "/validate/warn" "modes" (list "warn") "condition" $family.relevant) $common) | nindent 2 }}
   {{- else if and $family.mutator $.Values.schedulers.yunikorn }}
   {{- include "gangcheck.webhook" (merge (dict "name" $family.mutator "path" "/mutate" "modes" (list "enforce" "warn") "condition" $family.mutated) $common) | nindent 2 }}

@@ -11,10 +11,12 @@ from typing import NamedTuple
 from webhook.core.base.shapes import Json, dig, mapping, sequence, string
 from webhook.core.derivation.groups import slug
 from webhook.core.derivation.ownership import trace, trace_controller, tracing_of
-from webhook.core.model.owner_tracing import Owner, Ownership, count_at
+from webhook.core.model.owner_tracing import Ownership, count_at
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import ATTEMPT_CHARACTERS
 
+# The second is its name where the controllers have no accounts of their own.
+GARBAGE_COLLECTORS = ["system:serviceaccount:kube-system:generic-garbage-collector", "system:kube-controller-manager"]
 _REVISION = "controller-revision-hash"
 # Creating a workload suspended and then starting it makes two generations. Suspending it and resuming makes a third.
 _GENERATIONS_OF_A_FIRST_START = 2
@@ -23,12 +25,9 @@ _GENERATIONS_OF_A_FIRST_START = 2
 class Attempt(NamedTuple):
     name: str = ""  # the end of its id; empty for a run's first
     peer: str = ""  # the uid of a live pod of it; empty where the new pod begins it
-
-
-class LastingOwner(NamedTuple):
-    """The pods that own a placeholder together with the first, so that it lasts as long as any of them."""
-
-    pods: tuple[Owner, ...]
+    groups: frozenset[str] = frozenset()  # the names of those that its oldest live pod declares
+    ungrouped: tuple[tuple[str, int], ...] = ()  # by role, the live pods that asked for a gang while gangcheck was off
+    places: int | None = None  # what the live pods of other revisions leave, where the owner's status cannot tell
 
 
 def digest(text: str) -> str:

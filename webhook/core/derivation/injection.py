@@ -13,7 +13,6 @@ from webhook.core.model.context import Context
 from webhook.core.model.layout import Layout
 from webhook.core.model.mounts import claim_name, template_name
 from webhook.core.model.podset import PodSet
-from webhook.core.schedulers.yunikorn.surroundings import in_surroundings
 
 _CONTAINER_LISTS = ("initContainers", "containers")
 # A device that was added to one role's own container says nothing of the other roles.
@@ -42,7 +41,7 @@ def as_injected(
         spec = _extended(role.spec, added) | (overhead if is_same_class else {})
         result.append(role._replace(spec=spec, request=_grown(pod_request(spec, defaults), growth)))
     rivals = _rivals(pod)
-    return [in_surroundings(each._replace(layout=each.layout._replace(rivals=rivals)), context) for each in result]
+    return [each._replace(layout=each.layout._replace(rivals=rivals)) for each in result]
 
 
 def _with_own_place(own: PodSet, pod: PodSet) -> Layout:

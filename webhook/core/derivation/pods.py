@@ -21,7 +21,9 @@ from webhook.core.model.owner_tracing import Headcount, Ownership, count_at
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.application import attempt_of, is_generated_id
+from webhook.core.schedulers.yunikorn.host_ports import NOT_RESERVED, why_not_reserved
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
+from webhook.core.schedulers.yunikorn.surroundings import in_surroundings
 
 _GROUP_KEYS = (keys.TASK_GROUPS, keys.TASK_GROUP_NAME)
 # YuniKorn's admission controller copies the first to the second, and YuniKorn refuses a pod on which they differ.
@@ -104,12 +106,22 @@ def from_owner(
         roles = [each.annotated({keys.GANG: keys.AUTO}, {}) for each in roles]
     # A StatefulSet's status may still count the pods of the attempt before.
     is_status_outdated = attempt is not None and not attempt.peer and tracing_of(ownership).replaces_at_once
+    attempt = attempt or Attempt()
     if not former and not is_status_outdated:
-        roles = _still_to_come(roles, index, owner_tracing.headcounts(narrowed, controller, ownership))
+        counts = owner_tracing.headcounts(narrowed, controller, ownership)
+        # A Job's status counts no active pods while it backs off, and no status tells that unready ones run.
+        for name, pods in attempt.ungrouped:
+            count = counts.get(name, Headcount())
+            counts = counts | {name: Headcount(count.ended, max(count.present, pods), True)}
+        roles = _still_to_come(roles, index, counts)
+    elif attempt.places is not None and attempt.places < (roles[index].initial_replicas or 0):
+        roles[index] = roles[index]._replace(initial_replicas=attempt.places)
     authored = _as_authored(pod)
     roles[index] = as_mounted_by(authored, roles[index], context)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
-    roles[index] = _standing_for(roles[index], authored)
+    roles = [in_surroundings(each, context, attempt.groups) for each in roles]
+    unreserved = why_not_reserved(list(filter(asks, roles)), context.port_holders)
+    roles[index] = _standing_for(roles[index], authored).annotated({NOT_RESERVED: unreserved}, {})
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
         raise NoGangError(f"its {named} has a count or a size that cannot be read")
@@ -121,7 +133,8 @@ def from_owner(
     mutation = _towards(role, pod, authored, app_id, _SIZED if role.generated else "")
     # Mutation serves both modes. In warn mode the pod keeps its gang, and enforcement holds it back by this mark.
     awaited = obstacles.awaited_claim(roles, index, context) if role.generated else ""
-    return mutation._replace(annotations=mutation.annotations | {keys.AWAITED_CLAIM: awaited or None})
+    marks = {keys.AWAITED_CLAIM: awaited or None, NOT_RESERVED: (unreserved or None) if role.generated else None}
+    return mutation._replace(annotations=mutation.annotations | marks)
 
 
 def refusal(pod: PodSet, cause: str) -> Mutation:
@@ -149,7 +162,7 @@ def _still_to_come(roles: Sequence[PodSet], own: int, counts: dict[str, Headcoun
 
 def _without_present_pods(role: PodSet, owner: Json) -> PodSet:
     """Leaves out the pods that exist. They may run under another id, and would never replace a placeholder."""
-    present = count_at(owner, "status", "active") or count_at(owner, "status", "replicas")
+    present = max([count_at(owner, "status", field) for field in ("active", "ready", "replicas")])
     return role._replace(initial_replicas=(role.initial_replicas or 0) - present)
 
 
@@ -160,11 +173,11 @@ def _standing_for(role: PodSet, pod: PodSet) -> PodSet:
     return role._replace(labels=labels, annotations=pod.annotations, initial_replicas=pods)
 
 
-def _attempt_of(pod: PodSet, ownership: Ownership, uid: str, stage: int, attempt: Attempt | None) -> str:
+def _attempt_of(pod: PodSet, ownership: Ownership, uid: str, stage: int, attempt: Attempt) -> str:
     """A pod keeps the attempt that an earlier invocation gave it."""
     given = app_id_of(pod)
     is_of_run = given == run_id(ownership, uid, stage, attempt_of(given))
-    return attempt_of(given) if is_of_run else attempt.name if attempt else ""
+    return attempt_of(given) if is_of_run else attempt.name
 
 
 def _mark(key: str, value: str) -> str:

@@ -13,7 +13,7 @@ from webhook.core.model.layout import MOST_SUBSETS, SEPARATOR, Domain, Subset
 from webhook.core.model.podset import PodSet
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.anti_affinity import MOST_COMPARED, THIS_RUN, checksum, selects_pods
-from webhook.core.schedulers.yunikorn.host_ports import PORT, port_labels
+from webhook.core.schedulers.yunikorn.host_ports import NOT_RESERVED, PORT, port_labels
 from webhook.core.schedulers.yunikorn.pod_affinity import NEAR, attracting_terms
 from webhook.core.schedulers.yunikorn.pods import app_id_of, task_group_of
 
@@ -53,8 +53,8 @@ def split(group: DerivedGroup, roles: Sequence[PodSet]) -> tuple[list[Json], str
 
 
 def _name(name: str, role: PodSet, subset: Subset) -> str:
-    """A role's only group has the plain name, which it also had before its claims were bound."""
-    is_only = len(role.layout.subsets) == 1
+    """A group for volumes has its ending even as the only one: it may not have been when the gang was reserved."""
+    is_only = len(role.layout.subsets) == 1 and not (role.layout.claim_templates and subset.node_terms)
     return name if task_group_of(role) or is_only or not subset.name else f"{name}{SEPARATOR}{subset.name}"
 
 
@@ -102,7 +102,9 @@ def _placed(group: Json, role: PodSet, subset: Subset, roles: Sequence[PodSet]) 
     apart += [_narrowed(term, "NotIn") for term in others if is_labelled]
     group = restricted(restricted(group, list(layout.node_terms)), list(subset.node_terms))
     group = _with_terms(_with_terms(group, "podAffinity", near), "podAntiAffinity", apart)
-    return group | {"labels": group["labels"] | labels}
+    cause = max([each.annotation(NOT_RESERVED) for each in roles])
+    marks = {NOT_RESERVED: cause} if cause else {}
+    return group | {"labels": group["labels"] | labels, "annotations": group["annotations"] | marks}
 
 
 def _has(key: str) -> Json:

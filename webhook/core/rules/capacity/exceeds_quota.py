@@ -70,9 +70,18 @@ def _too_large(gang: Gang, passed: list[Charge], charges: list[Charge]) -> Probl
     amounts = {key: over for each in passed for key, over in each.limit.keyed_overrun(each.amounts).items()}
     remediation = f"{raised}, or {shrinking(gang, charges) or 'ask for less'}"
     is_doubtful = all(each.limit.doubt for each in passed)
-    return Problem(
+    problem = Problem(
         gang.paths[0], text, remediation, doubtful=is_doubtful, overrun=Overrun(gang.app_id, amounts), outcome=outcome
     )
+    if limit.overrun(charge.at_outset or {}) and _is_new_automatic_gang(gang):
+        return problem._replace(remediation=f"{remediation}, or run it without a gang", is_fatal=True)
+    return problem
+
+
+def _is_new_automatic_gang(gang: Gang) -> bool:
+    """What a controller makes is left out, since its workload may have been admitted long before."""
+    workload, subject = gang.workload, gang.subject
+    return bool(gang.generated) and workload.is_derivable and not (subject.is_owned or workload.has_started)
 
 
 def _fullness(charge: Charge) -> int:
@@ -109,7 +118,9 @@ RULE: Rule = Rule(
     refused placeholder drops the gang at once, even if Hard. A Volcano Job creates all its replicas,
     whatever its minimum, and is terminated if it cannot. Under a user or group limit the gang gets part
     of its members and times out. Present usage is not counted. A quota with scopes counts only the
-    pods and placeholders that are sure to meet them.""",
+    pods and placeholders that are sure to meet them. For an automatic gang that the quota could never
+    hold beside its placeholders, this is an error unless you set the rule's severity. A quota that names
+    cpu or memory, or their limits, also refuses every container that does not state them.""",
     example='# the quota has pods: 10, and the Job parallelism: 8\n{"name": "workers", "minMember": 8, ...}',
     instead='# the Job has parallelism: 5\n{"name": "workers", "minMember": 5, ...}',
     covers=every_api,
