@@ -80,6 +80,14 @@ def _mpi_job(workload, templates):
     return [resource("kubeflow.org/v2beta1", "MPIJob", workload.name, spec={"mpiReplicaSpecs": roles})]
 
 
+def _pytorch_job(workload, templates):
+    roles = {
+        "Master": {"replicas": 1, "template": templates["leader"]},
+        "Worker": {"replicas": workload.size - 1, "template": templates["worker"]},
+    }
+    return [resource("kubeflow.org/v1", "PyTorchJob", workload.name, spec={"pytorchReplicaSpecs": roles})]
+
+
 def _volcano_job(workload, templates):
     tasks = [{"name": role, "replicas": size, "template": templates[role]} for role, size in _led(workload).items()]
     spec = {"schedulerName": "volcano", "tasks": tasks}
@@ -125,6 +133,7 @@ KINDS = {
     "JobSet": Kind("jobset/{}", _job_set, _led_if_single, "Never"),
     "LeaderWorkerSet": Kind("lws/{}", _leader_worker_set, _led, "Always", _annotated_queue),
     "MPIJob": Kind("mpijob/{}", _mpi_job, _led, "Never", _scheduling_policy),
+    "PyTorchJob": Kind("pytorchjob/{}", _pytorch_job, _led, "Never"),
     "VolcanoJob": Kind("vcjob/{}", _volcano_job, _led, "Never", _min_available),
 }
 _ANY = ("Pod", "Job", "CronJob", "StatefulSet", "Deployment", "JobSet")

@@ -16,7 +16,7 @@ from tests.support.tools import eventually, tool
 STARTUP_SECONDS = 240
 _CONTROLLERS = (
     "job,cronjob,statefulset,deployment,replicaset,garbagecollector,resourcequota,"
-    "persistentvolume-binder,pvc-protection,pv-protection"
+    "persistentvolume-binder,pvc-protection,pv-protection,podgc"
 )
 
 

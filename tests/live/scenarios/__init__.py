@@ -1,3 +1,16 @@
 """Situations that were written by hand. Importing a module registers its scenarios."""
 
-from tests.live.scenarios import admission, lives, mistakes, outages, placement, podgroups, starts, survival, volumes  # noqa: F401
+from tests.live.scenarios import (  # noqa: F401
+    admission,
+    files,
+    lives,
+    mistakes,
+    outages,
+    placement,
+    podgroups,
+    starts,
+    survival,
+    training,
+    upgrade,
+    volumes,
+)

@@ -61,9 +61,29 @@ def quota_of_twice_the_ask(team):
 def quota_under_twice_the_ask(team):
     team.nodes(8)
     team.quota(**{"requests.cpu": 5})
-    train = team.start(hard=300)
+    must_be_denied("exceeds-quota", team.start)
+
+
+@scenario("yunikorn")
+def quota_with_no_room_for_a_written_gangs_placeholders(team):
+    team.nodes(8)
+    team.quota(**{"requests.cpu": 3})
+    train = team.start(gang=WRITTEN, hard=300)
     team.given("the gang was dropped", lambda: team.running(train))
     why_must_say(team, train, "exceeds-quota")
+
+
+@scenario("yunikorn", each=("Job", "StatefulSet"))
+def quota_that_others_have_used_in_part(team, kind):
+    """The quota would refuse the last placeholder while the others wait for a node, which hangs the pods for ever."""
+    team.nodes(30)
+    team.quota(pods=60)
+    etl = team.occupy(cpu=30)
+    train = team.start(kind, 30)
+    assert team.until(lambda: any(each.get("reason") == "ExceedsQuota" for each in team.events())), "no Event tells"
+    team.given("gangcheck answered for the first placeholder in time", lambda: not team.placeholder_history(train), 1)
+    team.delete(etl)
+    team.must_run(train)
 
 
 @scenario("yunikorn")

@@ -109,7 +109,19 @@ def hard_gang_gated_longer_than_its_timeout(team):
     train = team.start(pod=GATED, hard=20, spec={"backoffLimit": 0})
     team.settle(25)
     team.ungate(train)
-    team.must_run(train)
+    team.must_run_as_gang(train)
+
+
+@scenario("yunikorn")
+def soft_gang_gated_longer_than_its_timeout(team):
+    team.nodes(4)
+    etl = team.occupy(cpu=2)
+    train = team.start(pod=GATED, soft=60)
+    team.settle(62)
+    team.ungate(train)
+    team.must_wait(train)
+    team.delete(etl)
+    team.must_run_as_gang(train)
 
 
 def runs_then_loses_room(team, *arguments, **fields):

@@ -74,7 +74,7 @@ def gang_arrives_while_the_scheduler_is_down(team):
     team.must_run_as_gang(train)
 
 
-@scenario("yunikorn", batch=GANGCHECK_OUTAGE, each=_GANG)
+@scenario("yunikorn", batch=GANGCHECK_OUTAGE, each=("written", "control"))
 def pod_is_replaced_without_gangcheck(team, gang):
     team.nodes(3)
     train = team.start(gang=_GANG[gang])
@@ -82,6 +82,22 @@ def pod_is_replaced_without_gangcheck(team, gang):
     with team.outage():
         team.exit(team.pods(train)[0], code=1)
         team.must_run(train, patience=BACKOFF)
+
+
+@scenario("yunikorn", batch=GANGCHECK_OUTAGE, each=("Job", "StatefulSet"))
+def automatic_replacement_waits_for_gangcheck(team, kind):
+    """It cannot be told from the first pod of a new gang. The wait uses up none of a Job's retries."""
+    team.nodes(3)
+    train = team.start(kind, job={"backoffLimit": 1})
+    team.must_run_as_gang(train)
+    lost, *others = team.pods(train)
+    with team.outage():
+        team.exit(lost, code=1)
+        team.given("it was refused", lambda: any(each.get("reason") == "FailedCreate" for each in team.events()))
+        team.must_survive(others)
+    team.must_run(train, patience=3 * BACKOFF)
+    team.must_survive(others, 1)
+    assert {pod.application for pod in team.pods(train)} == {lost.application}, "it did not join its gang"
 
 
 @scenario("yunikorn", batch=GANGCHECK_OUTAGE)

@@ -121,6 +121,22 @@ def waits_for_the_holder_of_its_host_port(team):
     team.must_run_as_gang(train)
 
 
+@scenario("yunikorn", each=("Job", "Deployment"))
+def host_port_held_in_another_namespace(team, kind):
+    """Only a Deployment's pod has a label that tells nothing of it."""
+    team.nodes(32, 2, 2)
+    with team.twin() as other:
+        agent = other.start(kind, 1, "agent", None, container=HOST_PORT, pod={"nodeSelector": {"pool": team.name}})
+        other.given("the agent ran", lambda: other.runs_whole(agent))
+        [holder] = other.pods(agent)
+        train = team.start(size=2, container=HOST_PORT)
+        (team.must_run_as_gang if kind == "Deployment" else team.must_run)(train)
+        assert holder.node not in [pod.node for pod in team.pods(train)], "a pod shares the holder's node"
+    shown = str([pod.annotations for pod in team.pods(train)])
+    secrets = (holder.node, other.name, holder.obj["metadata"]["ownerReferences"][0]["uid"])
+    assert not any(each in shown for each in secrets), "its annotations tell of the holder"
+
+
 @scenario("yunikorn")
 def resource_claims_are_refused(team):
     claims = [{"name": "gpu", "resourceClaimTemplateName": "gpu"}]

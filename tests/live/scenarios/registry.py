@@ -51,5 +51,5 @@ def must_be_denied(rule, step, *arguments, **fields):
     except DeniedError as error:
         if rule not in str(error):
             raise
-    else:
-        raise AssertionError(f"it was admitted, in spite of {rule}")
+        return str(error)
+    raise AssertionError(f"it was admitted, in spite of {rule}")

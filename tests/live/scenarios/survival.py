@@ -50,14 +50,62 @@ def first_pod_of_a_workload_deleted_while_reserving(team, kind):
     team.must_run_as_gang(train, patience=BACKOFF)
 
 
-@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet"))
+@scenario("yunikorn", each=("Job", "StatefulSet", "JobSet", "MPIJob"))
 def all_pods_deleted_while_reserving(team, kind):
-    """An MPIJob's deleted launcher waits to be failed by the pod garbage collector, which does not run here."""
     train, etl = short_of_room(team, kind, hard=300)
     team.delete_pods(*team.pods(train))
     team.settle()
     team.delete(etl)
     team.must_run_as_gang(train, patience=BACKOFF)
+
+
+@scenario("yunikorn", each=("Job", "StatefulSet"))
+def later_pod_outlives_every_owner_of_the_placeholders(team, kind):
+    train, etl = short_of_room(team, kind, hard=600)
+    first, *others = team.pods(train)
+    team.delete_pods(first)
+    team.given("it was replaced", lambda: len(team.pods(train)) == 3, BACKOFF)
+    team.delete_pods(*others)
+    team.settle()
+    team.delete(etl)
+    team.must_run_as_gang(train, patience=BACKOFF)
+
+
+@scenario("yunikorn")
+def kept_placeholders_go_with_their_workload(team):
+    train, _ = short_of_room(team, "StatefulSet", hard=600)
+    for pod in team.pods(train):
+        team.delete_pods(pod)
+        team.given("it was replaced", lambda: len(team.pods(train)) == 3)
+    team.settle()
+    assert len(team.placeholders(train)) == 3, team.summary(train)
+    team.remove(*train.objects(team.site))
+    assert team.until(lambda: not team.placeholders(train), BACKOFF), team.summary(train)
+
+
+@scenario("yunikorn")
+def pod_of_a_third_revision(team):
+    team.nodes(3)
+    train = team.start("StatefulSet", spec={"updateStrategy": {"type": "OnDelete"}})
+    team.must_run_as_gang(train)
+    for release, pod in enumerate(team.pods(train)[:2]):
+        team.change(train, template={"metadata": {"annotations": {"example.com/release": str(release)}}})
+        team.settle(2)
+        team.delete_pods(pod)
+        team.must_run(train)
+
+
+@scenario("yunikorn")
+def replacement_among_unready_pods_that_started_without_gangcheck(team):
+    team.nodes(3)
+    team.label_namespace({"gangcheck.io/mode": "off"})
+    team.settle(2)
+    team.must_run(train := team.start())
+    team.label_namespace({"gangcheck.io/mode": "enforce"})
+    for pod in team.pods(train):
+        team.plane.set_status(pod.obj, {"conditions": [{"type": "Ready", "status": "False"}]})
+    team.exit(team.pods(train)[0], code=1)
+    team.must_run(train, patience=BACKOFF)
 
 
 @scenario("yunikorn")
