@@ -32,7 +32,7 @@ def _extract(obj: Json, subject: Subject, context: Context) -> Workload:
         for job, pod_set in found
         if (part := one_job(pod_set, job_pod_count(mapping(dig(job, "template", "spec"))), job_metadata(job, pod_set)))
     ]
-    pod_sets = [layouts.of_replicated_job(pod_set, obj, job, ()) for job, pod_set in found]
+    pod_sets = layouts.of_replicated_jobs(found, obj, ())
     return Workload(subject, pod_sets, outer_metadata=outer_metadata, parts=parts)
 
 

@@ -28,15 +28,17 @@ def with_own_claims(pod_set: PodSet, obj: Json, holder: Path, pod_names: list[st
     return pod_set._replace(layout=pod_set.layout._replace(claim_templates=templates, pod_names=tuple(pod_names)))
 
 
-def of_replicated_job(role: PodSet, job_set: Json, replicated: Json, root: Path) -> PodSet:
+def of_replicated_jobs(roles: list[tuple[Json, PodSet]], job_set: Json, root: Path) -> list[PodSet]:
     """Under exclusive topology, each Job takes a domain, and keeps the pods of all other Jobs out of it."""
     shared = mapping(dig(job_set, "metadata", "annotations"))
+    is_exclusive = bool(shared.get(_EXCLUSIVE_JOB)) or any(_EXCLUSIVE_JOB in _job_annotations(job) for job, _ in roles)
+    return [_in_domains(role, job, shared, root) if is_exclusive else role for job, role in roles]
+
+
+def _in_domains(role: PodSet, replicated: Json, shared: Json, root: Path) -> PodSet:
     own = _job_annotations(replicated)
     topology, jobs = string((shared | own).get(_EXCLUSIVE_JOB)), integer(replicated.get("replicas"), 1)
     if not topology:
-        others = mappings(dig(job_set, "spec", "replicatedJobs"))[:MOST_SUBSETS]
-        if not any(_EXCLUSIVE_JOB in _job_annotations(each) for _, each in others):
-            return role
         jobs = 1
     if not jobs or jobs < 0 or not role.replicas or role.is_unknown(topology):
         return role

@@ -160,7 +160,7 @@ def _patches(job: Json) -> Iterator[_Patch]:
 
 def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _Sizing = _MERGING) -> list[PodSet]:
     patches = grouped((target, patch) for patch in _patches(job) for target in dict.fromkeys(patch.targets))
-    policy, pod_sets = mapping(runtime.get("mlPolicy")), []
+    policy, roles = mapping(runtime.get("mlPolicy")), []
     sizes_nodes = sizing.sizes_mpi_nodes and dig(policy, "mpi", "runLauncherAsNode") is True
     for replicated, written in jobset.roles(subject, mapping(runtime.get("template")), (*root, "template")):
         is_resized = (sizing.sizes_trainer and _is_trainer(replicated)) or (sizes_nodes and written.name == _NODE)
@@ -171,11 +171,8 @@ def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _S
         pod_set = pod_set_of(subject, written.path, template, count, written.name, written.start)
         if _takes_nodes(replicated, policy) and _needs_every_node(policy):
             pod_set = pod_set._replace(ranks_field="numNodes")
-        pod_set = _patched(pod_set, patches.get(written.name, []))
-        pod_sets.append(
-            layouts.of_replicated_job(pod_set, mapping(runtime.get("template")), replicated, (*root, "template"))
-        )
-    return pod_sets
+        roles.append((replicated, _patched(pod_set, patches.get(written.name, []))))
+    return layouts.of_replicated_jobs(roles, mapping(runtime.get("template")), (*root, "template"))
 
 
 def _needs_every_node(policy: Json) -> bool:

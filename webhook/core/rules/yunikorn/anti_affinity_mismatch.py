@@ -28,9 +28,9 @@ _TERMS = ("affinity", "podAntiAffinity", REQUIRED)
 
 def compare(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
     """Paths start at the declaration."""
-    own, declared = repelling_terms(pod_set.spec)[:MOST_COMPARED], repelling_terms(group.fields)[:MOST_COMPARED]
-    if not (own or declared or host_ports(pod_set.spec)):
+    if not ("affinity" in pod_set.spec or "affinity" in group.fields or host_ports(pod_set.spec)):
         return
+    own, declared = repelling_terms(pod_set.spec)[:MOST_COMPARED], repelling_terms(group.fields)[:MOST_COMPARED]
     # The scheduler's own pods are the placeholders, which are meant to repel each other.
     if pod_set.subject.is_pod and pod_set.subject.provenance.application == "accepted":
         return

@@ -9,7 +9,7 @@ from webhook.core.k8s.volumes import both
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Group
 from webhook.core.model.gang import Gang
-from webhook.core.model.layout import Layout
+from webhook.core.model.layout import NO_LAYOUT, Layout
 from webhook.core.model.mounts import common_mounts
 from webhook.core.model.podset import PodSet
 from webhook.core.rules.rule import Rule
@@ -19,7 +19,7 @@ from webhook.core.schedulers.yunikorn import keys, unreservable
 from webhook.core.schedulers.yunikorn.pod_affinity import attracted_to, attracting_terms, mirrored_terms, wanted_labels
 from webhook.core.schedulers.yunikorn.pods import task_group_of
 from webhook.core.schedulers.yunikorn.surroundings import first_to_share, in_surroundings
-from webhook.core.schedulers.yunikorn.taskgroup_json import eviction_marks
+from webhook.core.schedulers.yunikorn.taskgroup_json import EVICTION_MARKS, eviction_marks
 
 _AUTOMATIC = f"Replace the task groups with {keys.GANG}: {keys.AUTO}"
 _ELSEWHERE = "placeholders may hold nodes that it cannot use"
@@ -30,7 +30,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
     if gang.subject.joins_owner or gang.declaration.malformed:
         return
     for pod_set in gang.members:
-        group = gang.declaration.by_name.get(task_group_of(pod_set))
+        group = gang.declaration.by_name.get(task_group_of(pod_set)) if _has_constraint(pod_set) else None
         if group is None:
             continue
         for problem in (*unreservable.devices(pod_set), *unreservable.volumes(pod_set, context)):
@@ -41,6 +41,14 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
         for problem in _unmirrored(gang, pod_set, group, context):
             remediation = "Write the task groups by hand, with it" if gang.generated else problem.remediation
             yield gang.anchor(problem._replace(remediation=remediation, member=pod_set.subject))
+
+
+def _has_constraint(pod_set: PodSet) -> bool:
+    """Most pods have nothing that this rule reads."""
+    spec = pod_set.spec
+    if "volumes" in spec or "affinity" in spec or "resourceClaims" in spec or pod_set.layout is not NO_LAYOUT:
+        return True
+    return not pod_set.annotations.keys().isdisjoint(EVICTION_MARKS)
 
 
 def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, context: Context) -> Iterator[Problem]:

@@ -69,7 +69,7 @@ def _levels(holder: Path) -> Iterator[tuple[Path, goschema.Struct]]:
 @cache
 def _fields_under(struct: goschema.Struct) -> list[tuple[str, FieldLocation]]:
     found = []
-    for name in struct.names:
+    for name in struct.kinds:
         kind = struct.fields[name][1]
         found.append((name, FieldLocation((name,), kind)))
         if type(kind) is goschema.Struct:

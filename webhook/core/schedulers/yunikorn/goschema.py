@@ -2,6 +2,7 @@
 
 from typing import Any, Final
 
+from webhook.core.base.bounds import INT32_MAX, INT64_MAX
 from webhook.core.base.jsontext import fold
 
 STRING: Final = "a string"
@@ -15,8 +16,17 @@ class Struct:
     """Each field's type is one of the names above, a Struct, or a list of one type."""
 
     def __init__(self, **fields: Any) -> None:
-        self.names = tuple(fields)
+        self.kinds = fields
         self.fields = {spelling: (name, kind) for name, kind in fields.items() for spelling in (name, fold(name))}
+
+
+def is_integer(kind: Any) -> bool:
+    return kind is INT32 or kind is INT64
+
+
+def holds(kind: Any, number: int) -> bool:
+    most = INT32_MAX if kind is INT32 else INT64_MAX
+    return is_integer(kind) and -most - 1 <= number <= most
 
 
 def json_type(kind: Any) -> type:

@@ -13,10 +13,10 @@ from webhook.core.base.unrendered import UNREAD
 from webhook.core.model.declaration import Amount, Count, Declaration, Group, IgnoredField, read_amount
 from webhook.core.schedulers.yunikorn import goschema
 from webhook.core.schedulers.yunikorn.gang_api import DROPPED, TASK_GROUPS
+from webhook.core.schedulers.yunikorn.well_formed import well_formed_groups
 
 _EXAMPLE: Final = '[{"name": "workers", "minMember": 2, "minResource": {"cpu": "1"}}]'
 _LAST_COUNTS: Final = "the gang would run, but the last value silently counts"
-_INTEGER_MAXIMA: Final = {goschema.INT32: bounds.INT32_MAX, goschema.INT64: bounds.INT64_MAX}
 _BYTES_PER_CHARACTER: Final = 100  # of a decoded declaration with its findings, at worst
 _cache: Final[Cache[tuple[str, bool], Declaration]] = Cache(8 * 1024 * 1024, 32)
 
@@ -64,6 +64,22 @@ def _decode(text: str, final: bool) -> Declaration:
     if jsontext.nests_too_deep(text):
         return _unreadable(f"nests deeper than {bounds.NESTING} levels", f"Write it like {_EXAMPLE}")
     templated = not final and unrendered.is_template(text)
+    written = None if templated else well_formed_groups(text)
+    if written is None or len(written) > bounds.TASK_GROUPS:
+        return decode_with_faults(text, templated)
+    groups = [_group(index, _with_amounts(index, fields)) for index, fields in enumerate(written)]
+    return Declaration(TASK_GROUPS, groups, weight=_weight(text))
+
+
+def _with_amounts(index: int, fields: Json) -> Json:
+    if "minResource" in fields:
+        size: Json = fields["minResource"]
+        fields["minResource"] = [read_amount(name, size[name], (index, "minResource", name), True) for name in size]
+    return fields
+
+
+def decode_with_faults(text: str, templated: bool) -> Declaration:
+    """Walks the text value by value, to say what is wrong with each."""
     as_written = text
     if templated:
         text = _quote_bare_templates(unrendered.mask(text))
@@ -185,20 +201,19 @@ class _Reader:
         return self._integer(value, kind)
 
     def _integer(self, value: Any, kind: Any) -> Any:
-        maximum = _INTEGER_MAXIMA.get(kind) if type(kind) is str else None
         is_whole = type(value) is _Number and len(value.text) <= 20 and value.text.lstrip("-").isdigit()
-        if maximum and is_whole and -maximum - 1 <= (number := int(value.text)) <= maximum:
-            return number
-        return self._mistyped(value, kind, is_integer=maximum is not None)
+        return int(value.text) if is_whole and goschema.holds(kind, int(value.text)) else self._mistyped(value, kind)
 
-    def _mistyped(self, value: Any, kind: Any, is_integer: bool) -> Any:
+    def _mistyped(self, value: Any, kind: Any) -> Any:
         path = tuple(self._path)
         wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
         remediation, repair, typed = f"Write {wanted}", None, _outline(value)
         if kind is goschema.STRING and type(value) in (_Number, bool):
             text = str(value).lower() if type(value) is bool else typed
             remediation, repair = f'Write "{plain(text)}" in quotes', fix("set", path, text)
-        elif is_integer and type(typed) is str and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed)):
+        elif (
+            goschema.is_integer(kind) and type(typed) is str and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed))
+        ):
             remediation, repair = (
                 f"Write {int(whole[1])}, without quotes or a point",
                 fix("set", path, int(whole[1])),
@@ -220,9 +235,7 @@ class _Reader:
                 self._repeated(key)
             else:
                 seen.append(name)
-            if kind is goschema.STRING and type(value) is str and not self._templated:
-                fields[name] = value  # most fields, so spare the call
-            elif value is not None:
+            if value is not None:
                 fields[name] = self._child(key, value, kind)
         return fields
 
@@ -233,8 +246,7 @@ class _Reader:
                 self._repeated(key)
             if self._templated and "$_" in key:
                 return UNREAD
-            is_plain = type(value) is str and not self._templated
-            strings[key] = value if is_plain else self._child(key, value, goschema.STRING)
+            strings[key] = self._child(key, value, goschema.STRING)
         return strings
 
     def _repeated(self, key: str) -> None:
