@@ -31,7 +31,7 @@ def field_of(finding: Finding) -> str:
         if isinstance(key, range):
             return f"{spell_path(tuple(spelled))}: {clip(str(node)[key.start : key.stop])}"
         if type(node) is str:
-            node = [each.value for each in embedded_documents(node)] if depth < len(subject.path) else _decoded(node)
+            node = _decoded(node, is_manifest=depth < len(subject.path))
         is_in_list = not spelled and depth < len(subject.path) and (key == "items" or type(key) is int)
         node = child_of(node, key)
         if not is_in_list:
@@ -39,9 +39,9 @@ def field_of(finding: Finding) -> str:
     return spell_path(tuple(spelled))
 
 
-@lru_cache(maxsize=1)  # one annotation may have a thousand findings
-def _decoded(text: str) -> Any:
+@lru_cache(maxsize=4)  # one annotation may have a thousand findings
+def _decoded(text: str, is_manifest: bool) -> Any:
     try:
-        return decode_json(text.lstrip())[0]
+        return [each.value for each in embedded_documents(text)] if is_manifest else decode_json(text.lstrip())[0]
     except (ValueError, RecursionError):
         return None
