@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.support.fronts import cli, lint, rules_of, save
-from tests.support.objects import GROUP, annotated, job, merged, queues
+from tests.support.objects import GROUP, annotated, job, merged, queues, sized
 from tests.support.tools import GANGCHECK, ROOT, run, tool
 from webhook.core.schedulers.yunikorn import keys
 from webhook.report.formats import FORMATS
@@ -288,6 +288,14 @@ def test_excludes(folder, programs):
     (programs / "calls").unlink()
     assert found() == [("unknown-key", "base/job.yaml", ["overlays/dev"])]
     assert (programs / "calls").read_text().count("\n") == 1
+
+
+def test_pods_with_no_gang_are_held_against_the_queues(folder):
+    with_queues(folder)
+    metadata = {"annotations": None, "labels": None}
+    overlays(folder, merged(sized(job(), cpu=50), {"spec": {"template": {"metadata": metadata}}}))
+    written = rules_of(lint("base/job.yaml"))
+    assert [each[0] for each in found()] == written != []
 
 
 def test_an_overlay_that_cannot_hold_a_gang_is_not_built(folder, programs):

@@ -17,7 +17,7 @@ from webhook.lint.manifests import Manifest
 from webhook.lint.places import field_of
 from webhook.lint.rendering.environments import Platform, are_apart
 from webhook.lint.rendering.outputs import Outputs
-from webhook.lint.rendering.target import Location, Target, source_of
+from webhook.lint.rendering.target import Location, Target, may_get_finding, source_of
 from webhook.lint.rendering.targets import counted
 from webhook.report.results import ReportedFinding, Results, report_finding
 from webhook.yamltext.source import Source
@@ -57,7 +57,7 @@ class OutputChecker:
         def described(around: tuple[Source, ...]) -> Description:
             return self._files.describe(map(parsed, around))
 
-        for target in (each for each, output in sources.items() if may_hold_gang(output.text)):
+        for target in (each for each, output in sources.items() if may_get_finding(output.text)):
             files = (each for each, real in written.items() if not are_apart(target.path, real))
             self._check(target, described((*files, *(sources[each] for each in platform.beside(target)))), results)
         names = {each.name for each in sources.values()}

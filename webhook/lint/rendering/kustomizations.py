@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from webhook.core.base.shapes import dig, sequence, string
-from webhook.core.prefilter import may_describe_cluster, may_hold_gang
-from webhook.lint.rendering.target import settings_in, source_of
+from webhook.core.prefilter import may_describe_cluster
+from webhook.lint.rendering.target import may_get_finding, settings_in, source_of
 from webhook.lint.sources import KUSTOMIZATIONS
 
 PATCH_FIELDS = ("patchesStrategicMerge", "patches", "patchesJson6902")  # in the order in which they are applied
@@ -68,7 +68,7 @@ class Kustomization:
         if self.remote or is_generated or not self.settings or not all(map(os.path.isfile, files)):
             return True
         texts = (source_of(each).text for each in (self.file, *files, *self.data))
-        return any(may_hold_gang(text) or may_describe_cluster(text) for text in texts)
+        return any(may_get_finding(text) or may_describe_cluster(text) for text in texts)
 
 
 def is_inline(entry: Any) -> bool:

@@ -46,7 +46,7 @@ class Overlay:
 def overlays_in(folders: Iterable[str]) -> list[Overlay]:
     """Those that no other uses. A base or a component is checked as a part of these."""
     known = Kustomizations()
-    found = [each for each in map(known.in_folder, folders) if each and not _is_of_flux(each)]
+    found = [each for each in map(known.in_folder, dict.fromkeys(folders)) if each and not _is_of_flux(each)]
     used = {part for each in found for part in each.used}
     covered: set[Kustomization] = set()
     overlays = []

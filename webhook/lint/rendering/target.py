@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from webhook.core.base.shapes import Json, mapping
 from webhook.core.model.finding import Finding
+from webhook.core.prefilter import may_hold_gang, may_hold_queued_pods
 from webhook.yamltext import values
 from webhook.yamltext.source import Position, ReadError, Source, read
 
@@ -36,7 +37,7 @@ class Target(Protocol):
     may_fail: bool  # it may not be meant to render
 
     def may_matter(self) -> bool:
-        """False where its output can hold neither a gang nor anything that describes the cluster."""
+        """False where its output can neither get a finding nor describe the cluster."""
 
     def namespace(self, given: str | None) -> str | None:
         """That of the objects that name none."""
@@ -45,6 +46,10 @@ class Target(Protocol):
 
     def locator(self) -> Callable[[Finding], Location | None]:
         """Leads from a finding in its output to the file that people edit."""
+
+
+def may_get_finding(text: str) -> bool:
+    return may_hold_gang(text) or may_hold_queued_pods(text)
 
 
 def source_of(path: str) -> Source:
