@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from webhook.cli.arguments import parse as _parse
+from webhook.cli.arguments import parse
 from webhook.cli.console import UsageError, complain, give_up_output, unabridged
 from webhook.yamltext.events import use_light_events
 
@@ -59,7 +59,7 @@ def start(program: str = "gangcheck") -> int:
 def main(arguments: list[str], program: str = "gangcheck") -> int:
     try:
         try:
-            options = _parse(arguments, program)
+            options = parse(arguments, program)
             code = _command(options.command)(options)
         finally:
             sys.stdout.flush()  # after --help too: argparse hides a failed write

@@ -17,7 +17,7 @@ from webhook.yamltext.values import ParseError
 _VERSION = 1
 
 
-class Entry(NamedTuple):
+class KnownFinding(NamedTuple):
     """One finding. It has no line and no message, since both change while the mistake stays."""
 
     file: str  # from the baseline's folder; for a rendered finding, the overlay, the chart or the values
@@ -31,10 +31,10 @@ class Entry(NamedTuple):
     over: tuple[tuple[str, int], ...] = ()  # how far it is past its limit, by resource
 
     @property
-    def key(self) -> "Entry":
+    def key(self) -> "KnownFinding":
         return self._replace(severity="", over=())
 
-    def covers(self, new: "Entry") -> bool:
+    def covers(self, new: "KnownFinding") -> bool:
         """A finding that has become an error, or has gone further past its limit, is a new one."""
         known = dict(self.over)
         is_worse = any(resource not in known or amount > known[resource] for resource, amount in new.over)
@@ -47,7 +47,7 @@ class Baseline:
         self._path = path
         self._folder = os.path.realpath(os.path.dirname(path))
         self._source: Source | None = None
-        self._entries: list[Entry] = []
+        self._entries: list[KnownFinding] = []
         self._real_folder = cache(os.path.realpath)
         if os.path.exists(path):
             try:
@@ -68,8 +68,8 @@ class Baseline:
         folder, name = os.path.split(file)
         return os.path.relpath(os.path.join(self._real_folder(folder), name), self._folder).replace(os.sep, "/")
 
-    def _entry(self, finding: ReportedFinding) -> Entry:
-        return Entry(
+    def _entry(self, finding: ReportedFinding) -> KnownFinding:
+        return KnownFinding(
             self._relative(finding.rendered[0] if finding.rendered else finding.file),
             finding.rule,
             finding.severity,
@@ -81,7 +81,7 @@ class Baseline:
             finding.over,
         )
 
-    def _looked_at(self, entries: list[Entry], coverage: Coverage) -> set[Entry]:
+    def _looked_at(self, entries: list[KnownFinding], coverage: Coverage) -> set[KnownFinding]:
         """Those whose file was checked, or is gone from a folder that was."""
         if not entries:
             return set()
@@ -96,13 +96,13 @@ class Baseline:
 
     def hide_known(self, results: Results, coverage: Coverage) -> None:
         """Takes the known findings out of the results, and adds a note for each entry that is no longer needed."""
-        unused: dict[Entry, list[Entry]] = {}
+        unused: dict[KnownFinding, list[KnownFinding]] = {}
         for entry in self._entries:
             unused.setdefault(entry.key, []).append(entry)
         found = [self._entry(each) for each in results.findings]
         new = set(range(len(found)))
         # Equal ones first, so that a finding does not take the entry of a worse one that has the same key.
-        for matches in (Entry.__eq__, Entry.covers):
+        for matches in (KnownFinding.__eq__, KnownFinding.covers):
             for index in sorted(new):
                 alike = unused.get(found[index].key, [])
                 if known := next((each for each in alike if matches(each, found[index])), None):
@@ -118,7 +118,7 @@ class Baseline:
         is_whole = os.path.join(self._folder, "").startswith(_folders(coverage.paths))
         results.notes += [self._unneeded(each, is_whole) for each in left if each in looked_at]
 
-    def _unneeded(self, entry: Entry, is_whole_run: bool) -> Note:
+    def _unneeded(self, entry: KnownFinding, is_whole_run: bool) -> Note:
         on = f" on {plain(entry.kind)} {quote(entry.name)}" if entry.kind else ""
         unless = "" if is_whole_run else ", unless it rests on a file that was not linted"
         text = f"the entry for {plain(entry.rule)}{on} in {printable(entry.file)} is no longer needed{unless}"
@@ -144,11 +144,11 @@ def _folders(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(os.path.join(os.path.realpath(each), "") for each in paths if os.path.isdir(each))
 
 
-def _as_json(entry: Entry) -> dict[str, Any]:
+def _as_json(entry: KnownFinding) -> dict[str, Any]:
     return {key: value for key, value in (entry._asdict() | {"over": dict(entry.over)}).items() if value}
 
 
-def _entries_in(source: Source, path: str) -> list[Entry]:
+def _entries_in(source: Source, path: str) -> list[KnownFinding]:
     try:
         parsed = documents.parse(source.text, 0, len(source.text))
     except ParseError as error:
@@ -166,9 +166,9 @@ def _entries_in(source: Source, path: str) -> list[Entry]:
     return list(filter(None, entries))
 
 
-def _entry_in(written: Any) -> Entry | None:
+def _entry_in(written: Any) -> KnownFinding | None:
     try:
-        entry = Entry(**written | {"over": tuple(sorted(written.get("over", {}).items()))})
+        entry = KnownFinding(**written | {"over": tuple(sorted(written.get("over", {}).items()))})
     except (TypeError, AttributeError):
         return None
     *words, rendered, over = entry

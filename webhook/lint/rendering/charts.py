@@ -15,7 +15,7 @@ _OTHER_VALUES = r"(?i)(?:values[-_.](?!schema\.).+|.+[-_.]values)\.ya?ml"
 _ACTION = r"\{\{.{0,500}?\}\}"
 
 
-class Release:
+class HelmRelease:
     """A chart with its own values, or with one more file of them on top."""
 
     noun = "Helm release"
@@ -45,7 +45,7 @@ class Release:
         return partial(_locate, self.folder, cache(source_of), cache(Pointer))
 
 
-def releases_in(folders: Iterable[str]) -> Iterator[Release]:
+def releases_in(folders: Iterable[str]) -> Iterator[HelmRelease]:
     """A subchart is checked as a part of its parent, which gives it its values."""
     charts = dict.fromkeys(folders)
     for chart in charts:
@@ -62,8 +62,8 @@ def releases_in(folders: Iterable[str]) -> Iterator[Release]:
             for name in names
         }
         # Its own values may leave out what each of the others must set.
-        yield Release(chart, None, inputs, may_fail=bool(others))
-        yield from (Release(chart, each, inputs) for each in others)
+        yield HelmRelease(chart, None, inputs, may_fail=bool(others))
+        yield from (HelmRelease(chart, each, inputs) for each in others)
 
 
 def _files_in(folder: str) -> list[str]:

@@ -17,7 +17,7 @@ from webhook.lint.manifests import Manifest
 from webhook.lint.places import field_of
 from webhook.lint.rendering.environments import Platform, are_apart
 from webhook.lint.rendering.outputs import Outputs
-from webhook.lint.rendering.target import Location, Target, may_get_finding, source_of
+from webhook.lint.rendering.target import Location, RenderTarget, may_get_finding, source_of
 from webhook.lint.rendering.targets import counted
 from webhook.report.results import ReportedFinding, Results, report_finding
 from webhook.yamltext.source import Source
@@ -36,12 +36,12 @@ class OutputChecker:
             if may_describe_cluster(output.text) and not self._has_gangs(target)
         ]
 
-    def _checker(self, target: Target, context: Context) -> Checker:
+    def _checker(self, target: RenderTarget, context: Context) -> Checker:
         checker = Checker(self._files.policy, context, target.namespace(self._outputs.options.namespace))
         checker.add(self._outputs.sources[target])
         return checker
 
-    def _has_gangs(self, target: Target) -> bool:
+    def _has_gangs(self, target: RenderTarget) -> bool:
         return may_hold_gang(self._outputs.sources[target].text) and bool(
             self._checker(target, Context()).check().gangs
         )
@@ -67,7 +67,7 @@ class OutputChecker:
         results.notes = list(dict.fromkeys(results.notes))
         results.rendered = counted(list(sources))
 
-    def _check(self, target: Target, around: Description, results: Results) -> None:
+    def _check(self, target: RenderTarget, around: Description, results: Results) -> None:
         checker, text = self._checker(target, around.context), self._outputs.sources[target].text
         if any(name in text for name in configmaps.NAMES) and yunikorn_in(self._files.context).queues is None:
             # Queues of its own count before those around it.
@@ -85,7 +85,7 @@ class OutputChecker:
             results.findings += dict.fromkeys(filter(None, reported))
 
     def _reported(
-        self, target: Target, locate: Callable[[Finding], Location | None], finding: Finding
+        self, target: RenderTarget, locate: Callable[[Finding], Location | None], finding: Finding
     ) -> ReportedFinding | None:
         location = locate(finding)
         if location and self._is_excluded(location.file):
@@ -99,7 +99,7 @@ class OutputChecker:
         )
 
 
-def _stated(target: Target, namespace: str | None) -> str | None:
+def _stated(target: RenderTarget, namespace: str | None) -> str | None:
     """None in place of the variable that stands for a release's namespace."""
     return None if namespace == target.namespace(None) else namespace
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from webhook.lint.rendering.target import Target
+from webhook.lint.rendering.target import RenderTarget
 
 _ENVIRONMENTS = {"dev": "dev", "development": "dev", "test": "test", "qa": "qa", "uat": "uat"}
 _ENVIRONMENTS |= {"stage": "stage", "staging": "stage", "prod": "prod", "production": "prod"}
@@ -38,12 +38,12 @@ def is_deployed_apart(part: str, top: str) -> bool:
     return bool(own) and own.isdisjoint(name for name, _ in set(_environments(top)) - set(_environments(part)))
 
 
-def _variant(target: Target) -> str:
+def _variant(target: RenderTarget) -> str:
     """`eu` for overlays/eu and for values-eu.yaml."""
     return re.sub(r"\.ya?ml$|values[-_.]|[-_.]values", "", os.path.basename(target.path))
 
 
-def _bases(target: Target) -> Iterable[str]:
+def _bases(target: RenderTarget) -> Iterable[str]:
     """Targets that share a chart or a resource are variants of one thing."""
     return (target.folder, *(target.inputs - target.fragments))
 
@@ -51,7 +51,7 @@ def _bases(target: Target) -> Iterable[str]:
 class Platform:
     """The targets that describe the cluster and hold no gang. One with gangs is a whole, and describes only itself."""
 
-    def __init__(self, describing: list[Target], every: list[Target]) -> None:
+    def __init__(self, describing: list[RenderTarget], every: list[RenderTarget]) -> None:
         variants: dict[str, set[str]] = {}
         for target in every:
             for base in _bases(target):
@@ -60,7 +60,7 @@ class Platform:
             each: {name for base in _bases(each) for name in variants[base]} - {_variant(each)} for each in describing
         }
 
-    def beside(self, target: Target) -> list[Target]:
+    def beside(self, target: RenderTarget) -> list[RenderTarget]:
         """Of those that come in a variant of the target's name, only that one."""
         variant = _variant(target)
         return [

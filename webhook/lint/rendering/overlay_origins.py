@@ -20,7 +20,7 @@ from webhook.yamltext.values import ParseError
 _SIZE_KEY = r"(?i)(?:min|max)?(?:replicas|resources)|parallelism|instances|size|numNodes|cores|memory|gpu"
 
 
-class _Written(NamedTuple):
+class _ValueInFile(NamedTuple):
     """A value in a file, which goes to `mount` in an object."""
 
     source: Source
@@ -31,14 +31,14 @@ class _Written(NamedTuple):
 
 
 class _Resource(NamedTuple):
-    written: _Written
+    written: _ValueInFile
     names: tuple[str, ...]  # as written, and after each kustomization
     namespace: str
     through: tuple[Kustomization, ...] = ()
 
 
 class _Patch(NamedTuple):
-    written: _Written
+    written: _ValueInFile
     kind: str
     name: str
 
@@ -111,7 +111,9 @@ def _resources(kustomization: Kustomization, inherited: list[_Resource]) -> list
         manifest = Manifest(source_of(path))
         resources += [
             _Resource(
-                _Written(manifest.source, document, found.path, found.obj), (_name(found.obj),), _namespace(found.obj)
+                _ValueInFile(manifest.source, document, found.path, found.obj),
+                (_name(found.obj),),
+                _namespace(found.obj),
             )
             for document, found in manifest.objects
             if found.host is None
@@ -153,20 +155,20 @@ def _patches(kustomization: Kustomization) -> list[_Patch]:
     return patches
 
 
-def _texts_of_patch(kustomization: Kustomization, path: Path, entry: Any) -> list[_Written]:
+def _texts_of_patch(kustomization: Kustomization, path: Path, entry: Any) -> list[_ValueInFile]:
     text, path = (entry, path) if is_inline(entry) else (string(dig(entry, "patch")), (*path, "patch"))
     if not text:
         source = source_of(kustomization.path_of(string(dig(entry, "path") or entry)))
-        return [_Written(source, each, (), each.value) for each in _documents(source)]
+        return [_ValueInFile(source, each, (), each.value) for each in _documents(source)]
     try:
         inline = documents.embedded_documents(text)
     except ParseError:
         return []
     whole = _whole(kustomization)
-    return [_Written(kustomization.source, whole, (*path, index), each.value) for index, each in enumerate(inline)]
+    return [_ValueInFile(kustomization.source, whole, (*path, index), each.value) for index, each in enumerate(inline)]
 
 
-def _operations(patch: _Written) -> Iterator[_Written]:
+def _operations(patch: _ValueInFile) -> Iterator[_ValueInFile]:
     """Those of a JSON patch that write a value."""
     for index, operation in mappings(patch.value):
         if operation.get("op") in ("add", "replace"):
@@ -174,7 +176,7 @@ def _operations(patch: _Written) -> Iterator[_Written]:
             yield patch._replace(path=(*patch.path, index, "value"), value=operation.get("value"), mount=mount[1:])
 
 
-def _common_metadata(resource: _Resource, path: Path) -> Iterator[_Written]:
+def _common_metadata(resource: _Resource, path: Path) -> Iterator[_ValueInFile]:
     """The labels or annotations that its kustomizations add, at the place where the path enters them."""
     depth = next((index for index, key in enumerate(path) if key in ("labels", "annotations")), None)
     if depth is None:
@@ -183,7 +185,7 @@ def _common_metadata(resource: _Resource, path: Path) -> Iterator[_Written]:
         pairs: list[Path] = [("labels", index, "pairs") for index in range(len(each.listed("labels")))]
         for field in [("commonAnnotations",)] if path[depth] == "annotations" else [("commonLabels",), *pairs]:
             if value := _value_at(each.settings, field):
-                yield _Written(each.source, _whole(each), field, value, path[: depth + 1])
+                yield _ValueInFile(each.source, _whole(each), field, value, path[: depth + 1])
 
 
 def _value_at(node: Any, path: Path) -> Any:
@@ -193,7 +195,7 @@ def _value_at(node: Any, path: Path) -> Any:
     return node
 
 
-def _follow(written: _Written, rendered: Json, path: Path) -> tuple[Path, Any]:
+def _follow(written: _ValueInFile, rendered: Json, path: Path) -> tuple[Path, Any]:
     """The path as it goes in what was written, where a list's items may stand in another order, and its value there."""
     node, final = written.value, _value_at(rendered, path[: len(written.mount)])
     own: list[Any] = []
@@ -206,7 +208,7 @@ def _follow(written: _Written, rendered: Json, path: Path) -> tuple[Path, Any]:
     return tuple(own), node
 
 
-def _wrote(written: _Written, rendered: Json, path: Path) -> bool:
+def _wrote(written: _ValueInFile, rendered: Json, path: Path) -> bool:
     is_on_the_way = len(written.mount) <= len(path) and all(
         str(mounted) == str(key) or (mounted == "-" and type(key) is int)
         for mounted, key in zip(written.mount, path, strict=False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webhook.core.base import bounds
 from webhook.core.base.text import clip
-from webhook.lint.rendering.target import Target
+from webhook.lint.rendering.target import RenderTarget
 
 _KEPT_OF_ERROR = 600
 
@@ -24,7 +24,7 @@ class RenderError(Exception):
     """The message is the cause."""
 
 
-def render(target: Target, options: RenderOptions) -> bytes:
+def render(target: RenderTarget, options: RenderOptions) -> bytes:
     """Raises RenderError."""
     if target.remote and not options.may_fetch:
         raise RenderError(

@@ -24,7 +24,7 @@ class Location(NamedTuple):
     is_as_written: bool = False  # the object is as that file has it, so the mistake is that file's alone
 
 
-class Target(Protocol):
+class RenderTarget(Protocol):
     """One thing that is deployed: an overlay, or a chart with one file of values. Its paths are real ones."""
 
     noun: str

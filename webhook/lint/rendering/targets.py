@@ -7,7 +7,7 @@ from functools import cache
 from webhook.core.base.text import listing, plural, printable
 from webhook.lint.rendering.charts import releases_in
 from webhook.lint.rendering.overlays import overlays_in
-from webhook.lint.rendering.target import Target
+from webhook.lint.rendering.target import RenderTarget
 from webhook.lint.sources import CHART, is_renderable, renderable_files
 from webhook.report.results import Note
 from webhook.yamltext.source import STDIN
@@ -31,16 +31,16 @@ class Paths:
         return real if self._are_absolute else os.path.relpath(real)
 
 
-def targets_among(names: Iterable[str], is_excluded: Callable[[str], bool]) -> list[Target]:
+def targets_among(names: Iterable[str], is_excluded: Callable[[str], bool]) -> list[RenderTarget]:
     found = [(os.path.realpath(os.path.dirname(each)), os.path.basename(each)) for each in names if is_renderable(each)]
-    targets: list[Target] = [
+    targets: list[RenderTarget] = [
         *overlays_in(folder for folder, name in found if name != CHART),
         *releases_in(folder for folder, name in found if name == CHART),
     ]
     return sorted((each for each in targets if not is_excluded(each.file)), key=lambda each: each.path)
 
 
-def targets_to_render(asked: list[str], names: list[str], is_excluded: Callable[[str], bool]) -> list[Target]:
+def targets_to_render(asked: list[str], names: list[str], is_excluded: Callable[[str], bool]) -> list[RenderTarget]:
     """Those in the folders, and those anywhere in the repository that use a file which is named by itself.
 
     pre-commit names only the files that have changed, and a change to a base or a patch shows only in its overlays.
@@ -65,12 +65,12 @@ def _repository_of(folder: str) -> str:
     return os.getcwd() if folder.startswith(os.getcwd() + os.sep) else folder
 
 
-def counted(targets: list[Target]) -> str:
+def counted(targets: list[RenderTarget]) -> str:
     nouns = [each.noun for each in targets]
     return " and ".join(plural(nouns.count(noun), noun) for noun in dict.fromkeys(nouns))
 
 
-def not_rendered(targets: list[Target], paths: Paths) -> Note:
+def not_rendered(targets: list[RenderTarget], paths: Paths) -> Note:
     named = listing((printable(paths.shown(each.path)) for each in targets), _MOST_NAMED)
     text = f"{counted(targets)} {'was' if len(targets) == 1 else 'were'} not rendered: {named}"
     advice = "--render checks what kustomize and Helm make of the files"
