@@ -1,7 +1,9 @@
 """An automatic gang whose claims come late, bind during its start, or differ between revisions and roles."""
 
+import itertools
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,6 +27,7 @@ from tests.test_placement import (
     with_own_claims,
     zoned_ordinals,
 )
+from webhook.cluster import surroundings
 from webhook.core.derivation.attempts import Attempt
 from webhook.core.schedulers.yunikorn import keys
 from webhook.server.owners import Owners
@@ -130,3 +133,13 @@ def test_an_old_revisions_pod_ignores_the_volumes_of_the_new_template(old, new, 
 def test_an_old_revisions_pod_reserves_beside_the_claim_that_it_mounts(new):
     owner, pod = revised(mounting("old"), new)
     assert open_nodes(Cluster(owner, *bound("old", ZONE, "a"), *bound("data", ZONE, "b")).mutate(pod)) == ["a1", "a2"]
+
+
+@pytest.mark.parametrize(("pods", "others", "is_reserved"), [(32, 600, True), (33, 400, True), (33, 600, False)])
+def test_nothing_is_reserved_where_the_volumes_are_too_many_to_read(monkeypatch, pods, others, is_reserved):
+    monkeypatch.setattr(surroundings, "time", SimpleNamespace(monotonic=itertools.count(step=10).__next__))
+    owner = with_own_claims(auto.stateful_set(pods))
+    cluster = Cluster(owner, *(bound(f"other-{each}")[1] for each in range(others)), *zoned_ordinals("b" * pods))
+    pod = cluster.mutate(mounting_its_own(pod_of(owner, name="train-0")))
+    placeholder = auto.placeholder_for(merged(pod, {"metadata": {"uid": "first"}}))
+    assert cluster.answer("enforce", placeholder)["allowed"] == is_reserved == (open_nodes(pod) == ["b1", "b2"])

@@ -42,6 +42,7 @@ class OwnerReading(NamedTuple):
     is_suspended: bool = False
     attempt: Attempt | None = None
     surroundings: bytes = b""  # a JSON object, with the fields of a Context that hold claims and host-port holders
+    lacks_volumes: bool = False  # there were too many to read
 
     @property
     def weight(self) -> int:
@@ -144,7 +145,8 @@ def _mutation(pod: PodSet, origin: Origin, context: Context) -> Mutation:
             raise NoGangError(origin.reading.failure)
         owner, controller = msgspec.json.decode(origin.reading.body)
         context = with_surroundings(context, origin.reading)
-        return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former, origin.reading.attempt)
+        attempt, lacks_volumes = origin.reading.attempt, origin.reading.lacks_volumes
+        return pods.from_owner(pod, origin.ownership, owner, controller, context, origin.former, attempt, lacks_volumes)
     except NoGangError:
         # A restore may bring a pod back before its owner, and no controller would try it again.
         if pod.subject.is_owned or not pods.has_derived_groups(pod):

@@ -18,7 +18,7 @@ _MARKS = (
         "Have the claim bound; the controller of a denied pod tries again",
         False,
     ),
-    (NOT_RESERVED, "nothing is reserved, and the pods start one by one", "Choose another port", True),
+    (NOT_RESERVED, "nothing is reserved, and the pods start one by one", "Remove that cause for the next run", True),
 )
 
 

@@ -30,7 +30,7 @@ from webhook.core.model.podset import PodSet
 
 log = logging.getLogger("gangcheck")
 
-_MOST_GETS = 8  # more objects than this are listed
+_MOST_GETS = 32  # more objects than this are listed
 _MOST_HOLDERS = 2000
 _SURELY_READ = 500
 _RUNNING: Query = {"fieldSelector": f"spec.nodeName!=,{UNFINISHED}"}
@@ -70,6 +70,7 @@ def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading
     try:
         if wanted := lookup.wanted or wanted_by(roles, lookup.claims):
             reader.read_storage(wanted)
+        reading = reading._replace(lacks_volumes=reader.is_late)
         # The list is of the whole cluster, so it is made only for the pods that begin a reservation.
         begins = not (reading.attempt and reading.attempt.peer)
         if begins and (ports := {port for each in roles if not has_groups(each) for port in host_ports(each.spec)}):
@@ -91,10 +92,11 @@ def _roles(reading: OwnerReading, namespace: str) -> Sequence[PodSet]:
 
 
 class _Reader:
-    """What it has no right or no time to read stays unknown, and the gang is derived without it."""
+    """What it has no right or no time to read stays unknown."""
 
     def __init__(self, api: Api, namespace: str) -> None:
         self.fields: Json = {}  # of a Context
+        self.is_late = False  # some list was too long
         self._api = api
         self._namespace = namespace
         self._deadline = time.monotonic() + bounds.OWNER_READ_SECONDS * 0.6
@@ -154,6 +156,7 @@ class _Reader:
 
         is_cut = list_until(self._api, path, take_in_time, query)
         if is_cut:
+            self.is_late = True
             fields = {"source": path.rpartition("/")[2], "namespace": clip(self._namespace)}
             log.warning("too many objects to read for one gang", extra={"fields": fields})
         return not is_cut

@@ -31,6 +31,7 @@ _ID_LABELS = (keys.APP_ID, keys.APP_ID_LABELS[0])
 _ID_KEYS = (keys.APP_ID, *keys.APP_ID_LABELS)
 # Further marks in the DERIVED annotation: the groups were sized from this pod, as one of a run or as a gang by itself.
 _SIZED, _ALONE = "sized", "alone"
+_TOO_MANY_VOLUMES = "there are too many claims or volumes to find the gang's own in time"
 
 
 class NoGangError(Exception):
@@ -90,6 +91,7 @@ def from_owner(
     context: Context,
     former: Ownership | None,
     attempt: Attempt | None,
+    lacks_volumes: bool,
 ) -> Mutation:
     """`former` is set where the owner has outlived the workload that made it. Raises NoGangError."""
     named, uid = f"{ownership.owner.kind} {quote(ownership.owner.name)}", string(dig(owner, "metadata", "uid"))
@@ -120,7 +122,10 @@ def from_owner(
     roles[index] = as_mounted_by(authored, roles[index], context)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
     roles = [in_surroundings(each, context, attempt.groups) for each in roles]
-    unreserved = why_not_reserved(list(filter(asks, roles)), context.port_holders)
+    unreserved = (
+        why_not_reserved(list(filter(asks, roles)), context.port_holders)
+    unreserved = _TOO_MANY_VOLUMES if lacks_volumes else unreserved
+    )
     roles[index] = _standing_for(roles[index], authored).annotated({NOT_RESERVED: unreserved}, {})
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
