@@ -17,7 +17,7 @@ def _is_fixable(finding: ReportedFinding, unsafe: bool) -> bool:
     return finding.fix == "safe" or (unsafe and finding.fix is not None)
 
 
-def _changes(linted: batches.Linted, unsafe: bool) -> Iterator[fixer.Change]:
+def _changes(linted: batches.Linted, unsafe: bool) -> Iterator[fixer.FileFixes]:
     for part in linted.parts_with(lambda finding: _is_fixable(finding, unsafe)):
         yield from fixer.fix_all(part, unsafe)
 

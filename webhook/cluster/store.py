@@ -1,7 +1,7 @@
 """The objects of a cluster, kept small. A list, a dump or a watch fills it, and every command reads its snapshot."""
 
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from functools import lru_cache
 from math import inf
 from typing import Any
@@ -13,7 +13,7 @@ from webhook.admission import podview
 from webhook.cluster import autoscaler_status, extracts, reports
 from webhook.config import configmaps
 from webhook.config.volcano_scheduler import read_volcano_config
-from webhook.core.base.shapes import Json, dig, integer, mapping, mappings, sequence, string
+from webhook.core.base.shapes import Json, dig, grouped, integer, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.node_pools import Autoscaling, read_node_pool
 from webhook.core.k8s.resources import read_resources
@@ -21,6 +21,7 @@ from webhook.core.kinds.registry import KINDS
 from webhook.core.model.context import LIMIT_RANGES, QUOTAS, ClusterKind, Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import Owner, controller_of
+from webhook.core.model.workload import is_suspended
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import CLUSTER_KINDS
@@ -342,7 +343,7 @@ class ObjectStore:
         # A Deployment keeps ten ReplicaSets that have no pods, and nothing reads their manifests.
         if not is_gang and (self._only_gangs or (has_finished and ref.kind == "ReplicaSet")):
             body = b""
-        state = extracts.failure_of(obj), extracts.is_suspended(obj)
+        state = extracts.failure_of(obj), is_suspended(obj)
         owner, owned_by = _owner(metadata, ref.namespace)
         runs = [self._time(dig(obj, "status", field)) or 0 for field in ("lastScheduleTime", "lastSuccessfulTime")]
         api_version = sys.intern(string(obj.get("apiVersion")))
@@ -364,10 +365,10 @@ class ObjectStore:
             dict(self.pods),
             dict(self.objects),
             dict(self._settings),
-            _grouped((event.about, event) for event in self._events.values()),
+            grouped((event.about, event) for event in self._events.values()),
             list(self.nodes.values()),
-            _grouped((ref.namespace, quota) for ref, quota in self._quotas.items()),
-            _grouped((ref.namespace, (ref, time)) for ref, time in self._limits_changed.items()),
+            grouped((ref.namespace, quota) for ref, quota in self._quotas.items()),
+            grouped((ref.namespace, (ref, time)) for ref, time in self._limits_changed.items()),
             listed,
             unseen,
             {string(dig(each, "data", _INTERVAL)) or "1s" for each in self.yunikorn_config_maps} == {"1s"},
@@ -380,7 +381,7 @@ class ObjectStore:
                 key: {(ref.namespace, ref.name): each for ref, each in kept.items()}
                 for key, kept in self._infrastructure.items()
             },
-            _grouped(((report.about.namespace, report.gang), report) for report in self._reports.values()),
+            grouped(((report.about.namespace, report.gang), report) for report in self._reports.values()),
         )
 
     def _autoscaling(self, now: float, unseen: dict[str, str]) -> Autoscaling:
@@ -397,7 +398,7 @@ class ObjectStore:
     @property
     def yunikorn_config_maps(self) -> list[Json]:
         """Those of any namespace will do, if only one has them."""
-        found = _grouped((ref.namespace, obj) for ref, obj in self._config_maps.items())
+        found = grouped((ref.namespace, obj) for ref, obj in self._config_maps.items())
         anywhere = next(iter(found.values())) if len(found) == 1 else []
         return configmaps.among(found.get(self.yunikorn_namespace, anywhere))
 
@@ -413,10 +414,3 @@ class ObjectStore:
             return with_yunikorn(context, queues=configmaps.queues(found)), ""
         except configmaps.ConfigMapError as error:
             return context, str(error)
-
-
-def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
-    groups: dict[Any, list[Any]] = {}
-    for key, value in pairs:
-        groups.setdefault(key, []).append(value)
-    return groups

@@ -15,7 +15,7 @@ from webhook.yamltext.source import Source
 _MOST_ROUNDS = 30
 
 
-class Change:
+class FileFixes:
     def __init__(self, before: Manifest, unsafe: bool) -> None:
         self.unsafe = unsafe
         self.before = before
@@ -24,9 +24,9 @@ class Change:
         self.rounds: list[list[Replacement]] = []
 
 
-def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
+def fix_all(checker: Checker, unsafe: bool) -> list[FileFixes]:
     """Leaves the checker holding the fixed texts, and writes nothing."""
-    changes = [Change(manifest, unsafe) for manifest in checker.manifests]
+    changes = [FileFixes(manifest, unsafe) for manifest in checker.manifests]
     for round_number in range(1, 2 * _MOST_ROUNDS):
         findings = findings_by_manifest(checker.check())
         moving = [change for change in changes if _advance(change, findings.get(change.after, []))]
@@ -39,7 +39,7 @@ def fix_all(checker: Checker, unsafe: bool) -> list[Change]:
     return [change for change in changes if change.fixes]
 
 
-def _plan(change: Change, findings: list[Finding]) -> list[list[Replacement]]:
+def _plan(change: FileFixes, findings: list[Finding]) -> list[list[Replacement]]:
     """What the author wrote is moved to its place first, or another fix would fill that place with its own value."""
     wanted = [each for each in findings if each.problem.fix and (change.unsafe or each.problem.fix.safe)]
     moves = list(filter(_is_move, wanted))
@@ -63,7 +63,7 @@ def _without_clashes(source: Source, findings: list[Finding]) -> list[list[Repla
     return plan
 
 
-def _advance(change: Change, findings: list[Finding]) -> bool:
+def _advance(change: FileFixes, findings: list[Finding]) -> bool:
     """Make the fixes that do not touch each other. The rest come up again in the next round."""
     taken: list[Replacement] = []
     made = 0

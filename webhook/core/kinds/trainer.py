@@ -33,7 +33,7 @@ _PATCHED_JOBS = (*_PATCHED_SETS, "spec", "replicatedJobs", EACH_ITEM)
 _TEMPLATE_OVERRIDES = ("spec", "podTemplateOverrides", EACH_ITEM)
 
 
-class _Patch(NamedTuple):
+class _TemplatePatch(NamedTuple):
     """What a TrainJob lays over the pod templates of some replicated jobs."""
 
     path: Path
@@ -147,15 +147,15 @@ def _targets(override: Json) -> list[str]:
     return [string(each.get("name")) for _, each in mappings(override.get("targetJobs"))]
 
 
-def _patches(job: Json) -> Iterator[_Patch]:
+def _patches(job: Json) -> Iterator[_TemplatePatch]:
     """The TrainJob's overrides of pod templates. Each release of Trainer keeps them in another field."""
     for path, override in find(job, ("spec", "podSpecOverrides", EACH_ITEM)):
-        yield _Patch(path, {"spec": override}, _targets(override))
+        yield _TemplatePatch(path, {"spec": override}, _targets(override))
     for path, override in find(job, _TEMPLATE_OVERRIDES):
-        yield _Patch(path, override, _targets(override))
+        yield _TemplatePatch(path, override, _targets(override))
     for path, patch in find(job, _PATCHED_JOBS):
         inner = ("template", "spec", "template")
-        yield _Patch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])
+        yield _TemplatePatch((*path, *inner), mapping(dig(patch, *inner)), [string(patch.get("name"))])
 
 
 def _pod_sets(subject: Subject, runtime: Json, root: Path, job: Json, sizing: _Sizing = _MERGING) -> list[PodSet]:
@@ -220,7 +220,7 @@ def _merged(base: Json, patch: Json) -> Json:
     }
 
 
-def _patched(pod_set: PodSet, patches: list[_Patch]) -> PodSet:
+def _patched(pod_set: PodSet, patches: list[_TemplatePatch]) -> PodSet:
     labels, annotations, spec = dict(pod_set.labels), dict(pod_set.annotations), pod_set.spec
     origins: dict[str, Path] = {}
     for path, template, _ in patches:

@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Final, NamedTuple
 
 from webhook.core import engine
 from webhook.core.base.patterns import find
-from webhook.core.base.shapes import Json, dig, mappings, string
+from webhook.core.base.shapes import Json, dig, grouped, mappings, string
 from webhook.core.base.text import clip, printable
 from webhook.core.model.context import QUOTAS, STORAGE_KINDS, Context
 from webhook.core.model.finding import Finding
@@ -24,10 +23,9 @@ from webhook.diagnosis.snapshot.objects import (
     Ref,
     Snapshot,
     StoredObject,
-    Template,
     workload_of,
 )
-from webhook.diagnosis.snapshot.refusals import Refusal, refusal_in
+from webhook.diagnosis.snapshot.refusals import ApiRefusal, refusal_in
 
 _WORDS_CHARACTERS = 300
 _BATCH_SECONDS = 2
@@ -120,13 +118,9 @@ class Index:
 
     def as_workloads(self, pods: Sequence[Pod]) -> list[Workload]:
         """One workload for each set of pods that look alike."""
-        counts = Counter(pod.template for pod in pods)
-        firsts: dict[Template, Ref] = {}
-        for pod in pods:
-            firsts.setdefault(pod.template, pod.ref)
         workloads = []
-        for template, ref in firsts.items():
-            workload, count = template.workload(ref, self.snapshot.context), counts[template]
+        for template, alike in grouped((pod.template, pod.ref) for pod in pods).items():
+            workload, count = template.workload(alike[0], self.snapshot.context), len(alike)
             counted = workload.pod_sets[0]._replace(replicas=count, initial_replicas=count)
             workloads.append(workload._replace(pod_sets=[counted]))
         return workloads
@@ -178,10 +172,7 @@ class Index:
 
     @cached_property
     def _children(self) -> dict[Ref, list[Ref]]:
-        children: dict[Ref, list[Ref]] = {}
-        for ref in self.snapshot.objects:
-            children.setdefault(self.root_owner(ref), []).append(ref)
-        return children
+        return grouped((self.root_owner(ref), ref) for ref in self.snapshot.objects)
 
     def descendants(self, root_owner: Ref) -> list[Ref]:
         """A workload and the objects below it, other than pods."""
@@ -189,10 +180,7 @@ class Index:
 
     @cached_property
     def _untraced_pods(self) -> dict[str, list[Pod]]:
-        pods: dict[str, list[Pod]] = {}
-        for pod in self.snapshot.pods.values():
-            pods.setdefault(pod.ref.namespace, []).append(pod)
-        return pods
+        return grouped((pod.ref.namespace, pod) for pod in self.snapshot.pods.values())
 
     def pods_of(self, root_owner: Ref) -> list[Pod]:
         """Of all its attempts, with their placeholders. Owners are traced only in the namespaces that are asked for."""
@@ -208,7 +196,7 @@ class Index:
             found += [event for event in self.snapshot.events.get(ref, ()) if not known or _is_about(event, known)]
         return sorted(found)
 
-    def refusal(self, root_owners: Iterable[Ref]) -> Refusal | None:
+    def refusal(self, root_owners: Iterable[Ref]) -> ApiRefusal | None:
         """Why admission refused what their controllers last tried to create. A later success outdates it."""
         refs = [ref for root_owner in root_owners for ref in self.descendants(root_owner)]
         for event in reversed(self.events_about(refs)):

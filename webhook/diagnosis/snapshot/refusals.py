@@ -13,16 +13,16 @@ _REASON_START = re.compile(
 )
 
 
-class Refusal(NamedTuple):
+class ApiRefusal(NamedTuple):
     reason: str
     is_by_quota: bool
 
 
-def refusal_in(message: str) -> Refusal | None:
+def refusal_in(message: str) -> ApiRefusal | None:
     if struct := _GO_MESSAGE.search(message):
         message = _GO_ESCAPE.sub(lambda escape: " " if escape[1] == "n" else escape[1], struct[1])
     if not _REFUSED.search(message):
         return None
     start = _REASON_START.search(message)
     reason = message[start.start() if start else 0 :]
-    return Refusal(reason, reason.startswith(("exceeded quota", "failed quota")))
+    return ApiRefusal(reason, reason.startswith(("exceeded quota", "failed quota")))

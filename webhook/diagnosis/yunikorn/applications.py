@@ -91,11 +91,8 @@ class Applications:
         self, application: str, demands: Sequence[PodDemand], whole: Sequence[PodDemand], own: Set[Ref]
     ) -> Shortage | None:
         """What lets the fewest pods through. The table of causes breaks a tie."""
-        assignment, queue_usage = self.assignment(application), self.queue_usage
-        limits = assignment.limits if assignment else ()
         found = [
-            *(queue_usage.application_shortage(limit, application, own) for limit in reversed(limits)),
-            *(queue_usage.shortage(limit, demands, whole, own) for limit in limits if not limit.doubt),
+            *self.queue_usage.shortages(self.assignment(application), application, demands, whole, own),
             self.capacity.nodes.shortage(demands, whole, own),
         ]
         return min(filter(None, found), key=lambda each: (each.admits, each.cause.type.rank), default=None)
