@@ -122,10 +122,8 @@ def from_owner(
     roles[index] = as_mounted_by(authored, roles[index], context)
     roles = as_injected(roles, roles[index], authored, owner_tracing.unshared_selectors, context)
     roles = [in_surroundings(each, context, attempt.groups) for each in roles]
-    unreserved = (
-        why_not_reserved(list(filter(asks, roles)), context.port_holders)
+    unreserved = why_not_reserved(list(filter(asks, roles)), context.port_holders)
     unreserved = _TOO_MANY_VOLUMES if lacks_volumes else unreserved
-    )
     roles[index] = _standing_for(roles[index], authored).annotated({NOT_RESERVED: unreserved}, {})
     role = defaulted(roles)[index]
     if role.generated and any(UNKNOWN_VALUE in each.values() for each in role.generated.groups):
