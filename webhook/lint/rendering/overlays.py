@@ -10,7 +10,7 @@ from webhook.lint.rendering.overlay_origins import Origins
 from webhook.lint.rendering.target import Command, Location
 
 
-class Overlay:
+class KustomizeOverlay:
     noun = "overlay"
     may_fail = False
 
@@ -43,7 +43,7 @@ class Overlay:
         return Origins(self.top).locate
 
 
-def overlays_in(folders: Iterable[str]) -> list[Overlay]:
+def overlays_in(folders: Iterable[str]) -> list[KustomizeOverlay]:
     """Those that no other uses. A base or a component is checked as a part of these."""
     known = Kustomizations()
     found = [each for each in map(known.in_folder, dict.fromkeys(folders)) if each and not _is_of_flux(each)]
@@ -53,7 +53,7 @@ def overlays_in(folders: Iterable[str]) -> list[Overlay]:
     # Those that use each other come last. kustomize refuses them, which must not pass in silence.
     for each in sorted(found, key=used.__contains__):
         if each not in covered and each.settings.get("kind") != "Component":
-            overlays.append(Overlay(each))
+            overlays.append(KustomizeOverlay(each))
             covered.update(part for part in overlays[-1].parts if not is_deployed_apart(part.folder, each.folder))
     return overlays
 
