@@ -36,33 +36,33 @@ _SURELY_READ = 500
 _RUNNING: Query = {"fieldSelector": f"spec.nodeName!=,{UNFINISHED}"}
 
 
-class _Container(TypedDict, total=False):
+class _HolderContainer(TypedDict, total=False):
     ports: Any
     restartPolicy: Any
 
 
-class _Spec(TypedDict, total=False):
+class _HolderSpec(TypedDict, total=False):
     nodeSelector: dict[str, str]
     hostNetwork: bool
-    containers: list[_Container]
-    initContainers: list[_Container]
+    containers: list[_HolderContainer]
+    initContainers: list[_HolderContainer]
 
 
-class _Metadata(TypedDict, total=False):
+class _HolderMetadata(TypedDict, total=False):
     namespace: str
     labels: dict[str, str]
 
 
-class _Pod(TypedDict):
-    metadata: _Metadata
-    spec: _Spec
+class _PortHolder(TypedDict):
+    metadata: _HolderMetadata
+    spec: _HolderSpec
 
 
-_decode_pod: Callable[[msgspec.Raw], Any] = msgspec.json.Decoder(_Pod).decode
+_decode_pod: Callable[[msgspec.Raw], Any] = msgspec.json.Decoder(_PortHolder).decode
 
 
 def read_with_surroundings(api: Api, read_owner: Callable[[Lookup], OwnerReading], lookup: Lookup) -> OwnerReading:
-    reader = _Reader(api, lookup.namespace)
+    reader = _SurroundingsReader(api, lookup.namespace)
     reading = OwnerReading() if lookup.wanted else read_owner(lookup)
     if reading.failure or not is_namespace(lookup.namespace):
         return reading
@@ -91,7 +91,7 @@ def _roles(reading: OwnerReading, namespace: str) -> Sequence[PodSet]:
     return [] if all(map(has_groups, asking)) else asking
 
 
-class _Reader:
+class _SurroundingsReader:
     """What it has no right or no time to read stays unknown."""
 
     def __init__(self, api: Api, namespace: str) -> None:
