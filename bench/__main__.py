@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, automatic, chart, cluster, conditions, faults, install, lint, live, why
+from bench import admission, automatic, chart, cluster, conditions, faults, install, lint, live, monitor, why
 from tests.support.tools import ROOT
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "faults": faults.interference,
     "memory": admission.memory,
     "live": live.following,
+    "monitor": monitor.at_scale,
     "lint-memory": lint.memory,
     "growth": lint.growth,
     "audit": cluster.audit,

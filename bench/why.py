@@ -15,8 +15,8 @@ from tests.support.tools import run
 from webhook.core.k8s.names import plural_of
 from webhook.core.schedulers.yunikorn import keys
 
-_PODS = 50_000
-_MEMBERS = 20
+PODS = 50_000
+MEMBERS = 20
 _TIME = "2027-01-01T00:00:00Z"
 _MEMORY = "1@G@Ki"  # no two gangs are alike
 _CAPTURED = json.loads((HERE / "review.json").read_text())["request"]["object"]
@@ -26,7 +26,7 @@ def _templates():
     """@G@ stands for a gang's number, @S@ for its namespace's, @P@ for a pod's and @N@ for a node's."""
     size = {"cpu": "1", "memory": _MEMORY}
     placement = {field: _CAPTURED["spec"][field] for field in ("nodeSelector", "tolerations")}
-    groups = json.dumps([{"name": "workers", "minMember": _MEMBERS, "minResource": size} | placement])
+    groups = json.dumps([{"name": "workers", "minMember": MEMBERS, "minResource": size} | placement])
     [container] = _CAPTURED["spec"]["containers"]
     mount = {"name": "kube-api-access-@P@", "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"}
     template = {
@@ -65,12 +65,12 @@ def _templates():
         f"example.com/label-{n}": "x" for n in range(15)
     }
     about = {"apiVersion": "v1", "kind": "Pod", "name": "job-@G@-@P@"}
-    data = {"queues.yaml": yaml.dump(queues(resources={"max": {"vcore": _PODS}}))}
+    data = {"queues.yaml": yaml.dump(queues(resources={"max": {"vcore": PODS}}))}
     return {
         "running": merged(pending, {"spec": {"nodeName": "node-@N@"}, "status": status}),
         "pending": pending,
         "placeholder": annotated(merged(pending, {"metadata": {"name": "tg-@G@-@P@"}}), {keys.PLACEHOLDER: "true"}),
-        "job": named("batch/v1", "Job", "job-@G@", spec={"parallelism": _MEMBERS, "template": template}),
+        "job": named("batch/v1", "Job", "job-@G@", spec={"parallelism": MEMBERS, "template": template}),
         "node": named("v1", "Node", "node-@N@", metadata={"namespace": None, "labels": labels}, status=node_status),
         "event": named(
             "v1", "Event", "e-@P@", involvedObject=about, reason="GangScheduling", action="GangReservationComplete"
@@ -112,11 +112,11 @@ def _laid_out(name, layout):
 
 def cluster_items(pods):
     """Four fifths of the pods fill every node. The rest are waiting gangs, with their placeholders."""
-    running, waiting = pods * 4 // 5 // _MEMBERS, pods // 5 // (2 * _MEMBERS)
+    running, waiting = pods * 4 // 5 // MEMBERS, pods // 5 // (2 * MEMBERS)
     items = [Item("config"), *(Item("namespace", number) for number in range(50))]
     items += [Item("node", node=number) for number in range(pods // 10)]
     for gang in range(waiting + running):
-        members = range(gang * _MEMBERS, (gang + 1) * _MEMBERS)
+        members = range(gang * MEMBERS, (gang + 1) * MEMBERS)
         items.append(Item("job", gang))
         if gang < waiting:
             items += [Item(template, gang, pod) for template in ("pending", "placeholder") for pod in members]
@@ -161,14 +161,14 @@ def _rows(source, small, large):
     one = [installed(), "why", "job/job-000000", "-n", "team-0", *large]
     assert run(*one, check=False).stdout.startswith("Job team-0/job-000000 is waiting: nodes-full")
     seconds, megabytes = run_process(one, codes=(1,))
-    yield Row(f"why for one gang of {_PODS:,} pods, {source}", "", seconds, "s")
-    yield Row(f"why for one gang of {_PODS:,} pods, {source}, memory", "", megabytes, "MB")
+    yield Row(f"why for one gang of {PODS:,} pods, {source}", "", seconds, "s")
+    yield Row(f"why for one gang of {PODS:,} pods, {source}, memory", "", megabytes, "MB")
     measured = [run_process([installed(), "why", "-A", *each], codes=(1,)) for each in (small, large)]
-    yield growth_row(f"why -A, {_PODS // 10:,} to {_PODS:,} pods, {source}", *measured)
+    yield growth_row(f"why -A, {PODS // 10:,} to {PODS:,} pods, {source}", *measured)
 
 
 def at_scale(folder):
-    small, large = cluster_items(_PODS // 10), cluster_items(_PODS)
+    small, large = cluster_items(PODS // 10), cluster_items(PODS)
     with (
         serving(folder / "small", ApiServer, select=selecting(small)) as few,
         serving(folder / "large", ApiServer, select=selecting(large)) as many,

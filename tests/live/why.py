@@ -1,12 +1,15 @@
 """Property 3: asks `gangcheck why`, and judges its answer."""
 
 import json
+import time
 
 from tests.live.cluster.kubelet import now
+from tests.live.monitor import disagreement
 from tests.live.outcomes import FAILED, HELD, UnconfirmedError, Verdict
 from tests.support.objects import merged
 from tests.support.tools import GANGCHECK, run
 
+_MONITOR_SECONDS = 40
 _NAMESPACED = {
     "v1": ("Pod", "Event", "ResourceQuota", "LimitRange", "PersistentVolumeClaim"),
     "apps/v1": ("Deployment", "ReplicaSet", "StatefulSet"),
@@ -26,12 +29,30 @@ def check_why(team, workload, *causes, must_name=False):
         changed_at = team.cluster.pods.changed_at[team.name]
         evidence = {"workload": workload.target, "namespace": team.name, "causes": causes, "must_name": must_name}
         evidence["items"] = _dump(team)
-        verdict = judge_why(evidence, "--kubeconfig", team.plane.kubeconfig)
+        answer = _ask(workload.target, team.name, "--kubeconfig", team.plane.kubeconfig)
+        verdict = _judge(evidence, *answer)
         if changed_at == team.cluster.pods.changed_at[team.name]:
+            if verdict.outcome == HELD and (differing := _monitor_against_why(team, answer[1])):
+                verdict = Verdict("3", FAILED, "", differing)
             verdict.detail += f" ({team.summary(workload)})"
             return verdict
         team.settle(2)
     raise UnconfirmedError("its pods kept changing")
+
+
+def _monitor_against_why(team, gangs):
+    """`gangs` are those of one workload, which most often are all there are. The monitor gets time to catch up."""
+    if not disagreement(team, gangs):
+        return ""
+    deadline = time.monotonic() + _MONITOR_SECONDS
+    while True:
+        _, gangs = _ask(None, team.name, "--kubeconfig", team.plane.kubeconfig)
+        for _ in range(8):
+            if not (differing := disagreement(team, gangs)):
+                return ""
+            time.sleep(0.5)
+        if time.monotonic() > deadline:
+            return differing
 
 
 def follow_advice(team, workload):
@@ -55,13 +76,16 @@ def follow_advice(team, workload):
 
 
 def _ask(target, namespace, *source):
-    done = run(GANGCHECK, "why", target, "-n", namespace, "-o", "json", *source, check=False)
+    done = run(GANGCHECK, "why", *filter(None, [target]), "-n", namespace, "-o", "json", *source, check=False)
     return done, json.loads(done.stdout)["gangs"] if done.stdout else []
 
 
 def judge_why(evidence, *source):
+    return _judge(evidence, *_ask(evidence["workload"], evidence["namespace"], *source))
+
+
+def _judge(evidence, done, gangs):
     causes = evidence["causes"]
-    done, gangs = _ask(evidence["workload"], evidence["namespace"], *source)
     stuck = [gang for gang in gangs if gang["state"] != "running"]
     named = {gang["cause"] for gang in stuck} - {"unknown"}
     is_right = bool(gangs) and bool(stuck) == bool(causes) == bool(done.returncode) and named <= set(causes)

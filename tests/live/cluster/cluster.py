@@ -1,6 +1,7 @@
 """A control plane with one gang scheduler, the operators, and gangcheck as its manifests run it."""
 
 import contextlib
+import threading
 import time
 
 from tests.live.cluster.kubelet import Kubelet
@@ -21,6 +22,8 @@ class Cluster(contextlib.ExitStack):
         self.plane = LivePlane(folder)
         self.scheduler = _SCHEDULERS[scheduler](self.plane)
         self.kubelet = Kubelet(self.plane)
+        self._monitor = None
+        self._starting_monitor = threading.Lock()
 
     def start(self):
         self.enter_context(self.plane)
@@ -53,6 +56,16 @@ class Cluster(contextlib.ExitStack):
             self.installation.retire(replica)
             with open(self.plane.folder / "gangcheck.log", "a") as log:
                 log.write(replica.log())
+
+    def monitor(self):
+        """Started by the first case that needs it. No case lasts as long as the chart's grace."""
+        with self._starting_monitor:
+            if self._monitor is None:
+                monitor = self.installation.monitor("--grace=2")
+                self.callback(lambda: (self.plane.folder / "monitor.log").write_text(monitor.log()))
+                self.plane.wait_for(monitor.is_ready)
+                self._monitor = monitor
+        return self._monitor
 
     def stop_scheduler(self):
         self.pulse.is_expected = False
