@@ -163,7 +163,7 @@ def test_changes_that_wait_are_dropped_with_their_watch():
     assert (mirror.stale_sources(), mirror.context.namespaces) == (["namespaces"], {})
 
 
-def lists_in_a_minute(monkeypatch, list_status=None, watch_status=None, watch_seconds=0):
+def lists_in_a_minute(monkeypatch, list_status=None, watch_status=None, watch_seconds=0, **options):
     """The times of the lists, on a clock that only pauses and watches move."""
     passed, lists = [], []
 
@@ -185,7 +185,7 @@ def lists_in_a_minute(monkeypatch, list_status=None, watch_status=None, watch_se
     in_place = SimpleNamespace(Thread=lambda target, **_: SimpleNamespace(start=target))
     monkeypatch.setattr(following, "threading", in_place)
     with contextlib.suppress(SystemExit):
-        following.keep_following("a", read, watch, lambda _: None)
+        following.keep_following("a", read, watch, lambda _: None, **options)
     return lists
 
 
@@ -199,3 +199,7 @@ def test_a_watch_that_never_lasts_is_listed_for_less_and_less_often(monkeypatch,
 def test_a_watch_that_lasted_is_listed_again_at_once_and_an_absent_server_is_asked_each_second(monkeypatch):
     assert lists_in_a_minute(monkeypatch, watch_status=410, watch_seconds=20) == [0, 20, 40]
     assert lists_in_a_minute(monkeypatch, list_status=0) == list(range(60))
+
+
+def test_what_is_not_urgent_backs_off_from_an_absent_server_too(monkeypatch):
+    assert lists_in_a_minute(monkeypatch, list_status=0, is_urgent=False) == [0, 1, 3, 7, 15, 25, 35, 45, 55]

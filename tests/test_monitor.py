@@ -127,7 +127,13 @@ def test_a_gang_whose_kind_is_not_watched_is_left_out():
 
 def test_one_gang_that_cannot_be_diagnosed_hides_no_other(monkeypatch):
     diagnose_run = diagnosing.diagnose_run
-    monkeypatch.setattr(diagnosing, "diagnose_run", lambda run: 1 / (run.subject.namespace == "ml") and diagnose_run(run))
+
+    def faulty(run):
+        if run.subject.namespace == "odd":
+            raise KeyError("a bug")
+        return diagnose_run(run)
+
+    monkeypatch.setattr(diagnosing, "diagnose_run", faulty)
     cluster = Cluster(*full(), *waiting(), *waiting(namespace="odd", app="odd"))
     cluster.round(100)
     assert ([gang.subject.namespace for gang in cluster.survey.gangs], tally(cluster.survey).unreported) == (["ml"], 1)
@@ -206,7 +212,7 @@ def test_every_recorded_gang_gets_the_answer_of_why_and_no_foreign_name():
         for each in cluster.events.values():
             told += 1
             assert not any(f" {name}/" in each["message"] for name in namespaces - {each["metadata"]["namespace"]})
-    assert told > 60
+    assert told >= sum(bool(line["cause"]) for line in LINES.values())
 
 
 def test_the_event_is_on_the_topmost_owner_even_of_a_kind_that_is_not_read():
@@ -217,8 +223,8 @@ def test_the_event_is_on_the_topmost_owner_even_of_a_kind_that_is_not_read():
 
 
 def test_labels_take_no_value_from_a_workload():
-    rule = {"name": "provided", "create": True}
-    queues = {"partitions": [{"name": "default", "placementrules": [rule], "queues": [{"name": "root", "submitacl": "*"}]}]}
+    rule, root = {"name": "provided", "create": True}, {"name": "root", "submitacl": "*"}
+    queues = {"partitions": [{"name": "default", "placementrules": [rule], "queues": [root]}]}
     settings = config() | {"data": {"queues.yaml": json.dumps(queues)}}
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "ml"}}
     objects = [settings, namespace, node(), born(pod_group(cpu="2", **{"example.com/made-up": "1"}))]
@@ -232,11 +238,9 @@ def test_labels_take_no_value_from_a_workload():
     places = {("ml", "yunikorn", "root.ml"), ("b", "yunikorn", "root"), ("ml", "volcano", "")}
     assert {key[:3] for key in numbers.gangs} == places
     assert numbers.oldest_waits == dict.fromkeys(places, 100)
-    assert numbers.idle == {
-        ("volcano", "", "cpu"): 2,
-        **{("yunikorn", queue, "cpu"): 0.5 for queue in ("root", "root.ml")},
-        **{("yunikorn", queue, "memory"): 2**30 for queue in ("root", "root.ml")},
-    }
+    placeholder = {"cpu": 0.5, "memory": 2**30, "pods": 1}
+    held = {("yunikorn", queue, name): each for queue in ("root", "root.ml") for name, each in placeholder.items()}
+    assert numbers.idle == held | {("volcano", "", "cpu"): 2}
 
 
 def test_a_gang_behind_a_gate_is_counted_but_does_not_set_the_oldest_wait():

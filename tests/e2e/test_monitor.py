@@ -203,3 +203,17 @@ def test_it_reports_no_gang_while_it_is_blind_and_adds_no_event_afterwards(plane
     await_rounds(monitor)
     assert {each["metadata"]["uid"] for each in events(plane, namespace)} == before
     assert not monitor.metric("gangcheck_monitor_errors_total")
+
+
+def test_it_catches_up_after_an_outage_of_the_api_server(plane, monitor, namespace):
+    gang(plane, namespace, None, None, None)
+    until(lambda: gangs(monitor, namespace, cause="nodes-full") and events(plane, namespace, "nodes-full"))
+    await_rounds(monitor)
+    before = {each["metadata"]["uid"] for each in events(plane, namespace)}
+    plane.stop("kube-apiserver")
+    until(lambda: watch_is(monitor, "pods", "stale") and monitor.metric("gangcheck_monitor_blind"))
+    assert not monitor.metric("gangcheck_gangs")
+    plane.start_apiserver()
+    until(lambda: gangs(monitor, namespace, cause="nodes-full"))
+    await_rounds(monitor)
+    assert {each["metadata"]["uid"] for each in events(plane, namespace)} == before

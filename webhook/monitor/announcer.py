@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Set
+from math import inf
 from typing import NamedTuple
 
 from webhook.admission.recipient import Recipient
@@ -20,6 +21,7 @@ from webhook.monitor.survey import Survey
 _MOST_RECIPIENTS = 10
 # Watches lag behind each other, so what is only inferred may be gone a moment later.
 _SETTLING_SECONDS = 30
+_UNSEEN_LOSS_SECONDS = 24 * 3600
 
 
 class Write(NamedTuple):
@@ -57,7 +59,8 @@ class Announcer:
         """New Events first. Namespaces take turns, so that one team's many gangs do not delay another's one."""
         earlier, self._troubles = self._troubles, {}
         # A gang that is missing from a partial view may well be running still.
-        self._losses = dict(self._losses) if broken or survey.unsure or survey.failed else {}
+        oldest = in_cluster.now - _UNSEEN_LOSS_SECONDS if broken or survey.unsure or survey.failed else inf
+        self._losses = {key: loss for key, loss in self._losses.items() if loss.time > oldest}
         sharing = Counter(gang.subject for gang in survey.gangs)
         due: list[tuple[float, Write]] = []
         for gang in survey.gangs:

@@ -18,10 +18,10 @@ from webhook.monitor.writer import EventWriter
 
 log = logging.getLogger("gangcheck")
 
-# A pause is so many times as long as the round before it worked, which keeps rounds to an eighth of a core.
-_PAUSE_FACTOR = 7
+# Rounds start so many times as far apart as the last one worked, which keeps them to a seventh of a core.
+_INTERVAL_FACTOR = 7
+_LONGEST_INTERVAL_SECONDS = 20
 _SHORTEST_PAUSE_SECONDS = 1
-_LONGEST_PAUSE_SECONDS = 20
 _HUNG_SECONDS = 600
 
 
@@ -48,7 +48,7 @@ class Monitor:
         self._watches.start()
         self._writer.start()
         while True:
-            started = time.thread_time()
+            started, worked = time.monotonic(), time.thread_time()
             try:
                 self._round()
             except Exception:
@@ -58,8 +58,8 @@ class Monitor:
             self.is_ready, self._last_round = True, time.monotonic()
             self.metrics.last_round.set_to_current_time()
             gc.collect()
-            pause = _PAUSE_FACTOR * (time.thread_time() - started)
-            time.sleep(min(max(pause, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))
+            interval = min(_INTERVAL_FACTOR * (time.thread_time() - worked), _LONGEST_INTERVAL_SECONDS)
+            time.sleep(max(started + interval - time.monotonic(), _SHORTEST_PAUSE_SECONDS))
 
     def _round(self) -> None:
         snapshot, broken = self._watches.snapshot()
