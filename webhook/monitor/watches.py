@@ -25,6 +25,7 @@ log = logging.getLogger("gangcheck")
 
 _DISCOVERY_SECONDS = 9  # a little under the pause after which a kind that is absent is tried again
 _RELISTING_SECONDS = 15  # most breaks are over by then, and so need not show as a gap in the metrics
+_STARTING_SECONDS = 60  # an API server that is starting forbids everything until it has read the roles
 _WHY_UNSEEN = {"unreadable": "not allowed to watch", "stale": "its watch is broken"}
 
 
@@ -60,6 +61,7 @@ class Watches:
         self._on_error = on_error
         self._changed = threading.Condition()  # also guards the store
         self._stale_since = dict.fromkeys(watched, inf)  # infinite until its first list has ended
+        self._last_break: dict[Source, float] = {}
         self._api_versions: dict[Source, str] = {}  # as last served
         self._discovering = threading.Lock()
         self._served: dict[str, list[str]] = {}
@@ -75,12 +77,13 @@ class Watches:
         with self._changed:
             self._changed.wait_for(lambda: inf not in self._stale_since.values())
             deadline = max(self._stale_since.values(), default=-inf) + _RELISTING_SECONDS
-            awaited = [each for each, since in self._stale_since.items() if _is_recent(since)]
+            awaited = [each for each, since in self._stale_since.items() if _is_within(_RELISTING_SECONDS, since)]
             self._changed.wait_for(lambda: self._stale_since.keys().isdisjoint(awaited), deadline - time.monotonic())
             amiss = {source: condition for source, condition in self.conditions.items() if condition in _WHY_UNSEEN}
             unseen = {source.unseen_as: _WHY_UNSEEN[condition] for source, condition in amiss.items()}
             listed = frozenset(source.kind for source in self.conditions.keys() - amiss.keys() if not source.only)
-            broken = {source.unseen_as for source in self._stale_since}
+            in_doubt = [each for each in amiss if _is_within(_STARTING_SECONDS, self._last_break.get(each, -inf))]
+            broken = {source.unseen_as for source in (*self._stale_since, *in_doubt)}
             return self._store.snapshot(Context(), time.time(), listed, unseen), broken
 
     def _versions_of(self, group: str) -> list[str]:
@@ -142,6 +145,8 @@ class Watches:
 
     def _note(self, source: Source, condition: Condition, cause: str = "") -> None:
         is_first = self._stale_since.get(source) == inf
+        if condition == "stale":
+            self._last_break[source] = time.monotonic()
         if condition == self.conditions[source] and not is_first:
             return
         self.conditions[source] = condition
@@ -154,8 +159,8 @@ class Watches:
             log.log(logging.WARNING if condition in _WHY_UNSEEN else logging.INFO, "watch", extra={"fields": fields})
 
 
-def _is_recent(since: float) -> bool:
-    return time.monotonic() - since < _RELISTING_SECONDS
+def _is_within(seconds: float, since: float) -> bool:
+    return time.monotonic() - since < seconds
 
 
 def _stored_name(source: Source) -> str:
