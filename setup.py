@@ -10,6 +10,7 @@ _COMPILED = (
     "webhook/admission/joined_application.py",
     "webhook/admission/reviewer.py",
     "webhook/admission/verdict.py",
+    "webhook/admission/verdict_cache.py",
     "webhook/lint/links.py",
     "webhook/lint/objects.py",
     "webhook/lint/siblings.py",

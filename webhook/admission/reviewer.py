@@ -1,12 +1,12 @@
 """Decides on admission requests."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Final, Literal
 
 import msgspec
 
-from webhook.admission import automatic, gates, joined_application, placeholders
+from webhook.admission import automatic, gates, joined_application, placeholders, verdict_cache
 from webhook.admission import request as requests
 from webhook.admission.announcements import Announcement, announced_by
 from webhook.admission.automatic import Origin, OwnerReading
@@ -19,7 +19,6 @@ from webhook.admission.updates import continues_automatic_gang, findings_of_upda
 from webhook.admission.verdict import ADMITTED, ReviewVerdict, ask_changes, denial, judge, patch
 from webhook.core import engine
 from webhook.core.base import bounds
-from webhook.core.base.cache import Cache
 from webhook.core.base.records import changed
 from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.base.subject import Provenance
@@ -37,13 +36,10 @@ from webhook.core.schedulers.yunikorn.host_ports import NOT_RESERVED
 from webhook.core.schedulers.yunikorn.live_applications import Live
 
 Mode = Literal["mutate", "enforce", "warn"]
-_Verdicts = Cache[Hashable, tuple[ReviewVerdict, Live | None]]
-_State = tuple[Context, _Verdicts]
+_State = tuple[Context, verdict_cache.Verdicts]
 
 LIMIT_RULES = tuple(rule.name for rule in RULES.values() if rule.reads_cluster)
 
-_CACHE_BYTES = 8 * 1024 * 1024
-_CACHED_VERDICTS = 256
 _QUICK_TO_DECODE = 256 * 1024
 _QUICK_TO_CHECK = 8 * 1024
 # Below this, a pod's annotations and the asks that they give stay under the limit whatever they hold.
@@ -123,12 +119,22 @@ class Reviewer:
             raise WouldBlockError
         if is_large:
             requests.check_size(body)
+        if request := requests.decode_pod_creation(body):
+            return self._review_new_pod(mode, request, len(body), only_if_quick, owner, state)
+        if only_if_quick and not requests.is_quick_workload(body):
+            raise WouldBlockError
+        return self._review_any(mode, requests.decode_request(body), state[0], only_if_quick, owner)
+
+    def _review_new_pod(
+        self,
+        mode: Mode,
+        request: Request[PodView],
+        body_bytes: int,
+        only_if_quick: bool,
+        owner: OwnerReading | None,
+        state: _State,
+    ) -> Answer:
         context, cache = state
-        request = requests.decode_pod_creation(body)
-        if request is None:
-            if only_if_quick and not requests.is_quick_workload(body):
-                raise WouldBlockError
-            return self._review_any(mode, requests.decode_request(body), context, only_if_quick, owner)
         metadata, view = request.object.metadata, project(request.object)
         annotations = metadata.annotations or {}
         asks = mode == "mutate" and keys.GANG in annotations
@@ -136,7 +142,7 @@ class Reviewer:
         lasting, doubted = self._for_placeholder(mode, request) if keys.PLACEHOLDER in annotations else ((), None)
         if mode == "enforce" and keys.PLACEHOLDER in annotations and NOT_RESERVED in annotations:
             return Answer(denial(f"placeholder-refused: it has the annotation {NOT_RESERVED}"), request, metadata.name)
-        room = _room(annotations) if origin or (len(body) > _SURELY_HAS_ROOM and mode == "mutate") else None
+        room = _room(annotations) if origin or (body_bytes > _SURELY_HAS_ROOM and mode == "mutate") else None
         is_accepted = self._is_from_scheduler(request)
         key = (mode, request.namespace, is_accepted, room, view, origin, lasting)
         name = metadata.name or metadata.generate_name
@@ -145,7 +151,15 @@ class Reviewer:
             # Applications change too often to empty the cache for each, so a verdict is held against its own.
             if live is None or live == self._live_for_pod(live.applications, request):
                 return Answer(verdict, request, name, live, (), doubted)
-        remember = partial(_remember, cache, key, len(request.namespace) + len(view) + (origin.weight if origin else 0))
+        key_size = len(request.namespace) + len(view) + (origin.weight if origin else 0)
+        remember = partial(verdict_cache.remember, cache, key, key_size)
+        # Each run of a CronJob or a DAG brings the same pod under a new id.
+        app_id = "" if origin or lasting else self._unused_id(request, view)
+        rerun_key = (
+            (mode, request.namespace, is_accepted, room, view.replace(app_id.encode(), b"*")) if app_id else None
+        )
+        if rerun_key and (cached := cache.get(rerun_key)):
+            return Answer(cached[0], request, name, None, (), doubted)
         if only_if_quick and (len(view) > _QUICK_TO_CHECK or (owner and not requests.is_quick_workload(owner.body))):
             raise WouldBlockError(remember)
         workload = extract(requests.decode_object(view, request), _provenance(request, is_accepted), context)
@@ -158,6 +172,9 @@ class Reviewer:
             verdict = patch(ask_changes(*_asks(workload, context), room) + placeholders.adoption(lasting))
         else:
             verdict = self._decide(mode, workload, with_yunikorn(context, live=live) if live else context, room)
+        # A finding may cite the id, and the application may have begun since the id was found unused.
+        if rerun_key and not verdict.findings and not (live and any(live.applications.values())):
+            verdict_cache.remember(cache, rerun_key, key_size, verdict, None)
         remember(verdict, live)
         return Answer(verdict, request, name, live, (), doubted)
 
@@ -170,6 +187,11 @@ class Reviewer:
             return placeholders.owners_to_add(request, reservation, self.applications), None
         is_doubted = request.namespace in self.context.quotas or self.applications.may_have_started(reservation.pod_uid)
         return (), reservation if is_doubted else None
+
+    def _unused_id(self, request: Request[PodView], view: bytes) -> str:
+        metadata = request.object.metadata
+        app_id = verdict_cache.interchangeable_id(metadata.labels or {}, metadata.annotations or {}, view)
+        return "" if self.applications.remembers(app_id) else app_id
 
     def _live_for_pod(self, ids: Iterable[str], request: Request[PodView]) -> Live:
         controller = request.object.metadata.controller
@@ -238,12 +260,7 @@ class Reviewer:
 
 
 def _without_verdicts(context: Context) -> _State:
-    return context, Cache(_CACHE_BYTES, _CACHED_VERDICTS)
-
-
-def _remember(cache: _Verdicts, key: Hashable, key_size: int, verdict: ReviewVerdict, basis: Live | None) -> None:
-    size = 1024 + key_size + verdict.weight + (joined_application.declared_characters(basis) if basis else 0)
-    cache.put(key, (verdict, basis), size)
+    return context, verdict_cache.no_verdicts()
 
 
 def _provenance(request: Request[Any], is_accepted: bool, is_update: bool = False) -> Provenance:

@@ -63,7 +63,7 @@ def _default_stage(roles: list[PodSet]) -> list[PodSet]:
 
 
 def _derive_groups(roles: list[PodSet]) -> list[PodSet]:
-    groups = [(group.pod_sets, *split(group, roles)) for group in derive(roles)]
+    groups = split(derive(roles), roles)
     fields = [part for _, parts, _ in groups for part in parts]
     origins = tuple(pod_sets[0].path_of(keys.GANG) for pod_sets, parts, _ in groups for _ in parts)
     generated = Generated("gangcheck", keys.MIN_MEMBER, fields, origins, ())

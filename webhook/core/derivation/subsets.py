@@ -36,16 +36,31 @@ def why_not_split(pod_sets: Sequence[PodSet]) -> str:
     return keys.APP_ID if is_merged else ""
 
 
-def split(group: DerivedGroup, roles: Sequence[PodSet]) -> tuple[list[Json], str]:
-    """The task groups, and the name of the one that the pod under review is in."""
+class _Stage:
+    """What holds for all the roles that run together."""
+
+    def __init__(self, roles: Sequence[PodSet]) -> None:
+        self.compared_roles = roles[:MOST_COMPARED]
+        self.has_id_label = has_id_label(roles)
+        cause = max([each.annotation(NOT_RESERVED) for each in roles])
+        self.annotations = {NOT_RESERVED: cause} if cause else {}
+
+
+def split(groups: list[DerivedGroup], roles: Sequence[PodSet]) -> list[tuple[Sequence[PodSet], list[Json], str]]:
+    """For each group: its roles, its task groups, and the name of the one that the pod under review is in."""
+    stage = _Stage(roles)
+    return [(group.pod_sets, *_split(group, stage)) for group in groups]
+
+
+def _split(group: DerivedGroup, stage: _Stage) -> tuple[list[Json], str]:
     role, name, members = group.pod_sets[0], group.fields["name"], integer(group.fields["minMember"])
     if not role.layout.subsets or members is None or why_not_split(group.pod_sets):
-        return [_placed(group.fields, role, _WHOLE, roles)], name
+        return [_placed(group.fields, role, _WHOLE, stage)], name
     subsets = role.layout.subsets
     own = next((each for each in subsets if each.name == role.layout.own_subset), subsets[0])
     counts = _counts(role, own, members)
     groups = [
-        _placed(group.fields | {"name": _name(name, role, each), "minMember": counts[each.name]}, role, each, roles)
+        _placed(group.fields | {"name": _name(name, role, each), "minMember": counts[each.name]}, role, each, stage)
         for each in subsets
         if counts.get(each.name)
     ]
@@ -73,8 +88,8 @@ def _counts(role: PodSet, own: Subset, members: int) -> dict[str, int]:
     return counts | {own.name: counts[own.name] or 1} if stated_minimum(role) else counts
 
 
-def _placed(group: Json, role: PodSet, subset: Subset, roles: Sequence[PodSet]) -> Json:
-    layout, is_labelled = role.layout, has_id_label(roles)
+def _placed(group: Json, role: PodSet, subset: Subset, stage: _Stage) -> Json:
+    layout = role.layout
     labels: Json = dict(port_labels(role))
     near: list[Json] = []
     apart: list[Json] = []
@@ -83,7 +98,7 @@ def _placed(group: Json, role: PodSet, subset: Subset, roles: Sequence[PodSet]) 
         *(
             term
             for term in repelling_terms(role.spec)[:MOST_COMPARED]
-            if not term.get("matchLabelKeys") and any(selects_pods(term, each) for each in roles[:MOST_COMPARED])
+            if not term.get("matchLabelKeys") and any(selects_pods(term, each) for each in stage.compared_roles)
         ),
         *layout.avoided,
     ]
@@ -99,12 +114,10 @@ def _placed(group: Json, role: PodSet, subset: Subset, roles: Sequence[PodSet]) 
         key = f"{OWN_PREFIX}claim-{checksum(layout.shares[0])}"
         labels[key] = "placeholder"
         near.append(_near(key, "placeholder", layout.shares[1]))
-    apart += [_narrowed(term, "NotIn") for term in others if is_labelled]
+    apart += [_narrowed(term, "NotIn") for term in others if stage.has_id_label]
     group = restricted(restricted(group, list(layout.node_terms)), list(subset.node_terms))
     group = _with_terms(_with_terms(group, "podAffinity", near), "podAntiAffinity", apart)
-    cause = max([each.annotation(NOT_RESERVED) for each in roles])
-    marks = {NOT_RESERVED: cause} if cause else {}
-    return group | {"labels": group["labels"] | labels, "annotations": group["annotations"] | marks}
+    return group | {"labels": group["labels"] | labels, "annotations": group["annotations"] | stage.annotations}
 
 
 def _has(key: str) -> Json:
