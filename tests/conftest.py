@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 _LONGEST_FILES = (
     "tests/test_image.py",
     "tests/e2e/test_production.py",
+    "tests/e2e/test_helm_upgrade.py",
+    "tests/e2e/test_monitor_installed.py",
     "tests/e2e/test_watches.py",
     "tests/e2e/test_live_applications.py",
     "tests/test_server.py",
@@ -38,9 +40,10 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI") == "true":
+    # CI can install any tool, but a shallow clone has no earlier release.
+    if report.skipped and os.environ.get("CI") == "true" and not item.get_closest_marker("needs_history"):
         report.outcome = "failed"
         report.longrepr = f"a skip is a failure under CI=true: {report.longrepr}"
     return report

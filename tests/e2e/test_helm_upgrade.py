@@ -9,7 +9,7 @@ from tests.support.installation import Replicas, is_of_monitor, objects_in, of_k
 from tests.support.objects import pod
 from tests.support.tools import ROOT, eventually, run
 
-pytestmark = pytest.mark.e2e
+pytestmark = [pytest.mark.e2e, pytest.mark.needs_history]
 RELEASES = {"0.1.0": "a21cfc1", "0.2.0": "b8d236e"}
 OLD_COMMAND = (sys.executable, "-m", "webhook")  # finds the package in its working directory first
 SETTINGS = "--set=image.repository=registry.example/gangcheck,config.rules.unknown-key=off"

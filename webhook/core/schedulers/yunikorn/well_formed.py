@@ -1,12 +1,10 @@
 """Decodes task groups in one step where nothing is wrong with them, which is the common case."""
 
 import json
-from typing import Any, Final
+from typing import Any
 
 from webhook.core.base.shapes import Json
 from webhook.core.schedulers.yunikorn import goschema
-
-_decode_json: Final = json.JSONDecoder().raw_decode
 
 
 class _IllFormedError(Exception):
@@ -16,9 +14,9 @@ class _IllFormedError(Exception):
 def well_formed_groups(text: str) -> list[Json] | None:
     """None unless each field is known, stands once and has its Go type, with no null and no escape anywhere."""
     try:
-        groups, end = _decode_json(text)
+        groups: list[Json] = json.loads(text)
         # Each key has one colon, so a key that stands twice leaves a colon over.
-        is_whole = _count_keys(groups, [goschema.TASK_GROUP]) == text.count(":") and not text[end:].strip(" \t\r\n")
+        is_whole = _count_keys(groups, [goschema.TASK_GROUP]) == text.count(":")
     except (ValueError, _IllFormedError):
         return None
     return groups if is_whole and "\\" not in text else None
