@@ -4,14 +4,15 @@ import random
 
 import pytest
 
-from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.schedulers.volcano import shares
+from webhook.core.schedulers.volcano.configuration import read_scheduler_config
 from webhook.core.schedulers.volcano.shares import QueueDemand
+from webhook.yamltext.values import first_document
 
 
 def config(tiers, actions="enqueue, allocate", rest=""):
     listed = ", ".join(f"{{plugins: [{tier}]}}" for tier in tiers)
-    return read_volcano_config(f'actions: "{actions}"\ntiers: [{listed}]\n{rest}')
+    return read_scheduler_config(first_document(f'actions: "{actions}"\ntiers: [{listed}]\n{rest}'))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_the_cache_of_predicate_errors():
 
 @pytest.mark.parametrize("text", ["", "[", "- a", "tiers: 3", "actions: {}"])
 def test_a_configuration_that_no_scheduler_runs_with(text):
-    assert read_volcano_config(text) is None
+    assert read_scheduler_config(first_document(text)) is None
 
 
 def dealt_together(totals, queues):

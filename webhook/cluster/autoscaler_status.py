@@ -21,10 +21,7 @@ class AutoscalerStatus(NamedTuple):
 
 def read_status(text: str) -> AutoscalerStatus:
     """Before release 1.30 the text is prose, which tells only that the autoscaler is there."""
-    try:
-        status = next(iter(values.load(text)), None)
-    except values.ParseError:
-        status = None
+    status = values.first_document(text)
     groups = [
         NodeGroup(
             string(each.get("name")),

@@ -32,12 +32,12 @@ class _PodMetadata(Metadata):
     deletion_timestamp: datetime | None = None
 
 
-class _Write(msgspec.Struct, gc=False):
+class _ManagedFieldsEntry(msgspec.Struct, gc=False):
     time: datetime | None = None
 
 
 class _WrittenMetadata(_PodMetadata):
-    managed_fields: list[_Write] | None = None
+    managed_fields: list[_ManagedFieldsEntry] | None = None
 
 
 class _FinishedPod(msgspec.Struct, gc=False):
@@ -48,12 +48,12 @@ class _PodStatus(msgspec.Struct, gc=False, frozen=True):
     reason: str = ""
 
 
-class _Pod(msgspec.Struct, gc=False):
+class _WatchedPod(msgspec.Struct, gc=False):
     metadata: _PodMetadata
     status: _PodStatus = _PodStatus()
 
 
-_decode = msgspec.json.Decoder(_Pod).decode
+_decode = msgspec.json.Decoder(_WatchedPod).decode
 _decode_finished = msgspec.json.Decoder(_FinishedPod).decode
 
 
@@ -131,6 +131,6 @@ class PodWatch:
                 self._note_failure(pod)
         return version
 
-    def _note_failure(self, pod: _Pod) -> None:
+    def _note_failure(self, pod: _WatchedPod) -> None:
         if pod.status.reason in FAILURE_REASONS:
             self._applications.fail(pod.metadata.uid)

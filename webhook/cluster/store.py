@@ -12,7 +12,6 @@ import msgspec
 from webhook.admission import podview
 from webhook.cluster import autoscaler_status, extracts, reports
 from webhook.config import configmaps
-from webhook.config.volcano_scheduler import read_volcano_config
 from webhook.core.base.shapes import Json, dig, grouped, integer, mapping, mappings, sequence, string
 from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.node_pools import Autoscaling, read_node_pool
@@ -25,7 +24,7 @@ from webhook.core.model.workload import is_suspended
 from webhook.core.prefilter import CONTAINER_FIELDS, POD_FIELDS, is_read, mentions_gang
 from webhook.core.schedulers.namespaces import NAMESPACES
 from webhook.core.schedulers.registry import CLUSTER_KINDS
-from webhook.core.schedulers.volcano.configuration import SchedulerConfig
+from webhook.core.schedulers.volcano.configuration import SchedulerConfig, read_scheduler_config
 from webhook.core.schedulers.volcano.queues import VOLCANO_QUEUES
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
@@ -49,6 +48,7 @@ from webhook.diagnosis.snapshot.objects import (
 )
 from webhook.diagnosis.yunikorn.events import GANG_EVENT, application_in
 from webhook.yamltext.picking import Selection
+from webhook.yamltext.values import first_document
 
 # The events that are kept, beside every warning.
 _EVENT_REASONS = frozenset(
@@ -270,7 +270,8 @@ class ObjectStore:
         elif ref.name == autoscaler_status.NAME:
             self._autoscaler_statuses[ref] = autoscaler_status.read_status(string(data.get("status")))
         elif VOLCANO_CONFIG_KEY in data:
-            self._volcano_configs[ref] = read_volcano_config(string(data[VOLCANO_CONFIG_KEY]))
+            # Where Volcano cannot load it either, it goes on with one that the cluster no longer shows.
+            self._volcano_configs[ref] = read_scheduler_config(first_document(string(data[VOLCANO_CONFIG_KEY])))
 
     def _put_lease(self, spec: Json, ref: Ref) -> None:
         renewed, seconds = self._time(spec.get("renewTime")), integer(spec.get("leaseDurationSeconds"))

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from webhook.config.settings import SettingsError
+from webhook.core.base.shapes import grouped
 from webhook.core.base.text import plain, printable, quote
 from webhook.lint.saving import save
 from webhook.report.results import Coverage, Note, ReportedFinding, Results
@@ -96,9 +97,7 @@ class Baseline:
 
     def hide_known(self, results: Results, coverage: Coverage) -> None:
         """Takes the known findings out of the results, and adds a note for each entry that is no longer needed."""
-        unused: dict[KnownFinding, list[KnownFinding]] = {}
-        for entry in self._entries:
-            unused.setdefault(entry.key, []).append(entry)
+        unused = grouped((entry.key, entry) for entry in self._entries)
         found = [self._entry(each) for each in results.findings]
         new = set(range(len(found)))
         # Equal ones first, so that a finding does not take the entry of a worse one that has the same key.

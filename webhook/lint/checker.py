@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from webhook.core import engine
+from webhook.core.base.shapes import grouped
 from webhook.core.base.subject import Subject
 from webhook.core.kinds.registry import extract, kind_of
 from webhook.core.kinds.unknown import template_workload
@@ -90,10 +91,7 @@ def _notes(workload: Workload) -> Sequence[Note]:
 
 
 def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
-    by_manifest: dict[Manifest, list[Finding]] = {}
-    for finding in report.findings:
-        by_manifest.setdefault(finding.subject.origin.manifest, []).append(finding)
-    return by_manifest
+    return grouped((finding.subject.origin.manifest, finding) for finding in report.findings)
 
 
 class Checker:
@@ -190,10 +188,7 @@ class Checker:
 
         @cache
         def by_folder() -> dict[str, list[Entry]]:
-            entries: dict[str, list[Entry]] = {}
-            for entry in self.sources:
-                entries.setdefault(os.path.dirname(entry.name), []).append(entry)
-            return entries
+            return grouped((os.path.dirname(entry.name), entry) for entry in self.sources)
 
         @cache
         def folder_has(folder: str, word: str) -> bool:

@@ -78,6 +78,14 @@ def load(text: str, *, strings_only: bool = False) -> list[Any]:
         raise ParseError(error.reason, len(for_parser(text)[: error.position].decode(errors="ignore"))) from None
 
 
+def first_document(text: str) -> Any:
+    """None where there is none, or where the text does not parse."""
+    try:
+        return next(iter(load(text)), None)
+    except ParseError:
+        return None
+
+
 def _build(events: Iterator[Any], strings_only: bool) -> list[Any]:  # noqa: C901 (one loop with no calls: lint spends most time here)
     documents: list[Any] = []
     holder: Any = documents

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from webhook.core.base.shapes import grouped
 from webhook.core.base.text import listing
 from webhook.lint.batches import cores
 from webhook.lint.rendering.programs import RenderError, RenderOptions, render
@@ -44,10 +45,7 @@ class Outputs:
     @property
     def unchecked(self) -> list[Unchecked]:
         """One for each cause, since a missing program or a broken base fails many alike."""
-        by_cause: dict[str, list[RenderTarget]] = {}
-        for target, cause in self._failures.items():
-            if not target.may_fail:
-                by_cause.setdefault(cause, []).append(target)
+        by_cause = grouped((cause, target) for target, cause in self._failures.items() if not target.may_fail)
         unchecked = []
         for cause, (first, *rest) in by_cause.items():
             nor = f", nor {listing(self.paths.shown(each.path) for each in rest)}" if rest else ""

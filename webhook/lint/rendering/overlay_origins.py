@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from webhook.core.base.shapes import Json, Path, dig, mapping, mappings, string
+from webhook.core.base.shapes import Json, Path, dig, grouped, mapping, mappings, string
 from webhook.core.model.finding import Finding
 from webhook.lint.manifests import Manifest
 from webhook.lint.places import child_of, name_of
@@ -52,11 +52,8 @@ class Origins:
     """Only for an overlay that kustomize has built, so its parts form no cycle."""
 
     def __init__(self, top: Kustomization) -> None:
-        self._by_name: dict[tuple[str, str], list[_Resource]] = {}
-        for resource in _resources(top, []):
-            self._by_name.setdefault((string(resource.written.value.get("kind")), resource.names[-1]), []).append(
-                resource
-            )
+        resources = _resources(top, [])
+        self._by_name = grouped(((string(each.written.value.get("kind")), each.names[-1]), each) for each in resources)
         self._patches = cache(_patches)
         self._pointer = cache(Pointer)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from webhook.core.base.shapes import Json, mapping
 from webhook.core.model.finding import Finding
@@ -61,7 +61,4 @@ def source_of(path: str) -> Source:
 
 
 def settings_in(source: Source) -> Json:
-    documents: list[Any] = []
-    with suppress(values.ParseError):
-        documents = values.load(source.text)
-    return mapping(documents[0]) if documents else {}
+    return mapping(values.first_document(source.text))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from webhook.core.base.shapes import Json, mapping, string
-from webhook.core.k8s.placement import expressions, satisfies
+from webhook.core.k8s.placement import expressions, having_labels, satisfies
 from webhook.core.model.declaration import SubgroupPolicy
 from webhook.core.model.podset import PodSet
 from webhook.core.model.start_order import InitialPods
@@ -52,8 +52,7 @@ def _values(policy: SubgroupPolicy, pod_set: PodSet) -> tuple[str, ...]:
 def may_select(selector: Json, pod_set: PodSet) -> bool:
     """A label that a controller adds later is taken to match."""
     labels = {key: string(value) for key, value in pod_set.labels.items()}
-    exact = [(key, "In", frozenset([string(value)])) for key, value in mapping(selector.get("matchLabels")).items()]
     return all(
         satisfies(labels.get(key), operator, listed) or (key not in labels and _ADDED_LATER.match(key))
-        for key, operator, listed in (*exact, *expressions(selector))
+        for key, operator, listed in having_labels(selector.get("matchLabels")) + expressions(selector)
     )

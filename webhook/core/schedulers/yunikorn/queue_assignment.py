@@ -23,8 +23,7 @@ from webhook.core.schedulers.yunikorn.placement_rules import (
     place,
 )
 from webhook.core.schedulers.yunikorn.pods import queue_of
-from webhook.core.schedulers.yunikorn.queue_config import positive_or_none
-from webhook.core.schedulers.yunikorn.queues import Queue, QueueConfig, UserLimit
+from webhook.core.schedulers.yunikorn.queues import Queue, QueueConfig, UserLimit, positive_or_none
 
 _PREFIX = "yunikorn.apache.org/"
 _NO_QUEUE_REMEDIATION = f"Set the label {keys.QUEUE} to a leaf queue that the submitter may use"

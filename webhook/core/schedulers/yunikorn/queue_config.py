@@ -3,7 +3,6 @@
 from typing import Any
 
 from webhook.core.base.cache import Cache
-from webhook.core.k8s.resources import Resources
 from webhook.core.schedulers.yunikorn.access import read_acl
 from webhook.core.schedulers.yunikorn.placement_checks import check_rule
 from webhook.core.schedulers.yunikorn.queue_checks import check_queues
@@ -14,7 +13,15 @@ from webhook.core.schedulers.yunikorn.queue_schema import (
     RuleSpec,
     read_partitions,
 )
-from webhook.core.schedulers.yunikorn.queues import ChildTemplate, Filter, PlacementRule, Queue, QueueConfig, UserLimit
+from webhook.core.schedulers.yunikorn.queues import (
+    ChildTemplate,
+    Filter,
+    PlacementRule,
+    Queue,
+    QueueConfig,
+    UserLimit,
+    positive_or_none,
+)
 
 _IMPLICIT_RULE = PlacementRule("provided", "", False, Filter(True, [], []), None)
 
@@ -27,11 +34,6 @@ DEFAULT_SETTINGS = {
         }
     ]
 }
-
-
-def positive_or_none(maxima: Resources) -> Resources | None:
-    """YuniKorn discards a maximum whole unless one value is positive and none is negative."""
-    return maxima if maxima and min(maxima.values()) >= 0 < max(maxima.values()) else None
 
 
 def read_queue_config(settings: Any) -> QueueConfig:
@@ -53,7 +55,6 @@ def read_queue_config(settings: Any) -> QueueConfig:
 
 def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) -> None:
     path = f"{parent.path}.{spec.name.lower()}" if parent else spec.name
-    template = spec.template or (parent.template if parent else ChildTemplate())
     queue = queues[path] = Queue(
         path=path,
         parent=parent,
@@ -62,7 +63,7 @@ def _add_queue(queues: dict[str, Queue], spec: QueueSpec, parent: Queue | None) 
         maxima=positive_or_none(spec.maxima),
         applications=spec.applications,
         sort_policy=spec.properties.get(SORT_POLICY, parent.sort_policy if parent else ""),
-        template=template._replace(maxima=positive_or_none(template.maxima or {})),
+        template=spec.template or (parent.template if parent else ChildTemplate()),
         user_limits=[
             UserLimit(each.names["users"], each.names["groups"], each.maxima, each.applications) for each in spec.limits
         ],

@@ -4,7 +4,7 @@ from typing import Any
 
 from webhook.core.base.text import closest, plain, quote
 from webhook.core.schedulers.yunikorn.queue_fields import Fields
-from webhook.core.schedulers.yunikorn.queues import ChildTemplate
+from webhook.core.schedulers.yunikorn.queues import ChildTemplate, positive_or_none
 
 _NODE_SORT_POLICIES = ("fair", "binpacking")
 _PARTITION_KEYS = ("name", "queues", "placementrules", "limits", "preemption", "nodesortpolicy", "usergroupresolver")
@@ -127,7 +127,7 @@ def _template(fields: Fields, is_used: bool) -> ChildTemplate | None:
     if not (applications or any(values)) or not is_used:
         return None
     guaranteed.amounts()
-    return ChildTemplate(properties.text(SORT_POLICY), maxima.amounts(), applications)
+    return ChildTemplate(properties.text(SORT_POLICY), positive_or_none(maxima.amounts()), applications)
 
 
 def _limits(holder: Fields) -> list[LimitSpec]:

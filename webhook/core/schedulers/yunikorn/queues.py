@@ -60,3 +60,8 @@ class QueueConfig(NamedTuple):
     queues: dict[str, Queue]
     rules: list[PlacementRule]
     assignments: Cache[Hashable, list[QueueAssignment]]  # a memo: many gangs come from few users, namespaces and queues
+
+
+def positive_or_none(maxima: Resources) -> Resources | None:
+    """YuniKorn discards a maximum whole unless one value is positive and none is negative."""
+    return maxima if maxima and min(maxima.values()) >= 0 < max(maxima.values()) else None
