@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from webhook.core.base.patterns import EACH_ITEM, Pattern
 from webhook.core.base.problem import Advice, Edit, Fix, Problem
@@ -23,17 +22,37 @@ from webhook.core.schedulers.volcano.keys import GROUP_NAME
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 
 
-class _Task(NamedTuple):
-    path: Path
-    pod_set: PodSet
-    minimum: int | None
-    counts: list[Count]
-    role: Count  # its minimum, as the author chose it
-    partitions: SubgroupPolicy | None
-
-    @property
-    def priority_class(self) -> str:
-        return string(self.pod_set.spec.get("priorityClassName"))
+class _Task:
+    def __init__(self, subject: Subject, root: Path, index: int, task: Json) -> None:
+        path = ("tasks", index)
+        self.path: Path = path
+        name = string(task.get("name")) or f"default{index}"
+        replicas = integer(task.get("replicas"), 0)
+        awaited = mapping(task.get("dependsOn"))
+        start = StartOrder(tuple(map(string, sequence(awaited.get("name")))), awaited.get("iteration") == "any")
+        template = mapping(task.get("template"))
+        self.pod_set = pod_set_of(subject, (*root, *path, "template"), template, replicas, name, start)
+        self.priority_class = string(self.pod_set.spec.get("priorityClassName"))
+        partitions = mapping(task.get("partitionPolicy"))
+        self.counts = [
+            *counts_of(task, path, ("replicas",), subject.final),
+            *(count._replace(available=replicas) for count in counts_of(task, path, ("minAvailable",), subject.final)),
+            *counts_of(partitions, (*path, "partitionPolicy"), ("minPartitions", "partitionSize"), subject.final),
+        ]
+        default = replicas
+        if partitions.get("minPartitions") and task.get("minAvailable") is None:
+            default = product(integer(partitions["minPartitions"]), integer(partitions.get("partitionSize"), 0))
+            if default is not None and default >= 0:
+                where = (*path, "partitionPolicy", "minPartitions")
+                self.counts.append(Count("minPartitions x partitionSize", default, where, available=replicas))
+        written = task.get("minAvailable")
+        self.minimum = minimum = integer(written, default)
+        # Volcano's own webhook writes the default in, before ours sees the Job.
+        is_chosen = written is not None and not (subject.final and minimum == default)
+        self.role = Count("minAvailable", minimum, (*path, "minAvailable"), string(written) if is_chosen else "")
+        least = integer(partitions.get("minPartitions"), 0)
+        subgroups = SubgroupPolicy(name, (*path, "partitionPolicy", "minPartitions"), {}, (), None, least, name)
+        self.partitions = subgroups if least else None
 
     def group(self, members: int | None) -> Group:
         pod_set = self.pod_set
@@ -45,7 +64,7 @@ class _Task(NamedTuple):
 
 def _extract(root: Pattern, obj: Json, subject: Subject, context: Context) -> Workload:
     spec = mapping(dig(obj, *root))
-    tasks = [_task(subject, root, index, task) for index, task in mappings(spec.get("tasks"))]
+    tasks = [_Task(subject, root, index, task) for index, task in mappings(spec.get("tasks"))]
     replicas, minima = total(task.pod_set.replicas for task in tasks), total(task.minimum for task in tasks)
     minimum = integer(spec.get("minAvailable"), 0)
     if minimum == 0:
@@ -132,35 +151,6 @@ def _broken_order(root: Path, tasks: list[_Task]) -> Iterator[Problem]:
                 "Remove it, lower the Job's minAvailable to the pods that wait for nothing, and set minSuccess"
             )
             yield Problem((*root, *task.role.path), text, remediation)
-
-
-def _task(subject: Subject, root: Path, index: int, task: Json) -> _Task:
-    path = ("tasks", index)
-    name = string(task.get("name")) or f"default{index}"
-    replicas = integer(task.get("replicas"), 0)
-    awaited = mapping(task.get("dependsOn"))
-    start = StartOrder(tuple(map(string, sequence(awaited.get("name")))), awaited.get("iteration") == "any")
-    pod_set = pod_set_of(subject, (*root, *path, "template"), mapping(task.get("template")), replicas, name, start)
-    partitions = mapping(task.get("partitionPolicy"))
-    counts = [
-        *counts_of(task, path, ("replicas",), subject.final),
-        *(count._replace(available=replicas) for count in counts_of(task, path, ("minAvailable",), subject.final)),
-        *counts_of(partitions, (*path, "partitionPolicy"), ("minPartitions", "partitionSize"), subject.final),
-    ]
-    default = replicas
-    if partitions.get("minPartitions") and task.get("minAvailable") is None:
-        default = product(integer(partitions["minPartitions"]), integer(partitions.get("partitionSize"), 0))
-        if default is not None and default >= 0:
-            where = (*path, "partitionPolicy", "minPartitions")
-            counts.append(Count("minPartitions x partitionSize", default, where, available=replicas))
-    written = task.get("minAvailable")
-    minimum = integer(written, default)
-    # Volcano's own webhook writes the default in, before ours sees the Job.
-    is_chosen = written is not None and not (subject.final and minimum == default)
-    role = Count("minAvailable", minimum, (*path, "minAvailable"), string(written) if is_chosen else "")
-    least = integer(partitions.get("minPartitions"), 0)
-    subgroups = SubgroupPolicy(name, (*path, "partitionPolicy", "minPartitions"), {}, (), None, least, name)
-    return _Task(path, pod_set, minimum, counts, role, subgroups if least else None)
 
 
 def _amounts(pod_set: PodSet, path: Path) -> list[Amount]:
