@@ -20,14 +20,14 @@ _ROUNDS = 11  # short ones, so that a slow spell hits all alike
 _fresh = itertools.count(10**8, 10**7)
 
 
-def _body(folder):
-    """The captured review, with a counter in the executors' size and in the application id."""
+def _body(folder, size="@N@"):
+    """The captured review, with a counter in the application id, and by default in the executors' size."""
     path = folder / "review.json"
-    path.write_text((HERE / "review.json").read_text().replace("11264Mi", "@N@").replace('"etl-1"', '"etl-@N@"'))
+    path.write_text((HERE / "review.json").read_text().replace("11264Mi", size).replace('"etl-1"', '"etl-@N@"'))
     return path
 
 
-def load(folder, port, path, period, seconds=_SECONDS, opening=()):
+def load(folder, port, path, period, seconds=_SECONDS, opening=(), size="@N@"):
     if not shutil.which("wrk"):
         raise SystemExit("wrk is not installed; on Debian: apt-get install wrk")
     options = [
@@ -41,7 +41,7 @@ def load(folder, port, path, period, seconds=_SECONDS, opening=()):
     ]
     result = json.loads(
         run(
-            *pinned(CLIENT_CORE, "wrk", *options, "--", _body(folder), period, next(_fresh), *opening)
+            *pinned(CLIENT_CORE, "wrk", *options, "--", _body(folder, size), period, next(_fresh), *opening)
         ).stdout.splitlines()[-1]
     )
     assert result["errors"] == 0, result
@@ -88,8 +88,11 @@ def throughput(folder):
             "/validate": (server.port, "/validate"),
             "/mutate": (server.port, "/mutate"),
         }
-        for period, label in ((20, "new every 20"), (1, "all new")):
-            runs = [{name: load(folder, *where, period, 2) for name, where in targets.items()} for _ in range(_ROUNDS)]
+        for period, size, label in ((20, "@N@", "new every 20"), (1, "@N@", "all new"), (1, "11Gi", "a new id")):
+            runs = [
+                {name: load(folder, *where, period, 2, size=size) for name, where in targets.items()}
+                for _ in range(_ROUNDS)
+            ]
             rate = {
                 name: statistics.median(each[name]["requests"] / each[name]["seconds"] for each in runs)
                 for name in targets

@@ -1,5 +1,6 @@
 """Automatic gangs, against a real API server and its Job controller."""
 
+import itertools
 import statistics
 import time
 from functools import partial
@@ -28,6 +29,22 @@ def automatic_gangs(folder):
         for roles in (2, 20):
             jobs = [auto.replicated(f"r{n}", auto.template({"cpu": f"{n + 1}"}), 1, 20) for n in range(roles)]
             yield _added_latency(plane, f"JobSet of {roles} roles", partial(auto.job_set, *jobs), "r0")
+        yield from _many_roles(plane)
+
+
+def _many_roles(plane):
+    """Each pod is the first of its role, and then comes a second of the same role."""
+    roles = [auto.replicated(f"r{n}", auto.template({"cpu": f"{n + 1}"}), 1, 2) for n in range(500)]
+    job_set = plane.create(auto.job_set(*roles, namespace=plane.namespace("many-roles"), uid="")).body
+    times = {"first": [], "second": []}
+    for number, which in itertools.product(range(20), times):
+        obj = auto.pod_of(job_set, f"r{number}", f"{which}-{number}")
+        started = time.perf_counter()
+        reply = plane.create(obj)
+        times[which].append((time.perf_counter() - started) * 1000)
+        assert len(auto.groups_of(reply.body)) == len(roles)
+    for which, each in times.items():
+        yield Row(f"creating a role's {which} pod in a JobSet of 500 roles", "in all", statistics.median(each), "ms")
 
 
 def _owner_reads(plane, replicas):

@@ -11,7 +11,7 @@ from webhook.core.model.podset import PodSet
 from webhook.core.model.start_order import InitialPods
 
 # Controllers and operators add these to pods, so no template shows them.
-_ADDED_LATER = re.compile(
+_ADDED_LATER = (
     r"(?!app\.kubernetes\.io/)([^/]*\.)?(kubernetes\.io|(x-)?k8s\.io|kubeflow\.org|ray\.io|volcano\.sh|spark\.operator)/"
     r"|spark-|(job-name|controller-uid|controller-revision-hash|pod-template-hash|pod-template-generation)$"
 )
@@ -21,7 +21,7 @@ def whole_subgroups(policies: Sequence[SubgroupPolicy], initial: InitialPods) ->
     """For each policy. None where the pods' labels or numbers are not all known."""
     read = {key for policy in policies for key in _keys_read(policy)}
     selected = [value for policy in policies for value in mapping(policy.selector.get("matchLabels")).values()]
-    if initial.size is None or any(map(_ADDED_LATER.match, read)):
+    if initial.size is None or any(re.match(_ADDED_LATER, key) for key in read):
         return None
     sizes: list[Counter[tuple[str, ...]]] = [Counter() for _ in policies]
     for pod_set, count in initial.present:
@@ -53,6 +53,6 @@ def may_select(selector: Json, pod_set: PodSet) -> bool:
     """A label that a controller adds later is taken to match."""
     labels = {key: string(value) for key, value in pod_set.labels.items()}
     return all(
-        satisfies(labels.get(key), operator, listed) or (key not in labels and _ADDED_LATER.match(key))
+        satisfies(labels.get(key), operator, listed) or (key not in labels and re.match(_ADDED_LATER, key))
         for key, operator, listed in having_labels(selector.get("matchLabels")) + expressions(selector)
     )
