@@ -5,6 +5,7 @@ from tests.live.scenarios import (  # noqa: F401
     files,
     lives,
     mistakes,
+    monitor,
     outages,
     placement,
     podgroups,
