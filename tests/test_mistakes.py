@@ -5,6 +5,7 @@ import pytest
 from tests.support.fronts import admit, findings_in, lint, rules_of, save
 from tests.support.mistakes import NEED_SEVERAL_OBJECTS, RAN, assert_as_labelled
 from tests.support.objects import annotated, merged
+from tests.support.objects import job as yunikorn_job
 from webhook.admission.reviewer import Reviewer
 from webhook.core.kinds.registry import kind_of
 from webhook.core.model.context import Context
@@ -167,6 +168,15 @@ def test_every_kind_on_volcano(kind, name, folder):
     assert findings_of(folder, *objects) == expected
     # The webhook does not know the queue of a PodGroup that is another object.
     assert admitted(folder, objects) == ([] if (kind, rule) == ("PodGroup", "queue-rejects-gang") else expected)
+
+
+@pytest.mark.parametrize(
+    ("setting", "rule"),
+    [(NEEDS_LIMITS, "exceeds-quota"), (limit_range(default={"cpu": "100m"}), "exceeds-limit-range")],
+)
+def test_yunikorns_pods_can_be_refused_where_their_placeholders_are_not(setting, rule, folder):
+    objects = [setting, yunikorn_job()]
+    assert findings_of(folder, *objects) == admitted(folder, objects) == [(rule, "warning")]
 
 
 AFTER_WORKERS = {"dependsOn": [{"name": "workers", "status": "Complete"}]}

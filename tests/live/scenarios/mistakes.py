@@ -75,22 +75,28 @@ def second_run_of_a_cron_job(team, gang):
     must_run_only(team, nightly, 2 if gang == WRITTEN else 0)
 
 
+def spread_task(team, size, name="train", when="DoNotSchedule"):
+    """One task alone: beside another, the outcome depends on which of them Volcano places first."""
+    constraints = [each | {"whenUnsatisfiable": when} for each in spread(name)["topologySpreadConstraints"]]
+    workload = Workload("VolcanoJob", size, name, pod={"topologySpreadConstraints": constraints})
+    workers = workload.objects(team.site)[-1]["spec"]["tasks"][-1]
+    workload.spec = {"tasks": [workers | {"replicas": size}]}
+    return workload
+
+
 @scenario("volcano")
-def hard_spread_of_three_workers_runs(team):
+def hard_spread_of_three_runs(team):
     team.nodes(8, 8, zones="ab")
-    team.must_run_as_gang(team.apply(must_not_warn(team, Workload("VolcanoJob", 4, pod=spread("train")))))
+    team.must_run_as_gang(team.apply(must_not_warn(team, spread_task(team, 3))))
 
 
 @scenario("volcano")
 def soft_spread_cures_a_hard_one(team):
     team.nodes(8, 8, zones="ab")
-    train = Workload("VolcanoJob", 5, pod=spread("train"))
-    team.apply(must_warn(team, train, "unreachable-minimum"))
+    train = team.apply(must_warn(team, spread_task(team, 4), "unreachable-minimum"))
     must_run_only(team, train, 0)
     team.delete(train)
-    soft = [each | {"whenUnsatisfiable": "ScheduleAnyway"} for each in spread("cured")["topologySpreadConstraints"]]
-    cured = Workload("VolcanoJob", 5, "cured", pod={"topologySpreadConstraints": soft})
-    team.must_run(team.apply(must_not_warn(team, cured)))
+    team.must_run(team.apply(must_not_warn(team, spread_task(team, 4, "cured", "ScheduleAnyway"))))
 
 
 @scenario("coscheduling", each=("short", "whole", "lower"))

@@ -45,10 +45,10 @@ RULE: Rule = Rule(
     name="no-node-fits",
     severity="warning",
     summary="The present nodes cannot hold the gang, even when empty.",
-    why="""Checked by `audit` and `explain --cluster`, against each node's allocatable resources, labels and
-    taints. Only a sure misfit is reported, and only as a warning, since an autoscaler may add nodes.
-    Cordoned and unready nodes count as available. Where no node matches, the advice names a Karpenter
-    NodePool, or a node group at zero, that may have such nodes.""",
+    why="""Only the commands that read a cluster check this. They compare each group with the allocatable resources,
+    labels and taints of every node, cordoned and unready nodes included. It is a warning, since an autoscaler may
+    add nodes. If no node matches, the advice names a Karpenter NodePool or an empty node group that may provide
+    one.""",
     example='# the largest node has 32 cores\n"minResource": {"cpu": "48"}',
     instead='"minResource": {"cpu": "24"}',
     covers=lambda gang_api: gang_api.has_amounts,

@@ -49,7 +49,7 @@ def _pods_over(gang: Gang, assignment: QueueAssignment, context: Context) -> Ite
     """A queue admits a PodGroup by what it states, and then binds its pods by what they request."""
     has_defaults = gang.pod_group is not None and gang.subject.namespace_key in context.limit_ranges
     if (gang.gang_api.is_object or has_defaults) and assignment.limits:
-        noun = "what its minimum of pods requests" + ", with a LimitRange's defaults," * has_defaults
+        noun = "the request of its minimum number of pods" + ", with a LimitRange's defaults," * has_defaults
         for problem in _over_maximum(gang, least_request(gang), assignment, noun):
             # Smaller pods may join, and an operator's may differ from their template.
             yield problem._replace(doubtful=True)
@@ -75,13 +75,12 @@ RULE: Rule = Rule(
     name="queue-rejects-gang",
     severity="error",
     summary="The gang has no usable queue, its queue is not FIFO, or its ask is over the queue's maximum.",
-    why="""YuniKorn fails every pod of such an application, and Volcano leaves the gang pending for good.
-    A resource that the queue does not name is unlimited, and one set to 0 is forbidden. Usage and
-    cluster size play no part. Where the limit may be lifted by something unseen, this is a warning.
-    So is an automatic gang that grows past the maximum while it runs, and a Volcano queue that is missing or
-    closed, except for the Volcano Job and the PodGroup that Volcano would refuse to create.
-    The linter also holds a Volcano queue against the pods that join a PodGroup, and against one pod of a
-    workload that declares no gang.""",
+    why="""YuniKorn fails every pod of such a gang, and Volcano leaves it pending for good. A resource that the
+    queue does not name is unlimited, and one that is set to 0 is forbidden. What the queue is using at present
+    plays no part. lint also reports a pod without a gang if its queue is missing or could never hold it.
+
+    The finding is only a warning if something that gangcheck cannot see may lift the limit, or if the workload
+    would start by itself once its Volcano queue exists and is open.""",
     example='# root.ml has max: {vcore: 16}\n{"name": "workers", "minMember": 8, "minResource": {"cpu": "4"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"cpu": "4"}}',
     covers=lambda gang_api: gang_api.has_queues,

@@ -43,8 +43,8 @@ def check_quotas(view: WorkloadView) -> Iterator[Problem]:
         problems = (
             Problem(
                 each.path,
-                f"{each.label} has no {field} for {names}, which it must state under ResourceQuota {quote(name)}",
-                f"Add them under resources.{field}, or give the namespace a LimitRange with defaults",
+                f"{each.label} has no {field[:-1]} for {names}, which it must state under ResourceQuota {quote(name)}",
+                f"Add that under resources.{field}, or give the namespace a LimitRange with defaults",
                 outcome=_REFUSED,
             )
             for quota in quotas

@@ -51,10 +51,10 @@ def check(declaration: Declaration) -> Iterator[Problem]:
 RULE: Rule = Rule(
     name="int64-overflow",
     severity="error",
-    summary="A quantity, members x size, or the sum over groups does not fit the scheduler's integers.",
-    why="""YuniKorn up to 1.9.0 reserves the wrapped number, and later versions drop the gang. Both schedulers
-    count cpu in thousandths, and Volcano does so for everything but memory and pods, so those
-    overflow a thousand times sooner.""",
+    summary="An amount, a group's total or the gang's total is too large for the scheduler's 64-bit integers.",
+    why="""YuniKorn up to 1.9.0 reserves the number that the overflow leaves, and later versions drop the gang. Both
+    schedulers count cpu in thousandths, so it overflows a thousand times sooner. Volcano does the same for every
+    resource except memory and pods.""",
     example='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Ei"}}',
     instead='{"name": "workers", "minMember": 4, "minResource": {"memory": "4Gi"}}',
     covers=every_api,

@@ -34,9 +34,9 @@ RULE: Rule = Rule(
     name="invalid-quantity",
     severity="error",
     summary="An amount is not a Kubernetes quantity, or a PodGroup's count is not a whole number.",
-    why="""One unreadable amount makes the scheduler drop the whole gang. Spark's `4g` is not a Kubernetes
-    quantity. A quantity over 100 characters long, or with an exponent beyond +-100, is refused as
-    well: Go's parser wraps such a number or stalls on it.""",
+    why="""One unreadable amount makes the scheduler drop the whole gang. A common cause is a Spark size such as
+    `4g`, which Kubernetes writes as `4Gi`. gangcheck also refuses a quantity of over 100 characters, or with an
+    exponent beyond 100, since the schedulers' parser misreads such a number or stalls on it.""",
     example='"minResource": {"memory": "4GB"}',
     instead='"minResource": {"memory": "4Gi"}',
     covers=every_api,

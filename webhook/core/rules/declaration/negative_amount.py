@@ -29,9 +29,9 @@ RULE: Rule = Rule(
     name="negative-amount",
     severity="error",
     summary="A member count or a resource is negative.",
-    why="""YuniKorn drops the gang, or, up to release 1.9.0, passes the negative total on. A negative amount
-    in a PodGroup's minResources crashes Volcano's scheduler, again on every restart, until the PodGroup is
-    deleted: nothing in the cluster is scheduled by it meanwhile.""",
+    why="""YuniKorn drops the gang, or up to release 1.9.0 passes the negative total on. A negative amount in a
+    PodGroup's minResources crashes Volcano's scheduler on every start, so Volcano schedules nothing until the
+    PodGroup is deleted.""",
     example='"minResource": {"cpu": "-1"}',
     instead='"minResource": {"cpu": "1"}',
     covers=every_api,

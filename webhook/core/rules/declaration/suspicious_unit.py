@@ -41,8 +41,9 @@ RULE: Rule = Rule(
     name="suspicious-unit",
     severity="warning",
     summary="Memory or storage comes to under 1Mi, a quantity has no digits, or a Spark size has a wrong unit.",
-    why="""In Spark `512m` is 512 MiB. In Kubernetes it is half a byte. A bare `Gi`, left by an empty
-    template value, is 0. Spark, in turn, takes `2g` and not `2Gi` or `1.5g`.""",
+    why="""In Spark `512m` means 512 MiB, but in Kubernetes it means half a byte. A bare `Gi`, which an empty
+    template value leaves behind, means 0. Spark does not accept `1.5g`, and before release 4.2 it does not accept
+    `2Gi`.""",
     example='"minResource": {"memory": "8192m"}',
     instead='"minResource": {"memory": "8192Mi"}',
     covers=lambda gang_api: gang_api.has_amounts,

@@ -27,7 +27,7 @@ def check_limits(gang: Gang, context: Context) -> Iterator[Problem]:
             meant = "vcore" if resource_meant(name) == "cpu" else resource_meant(name) or ""
             most = limit.maxima[name] * (1000 if meant == "vcore" else 1)
             if meant not in limit.maxima and ask.get(meant, 0) > most:
-                fact = f"{limit.name} caps {quote(name)}, which counts no request"
+                fact = f"{limit.name} caps {quote(name)}, which no pod requests"
                 outcome = f"nothing would stop this ask of {describe({meant: ask[meant]})}"
                 yield Problem(gang.paths[0], fact, f"Have its owner write {plain(meant)}", outcome=outcome)
 
@@ -63,11 +63,14 @@ def _near_misses(view: WorkloadView) -> Iterator[Problem]:
 RULE: Rule = Rule(
     name="unknown-key",
     severity="warning",
-    summary="A field, a label, an annotation or a queue's resource is a near miss of one that the scheduler reads.",
-    why="""A scheduler skips what it does not know without a word, so a misspelt or misplaced key loses the setting
-    or the whole gang. Fields named comment, description or note, or starting with `_`, `/` or `#`, pass.
-    Volcano's pods join a PodGroup only by `scheduling.k8s.io/group-name`, the coscheduling plugin no longer
-    reads the `pod-group.scheduling.sigs.k8s.io` labels, and a misspelt capability of a Queue caps nothing.""",
+    summary="A key, a resource in a limit, or a PodGroup's name is misspelt, so the scheduler ignores it.",
+    why="""A scheduler silently skips what it does not know, so a typo loses one setting or the whole gang. The rule
+    checks the fields of task groups, and the labels and annotations of gangs. Fields named comment, description or
+    note, or starting with `_`, `/` or `#`, are taken for comments.
+
+    A typo in a limit removes that limit. The rule finds such typos in YuniKorn's queues, in a Namespace's quota
+    annotations, in ResourceQuotas and in Volcano's Queues. It also finds pods that name a PodGroup which cannot
+    exist, or which is spelt slightly differently in the same folder.""",
     example='{"name": "workers", "nodeSelectors": {"pool": "gpu"}, ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     covers=every_api,

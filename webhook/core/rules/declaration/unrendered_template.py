@@ -22,8 +22,9 @@ RULE: Rule = Rule(
     name="unrendered-template",
     severity="warning",
     summary="A file, or a value that the ask depends on, is a template and was not checked.",
-    why="""What a template renders to is unknown, so it gives no error, and no assurance either. Templates
-    in names, and in manifests that Argo or another operator renders, pass without a word.""",
+    why="""gangcheck cannot know what a template renders to, so it can neither confirm nor fault it. Lint the
+    rendered output, or use `--render`. A template in a name is not reported, and neither is one in a manifest that
+    Argo or another operator renders.""",
     example="gangcheck lint chart/templates/job.yaml",
     instead="helm template chart | gangcheck lint -",
     covers=every_api,

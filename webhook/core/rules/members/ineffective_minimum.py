@@ -62,11 +62,14 @@ def _switches_roles_off(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iter
 RULE: Rule = Rule(
     name="ineffective-minimum",
     severity="warning",
-    summary="A PodGroup's minimum guards less than its author meant, or nothing.",
-    why="""A PodGroup without minMember is no gang. Volcano enforces the minimums of tasks only while the whole
-    gang's is at least their sum, and a task whose minimum is 0 holds back none that depend on it. Operators
-    leave things out of the PodGroups that they make: Spark's `4g`, a GPU that is only a limit, or the workers
-    of a LeaderWorkerSet under LeaderReady.""",
+    summary="The gang can start without all the pods or resources that its author meant it to wait for.",
+    why="""A PodGroup without minMember is no gang. A training job that is not elastic needs all its replicas, so a
+    lower minimum lets some start and wait for the others. Operators leave things out of the PodGroups that they
+    create, such as Spark's `4g` of memory, or a GPU that is stated only as a limit.
+
+    Volcano has more ways to start a gang in part. It ignores the tasks' minimums if the job's minimum is below
+    their sum. It binds pods without requests one by one. It counts pods that have succeeded towards the minimum, so
+    a Job's later waves are no gangs, and neither are the later runs of a CronJob that names one PodGroup.""",
     example="minAvailable: 3\ntasks:\n- {name: ps, replicas: 2}\n- {name: worker, replicas: 5, minAvailable: 2}",
     instead="minAvailable: 4\ntasks: ...",
     covers=every_api,

@@ -52,10 +52,10 @@ def _too_many(gang: Gang, group: Group, running: int | None, outcome: str) -> It
 RULE: Rule = Rule(
     name="member-count",
     severity="warning",
-    summary="The minimum is above the pods that the workload runs, or below the ranks that it needs.",
-    why="""YuniKorn's spare placeholders hold capacity until they time out, and a PodGroup that is short of
-    members never starts. No cluster runs more than 150,000 pods. A minimum below the replicas is fine, except in a
-    training job that is not elastic: its ranks wait for each other.""",
+    summary="The minimum is above the number of pods that the workload runs.",
+    why="""YuniKorn's spare placeholders hold capacity until they time out, and a PodGroup that is short of members
+    never starts. A minimum above 150,000 is always reported, since Kubernetes supports no more pods in a
+    cluster.""",
     example='# the Job has parallelism: 2\n{"name": "workers", "minMember": 4, ...}',
     instead='{"name": "workers", "minMember": 2, ...}',
     covers=every_api,

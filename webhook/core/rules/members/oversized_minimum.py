@@ -52,9 +52,9 @@ RULE: Rule = Rule(
     name="oversized-minimum",
     severity="warning",
     summary="A PodGroup's minResources is over twice what its pods request, or names a device that they do not.",
-    why="""Volcano and the coscheduling plugin start no pod until minResources is free, whatever the pods need.
-    This usually comes from a lost unit or a misspelt device. It is checked only where the PodGroup and
-    all of its pods' workloads are read together.""",
+    why="""Volcano and the coscheduling plugin start no pod until minResources is free, whatever the pods need. The
+    usual cause is a lost unit or a misspelt device. The rule needs the PodGroup together with its workloads, so the
+    webhook can check it only where one object holds both.""",
     example='# 4 pods request cpu: 500m each\nminResources: {cpu: "2000"}',
     instead='minResources: {cpu: "2"}',
     covers=lambda gang_api: gang_api.has_amounts and not gang_api.has_placeholders,

@@ -73,12 +73,11 @@ def _limit_in_the_way(gang: Gang, rollout: Rollout, needed: int, context: Contex
 RULE: Rule = Rule(
     name="rollout-deadlock",
     severity="warning",
-    summary="A rolling update or an upgrade may never gather the minimum.",
-    why="""Each ReplicaSet of a Deployment is a gang of its own. An update creates maxSurge (rounded up) plus
-    maxUnavailable (rounded down) new pods, and no more until those run. The first rollout works, and the
-    next one hangs. So does one whose queue or ResourceQuota cannot hold the new gang beside the old pods.
-    With maxSurge: 0, Volcano at times deletes the new PodGroup. A RayService's upgrade needs room for
-    two clusters.""",
+    summary="The first rollout works, but a rolling update or an upgrade would hang.",
+    why="""Each ReplicaSet of a Deployment is a gang of its own. An update creates only maxSurge plus maxUnavailable
+    new pods until those run, so it hangs if the minimum is higher. It also hangs if the queue or a ResourceQuota
+    cannot hold the new gang beside the old pods. With `maxSurge: 0`, Volcano sometimes deletes the new PodGroup.
+    The upgrade of a RayService needs room for two clusters.""",
     example='# group-min-member is "4"\nreplicas: 4',
     instead="replicas: 4\nstrategy: {rollingUpdate: {maxSurge: 100%}}",
     covers=lambda gang_api: gang_api.has_amounts and not gang_api.creates_all_pods,

@@ -86,7 +86,7 @@ def _too_few(gang: Gang, pod_group: PodGroup, minimum: Count, initial: InitialPo
     if size is None or size >= (minimum.value or 0) or not (initial.held or starts_others):
         return
     exist = f"only {plural(size, 'pod')} {'exists' if size == 1 else 'exist'}" if size else "no pod exists"
-    cause = _why_held(gang, initial.held[0]) if initial.held else "the others are started by a running one"
+    cause = _why_held(gang, initial.held[0]) if initial.held else "a running pod starts the others"
     text = f"{plain(minimum.field)} is {minimum.value}, but {exist} before any runs: {cause}"
     yield _hang(gang, minimum, text, _advice(gang, pod_group, minimum, size, initial))
 
@@ -166,12 +166,16 @@ def _missing_subgroups(
 RULE: Rule = Rule(
     name="unreachable-minimum",
     severity="error",
-    summary="A PodGroup's minimum is above the pods that exist before any of them runs.",
-    why="""No pod is bound until the minimum exists, so the gang hangs for good. The minimum may be above the
-    replicas, or count pods that wait for others: behind dependsOn, in an OrderedReady StatefulSet, or after
-    a launcher's workers, a leader or a Spark driver. It may also name roles or subgroups that no pod
-    carries. Where other objects' pods join the PodGroup this is a warning, since more may join.
-    Volcano rejects a Job whose dependsOn names a missing task, repeats one, or forms a cycle.""",
+    summary="A PodGroup's minimum can never be met, so the gang hangs.",
+    why="""The scheduler binds no pod until it can place the minimum. That never happens if the minimum is above the
+    replicas, or if it counts pods that are created only after others run, as with dependsOn or an OrderedReady
+    StatefulSet. It also never happens if the PodGroup needs roles or subgroups that no pod has. The rule also
+    reports a Volcano Job that would get no pods: one with no tasks, with a broken dependsOn, or without the task
+    that its ray or mpi plugin needs.
+
+    These are warnings if pods that gangcheck cannot see may join the PodGroup. Two more cases are always warnings.
+    Under coscheduling, a Job's last wave can be smaller than the minimum. Under Volcano, a task with a
+    `DoNotSchedule` topology spread can hang on idle nodes.""",
     example="tasks:\n- {name: worker, replicas: 2}\n- {name: leader, replicas: 1, dependsOn: {name: [worker]}}",
     instead="minAvailable: 2\nminSuccess: 3\ntasks: ...",
     covers=lambda gang_api: not gang_api.has_placeholders,

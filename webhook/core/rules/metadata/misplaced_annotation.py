@@ -26,7 +26,9 @@ def check(view: WorkloadView) -> Iterator[Problem]:
                 yield Problem((*pod_set.metadata_path, "labels", key), text, "Move it to the annotations", on_key=True)
         for key in scheduler.keys.on_owners:
             if key in pod_set.annotations and workload.pod_group is None and not workload.subject.joins_owner:
-                text = f"{key} is on the pod; {scheduler.title} reads it from the pod's owner, and takes 1"
+                text = (
+                    f"{key} is on the pod; {scheduler.title} reads it from the pod's owner, so the minimum would be 1"
+                )
                 yield Problem(pod_set.path_of(key), text, "Move it to the workload's own annotations", on_key=True)
 
 
@@ -54,7 +56,7 @@ def _above_the_owner(view: WorkloadView) -> Iterator[Problem]:
         if above and owners and not is_elsewhere:
             path, kind, title = above[0], plain(workload.subject.kind), view.scheduler.title
             where = f"on the {kind}" if path == ("metadata",) else f"in {spell_path(path)}"
-            text = f"{key} is {where}; {title} reads it from the pod's direct owner, and takes 1"
+            text = f"{key} is {where}; {title} reads it from the pod's direct owner, so the minimum would be 1"
             remediation = f"Move it to {spell_path((*owners[0][0], 'annotations'))}"
             yield Problem((*path, "annotations", key), text, remediation, on_key=True)
 
@@ -120,11 +122,11 @@ def check_first_pod(gang: Gang, context: Context) -> Iterator[Problem]:
 RULE: Rule = Rule(
     name="misplaced-annotation",
     severity="warning",
-    summary="A gang annotation stands where the scheduler never reads it.",
-    why="""YuniKorn reads pods only, and a workload's own annotations are not copied to them. Volcano's
-    group-min-member is the reverse: it belongs on the workload, not on the pod. lint also finds a gang under a
-    misspelt or misindented `annotations`. The keys that name a PodGroup or a Volcano queue belong on the
-    pods: as annotations for Volcano, as a label for coscheduling.""",
+    summary="A gang's annotation or label is in a place where the scheduler does not read it.",
+    why="""YuniKorn reads only pods, and a workload's own annotations are not copied to them. Volcano's
+    group-min-member is the reverse: it belongs on the workload, and not on the pods. Pods that join a PodGroup run
+    in its queue, whichever they name themselves, and the pods of a Volcano Job cannot join another PodGroup. lint
+    also finds a gang under a misspelt or wrongly indented `annotations`.""",
     example="kind: Job\nmetadata:\n  annotations: {yunikorn.apache.org/task-groups: ...}",
     instead="kind: Job\nspec:\n  template:\n    metadata:\n      annotations: {yunikorn.apache.org/task-groups: ...}",
     covers=lambda gang_api: gang_api.has_amounts,

@@ -63,10 +63,11 @@ RULE: Rule = Rule(
     name="wrong-scheduler",
     severity="warning",
     summary="The pods of a gang go to another scheduler than the one it is declared for.",
-    why="""They then run one by one, or stay pending if no scheduler has that name. Volcano needs
-    `schedulerName: volcano` on every pod. YuniKorn's admission controller writes its own name, so a pod
-    is judged at its validation, and a template only for a near miss or another gang scheduler's name.
-    Coscheduling and Kubernetes' own gangs run under any other name, if all their pods share it.""",
+    why="""The pods then run one by one, or stay pending if no scheduler has that name. Volcano needs
+    `schedulerName: volcano` on every pod. YuniKorn's admission controller overwrites the name, so a template is
+    reported only if it misspells `yunikorn` or names Volcano; the pod itself is checked when it is created.
+    Coscheduling and Kubernetes' own gangs work under any other name, as long as all their pods use the same
+    one.""",
     example="schedulerName: yunikorn-scheduler",
     instead="schedulerName: yunikorn",
     covers=every_api,

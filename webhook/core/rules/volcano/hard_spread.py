@@ -23,7 +23,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
             spreads = [each for each in mappings(pod_set.spec.get(_FIELD)) if _closes_nodes(each[1], pod_set, cohort)]
             for index, spread in spreads[:1]:
                 path = (*pod_set.path, "spec", _FIELD, index, "whenUnsatisfiable")
-                fact = f"Volcano does not retry a node that the spread over {plain(spread.get('topologyKey'))} closed"
+                fact = f"Volcano never retries a node that the spread over {plain(spread.get('topologyKey'))} ruled out"
                 outcome, repair = "the gang could hang on idle nodes", fix("set", path, "ScheduleAnyway")
                 yield view.qualify(Problem(path, fact, _REMEDIATION, repair, doubtful=True, outcome=outcome))
 

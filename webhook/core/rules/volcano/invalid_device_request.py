@@ -62,9 +62,9 @@ RULE: Rule = Rule(
     name="invalid-device-request",
     severity="warning",
     summary="An Ascend vNPU request has memory or cores that Volcano misreads or cannot grant.",
-    why="""Device memory counts in MB and is cast to int32 unchecked, so `4Gi` becomes 0, the whole card.
-    More than one device needs whole cards, except in hami-core mode. Card sizes are those of the
-    device plugin's default configuration.""",
+    why="""Device memory is a number of megabytes, which Volcano cuts to 32 bits without a check. So `4Gi` becomes
+    0, which means the whole card. A request for several devices must be for whole cards, except in hami-core mode.
+    gangcheck assumes the card sizes of the device plugin's default configuration.""",
     example="huawei.com/Ascend310P-memory: 4Gi",
     instead='huawei.com/Ascend310P-memory: "4096"',
     covers=lambda gang_api: gang_api.scheduler == VOLCANO.name,

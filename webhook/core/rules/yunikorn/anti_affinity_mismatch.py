@@ -97,14 +97,16 @@ def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[AntiAff
         if first.targets
         else ("placeholders may hold nodes that it cannot use")
     )
-    text = f"{pod_set.label} has {first.cause}, which {group.label} does not mirror; {risk}"
+    text = f"{pod_set.label} has {first.cause}, which {group.label} lacks; {risk}"
     present, terms = len(sequence(dig(group.fields, *_TERMS))), [each.term for each in lacking]
     edits = [Edit("set", (*path, present + index), term) for index, term in enumerate(terms)]
     edits = edits if present else [Edit("set", path, terms)]
     for each in lacking:
         for target in _targets(each, gang, group):
             edits += [Edit("set", (*target.path, "labels", key), value) for key, value in each.label.items()]
-    remediation = "label the placeholders alone, and let the group repel that label" if first.targets else ""
+    remediation = (
+        "give the placeholders a label of their own, and the group an anti-affinity to it" if first.targets else ""
+    )
     return Problem((*group.path, "affinity"), text, remediation, Fix(tuple(edits)))
 
 
@@ -134,7 +136,7 @@ def _blocked(pod_set: PodSet, group: Group, term: Json, is_declared: bool) -> Pr
     if is_declared:
         selector = (*group.path, *_TERMS, dig(group.fields, *_TERMS).index(term), "labelSelector")
         edits.append(_with_key_renamed(term["labelSelector"], selector, key, renamed))
-    remediation = f"let the group repel a label that only its placeholders have, such as {plain(renamed)}"
+    remediation = f"select a label that only the placeholders have, such as {plain(renamed)}"
     return Problem(
         path if is_declared else (*group.path, "labels"), cause, remediation, Fix(tuple(edits)), outcome=outcome
     )

@@ -66,9 +66,9 @@ RULE: Rule = Rule(
     name="conflicting-declarations",
     severity="warning",
     summary="Pods of one application declare different task groups.",
-    why="""YuniKorn reads only the first pod of an application. Groups that stand only on later pods, such
-    as Spark executors, are never reserved. The linter compares the objects of one file, and the
-    webhook a pod with its live application.""",
+    why="""YuniKorn reads only the first pod of an application, so it never reserves groups that only later pods
+    declare, such as Spark's executors. lint compares the objects within one file. The webhook compares each pod
+    with the application that it joins.""",
     example='driver:   [{"name": "driver", ...}]\nexecutor: [{"name": "executor", ...}]',
     instead='driver:   [{"name": "driver", ...}, {"name": "executor", ...}]',
     on_gang=check,

@@ -123,11 +123,14 @@ def _of_pods(gang: Gang, items: list[tuple[str, Json]], context: Context) -> Ite
 RULE: Rule = Rule(
     name="exceeds-limit-range",
     severity="error",
-    summary="A LimitRange would refuse the placeholders, or its defaults would take a pod over its maximum.",
-    why="""A placeholder is one container whose requests and limits are the whole minResource. It can break
-    a per-container maximum that each of the real pod's containers keeps. The application then runs
-    without a gang. What a group omits is filled from the defaults, which may break a Pod maximum or a
-    ratio. Where several LimitRanges give different defaults and only some would break it, this is a warning.""",
+    summary="A LimitRange would refuse the gang's placeholders or its pods.",
+    why="""A placeholder is one container that requests the whole minResource. So it can break a maximum per
+    container that the real pod's containers all keep, and YuniKorn then runs the application without a gang. The
+    LimitRange's defaults fill in what a group or a container leaves out, and can break a bound as well.
+
+    The rule only warns of a request above the default limit, and of a PodGroup's pods that are out of range, since
+    a mutating webhook may still resize them. It also only warns if several LimitRanges have different defaults and
+    only some of them would cause a refusal.""",
     example='# the LimitRange has max: {cpu: 8}\n"minResource": {"cpu": "12"}',
     instead='"minResource": {"cpu": "8"}',
     covers=every_api,

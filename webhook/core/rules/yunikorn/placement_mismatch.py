@@ -49,7 +49,7 @@ def _is_pinned(pod_set: PodSet) -> bool:
 
 
 def _pinned(pod_set: PodSet) -> Problem:
-    text = f"nodeName takes {pod_set.label} past the scheduler"
+    text = f"nodeName makes {pod_set.label} bypass the scheduler"
     outcome = "it would not wait for its gang, nor use a placeholder"
     remediation = "Select the node with a nodeSelector on kubernetes.io/hostname, in the pod and in its group"
     return Problem(
@@ -157,13 +157,15 @@ _COMPARISONS = {"nodeSelector": _selector, "tolerations": _tolerations, "affinit
 RULE: Rule = Rule(
     name="placement-mismatch",
     severity="warning",
-    summary="The pod has a selector, toleration, required affinity or host port that its group does not mirror.",
-    why="""Placeholders are placed by the group's fields alone. They then reserve nodes that the real pods
-    cannot use, or cannot reach the nodes that the real pods need. A required pod anti-affinity or a
-    hostPort is broken when two placeholders share a node. Give the placeholders a label of their own,
-    and the group an anti-affinity to it; `--fix --unsafe-fixes` writes that. Do not copy the pods' own
-    labels and anti-affinity, since the placeholders then block the real pods. A pod with a nodeName
-    starts at once, and replaces no placeholder.""",
+    summary="The pod has a selector, toleration, required affinity or host port that its task group lacks.",
+    why="""YuniKorn places a placeholder by the fields of its group alone, and then gives its node to a real pod.
+    Without the pod's selector and tolerations, placeholders reserve nodes that the pods cannot use, or miss the
+    nodes that they need. A pod with a nodeName bypasses the scheduler, and replaces no placeholder.
+
+    If two placeholders share a node, their pods do too, in spite of an anti-affinity or a hostPort. Give the
+    placeholders a label of their own, and give the group an anti-affinity to that label; `--fix --unsafe-fixes`
+    writes both. Do not copy the pods' own labels and anti-affinity, since the placeholders would then block the
+    real pods.""",
     example='# the pod has nodeSelector: {pool: gpu}\n{"name": "workers", ...}',
     instead='{"name": "workers", "nodeSelector": {"pool": "gpu"}, ...}',
     on_gang=check,

@@ -78,10 +78,10 @@ RULE: Rule = Rule(
     name="pod-exceeds-placeholder",
     severity="warning",
     summary="The real pod requests more than its group reserves.",
-    why="""When a pod is larger than its placeholder in any resource, one that the group omits included,
-    YuniKorn releases that group's placeholders and the guarantee is gone. A Spark pod requests its
-    memory plus overhead: a Python executor with `memory: 2g` needs 2867Mi. A LimitRange's defaults
-    count for each container and for the placeholder, and a RuntimeClass's overhead for the pod alone.""",
+    why="""If a pod is larger than its placeholder in any resource, YuniKorn releases all the placeholders of that
+    group, and the reservation is lost. A resource that the group leaves out counts as 0. A Spark pod requests its
+    memory plus overhead, so a Python executor with `memory: 2g` needs 2867Mi. A LimitRange's defaults apply to each
+    container and to the placeholder, but a RuntimeClass's overhead applies only to the real pod.""",
     example='# the pod requests memory: 2867Mi\n"minResource": {"cpu": "1", "memory": "2Gi"}',
     instead='"minResource": {"cpu": "1", "memory": "2867Mi"}',
     on_gang=check,

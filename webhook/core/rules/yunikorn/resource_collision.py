@@ -46,9 +46,9 @@ RULE: Rule = Rule(
     name="resource-collision",
     severity="error",
     summary="minResource has cpu beside vcore, an explicit pods, or one resource twice.",
-    why="""YuniKorn turns cpu into vcore and adds pods by itself. Newer versions drop a gang whose keys
-    collide; older ones let one value overwrite the other at random. Of a resource that stands twice the
-    last counts, and the gang runs.""",
+    why="""YuniKorn renames cpu to vcore, and adds pods by itself. If keys collide, releases up to 1.9.0 keep one of
+    the values at random, and later versions drop the gang. If the same key is written twice, the last value counts
+    and the gang runs, but it may not be the value that was meant.""",
     example='"minResource": {"cpu": "1", "vcore": "1", "pods": 1}',
     instead='"minResource": {"cpu": "1"}',
     voids_ask=True,

@@ -70,12 +70,14 @@ RULE: Rule = Rule(
     name="reused-app-id",
     severity="warning",
     summary="A run would join an application that is still live, and so reserve nothing.",
-    why="""An application id is global, across namespaces, and stays live until 30 s after its last pod ends.
-    Whatever arrives under a live id joins that application, in its queue, and gets no placeholders.
-    `concurrencyPolicy: Forbid` does not prevent that. The rule finds a fixed id on what runs again (a
-    CronJob, or `generateName`), and on two workloads that each fill a group. In different folders, both must
-    state a namespace, and their names must differ by more than a word such as `dev` or `prod`; otherwise
-    they may be overlays of one workload. The webhook also finds a new run under an id that is live in the cluster.""",
+    why="""An application id is shared by all namespaces, and stays in use until 30 s after its last pod ends. Pods
+    that arrive in that time join the old application, in its queue, and get no placeholders. `concurrencyPolicy:
+    Forbid` does not prevent that.
+
+    lint reports a fixed id on a CronJob or with `generateName`, and two workloads that use the same id. It does not
+    compare two workloads in different folders that may be overlays of each other, such as `train-dev` and
+    `train-prod`, or that name no namespace. The webhook also reports a new run whose id is in use in the
+    cluster.""",
     example="kind: CronJob\n# ... and in its pod template:\nlabels: {yunikorn.apache.org/app-id: nightly}",
     instead="kind: CronJob\n# ... and in its pod template:\nannotations: {gangcheck.io/gang: auto}",
     on_gang=check,

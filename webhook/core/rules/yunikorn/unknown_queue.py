@@ -36,10 +36,10 @@ def check_plain_pods(view: WorkloadView) -> Iterator[Problem]:
 RULE: Rule = Rule(
     name="unknown-queue",
     severity="warning",
-    summary="The named queue is missing or unusable, and placement falls through to another.",
-    why="""YuniKorn skips a queue that does not exist, is a parent, or is closed to the submitter. It tries
-    the next placement rule and at last `root.default`, without a word. The gang then runs under other
-    limits and priorities than its author chose.""",
+    summary="The named queue is missing or unusable, so YuniKorn silently uses another.",
+    why="""YuniKorn skips a queue that does not exist, is a parent, or is closed to the submitter. It tries the next
+    placement rule, and finally `root.default`. The pods then run under other limits and priorities than their
+    author chose. lint checks pods without a gang too.""",
     example="yunikorn.apache.org/queue: root.gpuu",
     instead="yunikorn.apache.org/queue: root.gpu",
     reads_cluster=True,

@@ -64,8 +64,8 @@ RULE: Rule = Rule(
     name="unknown-task-group",
     severity="warning",
     summary="A pod's task-group-name is missing, or names no declared group.",
-    why="""Such a pod waits for the placeholders and then replaces none of them. It needs capacity of its
-    own while they hold theirs until they time out.""",
+    why="""Such a pod waits for the placeholders, and then replaces none of them. It needs free capacity of its own,
+    while the placeholders keep theirs until they time out.""",
     example='yunikorn.apache.org/task-group-name: worker   # the group is "workers"',
     instead="yunikorn.apache.org/task-group-name: workers",
     on_gang=check,

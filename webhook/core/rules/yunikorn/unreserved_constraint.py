@@ -70,7 +70,7 @@ def _volumes(pod_set: PodSet, layout: Layout, group: Group, context: Context) ->
         text = f"each {pod_set.label.removeprefix('the ')} has volumes in a place of its own, which {group.label} lacks"
         yield Problem(path, f"{text}; {_ELSEWHERE}", _AUTOMATIC)
     elif terms and not stays_within(group, terms):
-        text = f"{pod_set.label} has volumes that only some nodes reach, and {group.label} is not kept to those"
+        text = f"{pod_set.label} has volumes that only some nodes reach, and {group.label} is not limited to those"
         repair = _keeping_to(group, terms)
         yield Problem(path, f"{text}; {_ELSEWHERE}", "Copy the volumes' node affinity into the group", repair)
     elif shared and (group.members or 0) > 1 and not attracting_terms(group.fields):
@@ -110,8 +110,8 @@ def _attraction(gang: Gang, pod_set: PodSet, group: Group) -> Iterator[Problem]:
         edits = [Edit("add", (*path, "podAffinity", REQUIRED), terms)]
         for key, value in wanted_labels(pod_set).items():
             edits += [Edit("set", (*target.path, "labels", key), value) for target in targets]
-        text = f"{pod_set.label} has a required pod affinity, which {group.label} does not mirror; {_ELSEWHERE}"
-        remediation = "Label the placeholders alone, and let the group seek that label" if targets else ""
+        text = f"{pod_set.label} has a required pod affinity, which {group.label} lacks; {_ELSEWHERE}"
+        remediation = "Give the placeholders a label of their own, and the group an affinity to it" if targets else ""
         yield Problem(path, text, remediation or "Copy it into the group", Fix(tuple(edits)))
 
 
@@ -129,10 +129,10 @@ RULE: Rule = Rule(
     severity="warning",
     summary="The pods need something that their placeholders do not reserve or respect.",
     why="""A pod takes its placeholder's node, and a placeholder knows only what its group says. So the group must
-    mirror the node affinity of the pods' volumes, their required pod affinity, and the annotations that keep an
-    autoscaler from evicting them; `--fix --unsafe-fixes` writes those. Exclusive topology, and volumes in a different
-    place for each pod, take an automatic gang. No placeholder can reserve a resource claim.
-    The linter knows the claims, volumes and storage classes that are among its files.""",
+    repeat the node affinity of the pods' volumes, their required pod affinity, and the annotations that keep an
+    autoscaler from evicting them. `--fix --unsafe-fixes` writes those. Exclusive topology needs an automatic gang,
+    and so do pods whose volumes are in different places. No placeholder can reserve a resource claim. lint knows
+    only the claims, volumes and storage classes that are among its files.""",
     example='# the pod mounts a volume in zone a\n{"name": "workers", ...}',
     instead='{"name": "workers", "nodeSelector": {"topology.kubernetes.io/zone": "a"}, ...}',
     on_gang=check,
