@@ -13,6 +13,7 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.lint import batches
 
 GPU = "nvidia.com/gpu"
+EXECUTOR = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "e", "labels": {"spark-role": "executor"}}}
 QUOTA = "yunikorn.apache.org/namespace.quota"
 
 
@@ -111,6 +112,7 @@ def plain(queue, cpu="1", scheduler="yunikorn"):
         (plain("root.teams.etl", "3", None), ["warning"]),
         (plain("root.teams.etl", "3", "other"), []),
         (plain("{{ queue }}", "3"), []),
+        (merged(plain("root.teams.gone")["spec"]["template"], EXECUTOR), []),
     ],
 )
 @pytest.mark.parametrize("queue_file", ["0.yaml", "z.yaml"])

@@ -44,7 +44,10 @@ class WorkloadView:
         return [each for each in pod_sets if self.gangs or (may_be_gang and scheduler.joined(each))]
 
     def plain_pods(self) -> list[Gang]:
-        """Each of its pod sets that is in no gang, as a gang of one with its queue."""
+        """Each of its pod sets that is in no gang, as a gang of one with its queue.
+
+        Pods that join an application are left out, since they run in its queue, whichever they name.
+        """
         scheduler = self.scheduler
         implied = scheduler.imply(self.workload)
         if not implied:
@@ -53,7 +56,7 @@ class WorkloadView:
         return [
             gang._replace(assignments=scheduler.assign_queue(gang, self.context))
             for gang in implied
-            if gang.members[0].path not in joining
+            if gang.members[0].path not in joining and not scheduler.joins_live(gang, self.context)
         ]
 
     def qualify(self, problem: Problem) -> Problem:

@@ -29,6 +29,8 @@ def _is_plain(pod_set: PodSet) -> bool:
     name = pod_set.spec.get("schedulerName")
     has_own_label = keys.QUEUE in pod_set.labels or keys.QUEUE in pod_set.annotations
     is_ours = name == TASK_GROUPS.scheduler or (name in (None, DEFAULT_SCHEDULER) and has_own_label)
+    if pod_set.subject.is_pod and pod_set.start.waits:  # an executor runs in its driver's queue
+        return False
     # Whatever completes a template later may name a queue.
     is_whole = pod_set.spec.get("containers") and not pod_set.has_hidden_metadata
     return bool(is_ours and is_whole and pod_set.replicas != 0 and (queue_of(pod_set) or not pod_set.has_own_app_id))
