@@ -179,6 +179,11 @@ def test_yunikorns_pods_can_be_refused_where_their_placeholders_are_not(setting,
     assert findings_of(folder, *objects) == admitted(folder, objects) == [(rule, "warning")]
 
 
+def test_a_request_over_the_maximum_is_not_told_to_raise_its_limit(folder):
+    (finding,) = lint(save(folder / "all.yaml", limit_range(max={"cpu": "500m"}), volcano_job(pods())))["findings"]
+    assert finding["message"].endswith("Give it at most 500m.")
+
+
 AFTER_WORKERS = {"dependsOn": [{"name": "workers", "status": "Complete"}]}
 COSCHEDULED = pods(scheduler="coscheduling", joins="train")
 JOINING = job(pods(joins="train"))

@@ -8,7 +8,7 @@ from webhook.core.base.shapes import Json, Path, dig, mappings
 from webhook.core.base.text import listing, plain, quote
 from webhook.core.k8s.defaults import range_amounts
 from webhook.core.k8s.pods import container_request
-from webhook.core.k8s.resources import Resources, exceeded, kubernetes_name, read_resources, spell
+from webhook.core.k8s.resources import Resources, exceeded, kubernetes_name, raise_to, read_resources, spell
 from webhook.core.model.admitted import admitted_limit, defaults_in
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Declaration
@@ -66,18 +66,20 @@ def check_limit_ranges(view: WorkloadView) -> Iterator[Problem]:
     ranges = view.context.limit_ranges.get(view.workload.subject.namespace_key)
     if not ranges:
         return
-    # A container that passes a bound makes its placeholder pass it too, which is reported.
     items = [(name, item) for name, listed in ranges.items() for _, item in mappings(listed)]
-    items = [] if view.scheduler.gang_apis[0].has_placeholders else items
     for pod_set in _complete_members(view):
         containers = _containers(pod_set, view.context)
-        problems = [problem for each in containers for problem in _above_default_limit(each)]
+        problems: list[Problem] = []
         for name, item in items:
             if item.get("type") == "Container":
                 problems += [problem for each in containers for problem in _out_of_range(each, name, item)]
             elif item.get("type") == "Pod":
                 whole = _Container(pod_set.label, pod_set.path, {}, admitted_limit(pod_set, view.context), set())
                 problems += _out_of_range(whole, name, item)
+        # A pod that is out of range takes its placeholder out of range too, which is reported.
+        if problems and view.scheduler.gang_apis[0].has_placeholders:
+            continue
+        problems += [problem for each in containers for problem in _above_default_limit(each)]
         for problem in problems[:1]:
             yield problem._replace(outcome=_REFUSED, doubtful=True)
 
@@ -92,8 +94,10 @@ def _above_default_limit(container: _Container) -> Iterator[Problem]:
 
 
 def _out_of_range(container: _Container, name: str, item: Json) -> Iterator[Problem]:
+    peak = dict(container.limits)
+    raise_to(peak, container.requests)
     for field, amounts, sign, words, advice in (
-        ("max", container.limits, 1, "over the maximum", "at most"),
+        ("max", peak, 1, "over the maximum", "at most"),
         ("min", container.requests, -1, "under the minimum", "at least"),
     ):
         for resource, bound in range_amounts(item, field).items():
