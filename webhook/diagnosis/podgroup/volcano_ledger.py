@@ -45,6 +45,16 @@ class QueueBook:
         self.reserved: Final[Resources] = {}  # the part of that which no pod uses
         self.pending: Final[Resources] = {}
 
+    def count(self, group: VolcanoPodGroup, index: Index, times: int) -> None:
+        """With -1, takes the group out again."""
+        (self.groups.append if times > 0 else self.groups.remove)(group)
+        for pod in group.bound:
+            self.allocated.count(index.root_owner(pod.ref), pod.template.request, times)
+        self.claimed.count(group.holder, group.claim.running, times)
+        self.claimed.count(group.holder, group.claim.reserved_in_queue, times)
+        add(self.reserved, group.claim.reserved_in_queue, times)
+        add(self.pending, group.pending_request, times)
+
 
 class Ledger:
     def __init__(self, index: Index, pods_by_pod_group: Mapping[Ref, Sequence[Pod]], totals: ClusterTotals) -> None:
@@ -58,37 +68,40 @@ class Ledger:
         }
         self.parents: Final = {queue.parent for queue in self.queues.values()}
         self._fair_shares: Final[dict[str, dict[str, float]]] = {}
+        self._books: Final[dict[bool, defaultdict[str, QueueBook]]] = {}  # without and with a hierarchy
+        self._unread: Final = {
+            name: shares.surplus(shares.reported_allocation(queue), self.book(name).allocated.total)
+            for name, queue in index.snapshot.volcano_queues.items()
+            if name not in self.parents
+        }
+
+    def update(self, ref: Ref, pods: Sequence[Pod]) -> None:
+        """After a plan has added, changed or removed this PodGroup, or its pods."""
+        old = self.groups.pop(ref, None)
+        if ref in self.index.snapshot.objects:
+            self.groups[ref] = VolcanoPodGroup(ref, pods, self.index)
+        for has_hierarchy in self._books:
+            self._count(old, has_hierarchy, -1)
+            self._count(self.groups.get(ref), has_hierarchy, 1)
+        self._fair_shares.clear()
+        for cached in ("reserved_in_cluster", "scheduled_groups", "running_by_holder", "in_parent_queue"):
+            vars(self).pop(cached, None)
 
     def book(self, queue: str, has_hierarchy: bool = False) -> QueueBook:
-        return (self._nested_books if has_hierarchy else self._flat_books).get(queue) or QueueBook()
+        if has_hierarchy not in self._books:
+            self._books[has_hierarchy] = defaultdict(QueueBook)
+            for group in self.groups.values():
+                self._count(group, has_hierarchy, 1)
+        return self._books[has_hierarchy][queue]
 
-    @cached_property
-    def _flat_books(self) -> dict[str, QueueBook]:
-        return self._books({name: [name] for name in self.queues})
-
-    @cached_property
-    def _nested_books(self) -> dict[str, QueueBook]:
-        return self._books({name: shares.path_to_root(name, self.queues) for name in self.queues})
-
-    def _books(self, levels: Mapping[str, Sequence[str]]) -> dict[str, QueueBook]:
-        books: defaultdict[str, QueueBook] = defaultdict(QueueBook)
-        for group in self.groups.values():
-            for book in (books[name] for name in levels.get(group.queue, ())):
-                book.groups.append(group)
-                for pod in group.bound:
-                    book.allocated.count(self.index.root_owner(pod.ref), pod.template.request)
-                book.claimed.count(group.holder, group.claim.running)
-                book.claimed.count(group.holder, group.claim.reserved_in_queue)
-                add(book.reserved, group.claim.reserved_in_queue)
-                add(book.pending, group.pending_request)
-        return dict(books)
+    def _count(self, group: VolcanoPodGroup | None, has_hierarchy: bool, times: int) -> None:
+        if group:
+            for name in shares.path_to_root(group.queue, self.queues)[: None if has_hierarchy else 1]:
+                self._books[has_hierarchy][name].count(group, self.index, times)
 
     def unread(self, queue: str) -> Resources:
         """What a leaf queue reports beyond the pods that were read."""
-        if queue in self.parents:
-            return {}
-        reported = shares.reported_allocation(self.index.snapshot.volcano_queues[queue])
-        return shares.surplus(reported, self.book(queue).allocated.total)
+        return dict(self._unread.get(queue, {}))
 
     @cached_property
     def reserved_in_cluster(self) -> UsageByHolder:
@@ -123,7 +136,8 @@ class Ledger:
         """By queue, under proportion."""
         if resource not in self._fair_shares:
             contenders = {}
-            for name, book in self._flat_books.items():
+            for name in (name for name in self.queues if self.book(name).groups):
+                book = self.book(name)
                 request = book.allocated.total.get(resource, 0) + book.pending.get(resource, 0)
                 most = min(request, self.real_capability(name, False).get(resource, 0))
                 queue = self.queues[name]

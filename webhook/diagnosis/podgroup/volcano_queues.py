@@ -63,6 +63,11 @@ class VolcanoQueues:
     def ledger(self) -> Ledger:
         return Ledger(self._index, self._pods, self.totals)
 
+    def update(self, ref: Ref, pods: Sequence[Pod]) -> None:
+        self.ledger.update(ref, pods)
+        self._idle = None
+        self._rivals.clear()
+
     def shortages(self, request: QueueRequest, capacity: ClusterCapacity) -> list[Shortage]:
         self._idle = idle = self._idle or IdleGroups(self.ledger, capacity)
         if self.config:
