@@ -47,7 +47,8 @@ class Planned(Situation):
             return Verdict("4", FAILED, "", detail)
         if is_promised:
             team.until(lambda: len(team.running(workload)) >= promised)
-            team.settle(2 if promised < workload.pods else 0.2)
+            if promised < workload.pods:
+                team.settle(3)
             is_right = len(team.running(workload)) == promised
             detail += f", and at last {team.summary(workload)}"
         else:
