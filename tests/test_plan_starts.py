@@ -1,0 +1,343 @@
+"""`gangcheck plan`: would these gangs start now?"""
+
+import json
+
+import pytest
+import yaml
+
+from tests.support.fronts import cli, save
+from tests.support.objects import annotated, job, merged, pod, sized, without_gang
+from tests.support.plans import (
+    ZONE,
+    affinity,
+    answers,
+    automatic,
+    cluster_file,
+    machine,
+    planned,
+    setting,
+    volcano_job,
+)
+from tests.support.played import at, born, bystander, config, pods, quota, reserving
+from tests.support.tools import ROOT
+from tests.test_why_volcano import gang, leftover, queue, running, settings
+from webhook.core.kinds.registry import KINDS
+from webhook.core.schedulers.yunikorn import keys
+
+START, FULL = ("start", None), ("wait", "nodes-full")
+YUNIKORN = [config(), machine()]
+VOLCANO = [settings(), queue("a"), queue("b"), machine(cpu="16")]
+
+
+@pytest.fixture
+def ask(tmp_path):
+    return lambda cluster, *objects, **options: planned(tmp_path, cluster, *objects, **options)
+
+
+def coscheduled(size, minimum, **spec):
+    labels = {"scheduling.x-k8s.io/pod-group": "g", keys.APP_ID: None}
+    template = without_gang({"metadata": {"labels": labels}, "spec": {"schedulerName": "plugins"}})
+    template["metadata"]["annotations"] = None
+    group = {"apiVersion": "scheduling.x-k8s.io/v1alpha1", "spec": {"minMember": minimum, **spec}}
+    return [setting("PodGroup", "g", **group), merged(sized(job(parallelism=size), cpu="1"), {"spec": {"template": template}})]
+
+
+@pytest.mark.parametrize(
+    ("cluster", "make"),
+    [
+        (YUNIKORN, lambda size: automatic(size=size)),
+        (YUNIKORN, lambda size: sized(job(parallelism=size, minMember=size, minResource={"cpu": "1"}), cpu="1")),
+        ([settings(), queue("a"), machine()], lambda size: volcano_job(workers=(size, 1))),
+        ([machine()], lambda size: coscheduled(size, size)),
+    ],
+    ids=["automatic", "task groups", "volcano", "coscheduling"],
+)
+def test_the_last_pod_decides_between_a_start_a_wait_and_never(ask, cluster, make):
+    cluster = [*cluster, bystander("etl", *"nnnn")]
+    reports = [ask(cluster, make(size)) for size in (6, 7, 9)]
+    assert [answers(each) for each in reports] == [[START], [FULL], [("never", "no-node-fits")]]
+    assert [(each["code"], each["gangs"][0]["starting"]) for each in reports] == [(0, 6), (1, 0), (1, 0)]
+    assert reports[1]["gangs"][0]["holders"][0]["name"] == "etl"
+    assert reports[1]["gangs"][0]["room"] == 6
+
+
+def test_every_gang_of_the_fixtures_gets_an_answer_and_an_error_of_lint_is_never(tmp_path):
+    source = cluster_file(tmp_path, [*VOLCANO, queue("default"), machine("big", "4000")])
+    seen, verdicts = set(), set()
+    for fixture in sorted((ROOT / "tests/fixtures/workloads").glob("*.yaml")):
+        for obj in yaml.load_all(fixture.read_text(), yaml.CSafeLoader):
+            path = save(tmp_path / "new.yaml", obj)
+            linted = json.loads(cli("lint", "-o", "json", path).out)
+            if linted["gangs"] and (key := (obj.get("apiVersion"), obj.get("kind"), linted["errors"] > 0)) not in seen:
+                seen.add(key)
+                outcome = cli("plan", "-o", "json", path, "--from", source, "--queues", ROOT / "examples/queues.yaml")
+                found = {each["verdict"] for each in json.loads(outcome.out or "{}").get("gangs", ())}
+                assert found or "Runtime" in obj["kind"], (fixture.name, outcome.err)
+                assert not (found and linted["errors"]) or "never" in found, fixture.name
+                verdicts |= found
+    assert len({kind for _, kind, _ in seen}) > len(KINDS) / 2
+    assert {"never", "start"} <= verdicts
+
+
+def test_members_beyond_the_minimum_start_as_far_as_nodes_queue_and_quota_allow(ask):
+    train = automatic(size=20, minimum=2)
+    assert ask(YUNIKORN, train)["gangs"][0]["starting"] == 8
+    assert ask([config(resources={"max": {"vcore": 5}}), machine()], train)["gangs"][0]["starting"] == 5
+    elastic = volcano_job(minimum=2, workers=(20, 1))
+    assert ask([*VOLCANO, queue("a", "7")], elastic)["gangs"][0]["starting"] == 7
+    assert ask([machine(), quota("4")], coscheduled(20, 2))["gangs"][0]["starting"] == 4
+
+
+def test_gangs_of_one_queue_take_turns_by_priority_and_then_by_their_order(ask):
+    first, second, small = automatic("first", 5), automatic("second", 5), automatic("small", 2)
+    report = ask(YUNIKORN, first, second)
+    assert answers(report) == [START, FULL]
+    assert report["gangs"][1]["holders"][0]["name"] == "first"
+    assert "competes with Job ml/second" in report["gangs"][0]["notes"][0]
+    assert answers(ask(YUNIKORN, first, small)) == [START, START]
+    # The placeholders of the second hold what the first has left.
+    assert answers(ask(YUNIKORN, first, second, small)) == [START, FULL, FULL]
+    urgent = setting("PriorityClass", "urgent", None, apiVersion="scheduling.k8s.io/v1", value=9)
+    report = ask([*YUNIKORN, urgent], first, automatic("second", 5, priorityClassName="urgent"))
+    assert [(each["name"], each["verdict"]) for each in report["gangs"]] == [("second", "start"), ("first", "wait")]
+
+
+def test_gangs_of_two_queues_may_block_each_other(ask):
+    report = ask(VOLCANO, volcano_job("x", "a", workers=(9, 1)), volcano_job("y", "b", workers=(9, 1)))
+    assert answers(report) == [("open", None), FULL]
+    assert "may block each other" in report["gangs"][0]["leftOpen"][0]
+
+
+def test_a_workload_in_the_files_that_is_no_gang_takes_its_room_first(ask):
+    web = merged(without_gang(pod(name="web")), {"spec": {"schedulerName": "default-scheduler"}})
+    web = merged(web, {"spec": {"containers": [{"name": "c", "image": "x", "resources": {"requests": {"cpu": "6"}}}]}})
+    assert answers(ask(YUNIKORN, automatic(), web)) == [FULL]
+
+
+def test_each_group_of_a_leader_worker_set_is_a_gang(ask):
+    group = {"size": 3, "workerTemplate": automatic()["spec"]["template"]}
+    spec = {"replicas": 4, "leaderWorkerTemplate": group}
+    report = ask(YUNIKORN, setting("LeaderWorkerSet", "serve", apiVersion="leaderworkerset.x-k8s.io/v1", spec=spec))
+    assert [(each["part"], each["verdict"], each["members"], each["starting"]) for each in report["gangs"]] == [
+        ("gangs 1 to 2 of 4", "start", 6, 6),
+        ("gangs 3 to 4 of 4", "wait", 6, 0),
+    ]
+
+
+def test_the_limits_of_yunikorn(ask):
+    etl = bystander("etl", *"nnnn")
+    assert answers(ask([config(resources={"max": {"vcore": 4}}), machine(), etl], automatic())) == [("wait", "queue-full")]
+    assert answers(ask([config(maxapplications=1), machine(), etl], automatic())) == [("wait", "application-limit")]
+    assert answers(ask([config(maxapplications=1), machine()], automatic("a"), automatic("b")))[1][1] == "application-limit"
+    assert answers(ask([config(resources={"max": {"vcore": 2}}), machine()], automatic())) == [("never", "queue-rejects-gang")]
+
+
+def test_a_limit_on_some_user_is_open_until_the_submitter_is_named(ask):
+    cluster = [config(limits=[{"limit": "l", "users": ["ana"], "maxresources": {"vcore": 2}}]), machine()]
+    report = ask(cluster, automatic())
+    assert answers(report) == [("open", None)]
+    assert "if user 'ana' submits it" in report["gangs"][0]["leftOpen"][0]
+    assert answers(ask(cluster, automatic(), options=["--submitter", "ana"])) == [("never", "exceeds-quota")]
+    assert answers(ask(cluster, automatic(), options=["--submitter", "bob"])) == [START]
+
+
+@pytest.mark.parametrize(
+    ("others", "cause"),
+    [
+        ([queue("a", "10"), running("etl", 4)], ("wait", "queue-full")),
+        ([queue("a", "10"), leftover("left", 4)], ("wait", "queue-full")),
+        ([leftover("left", 14, "b")], ("wait", "overcommit")),
+        ([queue("b", guarantee="8")], ("never", "guarantee")),
+        ([gang("rival", 9, "Inqueue", "b", pod={"nodeSelector": {"a": "b"}})], ("wait", "fair-share")),
+        ([merged(queue("a"), {"status": {"state": "Closed"}})], ("never", "queue-rejects-gang")),
+        ([queue("a", "10"), gang("rival", 9, "Pending")], START),
+    ],
+)
+def test_the_gates_of_volcano(ask, others, cause):
+    assert answers(ask([*VOLCANO, *others], volcano_job(workers=(9, 1)))) == [cause]
+
+
+def test_a_gang_that_needs_its_whole_share_is_open_while_another_queue_wants_more(ask):
+    rival = gang("rival", 9, "Inqueue", "b", pod={"nodeSelector": {"a": "b"}}, minResources=None)
+    assert answers(ask([*VOLCANO, rival], volcano_job(workers=(7, 1)))) == [START]
+    assert answers(ask([*VOLCANO, rival], volcano_job(workers=(8, 1)))) == [("open", None)]
+
+
+def test_a_gang_that_volcano_admits_holds_its_queue_while_it_waits(ask):
+    stuck = volcano_job("stuck", workers=(6, 1), pod={"nodeSelector": {"a": "b"}})
+    report = ask([*VOLCANO, queue("a", "8")], stuck, volcano_job(workers=(3, 1)))
+    assert answers(report) == [("never", "no-node-fits"), ("wait", "queue-full")]
+
+
+def test_pods_that_are_about_to_be_placed_go_first(ask):
+    def pending(seconds):
+        owner = sized(job(name="etl", app="etl"), cpu="3")
+        return pods(owner, None, None, start=seconds, scheduler="other", template=without_gang(owner["spec"]["template"]))
+
+    assert answers(ask([*YUNIKORN, pending(595)], automatic())) == [FULL]
+    assert answers(ask([*YUNIKORN, pending(0)], automatic())) == [START]
+
+
+def test_yunikorn_may_hold_a_node_for_a_large_placeholder_unless_its_queue_stops_that(ask):
+    large = reserving(sized(job(name="large", app="large", minMember=1, minResource={"cpu": "7"}), cpu="7"), None)
+    cluster = [machine(), machine("m"), bystander("etl", *"nnnnmmmm"), large]
+    assert answers(ask([config(), *cluster], automatic(size=6))) == [START]
+    assert "holds the nodes" in ask([config(), *cluster], automatic(size=7))["gangs"][0]["leftOpen"][0]
+    limited = config(resources={"max": {"vcore": 10, "memory": "1T"}})
+    assert answers(ask([limited, machine("n", "4"), *cluster[1:]], automatic(size=6, nodeSelector={"kubernetes.io/hostname": "m"}))) == [START]
+
+
+def test_a_live_workload_does_not_wait_for_itself(ask):
+    train = sized(job(parallelism=6, minMember=6, minResource={"cpu": "1"}), cpu="1")
+    cluster = [*YUNIKORN, born(train), pods(train, *"n" * 6)]
+    report = ask(cluster, train)
+    assert (answers(report), report["code"]) == ([("running", None)], 0)
+    grown = sized(job(parallelism=8, minMember=8, minResource={"cpu": "1"}), cpu="1")
+    [answer] = ask(cluster, grown)["gangs"]
+    assert answer["leftOpen"] == ["how its present pods would make way: it is judged as if they were deleted first"]
+    # It would not start, so its present pods stay.
+    too_large = sized(job(parallelism=9, minMember=9, minResource={"cpu": "1"}), cpu="1")
+    assert answers(ask(cluster, too_large, automatic("next"))) == [("never", "no-node-fits"), FULL]
+
+
+def test_a_live_gang_that_waits_gets_the_answer_of_why_or_a_turn_under_new_settings(ask):
+    waiting = gang("train", 4, "Pending")
+    cluster = [*VOLCANO, queue("a", "6"), running("etl", 4), waiting]
+    assert answers(ask(cluster, waiting[:2])) == [("wait", "queue-full")]
+    assert answers(ask(cluster, waiting[:2], queue("a", "8"))) == [START]
+
+
+def test_a_pod_group_and_its_workload_meet_wherever_each_stands(ask):
+    group, train, *its_pods = gang("train", 4, "Pending")
+    assert answers(ask(VOLCANO, train)) == [("wait", "missing-pod-group")]
+    assert answers(ask(VOLCANO, group)) == [("wait", "member-count")]
+    assert answers(ask([*VOLCANO, group], train)) == [START]
+    assert answers(ask([*VOLCANO, train, its_pods], group)) == [START]
+
+
+def test_a_second_run_under_one_id_never_starts_as_a_gang(ask):
+    first = job(name="first")
+    assert answers(ask([*YUNIKORN, born(first), pods(first, *"nnn")], job())) == [("never", "reused-app-id")]
+    assert answers(ask(YUNIKORN, first, job())) == [START, ("never", "reused-app-id")]
+    assert answers(ask(YUNIKORN, [pod(name=f"p{number}") for number in range(3)])) == [START]
+
+
+def test_a_cron_job_is_judged_by_its_next_run_beside_the_present_one(ask):
+    spec = {"schedule": "@daily", "jobTemplate": {"spec": automatic(size=6)["spec"]}}
+    nightly = setting("CronJob", "nightly", apiVersion="batch/v1", spec=spec)
+    assert answers(ask([*YUNIKORN, nightly], nightly)) == [START]
+    assert answers(ask([*YUNIKORN, nightly, bystander("nightly-1", *"n" * 6)], nightly)) == [FULL]
+
+
+def test_quotas_count_what_is_in_use_and_the_gangs_before(ask):
+    assert answers(ask([*YUNIKORN, quota("6")], automatic())) == [START]
+    assert answers(ask([*YUNIKORN, quota("6", "1")], automatic())) == [("wait", "exceeds-quota")]
+    assert answers(ask([*YUNIKORN, quota("5")], automatic())) == [("never", "exceeds-quota")]
+    assert answers(ask([*YUNIKORN, quota("8")], automatic("a"), automatic("b"))) == [START, ("wait", "exceeds-quota")]
+    jobs = setting("ResourceQuota", spec={"hard": {"count/jobs.batch": "2"}}, status={"used": {"count/jobs.batch": "2"}})
+    assert answers(ask([*YUNIKORN, jobs], automatic())) == [("wait", "exceeds-quota")]
+
+
+def test_settings_in_the_same_files_count(ask):
+    small = [config(resources={"max": {"vcore": 2}}), machine()]
+    assert answers(ask(small, automatic(), config(resources={"max": {"vcore": 3}}))) == [START]
+    # A new quota has no status, so its use is counted from the pods.
+    new = setting("ResourceQuota", spec={"hard": {"cpu": "6"}})
+    assert answers(ask([*YUNIKORN, bystander("etl", "n")], automatic(), new)) == [("wait", "exceeds-quota")]
+    defaults = setting("LimitRange", spec={"limits": [{"type": "Container", "default": {"memory": "30Gi"}}]})
+    assert answers(ask(YUNIKORN, automatic(), defaults)) == [("never", "no-node-fits")]
+    assert answers(ask(VOLCANO, volcano_job(queue="new", workers=(2, 1)), queue("new"))) == [START]
+
+
+@pytest.mark.parametrize(
+    ("spec", "level", "words"),
+    [
+        ({"priorityClassName": "nope"}, None, "PriorityClass 'nope' does not exist"),
+        ({"hostIPC": True}, "baseline", "forbids hostIPC"),
+        ({"volumes": [{"name": "v", "hostPath": {"path": "/"}}]}, "baseline", "forbids a hostPath volume"),
+        ({}, "restricted", "without allowPrivilegeEscalation: false"),
+    ],
+)
+def test_pods_that_admission_would_refuse(ask, spec, level, words):
+    labels = {"pod-security.kubernetes.io/enforce": level}
+    classes = setting("PriorityClass", "low", None, apiVersion="scheduling.k8s.io/v1", value=1)
+    cluster = [*YUNIKORN, classes, setting("Namespace", metadata={"name": "ml", "labels": labels})]
+    [answer] = ask(cluster, automatic(**spec))["gangs"]
+    assert (answer["verdict"], answer["cause"]) == ("never", "pods-refused")
+    assert words in answer["message"]
+
+
+def test_a_namespace_must_exist_or_be_among_the_files(ask):
+    cluster = [*YUNIKORN, setting("Namespace", "other", None)]
+    assert answers(ask(cluster, automatic())) == [("never", "pods-refused")]
+    assert answers(ask(cluster, automatic(), setting("Namespace", "ml", None))) == [START]
+
+
+def test_what_is_held_back_on_purpose_waits_and_takes_no_room(ask):
+    suspended = merged(automatic("paused", 8), {"spec": {"suspend": True}})
+    gated = automatic("gated", 8, schedulingGates=[{"name": "example.com/admit"}])
+    report = ask(YUNIKORN, suspended, gated, automatic(size=8))
+    assert answers(report) == [("wait", "suspended"), ("wait", "scheduling-gate"), START]
+    assert "there is room for it now" in report["gangs"][0]["message"]
+
+
+def test_a_scheduler_whose_lease_has_expired_starts_nothing(ask):
+    spec = {"holderIdentity": "x", "renewTime": at(0), "leaseDurationSeconds": 15}
+    lease = setting("Lease", "volcano", "volcano-system", apiVersion="coordination.k8s.io/v1", spec=spec)
+    assert answers(ask([*VOLCANO, lease], volcano_job(workers=(2, 1)))) == [("wait", "scheduler-silent")]
+
+
+def test_a_workload_that_would_lose_its_gang_never_starts_as_one(ask):
+    assert answers(ask(YUNIKORN, sized(job(), cpu="2"))) == [("never", "pod-exceeds-placeholder")]
+    plain = merged(job(), {"spec": {"template": {"metadata": {"annotations": None}}}})
+    misplaced = annotated(plain, job()["spec"]["template"]["metadata"]["annotations"])
+    assert answers(ask(YUNIKORN, misplaced)) == [("never", "misplaced-annotation")]
+
+
+def test_volumes_tie_a_gang_to_their_nodes(ask):
+    mounts = {"volumes": [{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}]}
+    terms = [{"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["b"]}]}]
+    volume = setting("PersistentVolume", "v", None, spec={"nodeAffinity": {"required": {"nodeSelectorTerms": terms}}})
+    claim = setting("PersistentVolumeClaim", "data", spec={"volumeName": "v", "accessModes": ["ReadWriteMany"]})
+    cluster, train = [*VOLCANO, machine("m", "2", "b"), volume], volcano_job(workers=(2, 1), pod=mounts)
+    other = merged(claim, {"metadata": {"name": "other"}})
+    assert answers(ask([*cluster, claim], train)) == [START]
+    assert answers(ask([*cluster, claim], volcano_job(workers=(3, 1), pod=mounts))) == [("never", "volume")]
+    assert answers(ask([*cluster, other], train)) == [("never", "volume")]
+    new = setting("PersistentVolumeClaim", "data", spec={})
+    assert "would get its volume" in ask([*cluster, other], train, new)["gangs"][0]["leftOpen"][0]
+
+
+_GPU = {"containers": [{"name": "c", "image": "x", "resources": {"limits": {"nvidia.com/gpu": "1"}}}]}
+_TAINTED = {
+    "spec": {"taints": [{"key": "nvidia.com/gpu", "effect": "NoSchedule"}]},
+    "status": {"allocatable": {"nvidia.com/gpu": "8"}},
+}
+_BY_TASK = affinity("podAntiAffinity", "x")
+_BY_TASK["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"][0]["labelSelector"] = {
+    "matchLabels": {"volcano.sh/job-name": "train"}
+}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "spec", "words"),
+    [
+        (VOLCANO[:3], {}, "whether the nodes have room"),
+        (VOLCANO[1:], {}, "which of Volcano's gates are on"),
+        (VOLCANO, {"resourceClaims": [{"name": "gpu"}]}, "resource claims"),
+        (VOLCANO, {"nodeSelector": {"pool": "{{ pool }}"}}, "cannot be read"),
+        (VOLCANO, _BY_TASK, "a label that a controller sets"),
+        ([*VOLCANO, machine("gpu", **_TAINTED)], _GPU, "a toleration for nvidia.com/gpu"),
+    ],
+)
+def test_what_cannot_be_checked_is_left_open(ask, cluster, spec, words):
+    report = ask(cluster, volcano_job(workers=(2, 1), pod=spec))
+    [answer] = report["gangs"]
+    assert (answer["verdict"], answer["starting"], report["code"]) == ("open", None, 1)
+    assert words in " ".join(answer["leftOpen"])
+
+
+def test_with_an_autoscaler_too_few_nodes_are_not_for_ever(ask):
+    pool = setting("NodePool", "general", None, apiVersion="karpenter.sh/v1", spec={"template": {"spec": {}}})
+    [answer] = ask([*YUNIKORN, pool], automatic(size=20))["gangs"]
+    assert (answer["verdict"], answer["leftOpen"]) == ("wait", ["whether the autoscaler would add nodes that hold it"])
