@@ -29,7 +29,9 @@ def worse(tmp_path):
 
 def tree(**leaves):
     root = {"name": "root", "submitacl": "*", "queues": [{"name": name, **leaf} for name, leaf in leaves.items()]}
-    return merged(config(), {"data": {"queues.yaml": yaml.dump({"partitions": [{"name": "default", "queues": [root]}]})}})
+    return merged(
+        config(), {"data": {"queues.yaml": yaml.dump({"partitions": [{"name": "default", "queues": [root]}]})}}
+    )
 
 
 def nightly(workload):
@@ -93,7 +95,10 @@ def test_helm_values_lose_to_the_clusters_own_config_map(tmp_path):
 
 def test_a_renamed_queue_moves_or_rejects_its_workloads_gang_or_not(worse):
     workloads = [automatic(queue="root.ml"), plain("etl", "1", "root.ml"), automatic("lost", queue="root.research")]
-    assert worse([tree(ml={}, default={}), *workloads], tree(research={}, default={})) == {"train": "moved", "etl": "moved"}
+    assert worse([tree(ml={}, default={}), *workloads], tree(research={}, default={})) == {
+        "train": "moved",
+        "etl": "moved",
+    }
     assert worse([tree(ml={}), *workloads], tree(research={})) == {"train": "rejected", "etl": "rejected"}
 
 
@@ -144,7 +149,10 @@ def test_quotas_and_limit_ranges_reach_only_their_namespace(worse):
     needs_limits = setting("ResourceQuota", "limits", spec={"hard": {"limits.memory": "1Ti"}})
     assert worse(cluster, needs_limits) == {"train": "rejected", "small": "rejected"}
     maximum = setting("LimitRange", spec={"limits": [{"type": "Container", "max": {"cpu": "500m"}}]})
-    assert worse([*cluster[:3], settings(), queue("a"), volcano_job("v", w=(1, 1))], maximum) == {"train": "rejected", "v": "rejected"}
+    assert worse([*cluster[:3], settings(), queue("a"), volcano_job("v", w=(1, 1))], maximum) == {
+        "train": "rejected",
+        "v": "rejected",
+    }
     defaults = setting("LimitRange", spec={"limits": [{"type": "Container", "default": {"ephemeral-storage": "1Gi"}}]})
     assert worse(cluster, defaults) == {}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fronts import cli, save
-from tests.support.objects import job, merged, queues
+from tests.support.objects import job, queues
 from tests.support.plans import answers, automatic, cluster_file, machine, planned, setting, volcano_job
 from tests.support.played import bystander, config
 from tests.test_why_volcano import queue, running, settings

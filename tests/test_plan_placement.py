@@ -61,11 +61,15 @@ def test_a_gang_may_lose_its_node_to_where_an_earlier_one_lands(tmp_path):
 
 def test_a_small_leader_does_not_spoil_workers_that_just_fit(tmp_path):
     nodes = [machine("n", "5"), machine("m", "5")]
-    assert answers(planned(tmp_path, [*GATES_OFF, *nodes], volcano_job(leader=(1, 1), workers=(2, 4)))) == [("start", None)]
+    assert answers(planned(tmp_path, [*GATES_OFF, *nodes], volcano_job(leader=(1, 1), workers=(2, 4)))) == [
+        ("start", None)
+    ]
 
 
 _SPREAD = {"topologySpreadConstraints": [term("train", ZONE) | {"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}]}
-_PORT = {"containers": [{"name": "c", "image": "x", "resources": {"requests": {"cpu": "1"}}, "ports": [{"hostPort": 1}]}]}
+_PORT = {
+    "containers": [{"name": "c", "image": "x", "resources": {"requests": {"cpu": "1"}}, "ports": [{"hostPort": 1}]}]
+}
 
 
 @pytest.mark.parametrize(
@@ -101,5 +105,9 @@ def written_gang(size, leaders, pod):
         for name, count in (("leader", leaders), ("workers", size - leaders))
         if count
     ]
-    group = {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup", "spec": {"minMember": size, "queue": "a"}}
+    group = {
+        "apiVersion": "scheduling.volcano.sh/v1beta1",
+        "kind": "PodGroup",
+        "spec": {"minMember": size, "queue": "a"},
+    }
     return group | {"metadata": {"name": "g", "namespace": "ml"}}, jobs

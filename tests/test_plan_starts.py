@@ -39,7 +39,10 @@ def coscheduled(size, minimum, **spec):
     template = without_gang({"metadata": {"labels": labels}, "spec": {"schedulerName": "plugins"}})
     template["metadata"]["annotations"] = None
     group = {"apiVersion": "scheduling.x-k8s.io/v1alpha1", "spec": {"minMember": minimum, **spec}}
-    return [setting("PodGroup", "g", **group), merged(sized(job(parallelism=size), cpu="1"), {"spec": {"template": template}})]
+    return [
+        setting("PodGroup", "g", **group),
+        merged(sized(job(parallelism=size), cpu="1"), {"spec": {"template": template}}),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,10 +129,17 @@ def test_each_group_of_a_leader_worker_set_is_a_gang(ask):
 
 def test_the_limits_of_yunikorn(ask):
     etl = bystander("etl", *"nnnn")
-    assert answers(ask([config(resources={"max": {"vcore": 4}}), machine(), etl], automatic())) == [("wait", "queue-full")]
+    assert answers(ask([config(resources={"max": {"vcore": 4}}), machine(), etl], automatic())) == [
+        ("wait", "queue-full")
+    ]
     assert answers(ask([config(maxapplications=1), machine(), etl], automatic())) == [("wait", "application-limit")]
-    assert answers(ask([config(maxapplications=1), machine()], automatic("a"), automatic("b")))[1][1] == "application-limit"
-    assert answers(ask([config(resources={"max": {"vcore": 2}}), machine()], automatic())) == [("never", "queue-rejects-gang")]
+    assert (
+        answers(ask([config(maxapplications=1), machine()], automatic("a"), automatic("b")))[1][1]
+        == "application-limit"
+    )
+    assert answers(ask([config(resources={"max": {"vcore": 2}}), machine()], automatic())) == [
+        ("never", "queue-rejects-gang")
+    ]
 
 
 def test_a_limit_on_some_user_is_open_until_the_submitter_is_named(ask):
@@ -172,7 +182,9 @@ def test_a_gang_that_volcano_admits_holds_its_queue_while_it_waits(ask):
 def test_pods_that_are_about_to_be_placed_go_first(ask):
     def pending(seconds):
         owner = sized(job(name="etl", app="etl"), cpu="3")
-        return pods(owner, None, None, start=seconds, scheduler="other", template=without_gang(owner["spec"]["template"]))
+        return pods(
+            owner, None, None, start=seconds, scheduler="other", template=without_gang(owner["spec"]["template"])
+        )
 
     assert answers(ask([*YUNIKORN, pending(595)], automatic())) == [FULL]
     assert answers(ask([*YUNIKORN, pending(0)], automatic())) == [START]
@@ -184,7 +196,9 @@ def test_yunikorn_may_hold_a_node_for_a_large_placeholder_unless_its_queue_stops
     assert answers(ask([config(), *cluster], automatic(size=6))) == [START]
     assert "holds the nodes" in ask([config(), *cluster], automatic(size=7))["gangs"][0]["leftOpen"][0]
     limited = config(resources={"max": {"vcore": 10, "memory": "1T"}})
-    assert answers(ask([limited, machine("n", "4"), *cluster[1:]], automatic(size=6, nodeSelector={"kubernetes.io/hostname": "m"}))) == [START]
+    assert answers(
+        ask([limited, machine("n", "4"), *cluster[1:]], automatic(size=6, nodeSelector={"kubernetes.io/hostname": "m"}))
+    ) == [START]
 
 
 def test_a_live_workload_does_not_wait_for_itself(ask):
@@ -234,7 +248,9 @@ def test_quotas_count_what_is_in_use_and_the_gangs_before(ask):
     assert answers(ask([*YUNIKORN, quota("6", "1")], automatic())) == [("wait", "exceeds-quota")]
     assert answers(ask([*YUNIKORN, quota("5")], automatic())) == [("never", "exceeds-quota")]
     assert answers(ask([*YUNIKORN, quota("8")], automatic("a"), automatic("b"))) == [START, ("wait", "exceeds-quota")]
-    jobs = setting("ResourceQuota", spec={"hard": {"count/jobs.batch": "2"}}, status={"used": {"count/jobs.batch": "2"}})
+    jobs = setting(
+        "ResourceQuota", spec={"hard": {"count/jobs.batch": "2"}}, status={"used": {"count/jobs.batch": "2"}}
+    )
     assert answers(ask([*YUNIKORN, jobs], automatic())) == [("wait", "exceeds-quota")]
 
 

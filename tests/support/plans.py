@@ -46,7 +46,9 @@ def automatic(name="train", size=3, cpu="1", queue=None, minimum=None, namespace
     annotations = dict.fromkeys(keys.GANG_ANNOTATIONS) | {keys.GANG: "auto", keys.MIN_MEMBER: minimum and str(minimum)}
     metadata = {"labels": {keys.APP_ID: None, keys.QUEUE: queue, "app": name}, "annotations": annotations}
     template = {"metadata": metadata, "spec": spec}
-    return merged(sized(job(name=name, namespace=namespace, parallelism=size), cpu=cpu), {"spec": {"template": template}})
+    return merged(
+        sized(job(name=name, namespace=namespace, parallelism=size), cpu=cpu), {"spec": {"template": template}}
+    )
 
 
 def volcano_job(name="train", queue="a", minimum=None, pod=None, **tasks):

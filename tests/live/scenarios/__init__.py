@@ -8,6 +8,7 @@ from tests.live.scenarios import (  # noqa: F401
     monitor,
     outages,
     placement,
+    plan,
     podgroups,
     starts,
     survival,
