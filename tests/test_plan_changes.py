@@ -150,7 +150,7 @@ def test_quotas_and_limit_ranges_reach_only_their_namespace(worse):
     assert worse(cluster, needs_limits) == {"train": "rejected", "small": "rejected"}
     maximum = setting("LimitRange", spec={"limits": [{"type": "Container", "max": {"cpu": "500m"}}]})
     assert worse([*cluster[:3], settings(), queue("a"), volcano_job("v", w=(1, 1))], maximum) == {
-        "train": "rejected",
+        "train": "loses-gang",
         "v": "rejected",
     }
     defaults = setting("LimitRange", spec={"limits": [{"type": "Container", "default": {"ephemeral-storage": "1Gi"}}]})

@@ -48,13 +48,13 @@ def test_a_start_holds_in_every_order_and_a_misfit_in_none(tmp_path_factory, fre
 def test_no_misfit_is_not_yet_a_start(tmp_path):
     """Each role fits by itself, and so does their sum."""
     nodes = [machine("n", "5"), machine("m", "5")]
-    [gang] = planned(tmp_path, [*GATES_OFF, *nodes], volcano_job(leader=(1, 4), workers=(2, 3)))["gangs"]
+    [gang] = planned(tmp_path, [*GATES_OFF, *nodes], volcano_job(leader=(1, 2), workers=(2, 4)))["gangs"]
     assert gang["leftOpen"] == ["whether its pods fit together: nodes were found for only 2 of 3"]
 
 
 def test_a_gang_may_lose_its_node_to_where_an_earlier_one_lands(tmp_path):
-    nodes = [machine("n", "4"), machine("m", "6")]
-    picky = volcano_job("picky", workers=(1, 4), pod={"nodeSelector": {HOST: "n"}})
+    nodes = [machine("small", "4"), machine("large", "6")]
+    picky = volcano_job("picky", workers=(1, 4), pod={"nodeSelector": {HOST: "small"}})
     report = planned(tmp_path, [*GATES_OFF, *nodes], volcano_job(workers=(1, 1)), picky)
     assert [verdict for verdict, _ in answers(report)] == ["start", "open"]
 

@@ -68,7 +68,7 @@ def test_every_gang_of_the_fixtures_gets_an_answer_and_an_error_of_lint_is_never
     source = cluster_file(tmp_path, [*VOLCANO, queue("default"), machine("big", "4000")])
     seen, verdicts = set(), set()
     for fixture in sorted((ROOT / "tests/fixtures/workloads").glob("*.yaml")):
-        for obj in yaml.load_all(fixture.read_text(), yaml.CSafeLoader):
+        for obj in (each for each in yaml.load_all(fixture.read_text(), yaml.CSafeLoader) if type(each) is dict):
             path = save(tmp_path / "new.yaml", obj)
             linted = json.loads(cli("lint", "-o", "json", path).out)
             if linted["gangs"] and (key := (obj.get("apiVersion"), obj.get("kind"), linted["errors"] > 0)) not in seen:
@@ -212,6 +212,12 @@ def test_a_live_workload_does_not_wait_for_itself(ask):
     # It would not start, so its present pods stay.
     too_large = sized(job(parallelism=9, minMember=9, minResource={"cpu": "1"}), cpu="1")
     assert answers(ask(cluster, too_large, automatic("next"))) == [("never", "no-node-fits"), FULL]
+
+
+def test_a_live_workload_does_not_wait_for_what_its_volcano_queue_reports_of_it(ask):
+    full = merged(queue("a", "6"), {"status": {"allocated": {"cpu": "4"}}})
+    [answer] = ask([*VOLCANO, full, running("train", 4)], gang("train", 6, "Pending")[:2])["gangs"]
+    assert (answer["verdict"], len(answer["leftOpen"])) == ("open", 1)
 
 
 def test_a_live_gang_that_waits_gets_the_answer_of_why_or_a_turn_under_new_settings(ask):

@@ -51,7 +51,8 @@ class _Standing(NamedTuple):
     """What one workload would meet if it were submitted."""
 
     queue: str | None = None
-    is_displaced: bool = False  # that is not the queue that it names
+    named: str = ""
+    is_displaced: bool = False  # it does not land in the queue that it names
     harm: tuple[Effect, Cause] | None = None
     is_doubtful: bool = False
 
@@ -80,8 +81,8 @@ def _worsening(was: _Standing, would: _Standing) -> tuple[Effect, Cause] | None:
         return None
     if would.harm:
         return would.harm
-    is_put_right = was.is_displaced and not would.is_displaced
-    if was.queue and would.queue and was.queue != would.queue and not is_put_right:
+    is_meant = not would.is_displaced and (was.is_displaced or was.named != would.named)
+    if was.queue and would.queue and was.queue != would.queue and not is_meant:
         fact = f"it would land in {plain(would.queue)}, and not in {plain(was.queue)}"
         return "moved", Cause(of_rule("unknown-queue"), fact, "Check that it is meant to, or keep its queue")
     return None
@@ -187,19 +188,15 @@ class _Judge:
 
     def _standing(self, gang: Gang, findings: Sequence[Finding]) -> _Standing:
         assignments = gang.assignments or ()
-        standing = _Standing(gang.queue, bool(gang.assignment and gang.assignment.fallback))
-        rejections = [each.rejection for each in assignments if each.rejection and not each.rejection.doubtful_outcome]
-        if rejections:
+        standing = _Standing(gang.queue, gang.named_queue, bool(gang.assignment and gang.assignment.fallback))
+        if rejections := manifest_faults.rejections(gang):
             is_partial = len(rejections) < len(assignments)
-            fact = f"{'for some submitters, ' * is_partial}{rejections[0].reason}"
-            standing = standing._replace(
-                harm=("rejected", Cause(of_rule("queue-rejects-gang"), fact, rejections[0].remediation)),
-                is_doubtful=is_partial,
-            )
+            cause = manifest_faults.cause_from_rejection(rejections[0], "for some submitters, " * is_partial)
+            standing = standing._replace(harm=("rejected", cause), is_doubtful=is_partial)
             if not is_partial:
                 return standing
-        if cause := manifest_faults.refusal_of(gang.members, self._snapshot):
-            return standing._replace(harm=("rejected", cause), is_doubtful=False)
+        if refusal := manifest_faults.refusal_of(gang.members, self._snapshot):
+            return standing._replace(harm=("rejected", refusal), is_doubtful=False)
         for finding in findings:
             is_over = finding.rule != "queue-rejects-gang" or (
                 finding.problem.overrun and finding.problem.overrun.amounts
@@ -212,8 +209,8 @@ class _Judge:
                     harm=("rejected" if is_refused else _EFFECTS[finding.rule], manifest_faults.cause_from(finding)),
                     is_doubtful=False,
                 )
-        if cause := self._never_fits(gang):
-            return standing._replace(harm=("never-fits", cause), is_doubtful=False)
+        if misfit := self._never_fits(gang):
+            return standing._replace(harm=("never-fits", misfit), is_doubtful=False)
         return standing
 
     def _is_lifted(self, finding: Finding, gang: Gang) -> bool:

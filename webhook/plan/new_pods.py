@@ -6,6 +6,7 @@ from typing import Final
 
 from webhook.cluster.store import ObjectStore
 from webhook.core.base.shapes import Json, mapping, mappings, sequence, string
+from webhook.core.k8s.names import group_and_kind
 from webhook.core.k8s.resources import Resources, kubernetes_name, spell
 from webhook.core.k8s.volumes import restricted
 from webhook.core.model.admitted import admitted_limit, placeholder_limit, placeholder_request
@@ -31,6 +32,12 @@ def count_of(pod_set: PodSet) -> int:
     return min(max(next(each for each in counts if each is not None), 0), MOST_PODS)
 
 
+def labels_of(pod_set: PodSet) -> Json:
+    """With those that a Job's controller adds."""
+    is_job = group_and_kind(pod_set.subject.written) == ("batch", "Job")
+    return dict.fromkeys(_JOB_NAME_LABELS if is_job else (), pod_set.subject.name) | pod_set.labels
+
+
 def split(demands: Sequence[PodDemand], pods: int) -> tuple[list[PodDemand], list[PodDemand]]:
     """The first so many of their pods, and the rest."""
     taken, rest = [], []
@@ -54,8 +61,7 @@ class PodMaker:
         self._numbers: Final = count()
 
     def pods(self, pod_set: PodSet, owner: Ref, pods: int, scheduler_name: str, annotations: Json) -> PodDemand:
-        spec, subject, request = pod_set.spec, pod_set.subject, pod_set.request or {}
-        labels = dict.fromkeys(_JOB_NAME_LABELS if subject.kind == "Job" else (), subject.name) | pod_set.labels
+        spec, labels, request = pod_set.spec, labels_of(pod_set), pod_set.request or {}
         sidecars = [each for _, each in mappings(spec.get("initContainers")) if each.get("restartPolicy") == "Always"]
         containers = [*map(mapping, sequence(spec.get("containers"))), *sidecars]
         container = _sized(request, admitted_limit(pod_set, self._snapshot.context))

@@ -17,6 +17,7 @@ from webhook.diagnosis.snapshot import objects
 from webhook.diagnosis.snapshot.objects import Pod, Snapshot, resource_name
 from webhook.plan import pod_security
 from webhook.plan.manifest_faults import is_completed_later, is_harmless, rejections
+from webhook.plan.new_pods import labels_of
 from webhook.plan.submissions import Submission
 
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
@@ -119,8 +120,7 @@ def _of_pods(pod_set: PodSet, submission: Submission, snapshot: Snapshot) -> Ite
         if mount.reach.state != "bound" and not follows_pod:
             yield f"whether, and where, {quote(mount.name)} would get its volume"
     for key in _selected_keys(spec):
-        is_known = key in pod_set.labels or (pod_set.subject.kind == "Job" and key.endswith("job-name"))
-        if _ADDED_LABEL.search(key) and not is_known and not pod_set.subject.is_pod:
+        if _ADDED_LABEL.search(key) and key not in labels_of(pod_set) and not pod_set.subject.is_pod:
             yield f"which pods its affinity or spread selects by {plain(key)}, a label that a controller sets"
 
 

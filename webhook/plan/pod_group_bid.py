@@ -111,14 +111,16 @@ class PodGroupBid(Bid):
         volcano, queue = self.rehearsal.volcano, self.gang.queue or ""
         if volcano.config is None or PROPORTION not in volcano.config.allocating:
             return []
-        ledger = volcano.ledger
-        if not any(ledger.book(name).pending for name in ledger.queues if name != queue):
+        ledger = self.rehearsal.ledger
+        if not any(any(ledger.book(name).pending.values()) for name in ledger.queues if name != queue):
             return []
         for name, amount in shares.counted(total_of(demands)).items():
             dealt, wanted = ledger.fair_shares(name), ledger.book(queue).allocated.total.get(name, 0) + amount
-            if round(dealt.get(queue, 0)) == wanted and round(sum(dealt.values())) >= volcano.totals.allocatable.get(
-                name, 0
-            ):
+            is_all_dealt = round(sum(dealt.values())) >= volcano.totals.allocatable.get(name, 0)
+            # If another queue is dealt more for its weight, the dealing goes past what this one needs.
+            unguaranteed = (each for each in dealt if dealt[each] > ledger.queues[each].guarantee.get(name, 0))
+            level = max((dealt[each] / ledger.queues[each].weight for each in unguaranteed), default=0)
+            if is_all_dealt and queue in dealt and round(level * ledger.queues[queue].weight) == wanted:
                 fact = (
                     f"it needs all of the {describe({name: wanted})} that queue {plain(queue)} deserves, "
                     "and while other queues have demand, the proportion plugin may deal out a fraction less"

@@ -19,7 +19,7 @@ from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot, StoredObject, Template
 from webhook.diagnosis.yunikorn.applications import Applications
 
-VOLCANO_POD_GROUP = ("scheduling.volcano.sh", "PodGroup")
+_VOLCANO_POD_GROUP = ("scheduling.volcano.sh", "PodGroup")
 
 
 class Application(NamedTuple):
@@ -43,10 +43,14 @@ class Rehearsal:
         self.reserving: Final[list[Rival]] = []  # YuniKorn's pending pods, for which it may hold nodes
         self.under_quota: Final[dict[str, Counter[Template]]] = {name: Counter() for name in snapshot.quotas}
         self._by_pod_group: Final[defaultdict[Ref, dict[Ref, Pod]]] = defaultdict(dict)
-        self._volcano: VolcanoQueues | None = None
         for pod in self._pods.values():
             self._enter(pod, 1)
         self.first_under_quota: Final = {name: Counter(pods) for name, pods in self.under_quota.items()}
+        groups = {ref: list(self._by_pod_group[ref].values()) for ref in self._objects if ref[:2] == _VOLCANO_POD_GROUP}
+        self.volcano: Final = VolcanoQueues(self.index, groups)
+        # These are counted now, and from then on kept up to date.
+        self.ledger: Final = self.volcano.ledger
+        self._on_all_nodes: Final = self.volcano.totals.usage
 
     @cached_property
     def users(self) -> list[User]:
@@ -64,23 +68,20 @@ class Rehearsal:
     def add(self, pods: Sequence[Pod], application: Application | None = None) -> None:
         """A bound pod takes the place of the pending one of its name."""
         for pod in pods:
-            if earlier := self._pods.get(pod.ref):
-                self._enter(earlier, -1)
+            if pending := self._pods.get(pod.ref):
+                self._enter(pending, -1)
             self._pods[pod.ref] = pod
             self._enter(pod, 1)
-            if application and pod.occupies_node:
-                holder = self.index.root_owner(pod.ref)
-                self.queue_usage.count(application.assignment, application.key, holder, pod.template.request)
         self.placer.add(pods)
+        self._count(pods, application, 1)
 
     def remove(self, pods: Sequence[Pod], application: Application | None = None) -> None:
+        for pod in pods:
+            self._enter(self._pods[pod.ref], -1)
         self.placer.remove(pods)
+        self._count(pods, application, -1)
         for pod in pods:
-            if application and pod.occupies_node:
-                holder = self.index.root_owner(pod.ref)
-                self.queue_usage.release(application.assignment, application.key, holder, pod.template.request)
-        for pod in pods:
-            self._enter(self._pods.pop(pod.ref), -1)
+            del self._pods[pod.ref]
 
     def bind(self, demands: Sequence[PodDemand], placed: Sequence[Pod], application: Application | None) -> None:
         self.add(placed, application)
@@ -89,19 +90,23 @@ class Rehearsal:
     def _enter(self, pod: Pod, times: int) -> None:
         if pod.is_live and pod.ref.namespace in self.under_quota:
             self.under_quota[pod.ref.namespace][pod.template] += times
-        if (joined := pod.template.joined) and joined[0] == VOLCANO.name:
-            members = self._by_pod_group[Ref(*VOLCANO_POD_GROUP, pod.ref.namespace, joined[1])]
-            if times > 0:
-                members[pod.ref] = pod
-            else:
-                del members[pod.ref]
-            self._volcano = None
-        elif pod.node:
-            self._volcano = None
+        if (group := volcano_group_of(pod)) and times > 0:
+            self._by_pod_group[group][pod.ref] = pod
+        elif group:
+            del self._by_pod_group[group][pod.ref]
+
+    def _count(self, pods: Sequence[Pod], application: Application | None, times: int) -> None:
+        charge = self.queue_usage.count if times > 0 else self.queue_usage.release
+        for pod in (pod for pod in pods if pod.occupies_node):
+            holder = self.index.root_owner(pod.ref)
+            self._on_all_nodes.count(holder, pod.template.request, times)
+            if application:
+                charge(application.assignment, application.key, holder, pod.template.request)
+        for group in dict.fromkeys(filter(None, map(volcano_group_of, pods))):
+            self.volcano.update(group, list(self._by_pod_group[group].values()))
 
     def set_pod_group(self, ref: Ref, pod_group: Json | StoredObject | None, owner: Ref | None = None) -> None:
         """With None it goes."""
-        self._volcano = None
         if pod_group is None:
             self._objects.pop(ref, None)
         elif isinstance(pod_group, StoredObject):
@@ -109,10 +114,10 @@ class Rehearsal:
         else:
             body = json.dumps(pod_group).encode()
             self._objects[ref] = StoredObject(owner, self.snapshot.now, False, True, body, "", "", False, 0)
+        if ref[:2] == _VOLCANO_POD_GROUP:
+            self.volcano.update(ref, list(self._by_pod_group[ref].values()))
 
-    @property
-    def volcano(self) -> VolcanoQueues:
-        if self._volcano is None:
-            groups = [ref for ref in self._objects if ref[:2] == VOLCANO_POD_GROUP]
-            self._volcano = VolcanoQueues(self.index, {ref: list(self._by_pod_group[ref].values()) for ref in groups})
-        return self._volcano
+
+def volcano_group_of(pod: Pod) -> Ref | None:
+    scheduler, name = pod.template.joined or ("", "")
+    return Ref(*_VOLCANO_POD_GROUP, pod.ref.namespace, name) if scheduler == VOLCANO.name else None

@@ -1,7 +1,7 @@
 """The gangs that applying the files would hand to a scheduler."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from webhook.core import engine
@@ -15,6 +15,7 @@ from webhook.core.policy import Policy
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.access import User
+from webhook.core.schedulers.yunikorn.reruns import reruns_of
 from webhook.diagnosis.podgroup.membership import PodGroups, is_pod_group, pod_group_kinds
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Ref
@@ -92,7 +93,7 @@ def read_submissions(proposal: Proposal, index: Index, policy: Policy, submitter
         findings.setdefault(finding.subject, []).append(finding)
     whole = {each.subject: each for each in report.workloads}
     gangs, covered = [], set[Subject]()
-    for gang in report.gangs:
+    for gang in (run for each in report.gangs for run in _runs(each, whole)):
         subjects = list(dict.fromkeys([*(each.subject for each in gang.members), gang.subject]))
         covered.update(subjects)
         if any(map(file_of, subjects)) and _is_submitted(gang):
@@ -113,6 +114,16 @@ def _distinct(workloads: Iterable[Workload]) -> list[Workload]:
         is_named = not subject.provenance.host and dig(subject.written, "metadata", "name")
         named.setdefault(ref_of(subject) if is_named else subject, workload)
     return list(named.values())
+
+
+def _runs(gang: Gang, workloads: Mapping[Subject, Workload]) -> Iterator[Gang]:
+    """The engine makes one gang of a file's workloads with one application id, though some may be second runs."""
+    reruns = reruns_of(gang) if gang.gang_api.has_placeholders else ()
+    later = {each.later.subject: None for each in reruns if each.later.subject is not gang.subject}
+    yield gang._replace(members=[each for each in gang.members if each.subject not in later])
+    for subject in later:
+        if members := [each for each in gang.members if each.subject is subject]:
+            yield gang._replace(workload=workloads[subject], members=members)
 
 
 def _has_operator(workload: Workload) -> bool:

@@ -24,7 +24,7 @@ from webhook.plan.placeholder_bid import PlaceholderBid
 from webhook.plan.pod_group_bid import PodGroupBid
 from webhook.plan.proposal import ref_of
 from webhook.plan.quota_room import QuotaRoom
-from webhook.plan.rehearsal import VOLCANO_POD_GROUP, Rehearsal
+from webhook.plan.rehearsal import Application, Rehearsal, volcano_group_of
 from webhook.plan.submissions import Submission
 
 
@@ -37,8 +37,7 @@ class Turns:
         arrivals = [each for workload in plain for each in self._pods_of(workload)]
         self._rehearsal: Final = Rehearsal(snapshot, [pod for pods, _ in arrivals for pod in pods])
         for (pod, *_), queue in arrivals:
-            if pod.template.joined and pod.template.joined[0] == VOLCANO.name:
-                ref = Ref(*VOLCANO_POD_GROUP, pod.ref.namespace, pod.template.joined[1])
+            if ref := volcano_group_of(pod):
                 self._rehearsal.set_pod_group(ref, {"spec": {"queue": queue, "minMember": 1}}, pod.owner)
         let_go_first(self._rehearsal, replaced)
 
@@ -53,17 +52,20 @@ class Turns:
     def take(self, submission: Submission, old_pods: Sequence[Pod], old_objects: Sequence[Ref]) -> list[Outcome]:
         """One for each of its copies. Its present pods and PodGroups make way, unless the new ones could not start."""
         rehearsal = self._rehearsal
-        pods = [(pod, rehearsal.application_of(pod)) for pod in old_pods if pod.ref in rehearsal.snapshot.pods]
+        present: dict[str, tuple[Application | None, list[Pod]]] = {}
+        for pod in (pod for pod in old_pods if pod.ref in rehearsal.snapshot.pods):
+            application = rehearsal.application_of(pod)
+            present.setdefault(application.key if application else "", (application, []))[1].append(pod)
         groups = [each for ref in old_objects for each in rehearsal.index.descendants(ref) if is_pod_group(each)]
-        for pod, application in pods:
-            rehearsal.remove([pod], application)
+        for application, pods in present.values():
+            rehearsal.remove(pods, application)
         for ref in groups:
             rehearsal.set_pod_group(ref, None)
         outcomes = [self._try(submission) for _ in range(submission.copies)]
-        if not any(each.verdict in ("start", "open") for each in outcomes):
-            for pod, application in (each for each in pods if each[0].node):
-                rehearsal.add([pod], application)
-            for ref in groups if any(pod.node for pod, _ in pods) else ():
+        if any(pod.node for pod in old_pods) and not any(each.verdict in ("start", "open") for each in outcomes):
+            for application, pods in present.values():
+                rehearsal.add([pod for pod in pods if pod.node], application)
+            for ref in groups:
                 rehearsal.set_pod_group(ref, self._snapshot.objects.get(ref))
         return outcomes
 
