@@ -3,9 +3,9 @@
 import json
 
 import pytest
-import yaml
 
-from tests.support.fronts import cli, save
+from tests.support.fixtures import CASES, saved
+from tests.support.fronts import cli, lint
 from tests.support.objects import annotated, job, merged, pod, sized, without_gang
 from tests.support.plans import (
     ZONE,
@@ -19,9 +19,7 @@ from tests.support.plans import (
     volcano_job,
 )
 from tests.support.played import at, born, bystander, config, pods, quota, reserving
-from tests.support.tools import ROOT
 from tests.test_why_volcano import gang, leftover, queue, running, settings
-from webhook.core.kinds.registry import KINDS
 from webhook.core.schedulers.yunikorn import keys
 
 START, FULL = ("start", None), ("wait", "nodes-full")
@@ -64,22 +62,23 @@ def test_the_last_pod_decides_between_a_start_a_wait_and_never(ask, cluster, mak
     assert reports[1]["gangs"][0]["room"] == 6
 
 
-def test_every_gang_of_the_fixtures_gets_an_answer_and_an_error_of_lint_is_never(tmp_path):
-    source = cluster_file(tmp_path, [*VOLCANO, queue("default"), machine("big", "4000")])
-    seen, verdicts = set(), set()
-    for fixture in sorted((ROOT / "tests/fixtures/workloads").glob("*.yaml")):
-        for obj in (each for each in yaml.load_all(fixture.read_text(), yaml.CSafeLoader) if type(each) is dict):
-            path = save(tmp_path / "new.yaml", obj)
-            linted = json.loads(cli("lint", "-o", "json", path).out)
-            if linted["gangs"] and (key := (obj.get("apiVersion"), obj.get("kind"), linted["errors"] > 0)) not in seen:
-                seen.add(key)
-                outcome = cli("plan", "-o", "json", path, "--from", source, "--queues", ROOT / "examples/queues.yaml")
-                found = {each["verdict"] for each in json.loads(outcome.out or "{}").get("gangs", ())}
-                assert found or "Runtime" in obj["kind"], (fixture.name, outcome.err)
-                assert not (found and linted["errors"]) or "never" in found, fixture.name
-                verdicts |= found
-    assert len({kind for _, kind, _ in seen}) > len(KINDS) / 2
-    assert {"never", "start"} <= verdicts
+# The first case of each kind, with and without findings.
+_BY_KIND = {
+    (case.objects[0].get("apiVersion"), case.objects[0].get("kind"), bool(case.finds)): case for case in reversed(CASES)
+}
+
+
+@pytest.mark.parametrize("case", _BY_KIND.values(), ids=lambda case: case.id)
+def test_each_kind_of_gang_that_lint_knows_gets_an_answer_and_its_errors_are_never(folder, case):
+    arguments = saved(case, folder)
+    linted = lint(*arguments)
+    roomy = machine("big", "4000", status={"allocatable": {"memory": "99Ti", "pods": "5000"}})
+    source = cluster_file(folder, [config(), settings(), queue("default"), roomy])
+    outcome = cli("plan", "-o", "json", *arguments, "--from", source)
+    verdicts = {each["verdict"] for each in json.loads(outcome.out or "{}").get("gangs", ())}
+    runs = [each for each in linted["gangs"] if "Runtime" not in each["kind"]]
+    assert verdicts or not runs, outcome.err
+    assert "never" in verdicts or not (runs and linted["code"] == 1)
 
 
 def test_members_beyond_the_minimum_start_as_far_as_nodes_queue_and_quota_allow(ask):

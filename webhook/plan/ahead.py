@@ -9,7 +9,7 @@ from webhook.diagnosis.capacity.usage import PodDemand, demands_of
 from webhook.diagnosis.podgroup.membership import pod_group_kinds
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 from webhook.plan.new_pods import split
-from webhook.plan.rehearsal import Application, Rehearsal
+from webhook.plan.rehearsal import ChargedApplication, Rehearsal
 
 # A scheduler that has left a pod alone for longer has its reason, whether or not the objects show it.
 _SECONDS_TO_BE_TRIED = 30
@@ -57,13 +57,13 @@ def _minimum(rehearsal: Rehearsal, pods: Sequence[Pod]) -> int:
     return min(stated, len(pods))
 
 
-def _on_yunikorn(rehearsal: Rehearsal, pods: Sequence[Pod], application: Application) -> None:
+def _on_yunikorn(rehearsal: Rehearsal, pods: Sequence[Pod], application: ChargedApplication) -> None:
     demands = demands_of(pods, rehearsal.snapshot.context)
     take_what_is_free(rehearsal, demands, application, bool(pods) and _is_due(pods, rehearsal.snapshot.now))
 
 
 def take_what_is_free(
-    rehearsal: Rehearsal, demands: Sequence[PodDemand], application: Application, binds: bool
+    rehearsal: Rehearsal, demands: Sequence[PodDemand], application: ChargedApplication, binds: bool
 ) -> None:
     """YuniKorn binds pods one by one, as far as their queue allows. It may hold a node for each that finds none."""
     own = {rehearsal.index.root_owner(each.members[0].ref) for each in demands}

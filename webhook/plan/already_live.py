@@ -4,10 +4,9 @@ from collections import Counter
 from functools import cached_property
 from typing import Final
 
-from webhook.cluster.extracts import is_suspended
 from webhook.core.base.shapes import dig
 from webhook.core.base.text import quote
-from webhook.core.model.workload import Workload
+from webhook.core.model.workload import Workload, is_suspended
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import filled_groups, has_fixed_id, is_rerun, live_until
@@ -19,8 +18,8 @@ from webhook.diagnosis.diagnose import diagnose
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 from webhook.plan.new_pods import count_of
+from webhook.plan.planned_gangs import PlannedGang, Submitted
 from webhook.plan.proposal import ref_of
-from webhook.plan.submissions import Submission, Submitted
 
 _TELLING_ANNOTATIONS = (keys.TASK_GROUPS, keys.GANG, keys.MIN_MEMBER, volcano_keys.GROUP_NAME, volcano_keys.QUEUE_NAME)
 
@@ -48,7 +47,7 @@ def _outline(workload: Workload) -> object:
 class AlreadyLive:
     def __init__(self, index: Index, submitted: Submitted) -> None:
         self._index: Final = index
-        self._submissions: Final = submitted.gangs
+        self._gangs: Final = submitted.gangs
         self._written: Final = {ref_of(each.subject): each for each in submitted.written}
         self._planned: Final[dict[str, tuple[Ref, Counter[str]]]] = {}  # by application id
 
@@ -58,12 +57,12 @@ class AlreadyLive:
         repeats = ref.registered is not None and ref.registered.run.repeats
         return bool(pod.is_live if pod else stored and not stored.has_finished and not repeats)
 
-    def has_finished(self, submission: Submission) -> bool:
-        pod, stored = self._index.snapshot.pods.get(submission.ref), self._index.snapshot.objects.get(submission.ref)
-        return bool(submission.refs) and bool(not pod.is_live if pod else stored and stored.has_finished)
+    def has_finished(self, planned: PlannedGang) -> bool:
+        pod, stored = self._index.snapshot.pods.get(planned.ref), self._index.snapshot.objects.get(planned.ref)
+        return bool(planned.refs) and bool(not pod.is_live if pod else stored and stored.has_finished)
 
-    def pods_of(self, submission: Submission) -> list[Pod]:
-        roots = {self._index.root_owner(ref) for ref in submission.refs if self.is_live(ref)}
+    def pods_of(self, planned: PlannedGang) -> list[Pod]:
+        roots = {self._index.root_owner(ref) for ref in planned.refs if self.is_live(ref)}
         return [pod for ref in sorted(roots) for pod in self._index.pods_of(ref) if pod.is_live]
 
     def is_unchanged(self, ref: Ref) -> bool:
@@ -74,9 +73,9 @@ class AlreadyLive:
         is_resumed = self._index.snapshot.objects[ref].is_suspended != is_suspended(written.subject.written)
         return bool(live) and _outline(live[0]) == _outline(written) and not is_resumed
 
-    def diagnosis(self, submission: Submission) -> Diagnosis | None:
+    def diagnosis(self, planned: PlannedGang) -> Diagnosis | None:
         """What `why` says of it, if the files leave it as it is."""
-        refs = submission.refs
+        refs = planned.refs
         if not refs or not all(map(self.is_unchanged, refs)):
             return None
         return next((self._diagnoses[ref] for ref in refs if ref in self._diagnoses), None)
@@ -84,7 +83,7 @@ class AlreadyLive:
     @cached_property
     def _diagnoses(self) -> dict[Ref, Diagnosis]:
         """Of several for one workload, the worst."""
-        asked = [ref for each in self._submissions for ref in each.refs if self.is_live(ref)]
+        asked = [ref for each in self._gangs for ref in each.refs if self.is_live(ref)]
         namespaces = {ref.namespace for ref in asked}
         found = diagnose(self._index.snapshot, namespaces.pop() if len(namespaces) == 1 else None, asked)
         return {each.subject: each for each in reversed(found)}
@@ -98,23 +97,23 @@ class AlreadyLive:
                 pods.setdefault(pod.template.app_id, []).append(pod)
         return pods
 
-    def joins(self, submission: Submission) -> tuple[Ref, Cause | None] | None:
+    def joins(self, planned: PlannedGang) -> tuple[Ref, Cause | None] | None:
         """The workload whose application it would join, live or earlier in the files. A second run has a cause too."""
-        gang = submission.gang
+        gang = planned.gang
         if not gang.gang_api.has_placeholders or not has_fixed_id(gang.declarers[0]):
             return None
-        own = {pod.ref for pod in self.pods_of(submission)}
+        own = {pod.ref for pod in self.pods_of(planned)}
         others = [pod for pod in self._by_application.get(gang.app_id, ()) if pod.ref not in own]
         if others and gang.app_id not in self._planned:
             groups = Counter(pod.template.group_name for pod in others)
             self._planned[gang.app_id] = self._index.root_owner(others[0].ref), groups
-        first, groups = self._planned.setdefault(gang.app_id, (submission.ref, Counter()))
-        is_first = first == submission.ref and not others
+        first, groups = self._planned.setdefault(gang.app_id, (planned.ref, Counter()))
+        is_first = first == planned.ref and not others
         minimums = {each.name: each.members or 0 for each in gang.declaration.groups}
-        needed, taken = set(map(task_group_of, submission.members)), filled_groups(minimums, groups.items())
-        for each in submission.members:
+        needed, taken = set(map(task_group_of, planned.members)), filled_groups(minimums, groups.items())
+        for each in planned.members:
             groups[task_group_of(each)] += count_of(each)
-        if is_first or not is_rerun(needed, taken, first.namespace != submission.ref.namespace):
+        if is_first or not is_rerun(needed, taken, first.namespace != planned.ref.namespace):
             return None if is_first else (first, None)
         fact = f"{first.label} has the application id {quote(gang.app_id)}, so it would join that and reserve nothing"
         return first, Cause(of_rule("reused-app-id"), fact, "Give each run an id of its own")

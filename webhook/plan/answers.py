@@ -45,18 +45,18 @@ class Breakage(NamedTuple):
     new_queue: str | None
 
 
-class Refusal(NamedTuple):
+class RefusedSetting(NamedTuple):
     """A setting that would not take effect."""
 
     file: str
     message: str
 
 
-class Change(NamedTuple):
+class SettingsChange(NamedTuple):
     """What the settings in the files would do."""
 
     changed: Sequence[str] = ()  # the names of those that differ from the cluster's
-    refusals: Sequence[Refusal] = ()
+    refusals: Sequence[RefusedSetting] = ()
     checked: int = 0  # workloads
     breakages: Sequence[Breakage] = ()
     notes: Sequence[str] = ()
@@ -65,11 +65,11 @@ class Change(NamedTuple):
 
 class Plan(NamedTuple):
     forecasts: Sequence[Forecast]
-    change: Change | None  # None where the files hold no settings
+    change: SettingsChange | None  # None where the files hold no settings
     unseen: Mapping[str, str]
 
     @property
     def is_clear(self) -> bool:
-        change = self.change or Change()
+        change = self.change or SettingsChange()
         would_start = all(each.verdict in ("start", "running") for each in self.forecasts)
         return would_start and not (change.refusals or change.breakages or change.left_open)

@@ -7,14 +7,14 @@ from typing import Final
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.snapshot.objects import Pod
+from webhook.plan.planned_gangs import PlannedGang
 from webhook.plan.rehearsal import Rehearsal
-from webhook.plan.submissions import Submission
 
 
 class Bid(ABC):
-    def __init__(self, submission: Submission, rehearsal: Rehearsal) -> None:
-        self.gang: Final = submission.gang
-        self.owner: Final = submission.owner  # of its pods
+    def __init__(self, planned: PlannedGang, rehearsal: Rehearsal) -> None:
+        self.gang: Final = planned.gang
+        self.owner: Final = planned.owner  # of its pods
         self.rehearsal: Final = rehearsal
         self.needed: Final[list[PodDemand]] = []  # what must be bound at once: its placeholders, or its minimum
         self.members: Final[list[PodDemand]] = []  # the real pods within its minimum

@@ -33,10 +33,10 @@ from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.kinds import DESCRIBING
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot, resource_name
 from webhook.plan import manifest_faults
-from webhook.plan.answers import EFFECTS, Breakage, Change, Effect
+from webhook.plan.answers import EFFECTS, Breakage, Effect, SettingsChange
 from webhook.plan.open_questions import VOLCANO_QUEUES, not_seen
+from webhook.plan.planned_gangs import submitted_by
 from webhook.plan.proposal import Proposal, ref_of
-from webhook.plan.submissions import submitted_by
 
 _EFFECTS: dict[str, Effect] = {
     "queue-rejects-gang": "never-fits",
@@ -57,7 +57,7 @@ class _Standing(NamedTuple):
     is_doubtful: bool = False
 
 
-def judge_change(change: Change, before: Snapshot, after: Snapshot, proposal: Proposal) -> Change:
+def judge_change(change: SettingsChange, before: Snapshot, after: Snapshot, proposal: Proposal) -> SettingsChange:
     if not change.changed:
         return change
     old, new = _Judge(before, {}), _Judge(after, {ref: each.obj for ref, each in proposal.workloads.items()})

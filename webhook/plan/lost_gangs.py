@@ -13,8 +13,8 @@ from webhook.plan.answers import Forecast
 from webhook.plan.manifest_faults import cause_from
 from webhook.plan.new_pods import count_of
 from webhook.plan.open_questions import not_seen
+from webhook.plan.planned_gangs import pod_groups_named_by
 from webhook.plan.proposal import file_of, ref_of
-from webhook.plan.submissions import pod_groups_named_by
 
 _LOSING_RULES = ("unknown-key", "unknown-task-group", "underivable-gang")
 

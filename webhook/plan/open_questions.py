@@ -18,7 +18,7 @@ from webhook.diagnosis.snapshot.objects import Pod, Snapshot, resource_name
 from webhook.plan import pod_security
 from webhook.plan.manifest_faults import is_completed_later, is_harmless, rejections
 from webhook.plan.new_pods import labels_of
-from webhook.plan.submissions import Submission
+from webhook.plan.planned_gangs import PlannedGang
 
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
 _FOR_ALL = {
@@ -51,26 +51,26 @@ def not_seen(questions: Mapping[str, str], unseen: Mapping[str, str]) -> Iterato
     return (f"{what}: {name} ({unseen[name]})" for name, what in questions.items() if name in unseen)
 
 
-def unseen_for(submission: Submission, snapshot: Snapshot) -> list[str]:
+def unseen_for(planned: PlannedGang, snapshot: Snapshot) -> list[str]:
     """Those that more rights would settle."""
-    questions = _FOR_ALL | _BY_SCHEDULER.get(submission.gang.gang_api.scheduler, {})
+    questions = _FOR_ALL | _BY_SCHEDULER.get(planned.gang.gang_api.scheduler, {})
     for field, more in _BY_FIELD.items():
-        questions |= more if any(each.spec.get(field) for each in submission.members) else {}
+        questions |= more if any(each.spec.get(field) for each in planned.members) else {}
     return list(not_seen(questions, snapshot.unseen))
 
 
-def is_unrendered(submission: Submission) -> bool:
-    return submission.gang.declaration.templated or any(
+def is_unrendered(planned: PlannedGang) -> bool:
+    return planned.gang.declaration.templated or any(
         each.request is None or each.holds_unknown([each.spec.get(field) for field in _PLACEMENT])
-        for each in submission.members
+        for each in planned.members
     )
 
 
-def unchecked(submission: Submission, snapshot: Snapshot, old_pods: Sequence[Pod]) -> list[str]:
+def unchecked(planned: PlannedGang, snapshot: Snapshot, old_pods: Sequence[Pod]) -> list[str]:
     """Those that no rights would settle. `old_pods` are the ones that its workload has at present."""
-    gang, found = submission.gang, [*_of_gang(submission, snapshot)]
-    found += [question for each in submission.members for question in _of_pods(each, submission, snapshot)]
-    found += [each.message for each in submission.findings if not is_harmless(each)]
+    gang, found = planned.gang, [*_of_gang(planned, snapshot)]
+    found += [question for each in planned.members for question in _of_pods(each, planned, snapshot)]
+    found += [each.message for each in planned.findings if not is_harmless(each)]
     found += [f"who submits it, which --submitter says: for some, {each.reason}" for each in rejections(gang)[:1]]
     if any(pod.node and not pod.is_placeholder for pod in old_pods):
         found.append("how its present pods would make way: it is judged as if they were deleted first")
@@ -79,8 +79,8 @@ def unchecked(submission: Submission, snapshot: Snapshot, old_pods: Sequence[Pod
     return list(dict.fromkeys(found))
 
 
-def _of_gang(submission: Submission, snapshot: Snapshot) -> Iterator[str]:
-    gang, unseen = submission.gang, snapshot.unseen
+def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
+    gang, unseen = planned.gang, snapshot.unseen
     if gang.gang_api.scheduler == VOLCANO.name:
         configs = set(snapshot.volcano_configs.values())
         if (len(configs) != 1 or None in configs) and objects.VOLCANO_CONFIG not in unseen:
@@ -97,8 +97,8 @@ def _of_gang(submission: Submission, snapshot: Snapshot) -> Iterator[str]:
         yield "whether nodes will come: the cluster has none"
 
 
-def _of_pods(pod_set: PodSet, submission: Submission, snapshot: Snapshot) -> Iterator[str]:
-    spec, context, gang = pod_set.spec, snapshot.context, submission.gang
+def _of_pods(pod_set: PodSet, planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
+    spec, context, gang = pod_set.spec, snapshot.context, planned.gang
     if spec.get("resourceClaims"):
         yield "whether its resource claims can be allocated"
     if vgpus.NUMBER in (pod_set.request or {}):

@@ -8,7 +8,7 @@ from webhook.core.base.shapes import Json
 from webhook.core.base.text import listing, plain, plural, printable
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.snapshot.objects import Ref
-from webhook.plan.answers import EFFECTS, WORST_FIRST, Breakage, Change, Forecast, Plan
+from webhook.plan.answers import EFFECTS, WORST_FIRST, Breakage, Forecast, Plan, SettingsChange
 from webhook.report.formats.diagnoses import contention_lines, holders_as_json, wrapped
 from webhook.report.formats.layout import paint
 
@@ -80,7 +80,7 @@ def _breakage(breakage: Breakage, colour: bool) -> Iterator[str]:
         yield from wrapped("note", f"it would land in {plain(breakage.new_queue)}, and not in {plain(breakage.queue)}")
 
 
-def _summary_of(change: Change) -> Iterator[str]:
+def _summary_of(change: SettingsChange) -> Iterator[str]:
     if change.changed:
         effects = Counter(each.effect for each in change.breakages)
         counts = ", ".join(f"{effects[each]:,} {_EFFECTS[each]}" for each in EFFECTS if effects[each])

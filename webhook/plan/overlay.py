@@ -11,16 +11,16 @@ from webhook.core.schedulers.volcano import shares
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.diagnosis.snapshot.kinds import DESCRIBING
 from webhook.diagnosis.snapshot.objects import CLAIM, QUEUES, STORAGE_CLASS, VOLUME, Ref, Snapshot
-from webhook.plan.answers import Change, PlanError, Refusal
+from webhook.plan.answers import PlanError, RefusedSetting, SettingsChange
 from webhook.plan.proposal import Proposal, name_of, refused_by_yunikorn, states_queues
 
 
-class Overlay(NamedTuple):
+class OverlaidCluster(NamedTuple):
     snapshot: Snapshot
-    change: Change  # without what it does to the workloads
+    change: SettingsChange  # without what it does to the workloads
 
 
-def lay_over(before: Snapshot, store: ObjectStore, proposal: Proposal) -> Overlay:
+def lay_over(before: Snapshot, store: ObjectStore, proposal: Proposal) -> OverlaidCluster:
     """`before` is the store's snapshot. The settings go into the store, and nowhere else."""
     live_maps = store.yunikorn_config_maps
     for ref, (obj, file) in proposal.settings.items():
@@ -34,7 +34,7 @@ def lay_over(before: Snapshot, store: ObjectStore, proposal: Proposal) -> Overla
     is_replaced = yunikorn_in(context).queues is not yunikorn_in(before.context).queues
     unseen = {name: why for name, why in before.unseen.items() if not (name == QUEUES and is_replaced)}
     after = after._replace(context=_with_storage(context, before, proposal), unseen=unseen)
-    return Overlay(after, of_yunikorn._replace(changed=[*of_yunikorn.changed, *changed]))
+    return OverlaidCluster(after, of_yunikorn._replace(changed=[*of_yunikorn.changed, *changed]))
 
 
 def _as_applied(ref: Ref, obj: Json, before: Snapshot) -> Json:
@@ -66,7 +66,7 @@ def _state(ref: Ref, snapshot: Snapshot) -> object:
     return facts, snapshot.namespace_labels.get(ref.name) if ref.kind == "Namespace" else None
 
 
-def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Proposal) -> tuple[Context, Change]:
+def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Proposal) -> tuple[Context, SettingsChange]:
     by_name = {dig(each, "metadata", "name"): each for each in live}
     stating = [each for each in proposal.config_maps.values() if states_queues(each.obj)]
     for ref, (obj, _) in proposal.config_maps.items():
@@ -88,8 +88,8 @@ def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Propos
         name = dig(error.config_map, "metadata", "name")
         files = [each.file for ref, each in proposal.config_maps.items() if ref.name == name]
         queues = refused_by_yunikorn(files[0] if files else f"the cluster's ConfigMap {name}", error)
-    if isinstance(queues, Refusal):
-        return context, Change(refusals=[queues])
+    if isinstance(queues, RefusedSetting):
+        return context, SettingsChange(refusals=[queues])
     present = yunikorn_in(context)
     if proposal.config_maps:
         context = configmaps.with_switches(context, config_maps)
@@ -99,7 +99,7 @@ def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Propos
         context = with_yunikorn(context, queues=queues)
     is_same = yunikorn_in(context)._replace(queues=None) == present._replace(queues=None)
     is_same = is_same and yunikorn_in(context).queues is present.queues
-    return context, Change(changed=[] if is_same else ["YuniKorn's configuration"], notes=notes)
+    return context, SettingsChange(changed=[] if is_same else ["YuniKorn's configuration"], notes=notes)
 
 
 def _with_storage(context: Context, snapshot: Snapshot, proposal: Proposal) -> Context:

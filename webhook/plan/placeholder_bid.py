@@ -17,24 +17,24 @@ from webhook.diagnosis.snapshot.objects import Pod
 from webhook.plan.ahead import take_what_is_free
 from webhook.plan.bid import Bid
 from webhook.plan.new_pods import PodMaker, count_of, members_of, split
-from webhook.plan.rehearsal import Application, Rehearsal
-from webhook.plan.submissions import Submission, user_info
+from webhook.plan.planned_gangs import PlannedGang, user_info
+from webhook.plan.rehearsal import ChargedApplication, Rehearsal
 
 
 class PlaceholderBid(Bid):
-    def __init__(self, submission: Submission, rehearsal: Rehearsal, maker: PodMaker, key: str) -> None:
-        super().__init__(submission, rehearsal)
+    def __init__(self, planned: PlannedGang, rehearsal: Rehearsal, maker: PodMaker, key: str) -> None:
+        super().__init__(planned, rehearsal)
         gang, owner = self.gang, self.owner
         self.needed.extend(maker.placeholders(each, gang, owner) for each in gang.declaration.groups if each.members)
         places = Counter({each.name: each.members or 0 for each in gang.declaration.groups})
-        for pod_set in submission.members:
+        for pod_set in planned.members:
             pods = maker.pods(pod_set, owner, count_of(pod_set), YUNIKORN.scheduler_name, {})
             within, beyond = split([pods], places[task_group_of(pod_set)])
             places[task_group_of(pod_set)] -= pods.pods
             self.members.extend(within)
             self.extra.extend(beyond)
         placed = [each for each in gang.assignments or () if each.queue and not each.rejection]
-        self._application: Final = Application(key, placed[0] if placed else None)
+        self._application: Final = ChargedApplication(key, placed[0] if placed else None)
         self._possible: Final = [("", each) for each in placed] + self._by_user(placed)
 
     def _by_user(self, placed: Sequence[QueueAssignment]) -> list[tuple[str, QueueAssignment]]:

@@ -23,13 +23,13 @@ from webhook.diagnosis.podgroup.state import minimum_of
 from webhook.diagnosis.snapshot.objects import Pod, Ref
 from webhook.plan.bid import Bid
 from webhook.plan.new_pods import PodMaker, count_of, members_of, split
+from webhook.plan.planned_gangs import PlannedGang
 from webhook.plan.rehearsal import Rehearsal
-from webhook.plan.submissions import Submission
 
 
 class PodGroupBid(Bid):
-    def __init__(self, submission: Submission, rehearsal: Rehearsal, maker: PodMaker, key: str) -> None:
-        super().__init__(submission, rehearsal)
+    def __init__(self, planned: PlannedGang, rehearsal: Rehearsal, maker: PodMaker, key: str) -> None:
+        super().__init__(planned, rehearsal)
         gang, owner = self.gang, self.owner
         self._scheduler: Final = SCHEDULERS[gang.gang_api.scheduler]
         name = gang.subject.name if gang.subject.kind == "PodGroup" else key
@@ -40,7 +40,7 @@ class PodGroupBid(Bid):
         scheduler_name = self._scheduler.scheduler_name or DEFAULT_SCHEDULER
         initial = {id(each): count for each, count in initial_pods(gang).present}
         roles, early, late = self._role_minimums(), [], []
-        for pod_set in sorted(submission.members, key=lambda each: sorted((each.request or {}).items())):
+        for pod_set in sorted(planned.members, key=lambda each: sorted((each.request or {}).items())):
             pods = maker.pods(pod_set, owner, count_of(pod_set), scheduler_name, joining)
             present, held = split([pods], (initial[id(pod_set)] or pods.pods) if id(pod_set) in initial else 0)
             required, spare = split(present, roles[self._role(pod_set)])
@@ -53,7 +53,7 @@ class PodGroupBid(Bid):
         # Where there are more pods than the minimum, the smallest may meet it.
         more, early = split(early, self.minimum - sum(each.pods for each in self.needed))
         # A driver does no work without an executor.
-        starved, late = split(late, int(any(each.starts_others for each in submission.members)))
+        starved, late = split(late, int(any(each.starts_others for each in planned.members)))
         self.needed.extend((*more, *starved))
         self.members.extend(self.needed)
         self.extra.extend((*early, *late))

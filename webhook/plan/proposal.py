@@ -15,11 +15,11 @@ from webhook.diagnosis.snapshot.kinds import CONFIG_MAP, DESCRIBING
 from webhook.diagnosis.snapshot.objects import CLAIM, Ref
 from webhook.lint.checker import Checker
 from webhook.lint.manifests import Manifest, Placed
-from webhook.plan.answers import PlanError, Refusal
+from webhook.plan.answers import PlanError, RefusedSetting
 from webhook.yamltext.values import ParseError
 
 
-class Written(NamedTuple):
+class FileObject(NamedTuple):
     obj: Json
     file: str
 
@@ -40,12 +40,12 @@ class Proposal:
     def __init__(self, checker: Checker, namespace: str) -> None:
         """Raises PlanError."""
         self.checker: Final = checker
-        self.workloads: Final[dict[Ref, Written]] = {}
-        self.claims: Final[dict[Ref, Written]] = {}
-        self.settings: Final[dict[Ref, Written]] = {}  # all but YuniKorn's own
-        self.config_maps: Final[dict[Ref, Written]] = {}  # YuniKorn's
+        self.workloads: Final[dict[Ref, FileObject]] = {}
+        self.claims: Final[dict[Ref, FileObject]] = {}
+        self.settings: Final[dict[Ref, FileObject]] = {}  # all but YuniKorn's own
+        self.config_maps: Final[dict[Ref, FileObject]] = {}  # YuniKorn's
         self.queue_file = ""  # a bare queues.yaml
-        self.queues: QueueConfig | Refusal | None = None  # what that file holds
+        self.queues: QueueConfig | RefusedSetting | None = None  # what that file holds
         self.namespaces: Final[set[str]] = set()
         self._namespace: Final = namespace
         for manifest in checker.manifests:
@@ -74,7 +74,7 @@ class Proposal:
         for document, found in manifest.objects:
             obj, key = found.obj, group_and_kind(found.obj)
             subject = Subject(obj, Placed(manifest, document, found).provenance(self._namespace))
-            ref, written = ref_of(subject), Written(obj, file)
+            ref, written = ref_of(subject), FileObject(obj, file)
             if found.is_template or (key in KINDS and key not in DESCRIBING):
                 self._note_namespace(ref.namespace, file)
                 if not (found.host or subject.has_generated_name) and ref.name:
@@ -82,7 +82,7 @@ class Proposal:
             elif found.host is None:
                 self._read_setting(ref, written, manifest)
 
-    def _read_setting(self, ref: Ref, written: Written, manifest: Manifest) -> None:
+    def _read_setting(self, ref: Ref, written: FileObject, manifest: Manifest) -> None:
         obj, key = written.obj, (ref.group, ref.kind)
         if key == CLAIM:
             self._keep(self.claims, ref, written)
@@ -117,7 +117,7 @@ class Proposal:
             raise PlanError(f"{file}: '{name}' is not a namespace's name")
         self.namespaces.add(name)
 
-    def _keep(self, table: dict[Ref, Written], ref: Ref, written: Written) -> None:
+    def _keep(self, table: dict[Ref, FileObject], ref: Ref, written: FileObject) -> None:
         first = table.setdefault(ref, written)
         if first.obj != written.obj:
             raise PlanError(f"{written.file}: {name_of(ref)} differs from that in {first.file}; plan one at a time")
@@ -127,8 +127,8 @@ def name_of(ref: Ref) -> str:
     return ref.label if ref.namespace else ref.label.replace(" /", " ", 1)
 
 
-def refused_by_yunikorn(place: str, error: Exception) -> Refusal:
-    return Refusal(place, f"YuniKorn would refuse this configuration, and keep its present queues: {error}")
+def refused_by_yunikorn(place: str, error: Exception) -> RefusedSetting:
+    return RefusedSetting(place, f"YuniKorn would refuse this configuration, and keep its present queues: {error}")
 
 
 def states_queues(config_map: Json) -> bool:

@@ -22,7 +22,7 @@ from webhook.diagnosis.yunikorn.applications import Applications
 _VOLCANO_POD_GROUP = ("scheduling.volcano.sh", "PodGroup")
 
 
-class Application(NamedTuple):
+class ChargedApplication(NamedTuple):
     """What YuniKorn charges a pod to."""
 
     key: str
@@ -58,14 +58,14 @@ class Rehearsal:
         stated = {pod.template.submission[1] for pod in self._pods.values()}
         return sorted(set(filter(None, map(read_user, stated))))
 
-    def application_of(self, pod: Pod) -> Application | None:
+    def application_of(self, pod: Pod) -> ChargedApplication | None:
         """Of a pod that was there from the start."""
         if pod.template.scheduler_name != YUNIKORN.scheduler_name:
             return None
         key = self.applications.application_of(pod)
-        return Application(key, self.applications.assignment(key))
+        return ChargedApplication(key, self.applications.assignment(key))
 
-    def add(self, pods: Sequence[Pod], application: Application | None = None) -> None:
+    def add(self, pods: Sequence[Pod], application: ChargedApplication | None = None) -> None:
         """A bound pod takes the place of the pending one of its name."""
         for pod in pods:
             if pending := self._pods.get(pod.ref):
@@ -75,7 +75,7 @@ class Rehearsal:
         self.placer.add(pods)
         self._count(pods, application, 1)
 
-    def remove(self, pods: Sequence[Pod], application: Application | None = None) -> None:
+    def remove(self, pods: Sequence[Pod], application: ChargedApplication | None = None) -> None:
         for pod in pods:
             self._enter(self._pods[pod.ref], -1)
         self.placer.remove(pods)
@@ -83,7 +83,7 @@ class Rehearsal:
         for pod in pods:
             del self._pods[pod.ref]
 
-    def bind(self, demands: Sequence[PodDemand], placed: Sequence[Pod], application: Application | None) -> None:
+    def bind(self, demands: Sequence[PodDemand], placed: Sequence[Pod], application: ChargedApplication | None) -> None:
         self.add(placed, application)
         self.placer.note_guess(demands, placed)
 
@@ -95,7 +95,7 @@ class Rehearsal:
         elif group:
             del self._by_pod_group[group][pod.ref]
 
-    def _count(self, pods: Sequence[Pod], application: Application | None, times: int) -> None:
+    def _count(self, pods: Sequence[Pod], application: ChargedApplication | None, times: int) -> None:
         charge = self.queue_usage.count if times > 0 else self.queue_usage.release
         for pod in (pod for pod in pods if pod.occupies_node):
             holder = self.index.root_owner(pod.ref)

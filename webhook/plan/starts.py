@@ -21,9 +21,9 @@ from webhook.plan.answers import Forecast
 from webhook.plan.attempt import Outcome
 from webhook.plan.lost_gangs import without_a_gang
 from webhook.plan.new_pods import MOST_PODS, PodMaker, count_of
+from webhook.plan.planned_gangs import PlannedGang, Submitted, read_planned_gangs
 from webhook.plan.proposal import Proposal, file_of, ref_of
 from webhook.plan.rivalry import with_rivals
-from webhook.plan.submissions import Submission, Submitted, read_submissions
 from webhook.plan.turns import Turns
 
 
@@ -32,7 +32,7 @@ def forecast(
 ) -> list[Forecast]:
     """In the order in which the gangs are taken: by priority, and then as they stand in the files."""
     index = Index(snapshot)
-    submitted = read_submissions(proposal, index, policy, submitter)
+    submitted = read_planned_gangs(proposal, index, policy, submitter)
     lost = [(workload, without_a_gang(workload, findings, snapshot)) for workload, findings in submitted.others]
     forecasts = []
     if submitted.gangs:
@@ -59,57 +59,57 @@ class _Starts:
         replaced = {pod.ref for each in submitted.gangs if not self._as_it_is(each) for pod in live.pods_of(each)}
         self._turns: Final = Turns(snapshot, maker, new, replaced)
 
-    def _as_it_is(self, submission: Submission) -> Diagnosis | None:
+    def _as_it_is(self, planned: PlannedGang) -> Diagnosis | None:
         """New settings may let a gang start that waits now, so that one gets a turn."""
-        found = self._live.diagnosis(submission)
+        found = self._live.diagnosis(planned)
         return None if found and found.status.state == "waiting" and self._has_new_settings else found
 
-    def answers(self, submission: Submission) -> Iterator[Forecast]:
-        about, fatal = self._about(submission), manifest_faults.fatal(submission.findings)
-        if diagnosis := self._as_it_is(submission):
+    def answers(self, planned: PlannedGang) -> Iterator[Forecast]:
+        about, fatal = self._about(planned), manifest_faults.fatal(planned.findings)
+        if diagnosis := self._as_it_is(planned):
             yield _from_diagnosis(about, diagnosis)
         elif fatal:
             yield about._replace(verdict="never", cause=manifest_faults.cause_from(fatal))
-        elif outcome := self._without_a_turn(submission):
+        elif outcome := self._without_a_turn(planned):
             yield about._replace(verdict=outcome.verdict, cause=outcome.cause, left_open=outcome.left_open)
-        elif joined := self._live.joins(submission):
+        elif joined := self._live.joins(planned):
             first, rerun = joined
             if rerun:
                 yield about._replace(verdict="never", cause=rerun)
             elif first not in self._planned:  # otherwise it is a part of that gang, which has had its answer
                 yield about._replace(left_open=[f"whether the application of {first.label} has placeholders for it"])
         else:
-            yield from self._from_its_turn(submission, about)
+            yield from self._from_its_turn(planned, about)
 
-    def _about(self, submission: Submission) -> Forecast:
-        gang, fatal = submission.gang, manifest_faults.fatal(submission.findings)
-        harmless = [each for each in submission.findings if each is not fatal and manifest_faults.is_harmless(each)]
+    def _about(self, planned: PlannedGang) -> Forecast:
+        gang, fatal = planned.gang, manifest_faults.fatal(planned.findings)
+        harmless = [each for each in planned.findings if each is not fatal and manifest_faults.is_harmless(each)]
         notes = list(dict.fromkeys(each.message for each in harmless))
         if gang.pod_group and gang.pod_group.condition:
             notes.append(f"it is a gang only if {gang.pod_group.condition}")
-        if self._live.has_finished(submission):
+        if self._live.has_finished(planned):
             notes.append("one of this name has finished in the cluster, and must be deleted first")
-        is_one_of_several = self._gangs_by_workload[submission.subjects[0]] > 1
+        is_one_of_several = self._gangs_by_workload[planned.subjects[0]] > 1
         return Forecast(
-            submission.ref,
-            file_of(submission.subjects[0]),
+            planned.ref,
+            file_of(planned.subjects[0]),
             gang.gang_api.scheduler,
             "open",
             part=listing(each.name for each in gang.members) if is_one_of_several else "",
             queue=gang.queue,
-            members=sum(map(count_of, submission.members)) * submission.copies,
-            minimum=minimum_of(gang) * submission.copies,
+            members=sum(map(count_of, planned.members)) * planned.copies,
+            minimum=minimum_of(gang) * planned.copies,
             notes=notes,
         )
 
-    def _without_a_turn(self, submission: Submission) -> Outcome | None:
-        gang = submission.gang
-        if open_questions.is_unrendered(submission) or (gang.ask is None and gang.gang_api.has_placeholders):
+    def _without_a_turn(self, planned: PlannedGang) -> Outcome | None:
+        gang = planned.gang
+        if open_questions.is_unrendered(planned) or (gang.ask is None and gang.gang_api.has_placeholders):
             return Outcome("open", left_open=["what it would ask for: some of its values cannot be read"])
-        if minimum_of(gang) * submission.copies > MOST_PODS:
+        if minimum_of(gang) * planned.copies > MOST_PODS:
             fact = f"it needs more than the {MOST_PODS:,} pods that Kubernetes supports in a cluster"
             return Outcome("never", Cause(of_rule("member-count"), fact, "Lower the minimum"))
-        if cause := manifest_faults.refusal_of(submission.members, self._snapshot):
+        if cause := manifest_faults.refusal_of(planned.members, self._snapshot):
             return Outcome("never", cause)
         rejections = manifest_faults.rejections(gang)
         if rejections and len(rejections) == len(gang.assignments or ()):
@@ -117,14 +117,14 @@ class _Starts:
             return Outcome("wait" if rejections[0].is_temporary else "never", cause)
         return None
 
-    def _from_its_turn(self, submission: Submission, about: Forecast) -> Iterator[Forecast]:
-        old = self._live.pods_of(submission)
-        unseen = open_questions.unseen_for(submission, self._snapshot)
-        doubts = [*unseen, *open_questions.unchecked(submission, self._snapshot, old)]
-        about = about._replace(members=about.members // submission.copies, minimum=about.minimum // submission.copies)
-        for outcome in self._turns.take(submission, old, list(filter(self._live.is_live, submission.refs))):
+    def _from_its_turn(self, planned: PlannedGang, about: Forecast) -> Iterator[Forecast]:
+        old = self._live.pods_of(planned)
+        unseen = open_questions.unseen_for(planned, self._snapshot)
+        doubts = [*unseen, *open_questions.unchecked(planned, self._snapshot, old)]
+        about = about._replace(members=about.members // planned.copies, minimum=about.minimum // planned.copies)
+        for outcome in self._turns.take(planned, old, list(filter(self._live.is_live, planned.refs))):
             # A later stage runs once the earlier ones have ended, so only a lasting cause tells anything of it.
-            if submission.is_later_stage and outcome.verdict != "never":
+            if planned.is_later_stage and outcome.verdict != "never":
                 continue
             left_open = [*outcome.left_open, *{"never": [], "wait": unseen}.get(outcome.verdict, doubts)]
             verdict = "open" if outcome.verdict == "start" and left_open else outcome.verdict

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Final
 
-from webhook.cluster.extracts import is_suspended
 from webhook.core.base.text import plural
 from webhook.core.model.scheduler_name import scheduler_of
-from webhook.core.model.workload import Workload
+from webhook.core.model.workload import Workload, is_suspended
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -21,11 +20,11 @@ from webhook.plan.attempt import Outcome, attempt
 from webhook.plan.bid import Bid
 from webhook.plan.new_pods import PodMaker, count_of, members_of
 from webhook.plan.placeholder_bid import PlaceholderBid
+from webhook.plan.planned_gangs import PlannedGang
 from webhook.plan.pod_group_bid import PodGroupBid
 from webhook.plan.proposal import ref_of
 from webhook.plan.quota_room import QuotaRoom
-from webhook.plan.rehearsal import Application, Rehearsal, volcano_group_of
-from webhook.plan.submissions import Submission
+from webhook.plan.rehearsal import ChargedApplication, Rehearsal, volcano_group_of
 
 
 class Turns:
@@ -49,10 +48,10 @@ class Turns:
             pods = self._maker.pods(pod_set, ref_of(workload.subject), count_of(pod_set), name, joining)
             yield pods.members, pod_set.annotation(volcano_keys.QUEUE_NAME)
 
-    def take(self, submission: Submission, old_pods: Sequence[Pod], old_objects: Sequence[Ref]) -> list[Outcome]:
+    def take(self, planned: PlannedGang, old_pods: Sequence[Pod], old_objects: Sequence[Ref]) -> list[Outcome]:
         """One for each of its copies. Its present pods and PodGroups make way, unless the new ones could not start."""
         rehearsal = self._rehearsal
-        present: dict[str, tuple[Application | None, list[Pod]]] = {}
+        present: dict[str, tuple[ChargedApplication | None, list[Pod]]] = {}
         for pod in (pod for pod in old_pods if pod.ref in rehearsal.snapshot.pods):
             application = rehearsal.application_of(pod)
             present.setdefault(application.key if application else "", (application, []))[1].append(pod)
@@ -61,7 +60,7 @@ class Turns:
             rehearsal.remove(pods, application)
         for ref in groups:
             rehearsal.set_pod_group(ref, None)
-        outcomes = [self._try(submission) for _ in range(submission.copies)]
+        outcomes = [self._try(planned) for _ in range(planned.copies)]
         if any(pod.node for pod in old_pods) and not any(each.verdict in ("start", "open") for each in outcomes):
             for application, pods in present.values():
                 rehearsal.add([pod for pod in pods if pod.node], application)
@@ -69,31 +68,31 @@ class Turns:
                 rehearsal.set_pod_group(ref, self._snapshot.objects.get(ref))
         return outcomes
 
-    def _try(self, submission: Submission) -> Outcome:
-        gang, rehearsal = submission.gang, self._rehearsal
+    def _try(self, planned: PlannedGang) -> Outcome:
+        gang, rehearsal = planned.gang, self._rehearsal
         quotas = QuotaRoom(gang, rehearsal)
-        new = [ref for ref in submission.refs if ref not in self._snapshot.objects]
+        new = [ref for ref in planned.refs if ref not in self._snapshot.objects]
         of_quotas = [*quotas.of_objects(new), *(quotas.shortages() if gang.ask else ())]
         make = PlaceholderBid if gang.gang_api.has_placeholders else PodGroupBid
-        bid = make(submission, rehearsal, self._maker, next(self._names))
+        bid = make(planned, rehearsal, self._maker, next(self._names))
         if isinstance(bid, PodGroupBid) and bid.present < bid.minimum:
             fact = f"it needs {plural(bid.minimum, 'pod')}, but the files and the cluster have {bid.present or 'none'}"
             remediation = "Add the workloads that join it, or lower the minimum"
             return Outcome("wait", Cause(of_rule("member-count"), fact, remediation))
-        pause = self._pause(submission, bid)
-        outcome = attempt(bid, quotas, of_quotas, stays=not (pause or submission.is_later_stage))
+        pause = self._pause(planned, bid)
+        outcome = attempt(bid, quotas, of_quotas, stays=not (pause or planned.is_later_stage))
         if pause is None or outcome.verdict == "never":
             return outcome
         details = [f"besides, {outcome.cause.text}"] if outcome.cause else []
         details += ["there is room for it now"] * (outcome.verdict == "start")
         return Outcome("wait", pause._replace(details=tuple(details)))
 
-    def _pause(self, submission: Submission, bid: Bid) -> Cause | None:
+    def _pause(self, planned: PlannedGang, bid: Bid) -> Cause | None:
         """What keeps its scheduler from looking at it."""
-        if any(is_suspended(each.written) for each in submission.subjects):
+        if any(is_suspended(each.written) for each in planned.subjects):
             return Cause(SUSPENDED, "it is suspended", "Resume it, or leave that to the queueing system that holds it")
-        gate, gang = scheduling_gate(members_of(bid.members)), submission.gang
-        names = {scheduler_of(each, gang.workload) for each in submission.members}
+        gate, gang = scheduling_gate(members_of(bid.members)), planned.gang
+        names = {scheduler_of(each, gang.workload) for each in planned.members}
         names.add(SCHEDULERS[gang.gang_api.scheduler].scheduler_name)
         # A doubtful gate is one that Volcano lifts by itself.
         return gate if gate and not gate.is_doubtful else expired_lease(names, self._snapshot)

@@ -25,7 +25,7 @@ from webhook.plan.proposal import Proposal, file_of, ref_of
 _MOST_COPIES = 1000
 
 
-class Submission(NamedTuple):
+class PlannedGang(NamedTuple):
     gang: Gang
     subjects: Sequence[Subject]  # the one that it goes by, and then its other objects
     findings: Sequence[Finding]
@@ -60,7 +60,7 @@ class Submission(NamedTuple):
 
 
 class Submitted(NamedTuple):
-    gangs: Sequence[Submission]  # in the order in which they are taken
+    gangs: Sequence[PlannedGang]  # in the order in which they are taken
     others: Sequence[tuple[Workload, Sequence[Finding]]]  # the workloads in the files that are in no gang
     written: Sequence[Workload]  # all in the files, as they stand there
 
@@ -78,7 +78,7 @@ def submitted_by(workload: Workload, info: str) -> Workload:
     return workload._replace(pod_sets=pod_sets) if info else workload
 
 
-def read_submissions(proposal: Proposal, index: Index, policy: Policy, submitter: User | None) -> Submitted:
+def read_planned_gangs(proposal: Proposal, index: Index, policy: Policy, submitter: User | None) -> Submitted:
     context = index.snapshot.context
     workloads = written = _distinct(proposal.checker.workloads(context))
     if submitter:
@@ -99,7 +99,7 @@ def read_submissions(proposal: Proposal, index: Index, policy: Policy, submitter
         if any(map(file_of, subjects)) and _is_submitted(gang):
             subjects.sort(key=lambda each: not file_of(each))
             own = [finding for each in subjects for finding in findings.get(each, ())]
-            gangs.append(Submission(gang, subjects, own, _copies(gang, whole[gang.subject])))
+            gangs.append(PlannedGang(gang, subjects, own, _copies(gang, whole[gang.subject])))
     others = [each for each in report.workloads if each.subject not in covered and not each.is_training_runtime]
     gangs.sort(key=lambda each: -max((_priority(pods, index) for pods in each.members), default=0))
     in_files = [(each, findings.get(each.subject, ())) for each in others if file_of(each.subject)]
