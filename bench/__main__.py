@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import admission, automatic, chart, cluster, conditions, faults, install, lint, live, monitor, why
+from bench import admission, automatic, chart, cluster, conditions, faults, install, lint, live, monitor, plan, why
 from tests.support.tools import ROOT
 
 PARTS = {
@@ -23,6 +23,7 @@ PARTS = {
     "audit": cluster.audit,
     "nodes": cluster.nodes,
     "why": why.at_scale,
+    "plan": plan.at_scale,
     "soak": admission.soak,
 }
 

@@ -172,6 +172,11 @@ def test_a_configuration_that_yunikorn_would_refuse_leaves_the_present_queues(tm
     assert (report["change"]["worse"], report["gangs"][0]["cause"], report["code"]) == ([], "queue-rejects-gang", 1)
 
 
+def test_a_typo_that_lifts_a_limit_is_noted(tmp_path):
+    change = planned(tmp_path, [config(**SMALL)], config(resources={"max": {"cpu": 4}}))["change"]
+    assert "unknown-key" in change["notes"][0]
+
+
 def test_settings_that_are_applied_already_change_nothing(tmp_path):
     present = [config(**SMALL), quota("4"), merged(queue("a", "4"), {"spec": {"weight": 1, "parent": "root"}})]
     source = cluster_file(tmp_path, [*present, automatic(size=9)])

@@ -15,7 +15,7 @@ CLUSTER = [config(), machine()]
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ([[setting("Service")]], "hold no gang, and no queue"),
+        ([[setting("Service")]], "hold no workload, and no queue"),
         ([[automatic(size=1)], [automatic(size=2)]], "Job ml/train differs from that in"),
         ([[queues()], [config()]], "has queues too"),
         ([[queues()], [queues(maxapplications=1)]], "holds YuniKorn's queues too"),
@@ -31,6 +31,15 @@ def test_what_cannot_be_planned_is_exit_2_with_its_cause(tmp_path, files, words)
     outcome = cli("plan", tmp_path / "files", "--from", cluster_file(tmp_path, CLUSTER))
     assert (outcome.code, outcome.out) == (2, "")
     assert words in outcome.err
+
+
+def test_a_gang_that_is_scaled_to_zero_is_no_failure(tmp_path):
+    outcome = cli("plan", save(tmp_path / "a.yaml", automatic(size=0)), "--from", cluster_file(tmp_path, CLUSTER))
+    assert outcome == (0, "The files start no gang.\n", "")
+
+
+def test_a_template_in_a_task_group_is_left_open(tmp_path):
+    assert answers(planned(tmp_path, CLUSTER, job(nodeSelector={"pool": "{{ pool }}"}))) == [("open", None)]
 
 
 def test_stdin_is_read_only_once():

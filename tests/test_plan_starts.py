@@ -126,6 +126,19 @@ def test_each_group_of_a_leader_worker_set_is_a_gang(ask):
     ]
 
 
+def test_the_stages_of_a_job_set_do_not_compete(ask):
+    stages = [
+        {"name": "prepare", "template": {"spec": automatic(size=6)["spec"]}},
+        {
+            "name": "train",
+            "template": {"spec": automatic(size=7)["spec"]},
+            "dependsOn": [{"name": "prepare", "status": "Complete"}],
+        },
+    ]
+    report = ask(YUNIKORN, setting("JobSet", apiVersion="jobset.x-k8s.io/v1alpha2", spec={"replicatedJobs": stages}))
+    assert {each["part"]: each["starting"] for each in report["gangs"]} == {"prepare": 6, "train": 7}
+
+
 def test_the_limits_of_yunikorn(ask):
     etl = bystander("etl", *"nnnn")
     assert answers(ask([config(resources={"max": {"vcore": 4}}), machine(), etl], automatic())) == [

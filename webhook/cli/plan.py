@@ -39,8 +39,7 @@ def run(options: Namespace) -> int:
         forecasts = forecast(proposal, after, settings.policy, submitter, bool(change.changed))
     except PlanError as error:
         raise UsageError(str(error)) from None
-    if not (forecasts or proposal.has_settings):
-        raise UsageError("the files hold no gang, and no queue, quota or LimitRange")
+
     judged = judge_change(change, before, after, proposal) if proposal.has_settings else None
     plan = Plan(forecasts, judged, before.unseen)
     progress("")

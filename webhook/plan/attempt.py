@@ -37,7 +37,10 @@ def attempt(bid: Bid, quotas: QuotaRoom, of_quotas: Sequence[Shortage], stays: b
         (bid.wait if stays and is_created else bid.withdraw)()
         return outcome
     placed = nodes.placer.place(bid.needed)
-    left_open = [*(each.cause.text for each in found), *_doubts_on_nodes(bid, placed)]
+    left_open = [
+        *(f"whether this would hold it back: {each.cause.text}" for each in found),
+        *_doubts_on_nodes(bid, placed),
+    ]
     if len(placed) < len(members_of(bid.needed)):
         (bid.wait if stays else bid.withdraw)()
         return Outcome("open", left_open=left_open)

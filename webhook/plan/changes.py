@@ -33,10 +33,10 @@ from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.kinds import DESCRIBING
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot, resource_name
 from webhook.plan import manifest_faults
-from webhook.plan.answers import EFFECTS, Breakage, Effect, SettingsChange
+from webhook.plan.answers import EFFECTS, Breakage, Effect, RefusedSetting, SettingsChange
 from webhook.plan.open_questions import VOLCANO_QUEUES, not_seen
 from webhook.plan.planned_gangs import submitted_by
-from webhook.plan.proposal import Proposal, ref_of
+from webhook.plan.proposal import Proposal, file_of, ref_of
 
 _EFFECTS: dict[str, Effect] = {
     "queue-rejects-gang": "never-fits",
@@ -58,6 +58,7 @@ class _Standing(NamedTuple):
 
 
 def judge_change(change: SettingsChange, before: Snapshot, after: Snapshot, proposal: Proposal) -> SettingsChange:
+    change = _with_findings(change, after, proposal)
     if not change.changed:
         return change
     old, new = _Judge(before, {}), _Judge(after, {ref: each.obj for ref, each in proposal.workloads.items()})
@@ -74,6 +75,16 @@ def judge_change(change: SettingsChange, before: Snapshot, after: Snapshot, prop
         breakages += found.values()
     breakages.sort(key=lambda each: (EFFECTS.index(each.effect), each.subject.namespace, each.subject))
     return change._replace(checked=checked, breakages=breakages, left_open=list(_left_open(before, proposal)))
+
+
+def _with_findings(change: SettingsChange, after: Snapshot, proposal: Proposal) -> SettingsChange:
+    """What lint says of the settings themselves, such as a typo that lifts a limit."""
+    workloads = proposal.checker.workloads(after.context)
+    settings = [each for each in workloads if each.is_training_runtime or not (each.pod_sets or each.pod_group)]
+    findings = engine.check(settings, after.context, DEFAULT_POLICY).findings
+    errors = [RefusedSetting(file_of(each.subject), each.message) for each in findings if each.severity == "error"]
+    notes = [f"{file_of(each.subject)}: {each.message}" for each in findings if each.severity != "error"]
+    return change._replace(refusals=[*change.refusals, *errors], notes=[*change.notes, *notes])
 
 
 def _worsening(was: _Standing, would: _Standing) -> tuple[Effect, Cause] | None:

@@ -16,7 +16,7 @@ from webhook.plan.open_questions import not_seen
 from webhook.plan.planned_gangs import pod_groups_named_by
 from webhook.plan.proposal import file_of, ref_of
 
-_LOSING_RULES = ("unknown-key", "unknown-task-group", "underivable-gang")
+_LOSING_RULES = ("unknown-task-group", "underivable-gang")
 
 
 def without_a_gang(workload: Workload, findings: Sequence[Finding], snapshot: Snapshot) -> Forecast | None:
@@ -27,6 +27,10 @@ def without_a_gang(workload: Workload, findings: Sequence[Finding], snapshot: Sn
         return about._replace(left_open=[f"its pods: the {runtime.kind} {quote(runtime.name)} was not found"])
     errors = (each for each in findings if each.severity == "error")
     finding = next(errors, None) or RuleReport((), findings).first_losing_gang(*_LOSING_RULES)
+    misspelt = (
+        each for each in findings if each.rule == "unknown-key" and "group" in str(each.problem.path[-1:]).lower()
+    )
+    finding = finding or next(misspelt, None)
     if not about.members:
         return None
     if finding:

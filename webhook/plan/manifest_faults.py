@@ -22,7 +22,7 @@ _FATAL_WARNINGS = ("wrong-scheduler", "pod-exceeds-placeholder", "unreachable-mi
 _HARMLESS_WARNINGS = (
     *("queue-rejects-gang", "unknown-queue", "exceeds-quota", "member-count", "reused-app-id", "rollout-deadlock"),
     *("ineffective-minimum", "oversized-minimum", "oversized-placeholder", "suspicious-unit"),
-    *("invalid-policy-parameter", "unknown-field", "overridden-declaration"),
+    *("invalid-policy-parameter", "unknown-key", "misplaced-annotation", "overridden-declaration"),
 )
 
 

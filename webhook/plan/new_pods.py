@@ -18,12 +18,15 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.usage import PodDemand, demand
 from webhook.diagnosis.snapshot.objects import CLAIM, Pod, Ref, Snapshot
-from webhook.plan.answers import PlanError
 
 MOST_PODS = 150_000  # in a Kubernetes cluster
 _JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 _COPIED = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "hostNetwork", "schedulingGates")
 _COPIED_FOR_QUOTAS = ("priorityClassName", "activeDeadlineSeconds")
+
+
+class UnreadablePodError(Exception):
+    """A field of the template has a type that no pod's has, as where it is still to be rendered."""
 
 
 def count_of(pod_set: PodSet) -> int:
@@ -88,7 +91,7 @@ class PodMaker:
         try:
             self._store.put({"apiVersion": "v1", "kind": "Pod", "metadata": metadata | texts, "spec": spec})
         except (ValueError, TypeError) as error:
-            raise PlanError(f"{owner.label}: its pods are not valid: {error}") from None
+            raise UnreadablePodError from error
         pod = self._store.pods[ref]._replace(owner=owner, created=self._snapshot.now, phase="Pending")
         # No live pod has such a name.
         return [pod._replace(ref=ref._replace(name=f"{owner.name}#{next(self._numbers)}")) for _ in range(pods)]

@@ -21,6 +21,7 @@ from webhook.plan.new_pods import labels_of
 from webhook.plan.planned_gangs import PlannedGang
 
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
+UNREADABLE = "what it would ask for: some of its values cannot be read"
 _FOR_ALL = {
     "pods": "who holds the nodes and the queues",
     objects.NODES: "whether the nodes have room",
@@ -60,9 +61,15 @@ def unseen_for(planned: PlannedGang, snapshot: Snapshot) -> list[str]:
 
 
 def is_unrendered(planned: PlannedGang) -> bool:
-    return planned.gang.declaration.templated or any(
-        each.request is None or each.holds_unknown([each.spec.get(field) for field in _PLACEMENT])
-        for each in planned.members
+    gang = planned.gang
+    placements = [group.fields.get(field) for group in gang.declaration.groups for field in _PLACEMENT]
+    return (
+        gang.declaration.templated
+        or any(each.holds_unknown(placements) for each in gang.declarers[:1])
+        or any(
+            each.request is None or each.holds_unknown([each.spec.get(field) for field in _PLACEMENT])
+            for each in planned.members
+        )
     )
 
 

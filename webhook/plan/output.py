@@ -34,6 +34,8 @@ def as_text(plan: Plan, colour: bool) -> str:
         verdicts = Counter(each.verdict for each in plan.forecasts)
         counts = ", ".join(f"{verdicts[each]:,} {_VERDICTS[each][0]}" for each in WORST_FIRST if verdicts[each])
         summary.append(f"{plural(len(plan.forecasts), 'gang')}: {counts}.")
+    elif not plan.change:
+        summary.append("The files start no gang.")
     if change := plan.change:
         blocks += [
             [paint(printable(each.file), "error", colour), *wrapped("refused", each.message)]
@@ -87,7 +89,7 @@ def _summary_of(change: SettingsChange) -> Iterator[str]:
         lead = f"The files change {listing(change.changed, 3)}. Of {plural(change.checked, 'workload')} checked"
         yield from wrapped("", f"{lead}, {counts or 'none would be worse off'}.", "")
     elif change.refusals:
-        yield "The queues would stay as they are."
+        yield "Nothing would change."
     else:
         yield "The settings in the files change nothing."
     if any(each.state == "running" for each in change.breakages):

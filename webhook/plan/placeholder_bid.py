@@ -71,7 +71,9 @@ class PlaceholderBid(Bid):
             return found[0][1] if found else []
         return [
             Shortage(
-                each.cause._replace(fact=f"if {who or 'someone'} submits it, {each.cause.fact}"), each.admits, True
+                each.cause._replace(fact=f"if {who or 'a certain user'} submits it, {each.cause.fact}"),
+                each.admits,
+                True,
             )
             for who, shortages in found
             for each in shortages

@@ -101,7 +101,10 @@ def read_planned_gangs(proposal: Proposal, index: Index, policy: Policy, submitt
             own = [finding for each in subjects for finding in findings.get(each, ())]
             gangs.append(PlannedGang(gang, subjects, own, _copies(gang, whole[gang.subject])))
     others = [each for each in report.workloads if each.subject not in covered and not each.is_training_runtime]
-    gangs.sort(key=lambda each: -max((_priority(pods, index) for pods in each.members), default=0))
+    # A later stage takes no room now, and must not find that of its own earlier stages taken.
+    gangs.sort(
+        key=lambda each: (not each.is_later_stage, -max((_priority(pods, index) for pods in each.members), default=0))
+    )
     in_files = [(each, findings.get(each.subject, ())) for each in others if file_of(each.subject)]
     return Submitted([each for each in gangs if each.copies > 0], in_files, written)
 

@@ -52,6 +52,8 @@ class Proposal:
             self._read(manifest)
         if faults := checker.unchecked:
             raise PlanError(f"{faults[0].file}{f':{faults[0].line}' if faults[0].line else ''}: {faults[0].message}")
+        if not (self.namespaces or self.has_settings):
+            raise PlanError("the files hold no workload, and no queue, quota or LimitRange")
         if self.queue_file and any(states_queues(each.obj) for each in self.config_maps.values()):
             raise PlanError(f"{self.queue_file}: a ConfigMap among the files has queues too; plan one at a time")
 

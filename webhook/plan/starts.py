@@ -87,6 +87,8 @@ class _Starts:
         notes = list(dict.fromkeys(each.message for each in harmless))
         if gang.pod_group and gang.pod_group.condition:
             notes.append(f"it is a gang only if {gang.pod_group.condition}")
+        if planned.is_later_stage:
+            notes.append("it comes once an earlier stage has ended, and is judged by the room that there is now")
         if self._live.has_finished(planned):
             notes.append("one of this name has finished in the cluster, and must be deleted first")
         is_one_of_several = self._gangs_by_workload[planned.subjects[0]] > 1
@@ -105,7 +107,7 @@ class _Starts:
     def _without_a_turn(self, planned: PlannedGang) -> Outcome | None:
         gang = planned.gang
         if open_questions.is_unrendered(planned) or (gang.ask is None and gang.gang_api.has_placeholders):
-            return Outcome("open", left_open=["what it would ask for: some of its values cannot be read"])
+            return Outcome("open", left_open=[open_questions.UNREADABLE])
         if minimum_of(gang) * planned.copies > MOST_PODS:
             fact = f"it needs more than the {MOST_PODS:,} pods that Kubernetes supports in a cluster"
             return Outcome("never", Cause(of_rule("member-count"), fact, "Lower the minimum"))
@@ -123,9 +125,6 @@ class _Starts:
         doubts = [*unseen, *open_questions.unchecked(planned, self._snapshot, old)]
         about = about._replace(members=about.members // planned.copies, minimum=about.minimum // planned.copies)
         for outcome in self._turns.take(planned, old, list(filter(self._live.is_live, planned.refs))):
-            # A later stage runs once the earlier ones have ended, so only a lasting cause tells anything of it.
-            if planned.is_later_stage and outcome.verdict != "never":
-                continue
             left_open = [*outcome.left_open, *{"never": [], "wait": unseen}.get(outcome.verdict, doubts)]
             verdict = "open" if outcome.verdict == "start" and left_open else outcome.verdict
             answer = about._replace(verdict=verdict, cause=outcome.cause, room=outcome.room, left_open=left_open)

@@ -1,6 +1,7 @@
 """Gives each gang its turn in the rehearsal."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Final
 
@@ -18,7 +19,8 @@ from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
 from webhook.plan.ahead import let_go_first
 from webhook.plan.attempt import Outcome, attempt
 from webhook.plan.bid import Bid
-from webhook.plan.new_pods import PodMaker, count_of, members_of
+from webhook.plan.new_pods import PodMaker, UnreadablePodError, count_of, members_of
+from webhook.plan.open_questions import UNREADABLE
 from webhook.plan.placeholder_bid import PlaceholderBid
 from webhook.plan.planned_gangs import PlannedGang
 from webhook.plan.pod_group_bid import PodGroupBid
@@ -45,8 +47,10 @@ class Turns:
         for pod_set in filter(count_of, workload.pod_sets):
             name = scheduler_of(pod_set, workload)
             joining = {volcano_keys.GROUP_NAME: next(self._names)} if name == VOLCANO.scheduler_name else {}
-            pods = self._maker.pods(pod_set, ref_of(workload.subject), count_of(pod_set), name, joining)
-            yield pods.members, pod_set.annotation(volcano_keys.QUEUE_NAME)
+            # The API server would create none that cannot be read.
+            with suppress(UnreadablePodError):
+                pods = self._maker.pods(pod_set, ref_of(workload.subject), count_of(pod_set), name, joining)
+                yield pods.members, pod_set.annotation(volcano_keys.QUEUE_NAME)
 
     def take(self, planned: PlannedGang, old_pods: Sequence[Pod], old_objects: Sequence[Ref]) -> list[Outcome]:
         """One for each of its copies. Its present pods and PodGroups make way, unless the new ones could not start."""
@@ -74,7 +78,10 @@ class Turns:
         new = [ref for ref in planned.refs if ref not in self._snapshot.objects]
         of_quotas = [*quotas.of_objects(new), *(quotas.shortages() if gang.ask else ())]
         make = PlaceholderBid if gang.gang_api.has_placeholders else PodGroupBid
-        bid = make(planned, rehearsal, self._maker, next(self._names))
+        try:
+            bid = make(planned, rehearsal, self._maker, next(self._names))
+        except UnreadablePodError:
+            return Outcome("open", left_open=[UNREADABLE])
         if isinstance(bid, PodGroupBid) and bid.present < bid.minimum:
             fact = f"it needs {plural(bid.minimum, 'pod')}, but the files and the cluster have {bid.present or 'none'}"
             remediation = "Add the workloads that join it, or lower the minimum"
