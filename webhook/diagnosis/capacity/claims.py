@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Final
 
-from webhook.core.base.shapes import Json, dig, mapping, sequence, string
+from webhook.core.base.shapes import Json, dig, grouped, mapping, sequence, string
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s.volumes import class_terms, volume_terms
 from webhook.diagnosis.causes.cause import Cause
@@ -30,10 +30,7 @@ class Claims:
     def problem(self, pods: Sequence[Pod]) -> Cause | None:
         """What keeps one of these pods off every node."""
         unbound = {pod.ref: pod for pod in pods if claims_of(pod) and not pod.node}
-        users: dict[tuple[str, str], list[Pod]] = {}
-        for pod in unbound.values():
-            for name in claims_of(pod):
-                users.setdefault((pod.ref.namespace, name), []).append(pod)
+        users = grouped(((pod.ref.namespace, name), pod) for pod in unbound.values() for name in claims_of(pod))
         return next(filter(None, (self._problem(name, each) for (_, name), each in users.items())), None)
 
     def _problem(self, name: str, users: Sequence[Pod]) -> Cause | None:

@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
 
-from webhook.core.base.shapes import Json
+from webhook.core.base.shapes import Json, grouped
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.k8s.resources import Resources
 from webhook.diagnosis.capacity import vgpus
 from webhook.diagnosis.capacity.claims import Claims, claims_of, describe_tie
 from webhook.diagnosis.capacity.node_filters import Constraints, Exclusion, NodeIndex
 from webhook.diagnosis.capacity.usage import PodDemand
-from webhook.diagnosis.snapshot.objects import Pod
 
 
 class Need(NamedTuple):
@@ -78,9 +77,7 @@ class Needs:
         members = need.demand.members
         if not any(map(claims_of, members)):
             return [need]
-        alike: dict[tuple[frozenset[int], ...], list[Pod]] = {}
-        for pod in members:
-            alike.setdefault(tuple(self._within(terms) for _, terms in self._claims.ties(pod)), []).append(pod)
+        alike = grouped((tuple(self._within(terms) for _, terms in self._claims.ties(pod)), pod) for pod in members)
         if len(alike) > 1 and len(members) != need.pods:
             return [need]
         return [

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Final
 
 from webhook.core.base import bounds
+from webhook.core.base.shapes import grouped
 from webhook.core.k8s.nodes import Nodes
-from webhook.core.k8s.resources import Resources, add
+from webhook.core.k8s.resources import Resources, add, summed
 from webhook.diagnosis.capacity.node_filters import NodeIndex
 from webhook.diagnosis.capacity.usage import UsageByHolder
 from webhook.diagnosis.snapshot.index import Index
@@ -45,10 +46,7 @@ class NodeSet:
 
     @cached_property
     def total(self) -> Resources:
-        total: Resources = {}
-        for member in self.members:
-            add(total, self._left[member])
-        return total
+        return summed(self._left[member] for member in self.members)
 
     def _with_enough(self, name: str, amount: int) -> tuple[list[int], int]:
         def left(member: int) -> int:
@@ -91,10 +89,8 @@ class NodeRoom:
 
     def count(self, pods: Iterable[Pod], times: int) -> None:
         """Puts bound pods on their nodes, or with -1 takes them off."""
-        by_node: dict[int, list[Pod]] = {}
-        for pod in pods:
-            if pod.occupies_node and pod.node in self._nodes.positions:
-                by_node.setdefault(self._nodes.positions[pod.node], []).append(pod)
+        positions = self._nodes.positions
+        by_node = grouped((positions[pod.node], pod) for pod in pods if pod.occupies_node and pod.node in positions)
         for at, changed in by_node.items():
             refs = {pod.ref for pod in changed}
             self.pods[at] = [pod for pod in self.pods[at] if pod.ref not in refs] + changed * (times > 0)

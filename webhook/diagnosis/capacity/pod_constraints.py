@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from webhook.core.base.shapes import Json, integer, sequence, string
+from webhook.core.base.shapes import Json, grouped, integer, sequence, string
 from webhook.core.base.text import listing, plain
 from webhook.diagnosis.capacity.node_filters import Constraints, NodeIndex
 from webhook.diagnosis.capacity.pod_selectors import PodFinder, Selector, describe_selector
@@ -99,11 +99,8 @@ class PodConstraints:
 
     @cached_property
     def _by_port(self) -> dict[tuple[int, str], list[Pod]]:
-        found: dict[tuple[int, str], list[Pod]] = {}
-        for pod in (pod for pods in self._bound for pod in pods):
-            for port in pod.template.neighbourhood.host_ports:
-                found.setdefault(port, []).append(pod)
-        return found
+        bound = (pod for pods in self._bound for pod in pods)
+        return grouped((port, pod) for pod in bound for port in pod.template.neighbourhood.host_ports)
 
     def _host_ports(self, pod: Pod) -> Iterator[PodConstraint]:
         own = pod.template.neighbourhood

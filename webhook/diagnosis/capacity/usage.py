@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence, Set
 from typing import Final, NamedTuple
 
-from webhook.core.base.shapes import Json
-from webhook.core.base.text import listing, plain
-from webhook.core.k8s.resources import Resources, add, in_reading_order, is_device_share, kubernetes_name, spell
+from webhook.core.base.shapes import Json, grouped
+from webhook.core.base.text import listing, plain, sentence
+from webhook.core.k8s.resources import Resources, add, in_reading_order, is_device_share, kubernetes_name, spell, summed
 from webhook.core.model.context import Context
 from webhook.diagnosis.causes.cause import Cause, Contention, Holder, ResourceUse
-from webhook.diagnosis.snapshot.objects import Pod, Ref, Template
+from webhook.diagnosis.snapshot.objects import Pod, Ref
 
 _MOST_HOLDERS = 5
 
@@ -29,9 +29,7 @@ def demand(pods: int, request: Resources, placement: Json | None, members: Seque
 
 
 def demands_of(pods: Sequence[Pod], context: Context) -> list[PodDemand]:
-    alike: dict[Template, list[Pod]] = {}
-    for pod in pods:
-        alike.setdefault(pod.template, []).append(pod)
+    alike = grouped((pod.template, pod) for pod in pods)
     return [
         demand(len(members), template.request, template.workload(members[0].ref, context).pod_sets[0].spec, members)
         for template, members in alike.items()
@@ -44,10 +42,7 @@ def cheapest_demands(pods: Sequence[Pod], count: int, context: Context) -> list[
 
 
 def request_of(pods: Iterable[Pod]) -> Resources:
-    request: Resources = {}
-    for pod in pods:
-        add(request, pod.template.request)
-    return request
+    return summed(pod.template.request for pod in pods)
 
 
 def total_of(demands: Sequence[PodDemand]) -> Resources:
@@ -117,6 +112,10 @@ def name_holders(lead: str, contention: Contention) -> str:
     return f"{lead} {names}{f' and {more:,} more' * bool(more)}" if names else ""
 
 
+def waiting_for(contention: Contention) -> str:
+    return f"wait for {contention.holders[0].ref.label} to end or stop it" if contention.holders else "wait for room"
+
+
 def wait_for(contention: Contention) -> str:
-    """The start of a remediation."""
-    return f"Wait for {contention.holders[0].ref.label} to end or stop it" if contention.holders else "Wait for room"
+    """The same, as the start of a remediation."""
+    return sentence(waiting_for(contention))

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from webhook.core.base.text import listing, plural, sentence
 from webhook.core.k8s.resources import Resources, add
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
-from webhook.diagnosis.capacity.usage import Shortage, UsageByHolder, cheapest_demands, wait_for
+from webhook.diagnosis.capacity.usage import Shortage, UsageByHolder, cheapest_demands, waiting_for
 from webhook.diagnosis.causes.cause import Cause, Holder, ResourceUse
 from webhook.diagnosis.causes.table import NODES_COMING
 from webhook.diagnosis.podgroup.volcano_ledger import Ledger, VolcanoPodGroup
@@ -94,7 +94,7 @@ class IdleGroups:
         others = [each for each in contention.holders if each.ref not in named]
         if not is_enough:
             running = [each for each in others if each.ref in self._ledger.running_by_holder]
-            steps += f"; then {wait_for(contention._replace(holders=running)).replace('Wait', 'wait', 1)}"
+            steps += f"; then {waiting_for(contention._replace(holders=running))}"
         # Those that the advice names come first, though a running holder may be larger.
         holders = [*(Holder(ref, holds) for ref, holds in named.items()), *others]
         more = contention.more_holders - (len(holders) - len(contention.holders))
