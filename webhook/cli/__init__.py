@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from webhook.cli.arguments import parse
-from webhook.cli.console import UsageError, complain, give_up_output, unabridged
+from webhook.cli.console import complain, give_up_output, unabridged
+from webhook.errors import CommandError
 from webhook.yamltext.events import use_light_events
 
 
@@ -63,7 +64,7 @@ def main(arguments: list[str], program: str = "gangcheck") -> int:
             code = _command(options.command)(options)
         finally:
             sys.stdout.flush()  # after --help too: argparse hides a failed write
-    except (UsageError, OSError) as error:
+    except (CommandError, OSError) as error:
         if not isinstance(error, BrokenPipeError):  # which only means that the reader has gone, as `head` does
             with suppress(OSError):
                 complain(str(error))

@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import TextIO
 
 from webhook.cli.console import UsageError, complain, wants_colour, write
-from webhook.config.settings import Settings, SettingsError, load_queues, load_settings
+from webhook.config.settings import Settings, load_queues, load_settings
 from webhook.core.model.context import Context
 from webhook.lint.checker import Checker
 from webhook.lint.queue_paths import read_queue_paths
@@ -23,19 +23,13 @@ def _load_settings(options: Namespace) -> Settings:
 
 def load(options: Namespace) -> tuple[Settings, Context]:
     """For a command that asks a cluster, whose queues count unless --queues names others."""
-    try:
-        return _load_settings(options), load_queues(options.queues)
-    except SettingsError as error:
-        raise UsageError(str(error)) from None
+    return _load_settings(options), load_queues(options.queues)
 
 
 def load_files(options: Namespace, always_parse: bool = False) -> tuple[Settings, Checker]:
     """For a command that has only files, which takes the queues that the settings name."""
-    try:
-        settings = _load_settings(options)
-        context, queue_file, volcano_queues = read_queue_paths([options.queues] if options.queues else settings.queues)
-    except SettingsError as error:
-        raise UsageError(str(error)) from None
+    settings = _load_settings(options)
+    context, queue_file, volcano_queues = read_queue_paths([options.queues] if options.queues else settings.queues)
     checker = read_files(options, settings, context, always_parse)
     checker.background += volcano_queues
     checker.queue_file = queue_file

@@ -7,10 +7,11 @@ import sys
 from typing import Any, TextIO
 
 from webhook.core.base.text import printable
+from webhook.errors import CommandError
 
 
-class UsageError(Exception):
-    """The job cannot be done: exit 2, with this message."""
+class UsageError(CommandError):
+    """The arguments, or what they name, are at fault."""
 
 
 class _Outlet(io.RawIOBase):

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from webhook.cli import common
-from webhook.cli.console import UsageError, complain, wants_colour, write
+from webhook.cli.console import complain, wants_colour, write
 from webhook.config.settings import Settings
 from webhook.core.base.shapes import grouped
 from webhook.core.base.text import printable
@@ -54,19 +54,16 @@ def run(options: Namespace) -> int:
 
 def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> tuple[Report, Results]:
     """The files come first: they name the namespaces to read, and a user may have rights in no others."""
-    from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
+    from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.listing import Lister
     from webhook.cluster.store import ObjectStore
 
-    try:
-        api = Api(options.kubeconfig, options.context)
-        options.namespace = options.namespace or api.namespace
-        files = common.read_files(options, settings, base)
-        named = {workload.subject.namespace_key for workload in files.workloads(base)}
-        lister = Lister(api, ObjectStore(None, options.yunikorn_namespace), base, lambda _: None)
-        context = lister.read_context(set(filter(is_namespace, named)), complain)
-    except ApiError as error:
-        raise UsageError(str(error)) from None
+    api = Api(options.kubeconfig, options.context)
+    options.namespace = options.namespace or api.namespace
+    files = common.read_files(options, settings, base)
+    named = {workload.subject.namespace_key for workload in files.workloads(base)}
+    lister = Lister(api, ObjectStore(None, options.yunikorn_namespace), base, lambda _: None)
+    context = lister.read_context(set(filter(is_namespace, named)), complain)
     checker = Checker(settings.policy, context, options.namespace)
     checker.sources = files.sources  # a pipe cannot be read twice
     report = checker.check()

@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from webhook.cli.console import UsageError
 from webhook.cluster import autoscaler_status
-from webhook.cluster.api import Api, ApiError
+from webhook.cluster.api import Api
 from webhook.cluster.store import ObjectStore
 from webhook.core.base.text import quote
 from webhook.core.k8s.names import is_namespace
@@ -28,10 +28,7 @@ def run(options: Namespace) -> int:
         raise UsageError(f"{quote(options.yunikorn_namespace)} is not a namespace's name")
     volcano = _config_map("--volcano-configmap", options.volcano_configmap or _VOLCANO)
     autoscaler = _config_map("--autoscaler-configmap", options.autoscaler_configmap or _AUTOSCALER)
-    try:
-        api = Api(options.kubeconfig, options.context)
-    except ApiError as error:
-        raise UsageError(str(error)) from None
+    api = Api(options.kubeconfig, options.context)
     store = ObjectStore(None, options.yunikorn_namespace)
     monitor = Monitor(api, store, sources(options.yunikorn_namespace, volcano, autoscaler), options.grace)
     logging.config.dictConfig(logs.CONFIGURATION)

@@ -53,7 +53,7 @@ def _watches_pods(options: Namespace) -> bool:
 
 
 def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Context) -> list[_Job]:
-    from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
+    from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.certificates import ClusterStore
     from webhook.cluster.events import record
     from webhook.cluster.mirror import Mirror
@@ -64,10 +64,7 @@ def _cluster_jobs(options: Namespace, service: Service, tls: Tls, context: Conte
     from webhook.cluster.surroundings import read_with_surroundings
     from webhook.server.watching import follow
 
-    try:
-        api = Api(options.kubeconfig, options.context)
-    except ApiError as error:
-        raise UsageError(str(error)) from None
+    api = Api(options.kubeconfig, options.context)
     jobs: list[_Job] = []
     applications = service.reviewer.applications
     if options.read_owners is not False:

@@ -6,13 +6,13 @@ from argparse import Namespace
 from webhook.cli.console import UsageError, complain, progress, wants_colour, write
 from webhook.cluster.dump import read_dump
 from webhook.cluster.store import ObjectStore
-from webhook.config.settings import SettingsError, load_queues
+from webhook.config.settings import load_queues
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
 from webhook.diagnosis.causes.status import Diagnosis
 from webhook.diagnosis.diagnose import diagnose, is_settled
 from webhook.diagnosis.snapshot.objects import Snapshot
-from webhook.diagnosis.targets import Target, TargetError, read_target, resolve
+from webhook.diagnosis.targets import Target, read_target, resolve
 from webhook.report.formats import diagnoses
 from webhook.yamltext.source import STDIN, ReadError, label_of
 
@@ -21,12 +21,9 @@ def run(options: Namespace) -> int:
     if options.source == STDIN == options.queues:
         raise UsageError("stdin can be read only once")
     asked = options.target if options.name is None else f"{options.target}/{options.name}"
-    try:
-        target = None if asked is None else read_target(asked)
-        base = load_queues(options.queues)
-        snapshot, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
-    except (SettingsError, TargetError) as error:
-        raise UsageError(str(error)) from None
+    target = None if asked is None else read_target(asked)
+    base = load_queues(options.queues)
+    snapshot, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
     progress("")
     if not found and options.source is None:
         for name, cause in snapshot.unseen.items():
@@ -67,28 +64,25 @@ def _from_file(options: Namespace, target: Target | None, base: Context) -> tupl
 
 
 def _from_cluster(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
-    from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
+    from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.listing import Lister
 
-    try:
-        api = Api(options.kubeconfig, options.context)
-        store = _store(options, api.namespace)
-        lister = Lister(api, store, base, progress)
-        lister.list_workloads()
-        # Other namespaces' annotations decide which queues their pods count against.
-        lister.list_settings([store.namespace] if store.namespace else [], every_namespace_object=True)
-        lister.list_events()
-        unsettled = None
-        if store.namespace:
-            found = _diagnose(snapshot := lister.snapshot(), store.namespace, target)
-            if not (unsettled := [each.status for each in found if not is_settled(each.status)]):
-                return snapshot, found
-        if store.namespace:
-            lister.list_other_namespaces()
-        if unsettled is None or any(each.cause for each in unsettled):
-            lister.list_nodes()
-            lister.list_obstacles()
-        snapshot = lister.snapshot()
-    except ApiError as error:
-        raise UsageError(str(error)) from None
+    api = Api(options.kubeconfig, options.context)
+    store = _store(options, api.namespace)
+    lister = Lister(api, store, base, progress)
+    lister.list_workloads()
+    # Other namespaces' annotations decide which queues their pods count against.
+    lister.list_settings([store.namespace] if store.namespace else [], every_namespace_object=True)
+    lister.list_events()
+    unsettled = None
+    if store.namespace:
+        found = _diagnose(snapshot := lister.snapshot(), store.namespace, target)
+        if not (unsettled := [each.status for each in found if not is_settled(each.status)]):
+            return snapshot, found
+    if store.namespace:
+        lister.list_other_namespaces()
+    if unsettled is None or any(each.cause for each in unsettled):
+        lister.list_nodes()
+        lister.list_obstacles()
+    snapshot = lister.snapshot()
     return snapshot, _diagnose(snapshot, store.namespace, target)

@@ -15,6 +15,7 @@ from webhook.cluster.kubeconfig import KubeconfigError
 from webhook.core.base.shapes import Json
 from webhook.core.base.text import clip, printable
 from webhook.core.k8s.names import plural_of
+from webhook.errors import CommandError
 
 LIST_SECONDS = 60
 _CONNECT_SECONDS = 5
@@ -28,7 +29,7 @@ _METADATA = _JSON + ";g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 Query = dict[str, str | int]
 
 
-class ApiError(Exception):
+class ApiError(CommandError):
     """`status` is 0 where the API server did not answer."""
 
     def __init__(self, status: int, message: str) -> None:

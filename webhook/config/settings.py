@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from webhook.config.queue_file import read_queue_file
 from webhook.core.model.context import Context
 from webhook.core.policy import DEFAULT_POLICY, Policy, PolicyError, read_policy
+from webhook.errors import CommandError
 from webhook.yamltext import values
 from webhook.yamltext.causes import unseen_cause
 from webhook.yamltext.source import STDIN, ReadError, Source, read
@@ -15,7 +16,7 @@ _CONFIG_NAMES = (".gangcheck.yaml", ".gangcheck.yml")
 _MOST_DOUBLE_STARS = 8
 
 
-class SettingsError(Exception):
+class SettingsError(CommandError):
     """The job cannot start. The message names the file and the cause."""
 
 

@@ -9,6 +9,7 @@ from webhook.core.base.text import closest, listing, printable, quote
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.registry import KINDS
 from webhook.diagnosis.snapshot.objects import Ref, Snapshot, resource_name
+from webhook.errors import CommandError
 
 _MOST_SUGGESTED = 3
 _SHORT_NAMES = {
@@ -27,7 +28,7 @@ _SHORT_NAMES = {
 }
 
 
-class TargetError(ValueError):
+class TargetError(CommandError):
     pass
 
 
