@@ -41,6 +41,11 @@ def fix(action: Action, path: Path, value: Any = None, *, safe: bool = False) ->
     return Fix((Edit(action, path, value),), safe)
 
 
+def setting(path: Path, value: Any) -> Fix | None:
+    """A fix that writes the value, if one could be worked out."""
+    return fix("set", path, value) if value else None
+
+
 class Advice(NamedTuple):
     """A remediation that depends on the object's kind. The paths of its fix start at the object."""
 
@@ -97,6 +102,9 @@ class Problem(NamedTuple):
 
     def with_aside(self, words: str) -> "Problem":
         return self.with_caveat(Caveat("aside", words))
+
+    def dropping_gang(self, outcome: str) -> "Problem":
+        return self._replace(outcome=outcome, drops_gang=True)
 
     def doubted(self, condition: str) -> "Problem":
         return self.with_caveat(Caveat("condition", condition))._replace(doubtful=True)

@@ -74,8 +74,12 @@ class PodSet(NamedTuple):
     ranks_field: str = ""  # where its framework starts only once every pod runs, the field that sets their number
 
     @property
+    def noun(self) -> str:
+        return f"{plain(self.name)} pod" if self.name else "pod"
+
+    @property
     def label(self) -> str:
-        return f"the {plain(self.name)} pod" if self.name else "the pod"
+        return f"the {self.noun}"
 
     def annotation(self, key: str) -> str:
         return string(self.annotations.get(key))

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Overrun, Problem, fix
+from webhook.core.base.problem import Overrun, Problem, setting
 from webhook.core.base.text import plural
 from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell_enough
 from webhook.core.model.charges import Charge, charges_of
@@ -52,7 +52,7 @@ def _unstated(gang: Gang, context: Context) -> Iterator[Problem]:
                     path,
                     text,
                     remediation,
-                    fix("set", path, enough) if enough else None,
+                    setting(path, enough),
                     overrun=overrun,
                     outcome=outcome,
                 )

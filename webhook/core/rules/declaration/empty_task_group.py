@@ -9,13 +9,8 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     outcome = declaration.gang_api.outcomes.empty
     for owner, count in declaration.counts:
         if count.value == 0 and count.must_be_positive:
-            yield Problem(
-                count.path,
-                f"{count.cite(owner)} is 0",
-                "Write 1 or more, or remove the group",
-                outcome=outcome,
-                drops_gang=True,
-            )
+            text = f"{count.cite(owner)} is 0"
+            yield Problem(count.path, text, "Write 1 or more, or remove the group").dropping_gang(outcome)
 
 
 RULE: Rule = Rule(

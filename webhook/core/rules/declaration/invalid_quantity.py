@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Problem, fix
+from webhook.core.base.problem import Problem, setting
 from webhook.core.base.text import quote
 from webhook.core.k8s.resources import quantity_remediation, respelled
 from webhook.core.model.declaration import Declaration
@@ -13,21 +13,14 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         for amount in group.amounts:
             if amount.error:
                 better = respelled(amount.name, amount.text)
-                remediation = quantity_remediation(better)
-                repair = fix("set", amount.path, better) if better else None
-                yield Problem(
-                    amount.path,
-                    f"{group.cite(amount)} {amount.error}",
-                    remediation,
-                    repair,
-                    outcome=outcomes.unreadable,
-                    drops_gang=True,
-                )
+                text, repair = f"{group.cite(amount)} {amount.error}", setting(amount.path, better)
+                problem = Problem(amount.path, text, quantity_remediation(better), repair)
+                yield problem.dropping_gang(outcomes.unreadable)
     for owner, count in declaration.counts:
         if count.value is None:
             result = outcomes.bad_count or outcomes.unreadable
             text = f"{count.cite(owner)} {quote(count.text)} is not a whole number"
-            yield Problem(count.path, text, "Write a whole number", outcome=result, drops_gang=True)
+            yield Problem(count.path, text, "Write a whole number").dropping_gang(result)
 
 
 RULE: Rule = Rule(

@@ -11,18 +11,13 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     for group in declaration.groups:
         for amount in group.amounts:
             if amount.nanos is not None and amount.nanos < 0:
-                yield Problem(
-                    amount.path,
-                    f"{group.cite(amount)} is negative",
-                    "Write 0 or more",
-                    outcome=outcomes.negative,
-                    drops_gang=True,
-                )
+                text = f"{group.cite(amount)} is negative"
+                yield Problem(amount.path, text, "Write 0 or more").dropping_gang(outcomes.negative)
     for owner, count in declaration.counts:
         if count.value is not None and count.value < 0:
             result = outcomes.bad_count or outcomes.negative_count or outcomes.negative
             text = f"{count.cite(owner)} {plain(count.value)} is negative"
-            yield Problem(count.path, text, "Write 1 or more", outcome=result, drops_gang=True)
+            yield Problem(count.path, text, "Write 1 or more").dropping_gang(result)
 
 
 RULE: Rule = Rule(

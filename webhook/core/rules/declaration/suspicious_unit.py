@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from webhook.core.base.problem import Problem, fix
+from webhook.core.base.problem import Problem, setting
 from webhook.core.base.text import plain, plural
 from webhook.core.k8s import quantity
 from webhook.core.k8s.resources import MEBIBYTE
@@ -33,7 +33,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
                 amount.path,
                 f"{group.cite(amount)} is {size}{why}, so next to nothing is reserved",
                 f"Write {plain(meant)}" if meant else "Give it a unit such as Mi or Gi",
-                fix("set", amount.path, meant) if meant else None,
+                setting(amount.path, meant),
             )
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem, fix
-from webhook.core.base.shapes import dig, total
+from webhook.core.base.shapes import total
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.core.model.declaration import Count
@@ -30,7 +30,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 def _guards_nothing(gang: Gang, pod_group: PodGroup, minimum: Count) -> Iterator[Problem]:
     pods = total([each.replicas for each in gang.members])
     # Controllers write such a PodGroup for a workload that is scaled to zero.
-    is_generated = gang.gang_api.is_object and dig(gang.subject.written, "metadata", "ownerReferences")
+    is_generated = gang.gang_api.is_object and gang.subject.is_owned
     is_unset = not any(count.path == minimum.path for _, count in gang.declaration.counts)
     if is_generated or (gang.members and pods in (0, 1)) or any(each.least for each in pod_group.subgroups):
         return

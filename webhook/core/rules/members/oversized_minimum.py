@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from webhook.core.base.problem import Problem
-from webhook.core.base.shapes import dig
 from webhook.core.base.text import closest, plain, plural
 from webhook.core.k8s import names
 from webhook.core.k8s.resources import Resources, add, kubernetes_name, spell, spell_enough
@@ -37,7 +36,7 @@ def check(gang: Gang, context: Context) -> Iterator[Problem]:
 def _requested(gang: Gang) -> Resources | None:
     """By all of its pods, also those above the minimum. None where there may be more pods, or larger ones."""
     # A controller that made the PodGroup may know of pods that are still to come.
-    if gang.gang_api.is_object and dig(gang.subject.written, "metadata", "ownerReferences"):
+    if gang.gang_api.is_object and gang.subject.is_owned:
         return None
     requested: Resources = {}
     for pod_set in gang.members:

@@ -62,6 +62,7 @@ def _breaches(size: Resources, item: Json, defaults: Defaults) -> Iterator[_Brea
     """A placeholder's requests and limits are both its size, and defaults fill in the rest."""
     requests, limits = defaults.requests | size, defaults.limits | size
     for field, title in (("min", "minimum"), ("max", "maximum"), ("maxLimitRequestRatio", "ratio")):
+        is_ratio = field == "maxLimitRequestRatio"
         for resource, bound in range_amounts(item, field).items():
             request, limit, spelled = requests.get(resource), limits.get(resource), spell(resource, bound)
             if request is None or (limit is None and field != "min"):
@@ -75,9 +76,9 @@ def _breaches(size: Resources, item: Json, defaults: Defaults) -> Iterator[_Brea
             elif field == "max" and limit > bound:
                 words = f"{_is(resource, size, limit)} over the maximum {spelled}"
                 yield _Breach(resource, field, words, f"{verb} at most {spelled}", limit - bound)
-            elif title == "ratio" and request == 0:
+            elif is_ratio and request == 0:
                 yield _Breach(resource, field, "is zero, which breaks the ratio", f"{verb} more than 0")
-            elif title == "ratio" and resource not in size and limit * quantity.NANO > request * _ratio(item, resource):
+            elif is_ratio and resource not in size and limit * quantity.NANO > request * _ratio(item, resource):
                 yield _Breach(resource, field, "is missing, and its defaults break the ratio", "Add it to minResource")
 
 

@@ -102,10 +102,10 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
     app_id, queue = gang.app_id, gang.named_queue
     if not (names.is_label_value(app_id) and _fits_pod_name(app_id[:28])) and not pod_set.is_unknown(app_id):
         text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels"
-        yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most", outcome=_OUTCOME, drops_gang=True)
+        yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most").dropping_gang(_OUTCOME)
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
         text = f"the queue {quote(queue)} is no valid label value"
-        yield Problem(gang.queue_path, text, "Name a queue that a label can hold", outcome=_OUTCOME, drops_gang=True)
+        yield Problem(gang.queue_path, text, "Name a queue that a label can hold").dropping_gang(_OUTCOME)
 
 
 RULE: Rule = Rule(

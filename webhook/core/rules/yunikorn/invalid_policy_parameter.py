@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from webhook.core.base.problem import Problem, fix
+from webhook.core.base.problem import Problem, fix, setting
 from webhook.core.base.shapes import Path
 from webhook.core.base.text import closest, quote
 from webhook.core.base.unrendered import mask
@@ -82,7 +82,7 @@ def _parameter(parameter: Parameter, path: Path, present: set[str]) -> Iterator[
         present.add(meant or key)
         result = {TIMEOUT: ", so the timeout stays 15 minutes", STYLE: ", so the style stays Soft"}.get(meant or "", "")
         remediation = f"Write {meant}" if meant else f"Use only {TIMEOUT} and {STYLE}"
-        repair = fix("set", at_key, meant) if meant else None
+        repair = setting(at_key, meant)
         if meant == TIMEOUT and re.search(_OTHER_UNIT, key):
             remediation, repair = f"{remediation}, and its value in seconds", None
         yield Problem(at_key, f"ignores the parameter {quote(key)}{result}", remediation, repair)
@@ -98,7 +98,7 @@ def _timeout(value: str, path: Path) -> Iterator[Problem]:
         path,
         f"reads {TIMEOUT} {quote(value)} as 15 minutes",
         remediation,
-        fix("set", path, seconds) if seconds else None,
+        setting(path, seconds),
     )
 
 

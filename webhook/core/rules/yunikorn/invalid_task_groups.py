@@ -13,11 +13,9 @@ def check(declaration: Declaration) -> Iterator[Problem]:
     outcome = declaration.gang_api.outcomes.unreadable
     for group in declaration.groups:
         if group.fields.get("name", "") == "":
-            yield Problem(group.path, f"{group.label} has no name", 'Add "name"', outcome=outcome, drops_gang=True)
+            yield Problem(group.path, f"{group.label} has no name", 'Add "name"').dropping_gang(outcome)
         if "minMember" not in group.fields:
-            yield Problem(
-                group.path, f"{group.label} has no minMember", 'Add "minMember"', outcome=outcome, drops_gang=True
-            )
+            yield Problem(group.path, f"{group.label} has no minMember", 'Add "minMember"').dropping_gang(outcome)
 
 
 def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
@@ -32,9 +30,7 @@ def check_sizes(gang: Gang, context: Context) -> Iterator[Problem]:
             if not any(path[:-1] == group.path for path, _ in gang.declaration.ignored_fields):
                 repair = fix("set", (*group.path, "minResource"), as_min_resource(demand.largest))
         yield gang.anchor(
-            Problem(
-                group.path, f"{group.label} has no minResource", remediation, repair, outcome=outcome, drops_gang=True
-            )
+            Problem(group.path, f"{group.label} has no minResource", remediation, repair).dropping_gang(outcome)
         )
 
 

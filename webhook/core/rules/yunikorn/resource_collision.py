@@ -16,12 +16,12 @@ def check(declaration: Declaration) -> Iterator[Problem]:
         for amount in group.amounts:
             name = "vcore" if amount.name == "cpu" else amount.name
             if name == "pods":
-                yield _surplus_pods(group, amount)._replace(outcome=outcome, drops_gang=True)
+                yield _surplus_pods(group, amount).dropping_gang(outcome)
             elif seen.get(name) == amount.name and not amount.is_template:
                 text = f"{group.label}: {plain(amount.name)} stands twice; {title} silently keeps the last"
                 yield Problem(amount.path, text, "Keep one", on_key=True)
             elif name == "vcore" and seen.get(name, amount.name) != amount.name:
-                yield _surplus_vcore(group)._replace(outcome=outcome, drops_gang=True)
+                yield _surplus_vcore(group).dropping_gang(outcome)
             seen[name] = amount.name
 
 

@@ -67,7 +67,7 @@ def _volumes(pod_set: PodSet, layout: Layout, group: Group, context: Context) ->
     terms = both(list(layout.node_terms), own[0] if len(own) == 1 else [])
     shared = first_to_share(common_mounts(pod_set, context))
     if len(own) > 1 and any(own):
-        text = f"each {pod_set.label.removeprefix('the ')} has volumes in a place of its own, which {group.label} lacks"
+        text = f"each {pod_set.noun} has volumes in a place of its own, which {group.label} lacks"
         yield Problem(path, f"{text}; {_ELSEWHERE}", _AUTOMATIC)
     elif terms and not stays_within(group, terms):
         text = f"{pod_set.label} has volumes that only some nodes reach, and {group.label} is not limited to those"
