@@ -50,6 +50,11 @@ def ranks_field(gang: Gang, group: Group) -> str:
     return demand.pod_sets[0].ranks_field if demand and len(demand.pod_sets) == 1 else ""
 
 
+def minimum_field(gang: Gang) -> tuple[str, str]:
+    """The field that sets a group's minimum, and the words that tell where an operator takes its value from."""
+    return gang.gang_api.count_source or "minMember", gang.count_source if gang.generated else ""
+
+
 def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
     """The one change of a group that would fit at the least cost, as advice in lower case. Empty if there is none."""
     options = [
@@ -67,7 +72,8 @@ def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
     if cost <= 0:
         return f"run at most {fit.members} pods of {group.label}"
     pods = " and its pods" if fit.cuts_pods else ""
-    return f"lower minMember of {group.label}{gang.count_source}{pods} to {fit.members}"
+    field, source = minimum_field(gang)
+    return f"lower {field} of {group.label}{source}{pods} to {fit.members}"
 
 
 def shrink_advice(gang: Gang, limits: list[Limit], otherwise: str) -> str:

@@ -6,7 +6,7 @@ from webhook.core.base.text import plain
 from webhook.core.k8s.resources import Resources, describe, kubernetes_name, spell
 from webhook.core.model.context import Context
 from webhook.core.model.gang import Gang
-from webhook.core.model.headroom import ranks_field
+from webhook.core.model.headroom import minimum_field, ranks_field
 from webhook.report.explain import Explanation, Gauge
 from webhook.report.formats.layout import bar, table
 
@@ -86,7 +86,8 @@ def _verdict(gang: Gang, explanation: Explanation) -> Iterator[str]:
             if field := ranks_field(gang, group):
                 yield f"  the most pods that fit for {group.label} ({field}): {fit.members}"
                 continue
-            yield f"  largest minMember that fits for {group.label}{gang.count_source}: {fit.members}"
+            field, source = minimum_field(gang)
+            yield f"  largest {field} that fits for {group.label}{source}: {fit.members}"
             if fit.cuts_pods:
                 yield "    if it runs no more pods than that"
     elif assignment and assignment.is_described and not any(each.rejection for each in gang.assignments or ()):
