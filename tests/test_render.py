@@ -5,7 +5,10 @@ import json
 import os
 import re
 import shutil
+import signal
+import subprocess
 import threading
+from contextlib import suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -444,3 +447,153 @@ def test_the_action_passes_its_inputs_on(folder):
     environment = dict.fromkeys(step["env"], "") | given | {"RUNNER_TEMP": str(folder), "PATH": os.defpath}
     printed = run("bash", "-ec", step["run"], env=environment).stdout
     assert printed == "lint --format github --baseline=known.json --render --fetch-remote -- .\n"
+
+
+def test_a_gang_that_the_replicas_field_makes_too_large_is_reported_there(folder):
+    shutil.copytree(ROOT / "examples/gitops", folder, dirs_exist_ok=True)
+    base = folder / "base/job.yaml"
+    as_set = base.read_text().replace("batch/v1\nkind: Job", "apps/v1\nkind: StatefulSet")
+    base.write_text(as_set.replace("parallelism", "replicas").replace("Never", "Always"))
+    kustomization(folder / "overlays/prod", resources=["../../base"], replicas=[{"name": "train", "count": 12}])
+    (finding,) = [each for each in lint("--render", ".")["findings"] if each["rule"] == "queue-rejects-gang"]
+    assert (finding["file"], marked(folder, finding)) == ("overlays/prod/kustomization.yaml", "12")
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
+def test_a_typo_in_generated_queues_is_reported_once_and_in_their_file(folder, saved):
+    generator = {
+        "name": "yunikorn-configs",
+        "files": ["queues.yaml=q.yaml"],
+        "options": {"disableNameSuffixHash": True},
+    }
+    kustomization(folder / "base", configMapGenerator=[generator])
+    kustomization(folder / "prod", resources=["../base"])
+    (folder / "base/q.yaml").write_bytes(saved(yaml.dump(queues(resources={"max": {"cpu": 4}}))).encode())
+    report = lint("--render", ".", "--queues", "base/q.yaml")
+    (finding,) = report["findings"]
+    assert (finding["file"], marked(folder, finding), "notes" in report) == ("base/q.yaml", "cpu: 4", False)
+    kustomization(folder / "base", configMapGenerator=[generator | {"files": ["queue.yaml=q.yaml"]}])
+    (finding,) = lint("--render", ".")["findings"]
+    assert (finding["file"], marked(folder, finding)) == ("base/kustomization.yaml", "yunikorn-configs")
+
+
+def test_an_overlays_own_helm_values_count_before_other_queues(folder):
+    def flux_release(settings):
+        spec = {"values": {"yunikornDefaults": {"queues.yaml": yaml.dump(settings)}}}
+        return {
+            "apiVersion": "helm.toolkit.fluxcd.io/v2",
+            "kind": "HelmRelease",
+            "metadata": {"name": "y"},
+            "spec": spec,
+        }
+
+    save(folder / "elsewhere/release.yaml", flux_release(SMALL))
+    kustomization(folder / "app", resources=["all.yaml"])
+    save(folder / "app/all.yaml", job(minMember=40, parallelism=40), flux_release(LARGE))
+    assert found() == []
+
+
+def test_a_subchart_is_traced_whatever_its_folder_and_alias(folder):
+    chart(folder / "chart")
+    chart(folder / "chart/charts/sub", memory="1GB")
+    dependency = {"name": "named-sub", "version": "1.0.0"}
+    for dependencies in ([], [dependency | {"alias": "other"}]):
+        save(
+            folder / "chart/Chart.yaml",
+            {"apiVersion": "v2", "name": "a", "version": "1.0.0", "dependencies": dependencies},
+        )
+        assert found() == [("invalid-quantity", "chart/charts/sub/templates/job.yaml", ["chart"])]
+
+
+def test_a_queue_that_is_named_after_the_release_is_unknown(folder):
+    only_existing = queues()
+    only_existing["partitions"][0]["placementrules"] = [{"name": "provided"}]
+    save(folder / "queues.yaml", only_existing)
+    chart(folder / "chart")
+    template = folder / "chart/templates/job.yaml"
+    text = template.read_text()
+    for queue, findings in (("root.{{ .Release.Name }}", 0), ("root.gone", 1)):
+        template.write_text(text.replace("root.ml", queue))
+        assert len(found("chart", "--queues", "queues.yaml")) == findings
+
+
+def test_what_a_chart_makes_only_where_its_scheduler_is_installed_is_checked(folder):
+    chart(folder / "chart", memory="1GB")
+    template = folder / "chart/templates/job.yaml"
+    text = template.read_text()
+    for api, findings in (("scheduling.volcano.sh/v1beta1/PodGroup", 1), ("route.openshift.io/v1", 0)):
+        template.write_text(f'{{{{- if .Capabilities.APIVersions.Has "{api}" }}}}\n{text}{{{{- end }}}}\n')
+        assert len(found()) == findings
+
+
+def test_a_chart_must_render_where_its_other_values_are_excluded(folder):
+    chart(folder / "chart", workers=None)
+    save(folder / "chart/values-example.yaml", {"workers": 3})
+    assert found() == []
+    save(folder / ".gangcheck.yaml", {"exclude": ["values-example.yaml"]})
+    assert lint("--render", ".")["code"] == 2
+
+
+@pytest.mark.parametrize("values", ["values.yaml", "values-prod.yaml", "values/prod.yaml"])
+def test_without_the_flag_changed_values_get_the_note(folder, values):
+    chart(folder / "chart")
+    save(folder / "chart" / values, {"workers": 40})
+    (note,) = lint(f"chart/{values}")["notes"]
+    assert "not rendered: chart" in note["message"]
+
+
+def test_the_command_that_is_advised_for_a_template_runs(folder):
+    chart(folder / "-my charts/it's")
+    advice = re.search("`(.*) [|] gangcheck lint -`", lint(".")["findings"][0]["message"])[1]
+    assert "kind: Job" in run("/bin/sh", "-c", advice).stdout
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_run_that_is_stopped_ends_its_render(folder, programs, stop):
+    kustomization(folder / "app", resources=["missing.yaml"])
+    for name in ("started", "never"):
+        os.mkfifo(programs / name)
+    script(programs / "kustomize", f"echo $$ > {programs}/started; read line < {programs}/never")
+    with subprocess.Popen(
+        [GANGCHECK, "lint", "--render", "--render-timeout=3600", "."],
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # a job in the background inherits an ignored SIGINT
+    ) as process:
+        render = int((programs / "started").read_text())
+        process.send_signal(stop)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(60)
+        process.kill()
+    with pytest.raises(ProcessLookupError):
+        os.kill(render, signal.SIGKILL)
+    assert process.returncode == 128 + stop
+
+
+def test_a_string_that_the_values_give_whole_is_reported_in_the_values(folder):
+    chart(folder / "chart", yunikornDefaults={"queues.yaml": yaml.dump(queues(resources={"max": {"cpu": 4}}))})
+    config_map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: yunikorn-defaults}\n"
+    (folder / "chart/templates/job.yaml").write_text(config_map + "data: {{ toJson .Values.yunikornDefaults }}")
+    save(folder / "chart/values-dev.yaml", {})
+    save(folder / "chart/values-prod.yaml", {"yunikornDefaults": {"queues.yaml": None, "queue.yaml": yaml.dump(SMALL)}})
+    findings = lint("--render", ".")["findings"]
+    assert [(each["file"], marked(folder, each)[:3], each["rendered"]) for each in findings] == [
+        ("chart/values-prod.yaml", "que", ["chart/values-prod.yaml"]),
+        ("chart/values.yaml", "cpu", ["chart", "chart/values-dev.yaml"]),
+    ]
+
+
+def test_a_string_of_a_helper_is_not_taken_for_the_same_one_in_the_values(folder):
+    with_queues(folder)
+    chart(folder / "chart", scaling="auto")
+    text = (ROOT / "examples/gitops/base/job.yaml").read_text()
+    (folder / "chart/templates/job.yaml").write_text(text.replace("auto", '{{ include "gang" . }}'))
+    (folder / "chart/templates/_helpers.tpl").write_text('{{ define "gang" }}auto{{ end }}')
+    assert found() == [("queue-rejects-gang", "chart/templates/job.yaml", ["chart"])]
+
+
+def test_a_baselines_entry_goes_when_its_overlay_becomes_a_base(folder):
+    big_prod(folder)
+    with_queues(folder)
+    cli("lint", "--render", ".", "--write-baseline", "known.json")
+    kustomization(folder / "clusters/prod", resources=["../../overlays/prod"])
+    for path, unneeded in (("clusters", 0), (".", 1)):
+        assert cli("lint", "--render", path, "--baseline", "known.json").out.count("no longer needed") == unneeded

@@ -9,7 +9,7 @@ from webhook.cli.console import UsageError, complain
 from webhook.config.settings import Settings, SettingsError
 from webhook.lint import batches
 from webhook.lint.checker import Checker
-from webhook.lint.rendering.patches import patches_among
+from webhook.lint.rendering.fragments import charts_of_values, patches_among
 from webhook.lint.sources import is_renderable
 from webhook.report.results import Coverage, Results
 from webhook.yamltext.source import STDIN, label_of
@@ -74,7 +74,7 @@ def _lint(options: Namespace, settings: Settings, checker: Checker) -> tuple[Res
 
         return lint_rendered(options, settings, checker, partial(_lint_as_written, options))
     results = _lint_as_written(options, checker, options.unsafe_fixes)
-    if renderable := [*filter(is_renderable, checker.names), *patches.values()]:
+    if renderable := [*filter(is_renderable, checker.names), *patches.values(), *charts_of_values(checker.names)]:
         from webhook.lint.rendering.targets import Paths, not_rendered, targets_among
 
         if targets := targets_among(renderable, settings.is_excluded):

@@ -30,6 +30,8 @@ def lint_rendered(
     whole = inputs - fragments
     resources = files.beside([each for each in files.sources if real[each.name] in whole])
     files.sources = [each for each in files.sources if real[each.name] not in inputs]
+    if files.queue_file and paths.real(files.queue_file.name) in inputs:
+        files.queue_file = None  # its typos are findings of the output, and need no note
     fixing = Results()
     if options.fix or options.diff:
         # An unsafe fix rests on the whole object, which each overlay may change in its own way.

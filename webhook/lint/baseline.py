@@ -83,17 +83,18 @@ class Baseline:
         )
 
     def _looked_at(self, entries: list[KnownFinding], coverage: Coverage) -> set[KnownFinding]:
-        """Those whose file was checked, or is gone from a folder that was."""
+        """Those whose file was checked, or is gone from a folder that was, or is no longer rendered there."""
         if not entries:
             return set()
         seen = {False: set(map(self._relative, coverage.files)), True: set(map(self._relative, coverage.rendered))}
         folders = _folders(coverage.paths)
 
-        def is_gone(file: str) -> bool:
-            path = os.path.normpath(os.path.join(self._folder, file))
-            return file != STDIN_LABEL and path.startswith(folders) and not os.path.exists(path)
+        def is_gone(entry: KnownFinding) -> bool:
+            path = os.path.normpath(os.path.join(self._folder, entry.file))
+            is_in_run = entry.file != STDIN_LABEL and path.startswith(folders)
+            return is_in_run and (bool(entry.rendered and coverage.rendered) or not os.path.exists(path))
 
-        return {each for each in entries if each.file in seen[each.rendered] or is_gone(each.file)}
+        return {each for each in entries if each.file in seen[each.rendered] or is_gone(each)}
 
     def hide_known(self, results: Results, coverage: Coverage) -> None:
         """Takes the known findings out of the results, and adds a note for each entry that is no longer needed."""

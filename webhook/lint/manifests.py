@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
@@ -53,9 +54,8 @@ class Manifest:
     def _parse(self) -> None:
         text = self.source.text
         if "{{" in text and (chart := _chart_of(self.source.name)):
-            self._note_template(
-                text.index("{{"), f"Add --render, or run `helm template {printable(chart)} | gangcheck lint -`"
-            )
+            folder = printable(shlex.quote(os.path.join(os.curdir, chart) if chart.startswith("-") else chart))
+            self._note_template(text.index("{{"), f"Add --render, or run `helm template {folder} | gangcheck lint -`")
             return
         for start, end in documents.stretches(text):
             if self._concern == "context" and not may_describe_cluster(text[start:end]):

@@ -1,18 +1,19 @@
-"""Which Helm charts are installed, with which values, and where in a template a rendered line comes from."""
+"""Which Helm charts are installed, and with which values."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
 
+from webhook.core.kinds.registry import KINDS
 from webhook.core.model.finding import Finding
-from webhook.lint.pointer import Pointer
+from webhook.lint.rendering.chart_origins import ChartOrigins
 from webhook.lint.rendering.target import Command, Location, settings_in, source_of
 from webhook.lint.sources import CHART
-from webhook.yamltext.source import Source
 
 _OTHER_VALUES = r"(?i)(?:values[-_.](?!schema\.).+|.+[-_.]values)\.ya?ml"
-_ACTION = r"\{\{.{0,500}?\}\}"
+_ASKED_API = r'APIVersions\.Has\s+"(([\w.-]+)/[\w/]+)"'
+_KNOWN_GROUPS = {kind.group for kind in KINDS.values() if kind.is_custom}
+_RELEASE_NAME = "release-name"  # helm makes it up, and would refuse one that reads as a variable
 
 
 class HelmRelease:
@@ -37,15 +38,30 @@ class HelmRelease:
         return given or "$NAMESPACE_OF_" + re.sub(r"\W", "_", os.path.basename(self.folder), flags=re.ASCII)
 
     def command(self, namespace: str | None) -> Command:
-        arguments = (".", f"--namespace={self.namespace(namespace)}")
+        arguments = [".", f"--namespace={self.namespace(namespace)}"]
+        # With no cluster to ask, helm would leave out what a chart makes only where its scheduler or operator is.
+        asked = {each for file in self.inputs for each in re.findall(_ASKED_API, source_of(file).text)}
+        arguments += [f"--api-versions={api}" for api, group in sorted(asked) if group in _KNOWN_GROUPS]
         # On stdin, since --values would split a name at its commas.
         return Command((("helm", "template"),), (*arguments, "--values=-"), self._values or os.devnull)
 
+    def rests_on_guess(self, finding: Finding) -> bool:
+        """A queue or a namespace may be named after the release."""
+        problem = finding.problem
+        is_too_large = bool(problem.overrun and problem.overrun.amounts)
+        return (
+            finding.rule in ("queue-rejects-gang", "unknown-queue")
+            and _RELEASE_NAME in problem.text
+            and not is_too_large
+        )
+
     def locator(self) -> Callable[[Finding], Location | None]:
-        return partial(_locate, self.folder, cache(source_of), cache(Pointer))
+        values = filter(None, (self._values, os.path.join(self.folder, "values.yaml")))
+        helpers = [each for each in self.inputs if os.path.basename(each).startswith("_")]
+        return ChartOrigins(self.folder, list(map(os.path.realpath, values)), helpers).locate
 
 
-def releases_in(folders: Iterable[str]) -> Iterator[HelmRelease]:
+def releases_in(folders: Iterable[str], is_excluded: Callable[[str], bool]) -> Iterator[HelmRelease]:
     """A subchart is checked as a part of its parent, which gives it its values."""
     charts = dict.fromkeys(folders)
     for chart in charts:
@@ -55,6 +71,7 @@ def releases_in(folders: Iterable[str]) -> Iterator[HelmRelease]:
             continue
         others = [file for file in _files_in(chart) if re.fullmatch(_OTHER_VALUES, os.path.basename(file))]
         others += [file for file in _files_in(os.path.join(chart, "values")) if file.endswith((".yaml", ".yml"))]
+        others = [file for file in others if not is_excluded(file)]
         inputs = {os.path.join(chart, name) for name in (CHART, "values.yaml")} | {
             os.path.realpath(os.path.join(folder, name))
             for part in ("templates", "charts")
@@ -68,43 +85,3 @@ def releases_in(folders: Iterable[str]) -> Iterator[HelmRelease]:
 
 def _files_in(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(next(os.walk(folder), ("", [], []))[2])]
-
-
-def _locate(
-    chart: str, read: Callable[[str], Source], pointer: Callable[[Source], Pointer], finding: Finding
-) -> Location | None:
-    subject, problem = finding.subject, finding.problem
-    manifest, document = subject.origin
-    # Helm's name for it starts with the chart's name, which need not be its folder's.
-    template = read(os.path.join(chart, *(manifest.rendered_from(document.start) or "").split("/")[1:]))
-    if not template.text:
-        return None  # it is in a packed subchart
-    rendered = pointer(manifest.source).position(document, subject.path, problem.path, problem.on_key)
-    line = _line_for(rendered.excerpt, template.text) or _line_for(f"kind: {subject.kind}", template.text) or range(1)
-    marked = rendered.excerpt[rendered.excerpt_column :][: rendered.width]
-    start = template.text.find(marked, line.start + rendered.excerpt_column - _indent(rendered.excerpt), line.stop)
-    return Location(template.name, template.position(line if start < 0 else range(start, start + len(marked))), True)
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _line_for(rendered: str, template: str) -> range | None:
-    """The line of the template that could give the rendered one, and has the most text in common with it."""
-    best, most = None, 0
-    for line in re.finditer(r"\S[^\r\n]*", template):
-        pieces = [each.strip() for each in re.split(_ACTION, line[0])]
-        letters = sum(map(str.isalnum, "".join(pieces))) if _holds_in_order(rendered.strip(), pieces) else 0
-        if letters > most:
-            best, most = range(*line.span()), letters
-    return best
-
-
-def _holds_in_order(text: str, pieces: list[str]) -> bool:
-    at = 0
-    for piece in pieces:
-        if (at := text.find(piece, at)) < 0:
-            return False
-        at += len(piece)
-    return text.startswith(pieces[0]) and text.endswith(pieces[-1])

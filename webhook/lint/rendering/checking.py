@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache, partial
 
-from webhook.config import configmaps
 from webhook.core import engine
 from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
-from webhook.core.prefilter import may_describe_cluster, may_hold_gang
+from webhook.core.prefilter import may_describe_cluster, may_hold_gang, may_hold_queues
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.lint.checker import Checker
 from webhook.lint.described import Description
@@ -69,7 +68,7 @@ class OutputChecker:
 
     def _check(self, target: RenderTarget, around: Description, results: Results) -> None:
         checker, text = self._checker(target, around.context), self._outputs.sources[target].text
-        if any(name in text for name in configmaps.NAMES) and yunikorn_in(self._files.context).queues is None:
+        if may_hold_queues(text) and yunikorn_in(self._files.context).queues is None:
             # Queues of its own count before those around it.
             alone = self._checker(target, with_yunikorn(around.context, queues=None, queue_folders=()))
             own = alone.describe(alone.manifests)
@@ -80,8 +79,8 @@ class OutputChecker:
         results.gangs += [each._replace(file=name, namespace=_stated(target, each.namespace)) for each in checked.gangs]
         results.notes += [*checked.notes, *(around.notes if report.gangs else ())]
         results.unchecked += checked.unchecked
-        if report.findings:
-            reported = map(partial(self._reported, target, target.locator()), report.findings)
+        if findings := [each for each in report.findings if not target.rests_on_guess(each)]:
+            reported = map(partial(self._reported, target, target.locator()), findings)
             results.findings += dict.fromkeys(filter(None, reported))
 
     def _reported(

@@ -1,7 +1,12 @@
 """What each overlay and release has rendered to, or why it has not."""
 
-from collections.abc import Iterable
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 from webhook.core.base.shapes import grouped
 from webhook.core.base.text import listing
@@ -11,6 +16,19 @@ from webhook.lint.rendering.target import RenderTarget
 from webhook.lint.rendering.targets import Paths
 from webhook.report.results import Unchecked
 from webhook.yamltext.source import Source
+
+
+@contextmanager
+def _threads() -> Iterator[tuple[ThreadPoolExecutor, threading.Event]]:
+    """Ctrl-C and SIGTERM set the event, and wait until the threads have ended their programs."""
+    pool, stop = ThreadPoolExecutor(cores()), threading.Event()
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield pool, stop
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGTERM, handler)
 
 
 class Outputs:
@@ -24,16 +42,16 @@ class Outputs:
 
     def render(self, targets: Iterable[RenderTarget]) -> None:
         due = [each for each in targets if each.may_matter()]
-        with ThreadPoolExecutor(cores()) as pool:
-            for target, output in zip(due, pool.map(self._render, due), strict=True):
+        with _threads() as (pool, stop):
+            for target, output in zip(due, pool.map(partial(self._render, stop), due), strict=True):
                 if isinstance(output, Source):
                     self.sources[target] = output
                 else:
                     self._failures[target] = output
 
-    def _render(self, target: RenderTarget) -> Source | str:
+    def _render(self, stop: threading.Event, target: RenderTarget) -> Source | str:
         try:
-            return Source(self.paths.shown(target.file), render(target, self.options))
+            return Source(self.paths.shown(target.file), render(target, self.options, stop))
         except (RenderError, UnicodeError) as error:
             return str(error)
 

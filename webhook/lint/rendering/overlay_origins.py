@@ -11,7 +11,7 @@ from webhook.lint.manifests import Manifest
 from webhook.lint.places import child_of, name_of
 from webhook.lint.pointer import Pointer
 from webhook.lint.rendering.kustomizations import PATCH_FIELDS, Kustomization, is_inline
-from webhook.lint.rendering.target import Location, source_of
+from webhook.lint.rendering.target import Location, documents_in, source_of
 from webhook.yamltext import documents
 from webhook.yamltext.documents import Document
 from webhook.yamltext.source import Source
@@ -48,11 +48,13 @@ class _Patch(NamedTuple):
         return is_named and self.kind in ("", resource.written.value.get("kind"))
 
 
-class Origins:
+class OverlayOrigins:
     """Only for an overlay that kustomize has built, so its parts form no cycle."""
 
-    def __init__(self, top: Kustomization) -> None:
-        resources = _resources(top, [])
+    def __init__(self, parts: list[Kustomization]) -> None:
+        """The overlay's own kustomization comes first."""
+        self._parts = parts
+        resources = _resources(parts[0], [])
         self._by_name = grouped(((string(each.written.value.get("kind")), each.names[-1]), each) for each in resources)
         self._patches = cache(_patches)
         self._pointer = cache(Pointer)
@@ -63,9 +65,11 @@ class Origins:
         named = self._by_name.get((string(dig(rendered, "kind")), _name(rendered)), [])
         resource = next((each for each in named if each.namespace == _namespace(rendered)), named[0] if named else None)
         if resource is None:
-            return None  # it is remote or generated, or a patch has renamed it
+            # Any other is remote, or a patch has renamed it.
+            return self._in_generator(rendered, path) if dig(rendered, "kind") == "ConfigMap" else None
         patches = [each for part in resource.through for each in self._patches(part) if each.may_apply_to(resource)]
-        writers = [resource.written, *(each.written for each in patches), *_common_metadata(resource, path)]
+        writers = [resource.written, *(each.written for each in patches)]
+        writers += [*_replica_counts(resource), *_common_metadata(resource, path)]
         written = next((each for each in reversed(writers) if _wrote(each, rendered, path)), resource.written)
         overrun = finding.problem.overrun
         if written is resource.written and overrun and overrun.amounts:
@@ -79,6 +83,19 @@ class Origins:
             written.document, written.path + own[:split], own[split:], finding.problem.on_key
         )
         return Location(written.source.name, position, dig(rendered, "spec") == dig(resource.written.value, "spec"))
+
+    def _in_generator(self, config_map: Json, path: Path) -> Location | None:
+        """In the file whose text the path leads into, or else on the generator's name."""
+        text, stretch = string(_value_at(config_map, path)), path[-1] if path else None
+        for source in (source_of(file) for part in self._parts for file in part.data):
+            if isinstance(stretch, range) and source.text == text.removeprefix("\ufeff"):
+                return Location(source.name, source.position(stretch), True)
+        for part in self._parts:
+            for index, generator in mappings(part.listed("configMapGenerator")):
+                if string(generator.get("name")) in _name(config_map):
+                    name = ("configMapGenerator", index, "name")
+                    return Location(part.file, self._pointer(part.source).position(_whole(part), (), name), True)
+        return None
 
 
 def _sizes(node: Any, path: Path, is_size: bool = False) -> Iterator[Path]:
@@ -126,16 +143,9 @@ def _resources(kustomization: Kustomization, inherited: list[_Resource]) -> list
     ]
 
 
-def _documents(source: Source) -> list[Document]:
-    try:
-        return [each for stretch in documents.stretches(source.text) for each in documents.parse(source.text, *stretch)]
-    except ParseError:
-        return []
-
-
 def _whole(kustomization: Kustomization) -> Document:
     """Only for one that has settings."""
-    return next(each for each in _documents(kustomization.source) if each.value)
+    return next(each for each in documents_in(kustomization.source) if each.value)
 
 
 def _patches(kustomization: Kustomization) -> list[_Patch]:
@@ -156,7 +166,7 @@ def _texts_of_patch(kustomization: Kustomization, path: Path, entry: Any) -> lis
     text, path = (entry, path) if is_inline(entry) else (string(dig(entry, "patch")), (*path, "patch"))
     if not text:
         source = source_of(kustomization.path_of(string(dig(entry, "path") or entry)))
-        return [_ValueInFile(source, each, (), each.value) for each in _documents(source)]
+        return [_ValueInFile(source, each, (), each.value) for each in documents_in(source)]
     try:
         inline = documents.embedded_documents(text)
     except ParseError:
@@ -171,6 +181,14 @@ def _operations(patch: _ValueInFile) -> Iterator[_ValueInFile]:
         if operation.get("op") in ("add", "replace"):
             mount = tuple(key.replace("~1", "/").replace("~0", "~") for key in string(operation.get("path")).split("/"))
             yield patch._replace(path=(*patch.path, index, "value"), value=operation.get("value"), mount=mount[1:])
+
+
+def _replica_counts(resource: _Resource) -> Iterator[_ValueInFile]:
+    for each in resource.through:
+        for index, entry in mappings(each.listed("replicas")):
+            if entry.get("name") in resource.names:
+                path = ("replicas", index, "count")
+                yield _ValueInFile(each.source, _whole(each), path, entry.get("count"), ("spec", "replicas"))
 
 
 def _common_metadata(resource: _Resource, path: Path) -> Iterator[_ValueInFile]:

@@ -6,7 +6,7 @@ from webhook.core.base.shapes import string
 from webhook.core.model.finding import Finding
 from webhook.lint.rendering.environments import is_deployed_apart
 from webhook.lint.rendering.kustomizations import Kustomization, Kustomizations
-from webhook.lint.rendering.overlay_origins import Origins
+from webhook.lint.rendering.overlay_origins import OverlayOrigins
 from webhook.lint.rendering.target import Command, Location
 
 
@@ -15,7 +15,6 @@ class KustomizeOverlay:
     may_fail = False
 
     def __init__(self, top: Kustomization) -> None:
-        self.top = top
         self.path = self.folder = top.folder
         self.file = top.file
         self.parts = [top]
@@ -39,8 +38,11 @@ class KustomizeOverlay:
         """Plugins, functions and Helm charts are off unless a flag turns them on."""
         return Command((("kustomize", "build"), ("kubectl", "kustomize")), (".",))
 
+    def rests_on_guess(self, finding: Finding) -> bool:
+        return False
+
     def locator(self) -> Callable[[Finding], Location | None]:
-        return Origins(self.top).locate
+        return OverlayOrigins(self.parts).locate
 
 
 def overlays_in(folders: Iterable[str]) -> list[KustomizeOverlay]:

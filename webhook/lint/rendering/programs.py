@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import tempfile
+import threading
+import time
 from typing import NamedTuple
 
 from webhook.core.base import bounds
@@ -12,6 +14,7 @@ from webhook.core.base.text import clip
 from webhook.lint.rendering.target import RenderTarget
 
 _KEPT_OF_ERROR = 600
+_POLL_SECONDS = 0.005
 
 
 class RenderOptions(NamedTuple):
@@ -24,7 +27,7 @@ class RenderError(Exception):
     """The message is the cause."""
 
 
-def render(target: RenderTarget, options: RenderOptions) -> bytes:
+def render(target: RenderTarget, options: RenderOptions, stop: threading.Event) -> bytes:
     """Raises RenderError."""
     if target.remote and not options.may_fetch:
         raise RenderError(
@@ -42,19 +45,18 @@ def render(target: RenderTarget, options: RenderOptions) -> bytes:
             environment["GIT_ALLOW_PROTOCOL"] = "none"
         try:
             with open(command.stdin, "rb") as values:
-                code = subprocess.run(
+                process = subprocess.Popen(
                     [os.path.abspath(program), *rest, *command.arguments],
                     stdin=values,
                     stdout=output,
                     stderr=errors,
                     cwd=target.folder,
                     env=environment,
-                    timeout=options.seconds,
-                ).returncode
-        except subprocess.TimeoutExpired:
-            raise RenderError(f"{name} did not finish in {options.seconds:g} s; see --render-timeout") from None
+                )
         except OSError as error:
             raise RenderError(f"{name} could not be run: {error}") from None
+        if (code := _exit_code(process, options.seconds, stop)) is None:
+            raise RenderError(f"{name} did not finish in {options.seconds:g} s; see --render-timeout")
         output.seek(0)
         errors.seek(0)
         if code:
@@ -62,6 +64,17 @@ def render(target: RenderTarget, options: RenderOptions) -> bytes:
         if os.fstat(output.fileno()).st_size > bounds.FILE_BYTES:
             raise RenderError(f"its output is over the limit of {bounds.FILE_BYTES >> 20} MiB; split it, or exclude it")
         return output.read()
+
+
+def _exit_code(process: subprocess.Popen[bytes], seconds: float, stop: threading.Event) -> int | None:
+    """None where it had to be killed."""
+    deadline = time.monotonic() + seconds
+    while process.poll() is None:
+        if stop.wait(_POLL_SECONDS) or time.monotonic() > deadline:
+            process.kill()
+            process.wait()
+            return None
+    return process.returncode
 
 
 def _without_login(text: str) -> str:

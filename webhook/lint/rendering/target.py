@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 from webhook.core.base.shapes import Json, mapping
 from webhook.core.model.finding import Finding
 from webhook.core.prefilter import may_hold_gang, may_hold_queued_pods
-from webhook.yamltext import values
+from webhook.yamltext import documents, values
+from webhook.yamltext.documents import Document
 from webhook.yamltext.source import Position, ReadError, Source, read
 
 
@@ -44,6 +45,9 @@ class RenderTarget(Protocol):
 
     def command(self, namespace: str | None) -> Command: ...
 
+    def rests_on_guess(self, finding: Finding) -> bool:
+        """Whether it is about a value that was made up for the render."""
+
     def locator(self) -> Callable[[Finding], Location | None]:
         """Leads from a finding in its output to the file that people edit."""
 
@@ -58,6 +62,13 @@ def source_of(path: str) -> Source:
         if os.path.isfile(path):
             return read(path)
     return Source(path, b"")
+
+
+def documents_in(source: Source) -> list[Document]:
+    try:
+        return [each for stretch in documents.stretches(source.text) for each in documents.parse(source.text, *stretch)]
+    except values.ParseError:
+        return []
 
 
 def settings_in(source: Source) -> Json:

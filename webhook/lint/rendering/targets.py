@@ -35,7 +35,7 @@ def targets_among(names: Iterable[str], is_excluded: Callable[[str], bool]) -> l
     found = [(os.path.realpath(os.path.dirname(each)), os.path.basename(each)) for each in names if is_renderable(each)]
     targets: list[RenderTarget] = [
         *overlays_in(folder for folder, name in found if name != CHART),
-        *releases_in(folder for folder, name in found if name == CHART),
+        *releases_in((folder for folder, name in found if name == CHART), is_excluded),
     ]
     return sorted((each for each in targets if not is_excluded(each.file)), key=lambda each: each.path)
 

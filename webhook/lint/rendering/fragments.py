@@ -1,12 +1,20 @@
-"""Which of the files in a run are kustomize's patches, and so only parts of objects."""
+"""Which of the files in a run hold only parts of objects: kustomize's patches, and a chart's values."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 
-from webhook.lint.sources import KUSTOMIZATIONS
+from webhook.lint.sources import CHART, KUSTOMIZATIONS
 
+_VALUES_IN_FOLDER = r"(?P<folder>|.*?/)(?:values/[^/]+|[^/]*values[^/]*)"
 _FOLDERS_UP = 3  # kustomize takes patches only from its own folder and those below it
+
+
+def charts_of_values(names: Iterable[str]) -> list[str]:
+    """The Chart.yaml of each file of values among them."""
+    values = (re.fullmatch(_VALUES_IN_FOLDER, name.replace(os.sep, "/")) for name in names if "values" in name)
+    return list(filter(os.path.isfile, {each["folder"] + CHART: None for each in values if each}))
 
 
 def patches_among(names: Iterable[str]) -> dict[str, str]:
