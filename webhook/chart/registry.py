@@ -6,6 +6,7 @@ from textwrap import indent
 
 from webhook.chart import conditions
 from webhook.chart.cel import when
+from webhook.core.base.shapes import grouped
 from webhook.core.derivation.ownership import OWNER_KINDS
 from webhook.core.k8s.names import plural_of
 from webhook.core.kinds.builtin import POD
@@ -33,11 +34,8 @@ def _family_of(kind: Kind) -> str:
 
 
 def _family(name: str, kinds: Sequence[Kind], expressions: conditions.Conditions, settings: str = "") -> str:
-    by_group: dict[str, list[Kind]] = {}
-    for kind in kinds:
-        by_group.setdefault(kind.group, []).append(kind)
     text = f"\n{name}:{settings}\n  rules:"
-    for group, listed in by_group.items():
+    for group, listed in grouped((kind.group, kind) for kind in kinds).items():
         resources = "".join(when(kind.schedulers, f"{kind.plural}, ") for kind in listed)
         text += when((each for kind in listed for each in kind.schedulers), f'\n    "{group}": [{resources}]')
     text += "".join(f"\n  {key}: |-\n{indent(each, '    ')}" for key, each in expressions._asdict().items() if each)
@@ -45,10 +43,7 @@ def _family(name: str, kinds: Sequence[Kind], expressions: conditions.Conditions
 
 
 def _families() -> str:
-    families: dict[str, list[Kind]] = {}
-    for kind in KINDS.values():
-        if kind is not POD:
-            families.setdefault(_family_of(kind), []).append(kind)
+    families = grouped((_family_of(kind), kind) for kind in KINDS.values() if kind is not POD)
     return (
         _family("pods", [POD], conditions.for_pods(), _POD_SETTINGS)
         + when([YUNIKORN], _family("placeholders", [POD], conditions.for_placeholders(), _PLACEHOLDER_SETTINGS))
@@ -69,9 +64,7 @@ def _watch_rights() -> str:
 
 
 def _rule_for_each_group(kinds: Iterable[tuple[str, str]], verbs: str) -> str:
-    plurals: dict[str, list[str]] = {}
-    for group, kind in kinds:
-        plurals.setdefault(group, []).append(plural_of(kind))
+    plurals = grouped((group, plural_of(kind)) for group, kind in kinds)
     return "".join(_RULE(group, ", ".join(names), verbs=verbs) for group, names in plurals.items())
 
 

@@ -25,7 +25,7 @@ _Job = Callable[[], None]
 def run(options: Namespace) -> int:
     if sys.platform == "win32":
         raise UsageError("serve needs Linux or macOS; on Windows, run the image or use WSL")
-    from webhook.server.runner import Server  # gunicorn is not installed on Windows
+    from webhook.server.runner import WebhookServer  # gunicorn is not installed on Windows
 
     if bool(options.cert) != bool(options.key) or bool(options.cert) == bool(options.service):
         raise UsageError("give --cert and --key (`gangcheck certs FOLDER` makes a pair), or --service in a cluster")
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
         except (OSError, BadPairError) as error:
             raise UsageError(f"cannot use {options.cert} and {options.key}: {error}") from None
         jobs.append(partial(upkeep.keep_certificate, load, service))
-    Server(service, tls, (options.host, options.port), options.shutdown_delay, jobs).run()
+    WebhookServer(service, tls, (options.host, options.port), options.shutdown_delay, jobs).run()
     return 0
 
 

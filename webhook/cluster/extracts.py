@@ -71,10 +71,6 @@ def failure_of(workload: Json) -> str:
     return next((each for each in states if each.lower() in _FAILED_STATES), "")
 
 
-def is_suspended(workload: Json) -> bool:
-    return dig(workload, "spec", "suspend") is True or dig(workload, "spec", "runPolicy", "suspend") is True
-
-
 def _keeping(**parts: tuple[str, ...]) -> Callable[[Json], Json]:
     def kept(obj: Json) -> Json:
         wholes = {part: mapping(obj.get(part)) for part in parts}

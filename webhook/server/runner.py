@@ -28,7 +28,7 @@ class _Logger(Logger):  # type: ignore[misc]  # gunicorn has no types
         logging.config.dictConfig(logs.CONFIGURATION)
 
 
-class Server(BaseApplication):  # type: ignore[misc]  # gunicorn has no types
+class WebhookServer(BaseApplication):  # type: ignore[misc]  # gunicorn has no types
     def __init__(
         self,
         service: Service,

@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import listing, quote
-from webhook.core.k8s.placement import Requirement, expressions, having_labels, required_terms, satisfies, tolerates
+from webhook.core.k8s.placement import (
+    Requirement,
+    expressions,
+    hard_taints,
+    having_labels,
+    required_terms,
+    satisfies,
+    tolerates,
+)
 from webhook.core.k8s.resources import Resources, readable_resources
 
 POOL_LABEL = "karpenter.sh/nodepool"
@@ -57,11 +65,6 @@ class NodePool(NamedTuple):
 def read_node_pool(pool: Json) -> NodePool:
     name, template = string(dig(pool, "metadata", "name")), mapping(dig(pool, "spec", "template"))
     labels = mapping(dig(template, "metadata", "labels")) | {POOL_LABEL: name}
-    taints = [
-        (string(each.get("key")), string(each.get("value")), string(each.get("effect")))
-        for _, each in mappings(dig(template, "spec", "taints"))
-        if each.get("effect") != "PreferNoSchedule"
-    ]
     faults = [
         string(each.get("message") or each.get("reason")) or "no reason given"
         for _, each in mappings(dig(pool, "status", "conditions"))
@@ -70,7 +73,7 @@ def read_node_pool(pool: Json) -> NodePool:
     return NodePool(
         name,
         having_labels(labels) + expressions(mapping(template.get("spec")), "requirements"),
-        taints,
+        hard_taints(template),
         readable_resources(dig(pool, "spec", "limits")),
         readable_resources(dig(pool, "status", "resources")),
         faults[0] if faults else "",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.k8s.node_pools import Autoscaling
-from webhook.core.k8s.placement import expressions, required_terms, satisfies, tolerates
+from webhook.core.k8s.placement import expressions, hard_taints, required_terms, satisfies, tolerates
 from webhook.core.k8s.resources import Resources, read_resources
 
 # The control plane and autoscalers set these while a node starts, drains or is short of something.
@@ -29,10 +29,9 @@ class Nodes:
             self._by_field[_NAME][string(dig(node, "metadata", "name"))] = {index}
             for key, value in mapping(dig(node, "metadata", "labels")).items():
                 self._by_label.setdefault(key, {}).setdefault(value, set()).add(index)
-            for _, taint in mappings(dig(node, "spec", "taints")):
-                key, effect = string(taint.get("key")), string(taint.get("effect"))
-                if effect != "PreferNoSchedule" and not key.startswith(PASSING_TAINTS):
-                    self._by_taint.setdefault((key, string(taint.get("value")), effect), set()).add(index)
+            for taint in hard_taints(node):
+                if not taint[0].startswith(PASSING_TAINTS):
+                    self._by_taint.setdefault(taint, set()).add(index)
         self._all = frozenset(range(len(self.allocatable)))
 
     def eligible(self, holder: Json | None, request: Resources) -> set[int]:

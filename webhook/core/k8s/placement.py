@@ -39,6 +39,12 @@ def satisfies(value: str | None, operator: str, values: frozenset[str]) -> bool:
     return (value is not None) == (operator == "Exists")
 
 
+def hard_taints(node: Json) -> list[tuple[str, str, str]]:
+    """The key, value and effect of each taint that keeps pods off a node, or off those of a NodePool's template."""
+    taints = [each for _, each in mappings(dig(node, "spec", "taints")) if each.get("effect") != "PreferNoSchedule"]
+    return [(string(each.get("key")), string(each.get("value")), string(each.get("effect"))) for each in taints]
+
+
 def tolerates(toleration: Json, key: Any, value: Any, effect: Any) -> bool:
     """A value of None stands for every value; an empty key or effect for all of them."""
     if toleration.get("effect") and toleration["effect"] != effect:

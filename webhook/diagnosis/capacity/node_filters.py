@@ -7,7 +7,7 @@ from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import listing, plain
 from webhook.core.k8s.node_pools import Autoscaling
 from webhook.core.k8s.nodes import PASSING_TAINTS, Nodes
-from webhook.core.k8s.placement import required_terms, tolerates
+from webhook.core.k8s.placement import hard_taints, required_terms, tolerates
 from webhook.diagnosis.capacity.usage import PodDemand
 
 _STATES = {
@@ -51,10 +51,8 @@ class NodeIndex:
         self.unready: Final = {at for at, node in enumerate(listed) if _is_unready(node)}
         self.taints: Final[dict[_Taint, set[int]]] = {}
         for at, node in enumerate(listed):
-            for _, each in mappings(dig(node, "spec", "taints")):
-                taint = (string(each.get("key")), string(each.get("value")), string(each.get("effect")))
-                if taint[2] != "PreferNoSchedule":
-                    self.taints.setdefault(taint, set()).add(at)
+            for taint in hard_taints(node):
+                self.taints.setdefault(taint, set()).add(at)
         self._taint_keys: Final = {taint[0] for taint in self.taints}
 
     def constraints_of(self, demand: PodDemand) -> Constraints:
