@@ -16,6 +16,7 @@ from tests.support.plans import (
     machine,
     planned,
     setting,
+    term,
     volcano_job,
 )
 from tests.support.played import at, born, bystander, config, pods, quota, reserving
@@ -124,6 +125,32 @@ def test_each_group_of_a_leader_worker_set_is_a_gang(ask):
         ("gangs 1 to 2 of 4", "start", 6, 6),
         ("gangs 3 to 4 of 4", "wait", 6, 0),
     ]
+
+
+def test_the_last_of_very_many_groups_is_not_promised_a_start(ask):
+    spec = {"replicas": 1500, "leaderWorkerTemplate": {"size": 1, "workerTemplate": automatic()["spec"]["template"]}}
+    serve = setting("LeaderWorkerSet", apiVersion="leaderworkerset.x-k8s.io/v1", spec=spec)
+    assert [(each["verdict"], each["members"]) for each in ask(YUNIKORN, serve)["gangs"]] == [
+        ("start", 8),
+        ("wait", 1492),
+    ]
+
+
+def test_a_last_wave_that_would_hang_is_a_note_on_a_gang_that_starts(ask):
+    group, train = coscheduled(3, 3)
+    [answer] = ask([machine()], group, merged(train, {"spec": {"completions": 4}}))["gangs"]
+    assert (answer["verdict"], answer["notes"][0].partition(":")[0]) == ("start", "unreachable-minimum")
+
+
+def test_a_waiting_gang_that_the_files_give_a_toleration_is_judged_anew(ask):
+    cluster = [
+        *VOLCANO[:3],
+        machine(spec={"taints": [{"key": "ml", "effect": "NoSchedule"}]}),
+        gang("train", 2, "Inqueue"),
+    ]
+    assert answers(ask(cluster, gang("train", 2, "Pending")[:2])) == [("wait", "no-node-fits")]
+    tolerant = gang("train", 2, "Pending", pod={"tolerations": [{"key": "ml", "operator": "Exists"}]})
+    assert answers(ask(cluster, tolerant[:2])) == [START]
 
 
 def test_the_stages_of_a_job_set_do_not_compete(ask):
@@ -360,6 +387,12 @@ _BY_TASK["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringEx
         (VOLCANO[1:], {}, "which of Volcano's gates are on"),
         (VOLCANO, {"resourceClaims": [{"name": "gpu"}]}, "resource claims"),
         (VOLCANO, {"nodeSelector": {"pool": "{{ pool }}"}}, "cannot be read"),
+        (
+            VOLCANO,
+            {"topologySpreadConstraints": [term("train", ZONE) | {"whenUnsatisfiable": "DoNotSchedule"}]},
+            "skips a node",
+        ),
+        ([*VOLCANO, queue("a", affinity={"nodeGroupAffinity": {}})], {}, "node groups"),
         (VOLCANO, _BY_TASK, "a label that a controller sets"),
         ([*VOLCANO, machine("gpu", **_TAINTED)], _GPU, "a toleration for nvidia.com/gpu"),
     ],

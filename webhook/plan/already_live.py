@@ -4,8 +4,11 @@ from collections import Counter
 from functools import cached_property
 from typing import Final
 
-from webhook.core.base.shapes import dig
+from webhook.core.base.shapes import dig, sequence
 from webhook.core.base.text import quote
+from webhook.core.k8s.placement import host_ports
+from webhook.core.model.mounts import claim_name
+from webhook.core.model.scheduler_name import scheduler_of
 from webhook.core.model.workload import Workload, is_suspended
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.yunikorn import keys
@@ -24,6 +27,12 @@ from webhook.plan.proposal import ref_of
 _TELLING_ANNOTATIONS = (keys.TASK_GROUPS, keys.GANG, keys.MIN_MEMBER, volcano_keys.GROUP_NAME, volcano_keys.QUEUE_NAME)
 
 
+_TELLING_FIELDS = (
+    *("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints"),
+    *("priorityClassName", "runtimeClassName", "schedulingGates"),
+)
+
+
 def _outline(workload: Workload) -> object:
     """Equal for two versions of a workload that ask a scheduler for the same."""
     group = workload.pod_group
@@ -37,7 +46,10 @@ def _outline(workload: Workload) -> object:
                 each.request,
                 queue_of(each),
                 [each.annotation(key) for key in _TELLING_ANNOTATIONS],
-                [each.spec.get(field) or None for field in ("nodeSelector", "affinity", "topologySpreadConstraints")],
+                [each.spec.get(field) or None for field in _TELLING_FIELDS],
+                scheduler_of(each, workload),
+                sorted(filter(None, map(claim_name, sequence(each.spec.get("volumes"))))),
+                host_ports(each.spec),
             )
             for each in workload.pod_sets
         ],

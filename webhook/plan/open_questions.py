@@ -22,6 +22,7 @@ from webhook.plan.planned_gangs import PlannedGang
 
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
 UNREADABLE = "what it would ask for: some of its values cannot be read"
+_KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _FOR_ALL = {
     "pods": "who holds the nodes and the queues",
     objects.NODES: "whether the nodes have room",
@@ -94,12 +95,23 @@ def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
             yield "which of Volcano's gates are on: no one scheduler configuration was found"
         if gang.assignment and not gang.assignment.is_described and VOLCANO_QUEUES not in unseen:
             yield f"whether Volcano runs: its queue {quote(gang.queue)} was not found"
+        if dig(snapshot.volcano_queues.get(gang.queue or ""), "spec", "affinity"):
+            yield "whether the node groups of its queue have room"
+        forgets_nodes = any(each is None or each.caches_predicate_errors for each in configs)
+        if (
+            gang.gang_api.creates_all_pods
+            and forgets_nodes
+            and any(_hard_spreads(each.spec) for each in planned.members)
+        ):
+            yield "whether it would hang: Volcano skips a node for a whole task once a spread has closed it to one pod"
         if gang.pod_group and (gang.pod_group.subgroups or dig(gang.subject.written, "spec", "networkTopology")):
             yield "whether its subgroups or its network topology can be placed"
     elif gang.gang_api.has_placeholders and yunikorn_in(snapshot.context).gangs_disabled:
         yield "whether its pods would start together: YuniKorn's gang scheduling is switched off"
     elif gang.gang_api.has_placeholders and not gang.assignments and objects.QUEUES not in unseen:
         yield "which queue it would land in"
+    if any(dig(each.written, "metadata", "labels", _KUEUE_LABEL) for each in planned.subjects):
+        yield "when Kueue would admit it"
     if not snapshot.nodes and objects.NODES not in unseen:
         yield "whether nodes will come: the cluster has none"
 
@@ -131,10 +143,13 @@ def _of_pods(pod_set: PodSet, planned: PlannedGang, snapshot: Snapshot) -> Itera
             yield f"which pods its affinity or spread selects by {plain(key)}, a label that a controller sets"
 
 
+def _hard_spreads(spec: Json) -> list[Json]:
+    spreads = mappings(spec.get("topologySpreadConstraints"))
+    return [each for _, each in spreads if each.get("whenUnsatisfiable") == "DoNotSchedule"]
+
+
 def _selected_keys(spec: Json) -> Iterator[str]:
     attracting = [term for _, term in mappings(dig(spec, "affinity", "podAffinity", REQUIRED))]
-    spreads = [each for _, each in mappings(spec.get("topologySpreadConstraints"))]
-    hard = [each for each in spreads if each.get("whenUnsatisfiable") == "DoNotSchedule"]
-    for term in (*attracting, *repelling_terms(spec), *hard):
+    for term in (*attracting, *repelling_terms(spec), *_hard_spreads(spec)):
         yield from (key for key, _, _ in selector_requirements(term) or ())
         yield from map(string, (*sequence(term.get("matchLabelKeys")), *sequence(term.get("mismatchLabelKeys"))))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from webhook.core import engine
-from webhook.core.base.shapes import dig, integer, string
+from webhook.core.base.shapes import dig, grouped, integer, string
 from webhook.core.base.subject import Subject
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
@@ -22,13 +22,12 @@ from webhook.diagnosis.snapshot.objects import Ref
 from webhook.plan.new_pods import count_of
 from webhook.plan.proposal import Proposal, file_of, ref_of
 
-_MOST_COPIES = 1000
-
 
 class PlannedGang(NamedTuple):
     gang: Gang
     subjects: Sequence[Subject]  # the one that it goes by, and then its other objects
     findings: Sequence[Finding]
+    foreseen: Sequence[Finding]  # what may go wrong after its start, or only under some settings
     copies: int  # its workload makes so many such gangs
 
     @property
@@ -87,10 +86,11 @@ def read_planned_gangs(proposal: Proposal, index: Index, policy: Policy, submitt
     workloads = [*workloads, *index.workloads(_live_partners(workloads, index))]
     # A rule that is silenced still tells what the scheduler would do.
     raised = Policy({rule: level for rule, level in policy.severities.items() if level == "error"})
-    report = engine.check(workloads, context, raised, one_per_application=True)
-    findings: dict[Subject, list[Finding]] = {}
-    for finding in report.findings:
-        findings.setdefault(finding.subject, []).append(finding)
+    report = engine.check(workloads, context, raised, one_per_application=True, foresees=False)
+    findings = grouped((each.subject, each) for each in report.findings)
+    at_start = {(each.subject, each.message) for each in report.findings}
+    every = engine.check(workloads, context, raised, one_per_application=True).findings
+    foreseen = grouped((each.subject, each) for each in every if (each.subject, each.message) not in at_start)
     whole = {each.subject: each for each in report.workloads}
     gangs, covered = [], set[Subject]()
     for gang in (run for each in report.gangs for run in _runs(each, whole)):
@@ -98,8 +98,8 @@ def read_planned_gangs(proposal: Proposal, index: Index, policy: Policy, submitt
         covered.update(subjects)
         if any(map(file_of, subjects)) and _is_submitted(gang):
             subjects.sort(key=lambda each: not file_of(each))
-            own = [finding for each in subjects for finding in findings.get(each, ())]
-            gangs.append(PlannedGang(gang, subjects, own, _copies(gang, whole[gang.subject])))
+            own, later = ([one for each in subjects for one in found.get(each, ())] for found in (findings, foreseen))
+            gangs.append(PlannedGang(gang, subjects, own, later, _copies(gang, whole[gang.subject])))
     others = [each for each in report.workloads if each.subject not in covered and not each.is_training_runtime]
     # A later stage takes no room now, and must not find that of its own earlier stages taken.
     gangs.sort(
@@ -177,4 +177,4 @@ def _copies(gang: Gang, whole: Workload) -> int:
         dig(subject.written, "spec", "leaderWorkerTemplate", "size"), 1
     ):
         copies = integer(dig(subject.written, "spec", "replicas"), 1) or 0
-    return min(copies, _MOST_COPIES)
+    return copies

@@ -84,7 +84,7 @@ class _Starts:
     def _about(self, planned: PlannedGang) -> Forecast:
         gang, fatal = planned.gang, manifest_faults.fatal(planned.findings)
         harmless = [each for each in planned.findings if each is not fatal and manifest_faults.is_harmless(each)]
-        notes = list(dict.fromkeys(each.message for each in harmless))
+        notes = list(dict.fromkeys(each.message for each in (*harmless, *planned.foreseen)))
         if gang.pod_group and gang.pod_group.condition:
             notes.append(f"it is a gang only if {gang.pod_group.condition}")
         if planned.is_later_stage:
@@ -108,7 +108,10 @@ class _Starts:
         gang = planned.gang
         if open_questions.is_unrendered(planned) or (gang.ask is None and gang.gang_api.has_placeholders):
             return Outcome("open", left_open=[open_questions.UNREADABLE])
-        if minimum_of(gang) * planned.copies > MOST_PODS:
+        if (
+            max(minimum_of(gang), sum(map(count_of, planned.members)) * (planned.copies > 1)) * planned.copies
+            > MOST_PODS
+        ):
             fact = f"it needs more than the {MOST_PODS:,} pods that Kubernetes supports in a cluster"
             return Outcome("never", Cause(of_rule("member-count"), fact, "Lower the minimum"))
         if cause := manifest_faults.refusal_of(planned.members, self._snapshot):

@@ -28,6 +28,8 @@ from webhook.plan.proposal import ref_of
 from webhook.plan.quota_room import QuotaRoom
 from webhook.plan.rehearsal import ChargedApplication, Rehearsal, volcano_group_of
 
+_MOST_WAITING_COPIES = 100  # of one gang. Further ones are taken to fare as the last did
+
 
 class Turns:
     def __init__(self, snapshot: Snapshot, maker: PodMaker, plain: Sequence[Workload], replaced: set[Ref]) -> None:
@@ -64,13 +66,21 @@ class Turns:
             rehearsal.remove(pods, application)
         for ref in groups:
             rehearsal.set_pod_group(ref, None)
-        outcomes = [self._try(planned) for _ in range(planned.copies)]
+        outcomes = list(self._of_each_copy(planned))
         if any(pod.node for pod in old_pods) and not any(each.verdict in ("start", "open") for each in outcomes):
             for application, pods in present.values():
                 rehearsal.add([pod for pod in pods if pod.node], application)
             for ref in groups:
                 rehearsal.set_pod_group(ref, self._snapshot.objects.get(ref))
         return outcomes
+
+    def _of_each_copy(self, planned: PlannedGang) -> Iterator[Outcome]:
+        held_back = 0
+        for _ in range(planned.copies):
+            if held_back < _MOST_WAITING_COPIES:
+                outcome = self._try(planned)
+                held_back += not outcome.starting
+            yield outcome
 
     def _try(self, planned: PlannedGang) -> Outcome:
         gang, rehearsal = planned.gang, self._rehearsal

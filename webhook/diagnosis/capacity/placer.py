@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Final, NamedTuple
 
-from webhook.core.k8s.resources import Resources, add
+from webhook.core.k8s.resources import Resources, add, in_reading_order
 from webhook.diagnosis.capacity.node_filters import NodeIndex
 from webhook.diagnosis.capacity.node_needs import Need, Needs
 from webhook.diagnosis.capacity.node_room import NodeRoom, as_now, when_idle
@@ -71,7 +71,13 @@ class Placer:
     def _place(self, need: Need, constraints: Sequence[PodConstraint]) -> list[int]:
         if any(each.follows for each in constraints):
             return []
-        rooms = self._rooms(need, constraints, self._room.left(as_now))
+        left, ranked = self._room.left(as_now), self._room.node_set(need.available, as_now)
+        nodes = need.available.difference(*(ranked.short_of(name, amount) for name, amount in need.request.items()))
+        if not constraints:
+            # Its pods can use no more nodes than this, so the room of the others need not be counted.
+            main = in_reading_order(need.request)[0]
+            nodes = frozenset(heapq.nlargest(need.pods, nodes, key=lambda at: left[at][main]))
+        rooms = self._rooms(nodes, need, constraints, left)
         domains = self._nodes.by_domain(rooms.keys(), [key for each in constraints for key in each.together])
         return max((self._fill(each, rooms, constraints, need.pods) for each in domains.values()), key=len, default=[])
 
@@ -101,7 +107,9 @@ class Placer:
         left: Sequence[Resources],
     ) -> bool:
         constraints = self._constraints_of(need)
-        rooms = self._rooms(need, constraints, left)
+        if not constraints and self._has_ample_room(need, [*siblings, *earlier], reserving, left):
+            return True
+        rooms = self._rooms(need.available, need, constraints, left)
         keys = [key for each in constraints for key in (*each.together, *each.follows)]
         # The first pod chooses the domain for all, so each domain that could take that pod must hold them.
         firsts = set(rooms)
@@ -112,12 +120,20 @@ class Placer:
             nodes = rooms.keys() & domain
             rivals = [each for each in (*siblings, *earlier) if not each.nodes.isdisjoint(nodes)]
             # It is enough to have a place to spare for each that the rivals could spoil, or places that they cannot.
-            spoilt = sum(each.pods * _places_spoilt(each.request, need.request) for each in rivals)
+            spoilt = _places_spoilt(rivals, need.request)
             if not self._holds(nodes, rooms, constraints, need.pods + spoilt):
                 worst = {at: room for at in nodes if (room := self._room_beside(rivals, at, left[at], need))}
                 if not self._holds(worst.keys(), worst, constraints, need.pods):
                     return False
         return True
+
+    def _has_ample_room(
+        self, need: Need, rivals: Sequence[Rival], reserving: Sequence[Rival], left: Sequence[Resources]
+    ) -> bool:
+        """A shortcut, which stops at the first nodes that are enough."""
+        wanted = need.pods + _places_spoilt(rivals, need.request)
+        is_reserved = any(not each.nodes.isdisjoint(need.available) for each in reserving)
+        return not is_reserved and self._nodes.matcher.room(need.available, need.request, wanted, left) >= wanted
 
     def reserver(self, demand: PodDemand) -> Rival:
         """Pending pods, with the nodes that YuniKorn may hold for them. It holds none while the cluster is too full."""
@@ -143,8 +159,10 @@ class Placer:
     def _room_on(self, left: Resources, request: Resources, wanted: int) -> int:
         return max(self._nodes.matcher.room([0], request, wanted, [left]), 0)
 
-    def _rooms(self, need: Need, constraints: Sequence[PodConstraint], left: Sequence[Resources]) -> _Rooms:
-        nodes = need.available.difference(*(each.closed for each in constraints if not each.spread))
+    def _rooms(
+        self, among: frozenset[int], need: Need, constraints: Sequence[PodConstraint], left: Sequence[Resources]
+    ) -> _Rooms:
+        nodes = among.difference(*(each.closed for each in constraints if not each.spread))
         return {at: room for at in nodes if (room := self._nodes.matcher.room([at], need.request, need.pods, left))}
 
     def _room_beside(self, rivals: Iterable[Rival], at: int, left: Resources, need: Need) -> int:
@@ -217,6 +235,8 @@ def _hardest_first(need: Need) -> tuple[bool, int, list[int]]:
     return follows, len(need.available), [-size for size in sizes]
 
 
-def _places_spoilt(rival: Resources, request: Resources) -> int:
-    """At most, by one rival pod."""
-    return max(-(-rival.get(name, 0) // amount) for name, amount in request.items())
+def _places_spoilt(rivals: Iterable[Rival], request: Resources) -> int:
+    """At most, of the places for pods with this request."""
+    return sum(
+        each.pods * max(-(-each.request.get(name, 0) // amount) for name, amount in request.items()) for each in rivals
+    )
