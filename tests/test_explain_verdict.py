@@ -34,3 +34,13 @@ def test_a_finding_stands_under_the_gang_that_it_is_about(folder):
     sound, short, _ = printed.split("\n\n")
     assert ("member-count" in sound, "fits: " in sound) == (False, True)
     assert ("member-count" in short, "fits: " in short) == (True, False)
+
+
+def test_the_minimum_to_lower_is_named_as_the_workload_names_it(folder):
+    pods = {"spec": {"containers": [{"name": "c", "image": "i", "resources": {"requests": {"cpu": "1"}}}]}}
+    spec = {"schedulerName": "volcano", "tasks": [{"name": "a", "replicas": 6, "template": pods}]}
+    volcano_job = job() | {"apiVersion": "batch.volcano.sh/v1alpha1", "spec": spec}
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": "ml"}}
+    quota["spec"] = {"hard": {"pods": "5"}}
+    printed = cli("explain", save(folder / "a.yaml", volcano_job), save(folder / "q.yaml", quota)).out
+    assert "largest minAvailable that fits for task 'a': 5" in printed

@@ -16,7 +16,7 @@ from webhook.core.base.patterns import find
 from webhook.core.base.subject import Provenance
 from webhook.core.kinds.registry import KINDS, extract, kind_of
 from webhook.core.model.context import Context
-from webhook.core.model.workload import Noticed
+from webhook.core.model.workload import NoticedProblem
 from webhook.core.policy import DEFAULT_POLICY
 from webhook.core.rules.registry import RULES
 from webhook.core.schedulers.registry import SCHEDULERS
@@ -65,7 +65,7 @@ def test_the_schedulers_that_are_skipped_would_have_said_nothing(case, folder):
     context = checker.described_context()
     workloads = checker.workloads(context)
     # No rule reports these, but they make every scheduler look at the workload.
-    decoys = tuple(Noticed("no-rule", name, None) for name in SCHEDULERS)
+    decoys = tuple(NoticedProblem("no-rule", name, None) for name in SCHEDULERS)
     for_all = [each._replace(noticed=each.noticed + decoys) for each in workloads]
     assert engine.check(for_all, context, DEFAULT_POLICY).findings == (
         engine.check(workloads, context, DEFAULT_POLICY).findings

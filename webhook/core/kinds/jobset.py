@@ -10,7 +10,7 @@ from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, RunIdentity
 from webhook.core.model.owner_tracing import Headcount, Owner, Ownership, OwnerTracing, count_at, label_of
 from webhook.core.model.podset import AT_ONCE, PodSet, StartOrder, pod_set_of
-from webhook.core.model.workload import Part, Workload
+from webhook.core.model.workload import JobOfRole, Workload
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -40,14 +40,14 @@ def job_metadata(replicated: Json, role: PodSet) -> tuple[Path, Json]:
     return (*role.path[:-2], "metadata"), mapping(dig(replicated, "template", "metadata"))
 
 
-def one_job(role: PodSet, count: int | None, metadata: tuple[Path, Json]) -> Part | None:
+def one_job(role: PodSet, count: int | None, metadata: tuple[Path, Json]) -> JobOfRole | None:
     """Volcano reads its minimum from the pods' direct owner, so each Job is a gang by itself."""
     annotations = mapping(metadata[1].get("annotations"))
     if volcano_keys.GROUP_MIN_MEMBER not in annotations or VOLCANO.joined(role) or role.replicas == 0:
         return None
     pod_set = role._replace(replicas=count, initial_replicas=count, start=AT_ONCE)
     where = (*metadata[0], "annotations")
-    return Part(pod_set, annotated_minimum(pod_set, annotations, where, is_scalable=False))
+    return JobOfRole(pod_set, annotated_minimum(pod_set, annotations, where, is_scalable=False))
 
 
 def roles(subject: Subject, obj: Json, root: Path = ()) -> list[tuple[Json, PodSet]]:

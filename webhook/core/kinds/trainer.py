@@ -15,7 +15,7 @@ from webhook.core.model.gang_api import GangApi
 from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
 from webhook.core.model.owner_tracing import OwnerTracing
 from webhook.core.model.podset import PodSet, pod_set_of
-from webhook.core.model.workload import Part, PodGroup, Release, RuntimeRef, Workload
+from webhook.core.model.workload import JobOfRole, PodGroup, Release, RuntimeRef, Workload
 from webhook.core.schedulers import coscheduling
 from webhook.core.schedulers.volcano import gang_apis
 from webhook.core.schedulers.volcano import keys as volcano_keys
@@ -110,7 +110,7 @@ def _other_releases(subject: Subject, runtime: Json, job: Json) -> Iterator[Rele
         yield Release(sizing.releases, pod_sets, pod_group, _parts(runtime, pod_sets, job))
 
 
-def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
+def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[JobOfRole]:
     """The Jobs that have Volcano's group-min-member. Under its podGroupPolicy, their pods name a PodGroup instead."""
     if dig(runtime, "podGroupPolicy", VOLCANO.name) is not None:
         return []
@@ -124,7 +124,7 @@ def _parts(runtime: Json, pod_sets: list[PodSet], job: Json) -> list[Part]:
         count = None if not job and _takes_nodes(replicated, policy) else _count(replicated, policy, job)
         if part := jobset.one_job(role, count, patched.get(role.name) or jobset.job_metadata(replicated, role)):
             condition = _condition(gang_apis.POD_GROUP, [role])
-            parts.append(Part(part.pod_set, part.pod_group._replace(condition=condition)))
+            parts.append(JobOfRole(part.pod_set, part.pod_group._replace(condition=condition)))
     return parts
 
 

@@ -37,7 +37,7 @@ class PodGroup(NamedTuple):
         return sum([count.value or 0 for count in self.roles.values()])
 
 
-class Part(NamedTuple):
+class JobOfRole(NamedTuple):
     """One of the Jobs that a JobSet makes for a role. Each of them gets a PodGroup of its own."""
 
     pod_set: PodSet
@@ -78,11 +78,11 @@ class Release(NamedTuple):
     name: str
     pod_sets: list[PodSet]
     pod_group: PodGroup | None = None
-    parts: Sequence[Part] = ()
+    parts: Sequence[JobOfRole] = ()
     has_smaller_pods: bool = False  # it leaves out a container that the others add
 
 
-class Noticed(NamedTuple):
+class NoticedProblem(NamedTuple):
     """A problem that shows while the object is read, and not in its pod sets. The rule of this name reports it."""
 
     rule: str
@@ -107,14 +107,14 @@ class Workload(NamedTuple):
     chosen_scheduler: str = ""  # the one that the object asks its operator for
     scheduler_is_assumed: bool = False  # it may be meant for another one, so it gets warnings at most
     rollout: Rollout | Upgrade | None = None
-    parts: Sequence[Part] = ()
-    noticed: tuple[Noticed, ...] = ()
+    parts: Sequence[JobOfRole] = ()
+    noticed: tuple[NoticedProblem, ...] = ()
 
     def noticing(self, rule: str, scheduler: str, problems: Iterable[Problem]) -> "Workload":
-        added = [Noticed(rule, scheduler, each) for each in problems]
+        added = [NoticedProblem(rule, scheduler, each) for each in problems]
         return self._replace(noticed=(*self.noticed, *added)) if added else self
 
-    def narrowed_to(self, part: Part) -> "Workload":
+    def narrowed_to(self, part: JobOfRole) -> "Workload":
         return self._replace(pod_sets=[part.pod_set], pod_group=part.pod_group, parts=())
 
     def labels_and_annotations(self) -> list[Json]:
