@@ -597,3 +597,14 @@ def test_a_baselines_entry_goes_when_its_overlay_becomes_a_base(folder):
     kustomization(folder / "clusters/prod", resources=["../../overlays/prod"])
     for path, unneeded in (("clusters", 0), (".", 1)):
         assert cli("lint", "--render", path, "--baseline", "known.json").out.count("no longer needed") == unneeded
+
+
+@pytest.mark.parametrize("prefix", ["", "prod-"])
+def test_queues_under_a_name_that_kustomize_has_hashed_are_not_yunikorns(folder, prefix):
+    save(folder / "app/queues.yaml", {"partitions": [{"name": "default", "queues": [{"name": "root"}]}]})
+    generator = {"name": "yunikorn-configs", "files": ["queues.yaml"]}
+    kustomization(folder / "app", configMapGenerator=[generator], namePrefix=prefix)
+    (finding,) = lint("--render", ".")["findings"]
+    assert (marked(folder, finding), "disableNameSuffixHash" in finding["message"]) == ("yunikorn-configs", True)
+    kustomization(folder / "app", configMapGenerator=[generator], generatorOptions={"disableNameSuffixHash": True})
+    assert found() == []

@@ -6,7 +6,7 @@ from functools import partial
 
 from webhook.cli import common
 from webhook.cli.console import UsageError, complain
-from webhook.config.settings import Settings, SettingsError
+from webhook.config.settings import Settings
 from webhook.lint import batches
 from webhook.lint.checker import Checker
 from webhook.lint.rendering.fragments import charts_of_values, patches_among
@@ -49,10 +49,7 @@ def _check_usage(options: Namespace) -> None:
 def _lint_with_baseline(options: Namespace, settings: Settings, checker: Checker, path: str) -> Results:
     from webhook.lint.baseline import Baseline
 
-    try:
-        baseline = Baseline(path, may_be_new=bool(options.write_baseline))
-    except SettingsError as error:
-        raise UsageError(str(error)) from None
+    baseline = Baseline(path, may_be_new=bool(options.write_baseline))
     checker.sources = [each for each in checker.sources if not baseline.is_in(each.name)]
     results, coverage = _lint(options, settings, checker)
     if options.write_baseline and results.unchecked:

@@ -3,6 +3,7 @@
 import binascii
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -24,6 +25,9 @@ from webhook.yamltext.values import ParseError
 
 # The later one wins, key by key.
 NAMES = YUNIKORN.config_maps
+# As kustomize's configMapGenerator makes it, with any prefix and suffix.
+_HASHED_NAME = rf".{{0,100}}({'|'.join(NAMES)}).{{0,100}}-[24-9bcdfghkmt]{{10}}"
+_NO_QUEUES = "none of these queues and limits would apply"
 
 
 class ConfigMapError(ValueError):
@@ -92,6 +96,10 @@ def queue_text(config_maps: list[Json]) -> str:
 def typos(config_map: Json) -> Iterator[Problem]:
     """What YuniKorn would load without a word, and what then limits nothing."""
     if among([config_map]):
+        if hashed := re.fullmatch(_HASHED_NAME, string(dig(config_map, "metadata", "name"))):
+            fact = f"YuniKorn reads the ConfigMap {quote(hashed[1])}, and ignores {quote(hashed[0])}"
+            remediation = "Set disableNameSuffixHash: true in kustomize's options for this generator"
+            yield Problem(("metadata", "name"), fact, remediation, outcome=_NO_QUEUES)
         yield from typos_in_settings(mapping(config_map.get("data")), ("data",), _entries(config_map))
 
 
@@ -102,8 +110,8 @@ def typos_in_settings(settings: Json, path: Path, packed: Collection[str] = ()) 
         # The other ConfigMap may name another policy group, so only a near miss counts.
         for key in [each for each in settings if closest(each, (read,), 0.7) and each.lower()[:3] == read[:3]][:1]:
             fact = f"YuniKorn reads its queues from {quote(read)}, and ignores {quote(key)}"
-            outcome, where = "none of these queues and limits would apply", (*path, key)
-            yield Problem(where, fact, f"Write {plain(read)}", fix("rename", where, read), True, outcome=outcome)
+            where = (*path, key)
+            yield Problem(where, fact, f"Write {plain(read)}", fix("rename", where, read), True, outcome=_NO_QUEUES)
     text = string(settings.get(read))
     try:
         documents = values.load(text, strings_only=True)
