@@ -1,17 +1,15 @@
 """What only the monitor does. Wherever another case asks `why`, the monitor must agree with the answer."""
 
 from tests.live.monitor import reports
-from tests.live.scenarios.lives import short_of_room
+from tests.live.scenarios.lives import soft_timeout
 from tests.live.scenarios.registry import scenario, why_must_say
+from tests.live.workloads import Workload
 
 
 @scenario("yunikorn")
 def monitor_remembers_a_loss(team):
-    train, etl = short_of_room(team, soft=20)
-    team.must_run(train, count=2, patience=40)
-    why_must_say(team, train, "timed-out")
-    team.delete(etl)
-    team.must_run(train)
+    soft_timeout(team)
+    train = Workload(soft=20)
     team.settle()
     team.plane.send("DELETE", team.plane.collection("v1", "Event", team.name))  # as their hour would
     assert team.until(lambda: any(each.is_lasting for each in reports(team)), 30), "its Event did not come back"
