@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.fronts import cli, save
-from tests.support.objects import job, merged, queues, sized, without_gang
+from tests.support.objects import deployment, job, merged, queues, sized, without_gang
 from tests.support.plans import automatic, cluster_file, machine, plan, planned, setting, volcano_job
 from tests.support.played import born, config, owned, pods, quota
 from tests.test_why_volcano import HIERARCHY, queue, running, settings
@@ -134,6 +134,17 @@ def test_volcano_queues(worse):
     assert worse(cluster, queue("a", "4")) == {"train": "never-fits", "etl": "never-fits"}
     assert worse(cluster, queue("b", guarantee="8")) == {"train": "never-fits"}
     assert worse(cluster, queue("child", parent="a")) == {"train": "rejected"}
+
+
+def test_a_pod_group_that_volcano_made_counts_for_its_owner(worse):
+    group, _, bare = running("notebook", 1)
+    bare = merged(bare, {"metadata": {"ownerReferences": None}})
+    assert worse([settings(), queue("a"), bare, owned(group, bare)], queue("a", "500m")) == {"notebook-0": "never-fits"}
+
+
+def test_a_workload_that_is_scaled_to_zero_counts(worse):
+    idle = deployment(replicas=0, minResource={"cpu": "2"})
+    assert worse([config(), idle], config(**SMALL)) == {"web": "rejected"}
 
 
 def test_a_parents_capability_counts_only_under_a_hierarchy(worse):

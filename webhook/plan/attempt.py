@@ -83,22 +83,14 @@ def _held_back(bid: Bid, shortages: Sequence[Shortage]) -> Outcome:
     cause = rehearsal.capacity.with_autoscaler(bid.explained(worst.cause), needed, members_of(needed))
     if not is_lasting(worst):
         return Outcome("wait", cause, room=min(max(each.admits, 0) for each in shortages))
+    if any(each.cause.type is not NO_NODE_FITS for each in shortages if is_lasting(each)):
+        return Outcome("never", cause)
     autoscaling = rehearsal.snapshot.autoscaling
-    may_grow = autoscaling.has_cluster_autoscaler or any(
+    if autoscaling.has_cluster_autoscaler or any(
         autoscaling.pools_for(each.placement, each.request) for each in needed
-    )
-    if (
-        worst.cause.type is NO_NODE_FITS
-        and may_grow
-        and all(each.cause.type is NO_NODE_FITS for each in shortages if is_lasting(each))
     ):
         return Outcome("wait", cause, left_open=["whether the autoscaler would add nodes that hold it"])
-    return Outcome(
-        "never",
-        cause,
-        left_open=["whether an autoscaler would add nodes"]
-        * (autoscaling.is_unseen and worst.cause.type is NO_NODE_FITS),
-    )
+    return Outcome("never", cause, left_open=["whether an autoscaler would add nodes"] * autoscaling.is_unseen)
 
 
 def _doubts_on_nodes(bid: Bid, placed: Sequence[Pod]) -> list[str]:

@@ -98,11 +98,10 @@ def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
         if dig(snapshot.volcano_queues.get(gang.queue or ""), "spec", "affinity"):
             yield "whether the node groups of its queue have room"
         forgets_nodes = any(each is None or each.caches_predicate_errors for each in configs)
-        if (
-            gang.gang_api.creates_all_pods
-            and forgets_nodes
-            and any(_hard_spreads(each.spec) for each in planned.members)
-        ):
+        has_tasks = gang.gang_api.creates_all_pods or any(
+            each.rule == "unreachable-minimum" for each in planned.foreseen
+        )
+        if has_tasks and forgets_nodes and any(_hard_spreads(each.spec) for each in planned.members):
             yield "whether it would hang: Volcano skips a node for a whole task once a spread has closed it to one pod"
         if gang.pod_group and (gang.pod_group.subgroups or dig(gang.subject.written, "spec", "networkTopology")):
             yield "whether its subgroups or its network topology can be placed"

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from webhook.cluster.store import ObjectStore
 from webhook.config import configmaps
 from webhook.core.base.shapes import Json, dig, mapping
-from webhook.core.base.text import plain
 from webhook.core.model.context import CLAIMS, STORAGE_CLASSES, VOLUMES, Context
 from webhook.core.schedulers.volcano import shares
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
+from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.diagnosis.snapshot.kinds import DESCRIBING
 from webhook.diagnosis.snapshot.objects import CLAIM, QUEUES, STORAGE_CLASS, VOLUME, Ref, Snapshot
 from webhook.plan.answers import PlanError, RefusedSetting, SettingsChange
@@ -67,39 +67,51 @@ def _state(ref: Ref, snapshot: Snapshot) -> object:
 
 
 def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Proposal) -> tuple[Context, SettingsChange]:
+    present, config_maps = yunikorn_in(context), _applied_over(live, proposal)
+    queues = _new_queues(config_maps, bool(live), proposal)
+    if isinstance(queues, RefusedSetting):
+        return context, SettingsChange(refusals=[queues])
+    if proposal.config_maps:
+        context = configmaps.with_switches(context, config_maps)
+    if queues and not _are_alike(queues, present.queues):
+        context = with_yunikorn(context, queues=queues)
+    changed = ["YuniKorn's configuration"] * (yunikorn_in(context) != present)
+    return context, SettingsChange(changed, notes=_overridden(config_maps, proposal))
+
+
+def _applied_over(live: list[Json], proposal: Proposal) -> list[Json]:
+    """YuniKorn's ConfigMaps. One without queues of its own may be a patch."""
     by_name = {dig(each, "metadata", "name"): each for each in live}
-    stating = [each for each in proposal.config_maps.values() if states_queues(each.obj)]
     for ref, (obj, _) in proposal.config_maps.items():
-        # Without queues of its own it may be a patch.
         kept = {} if states_queues(obj) else by_name.get(ref.name, {})
         by_name[ref.name] = kept | obj | {"data": mapping(kept.get("data")) | mapping(obj.get("data"))}
-    config_maps, queues, notes = configmaps.among(list(by_name.values())), proposal.queues, []
+    return configmaps.among(list(by_name.values()))
+
+
+def _new_queues(config_maps: list[Json], sees_live: bool, proposal: Proposal) -> QueueConfig | RefusedSetting | None:
+    """None where the files leave the present ones."""
+    if proposal.queues or not any(sees_live or states_queues(each.obj) for each in proposal.config_maps.values()):
+        return proposal.queues
     try:
-        if stating or (live and proposal.config_maps and queues is None):
-            queues = configmaps.queues(config_maps)
-        if stating and configmaps.queue_text(config_maps) != configmaps.queue_text(
-            configmaps.among([each.obj for each in stating])
-        ):
-            notes.append(
-                f"the queues in {plain(stating[0].file)} would have no effect: "
-                f"the cluster's ConfigMap {configmaps.NAMES[-1]} has its own, and those win"
-            )
+        return configmaps.queues(config_maps)
     except configmaps.ConfigMapError as error:
         name = dig(error.config_map, "metadata", "name")
         files = [each.file for ref, each in proposal.config_maps.items() if ref.name == name]
-        queues = refused_by_yunikorn(files[0] if files else f"the cluster's ConfigMap {name}", error)
-    if isinstance(queues, RefusedSetting):
-        return context, SettingsChange(refusals=[queues])
-    present = yunikorn_in(context)
-    if proposal.config_maps:
-        context = configmaps.with_switches(context, config_maps)
-    if queues and (
-        present.queues is None or (queues.queues, queues.rules) != (present.queues.queues, present.queues.rules)
-    ):
-        context = with_yunikorn(context, queues=queues)
-    is_same = yunikorn_in(context)._replace(queues=None) == present._replace(queues=None)
-    is_same = is_same and yunikorn_in(context).queues is present.queues
-    return context, SettingsChange(changed=[] if is_same else ["YuniKorn's configuration"], notes=notes)
+        return refused_by_yunikorn(files[0] if files else f"the cluster's ConfigMap {name}", error)
+
+
+def _are_alike(one: QueueConfig, other: QueueConfig | None) -> bool:
+    return other is not None and (one.queues, one.rules) == (other.queues, other.rules)
+
+
+def _overridden(config_maps: list[Json], proposal: Proposal) -> list[str]:
+    """Helm values become the ConfigMap that gives way."""
+    stating = [ref.name for ref, each in proposal.config_maps.items() if states_queues(each.obj)]
+    if stating != [configmaps.NAMES[0]] or not any(map(states_queues, config_maps[1:])):
+        return []
+    file = next(each.file for ref, each in proposal.config_maps.items() if ref.name in stating)
+    winner = f"the cluster's ConfigMap {configmaps.NAMES[-1]}"
+    return [f"the queues in {file} would have no effect: {winner} has its own, and those win"]
 
 
 def _with_storage(context: Context, snapshot: Snapshot, proposal: Proposal) -> Context:
