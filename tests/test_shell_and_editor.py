@@ -70,7 +70,7 @@ def test_the_schema_takes_what_the_reader_takes(folder, settings):
 
 
 def test_the_reference_has_every_command_and_every_option_of_those_that_read_files():
-    page = (ROOT / "docs/cli.md").read_text()
+    page = (ROOT / "docs/reference/cli.md").read_text()
     commands = re.findall(r"(?m)^    (\w+)", run(GANGCHECK, "--help").stdout)
     helps = "".join(run(GANGCHECK, command, "--help").stdout for command in ("lint", "explain", "suggest"))
     words = [*(f"gangcheck {each}" for each in commands), *re.findall(r"--[a-z-]+", helps)]

@@ -122,7 +122,7 @@ def test_yaml_gives_the_same(line, tmp_path):
 def test_the_screen(tmp_path):
     path = dump(tmp_path, LINES["yunikorn-waiting-queue-full"]["items"])
     screen = cli("why", "job/train", "--from", path).out.partition("\n  last said")[0]
-    assert screen in (ROOT / "docs/why.md").read_text()
+    assert screen in (ROOT / "docs/reference/why.md").read_text()
     assert "2 of 3 bound" in screen
 
 

@@ -1,4 +1,4 @@
-# Publishes the wheels, the image and the chart for a tag such as v0.3.0. docs/install.md says what to set up first.
+# Publishes the wheels, the image and the chart for a tag such as v0.3.0. docs/reference/install.md says what to set up first.
 name: release
 
 on:

@@ -90,7 +90,7 @@ def test_the_documented_kubectl_line_gives_the_same_as_the_cluster(plane, tmp_pa
     def outline(gangs):
         return sorted((gang["namespace"], gang["name"], gang["state"], gang["cause"] or "") for gang in gangs)
 
-    [command] = re.findall(r"^kubectl get .*", (ROOT / "docs/why.md").read_text(), re.MULTILINE)
+    [command] = re.findall(r"^kubectl get .*", (ROOT / "docs/reference/why.md").read_text(), re.MULTILINE)
     path = f"{os.path.dirname(tool('kubectl'))}:{os.environ['PATH']}"
     environment = {"PATH": path, "KUBECONFIG": str(plane.kubeconfig), "HOME": str(tmp_path)}
     run("sh", "-c", command.replace("-o json", f"-o {output}"), cwd=tmp_path, env=environment)

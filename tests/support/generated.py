@@ -35,7 +35,7 @@ def _install_file(name, *options):
 def _why_page():
     """Only its table of causes is generated."""
     table = "".join(f"| `{cause.name}` | {cause.meaning} |\n" for cause in CAUSES.values())
-    page = (ROOT / "docs/why.md").read_text()
+    page = (ROOT / "docs/reference/why.md").read_text()
     before, _, after = re.split(r"(?<=\| Cause \| Meaning \|\n\| --- \| --- \|\n)((?:\|.*\n)+)", page)
     return before + table + after
 
@@ -46,9 +46,9 @@ GENERATED = {
         "# Made from webhook/core/rules by `make generated`.\n"
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})
     ),
-    "docs/rules.md": reference_page,
+    "docs/reference/rules.md": reference_page,
     "docs/gangcheck.schema.json": settings_schema,
-    "docs/why.md": _why_page,
+    "docs/reference/why.md": _why_page,
     "manifests/install.yaml": lambda: _install_file("install.yaml"),
     "certs/install-cert-manager.yaml": lambda: _install_file(
         "install-cert-manager.yaml", "--set=certificates.source=cert-manager"

@@ -130,7 +130,7 @@ def pod_exceeds_placeholder(s):
 def repeated_field(s):
     s.room()
     s.start(write_groups=lambda groups: json.dumps(groups).replace('"minMember"', '"minMember": 1, "minMember"'))
-    s.runs_anyway("docs/rules.md, invalid-task-groups: of a repeated field the last value counts")
+    s.runs_anyway("docs/reference/rules.md, invalid-task-groups: of a repeated field the last value counts")
 
 
 @plant("volcano", "coscheduling", kinds=(*_ONE_ROLE, "JobSet"), gangs=(WRITTEN,))

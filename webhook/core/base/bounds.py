@@ -1,4 +1,4 @@
-"""The bounds on input. docs/limits.md states each one."""
+"""The bounds on input. docs/reference/limits.md states each one."""
 
 from typing import Final, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The causes that are not the manifest's fault, in order of precedence. docs/why.md has this table."""
+"""The causes that are not the manifest's fault, in order of precedence. docs/reference/why.md has this table."""
 
 from typing import NamedTuple
 

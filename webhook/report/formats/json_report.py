@@ -1,4 +1,4 @@
-"""For programs. docs/cli.md gives the keys."""
+"""For programs. docs/reference/cli.md gives the keys."""
 
 import json
 
