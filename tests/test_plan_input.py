@@ -7,7 +7,7 @@ from tests.support.objects import job, queues
 from tests.support.plans import answers, automatic, cluster_file, machine, planned, setting, volcano_job
 from tests.support.played import bystander, config
 from tests.test_why_volcano import queue, running, settings
-from webhook.core.k8s.nodes import Nodes
+from webhook.diagnosis.capacity.placer import Placer
 from webhook.diagnosis.snapshot.index import Index
 
 CLUSTER = [config(), machine()]
@@ -71,11 +71,11 @@ def test_a_count_past_any_cluster_is_answered_without_making_its_pods(tmp_path):
 
 
 def test_a_gang_does_not_have_the_room_of_every_node_counted(tmp_path, monkeypatch):
-    counted, room = [], Nodes.room
-    monkeypatch.setattr(Nodes, "room", lambda *arguments: counted.append(1) or room(*arguments))
+    counted, rooms = [], Placer._rooms
+    monkeypatch.setattr(Placer, "_rooms", lambda *arguments: counted.extend(arguments[1]) or rooms(*arguments))
     cluster = [config(), *(machine(f"node-{number}") for number in range(300))]
     assert answers(planned(tmp_path, cluster, automatic(), automatic("huge", cpu="9")))[0] == ("start", None)
-    assert len(counted) < 30
+    assert 0 < len(counted) < 30
 
 
 @pytest.mark.parametrize("scheduler", ["yunikorn", "volcano"])

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Final
 
-from webhook.core.base.shapes import dig, sequence
+from webhook.core.base.shapes import dig, mappings
 from webhook.core.base.text import quote
 from webhook.core.k8s.placement import host_ports
 from webhook.core.model.mounts import claim_name
@@ -48,7 +48,7 @@ def _outline(workload: Workload) -> object:
                 [each.annotation(key) for key in _TELLING_ANNOTATIONS],
                 [each.spec.get(field) or None for field in _TELLING_FIELDS],
                 scheduler_of(each, workload),
-                sorted(filter(None, map(claim_name, sequence(each.spec.get("volumes"))))),
+                {claim_name(volume) for _, volume in mappings(each.spec.get("volumes"))} - {""},
                 host_ports(each.spec),
             )
             for each in workload.pod_sets
