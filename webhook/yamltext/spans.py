@@ -4,8 +4,7 @@ Spans take many times the memory of their text, so the items of a large List get
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
-from typing import Any
+from functools import lru_cache, partial
 
 from webhook.core.base import jsontext
 from webhook.core.base.jsontext import Span
@@ -16,66 +15,52 @@ _SKIMMED_FROM = 100_000  # characters in a document
 
 
 class _Children(Mapping[str | int, Span]):
-    """Made as they are asked for: a path visits few of a document's nodes."""
+    """Read when first asked for: a path visits few of a document's nodes."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._spans: dict[str | int, Span] = {}
-
-    @cached_property
-    def _entries(self) -> dict[str | int, tuple[Any, Any]]:
-        return _entries(self._node)
-
-    def __getitem__(self, key: str | int) -> Span:
-        if key not in self._spans:
-            self._spans[key] = _span(*self._entries[key])
-        return self._spans[key]
-
-    def __iter__(self) -> Iterator[str | int]:
-        return iter(self._entries)
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-
-class _Skimmed(Mapping[str | int, Span]):
-    """The children of a large List's item. Only those of the item that was read last stay in memory."""
-
-    def __init__(self, read: Callable[[], Mapping[str | int, Span]]) -> None:
+    def __init__(self, read: Callable[[], Mapping[str | int, Span]], is_skimmed: bool) -> None:
         self._read = read
+        self._is_skimmed = is_skimmed
+        self._kept: Mapping[str | int, Span] = {}
+
+    def _spans(self) -> Mapping[str | int, Span]:
+        if self._is_skimmed:
+            return _latest(self._read)
+        self._kept = self._kept or self._read()
+        return self._kept
 
     def __getitem__(self, key: str | int) -> Span:
-        return _latest(self._read)[key]
+        return self._spans()[key]
 
     def __iter__(self) -> Iterator[str | int]:
-        return iter(_latest(self._read))
+        return iter(self._spans())
 
     def __len__(self) -> int:
-        return len(_latest(self._read))
+        return len(self._spans())
 
 
 @lru_cache(maxsize=1)
 def _latest(read: Callable[[], Mapping[str | int, Span]]) -> Mapping[str | int, Span]:
+    """Of a large List's items, only the one that was read last stays in memory."""
     return read()
 
 
-def _entries(node: Node) -> dict[str | int, tuple[Any, Any]]:
+def _yaml_children(node: Node) -> dict[str | int, Span]:
     if node.read:
         node = node.read()
     if not node.is_mapping:
-        return {index: (None, item) for index, item in enumerate(node.items)}
-    entries: dict[str | int, tuple[Any, Any]] = {}
+        return {index: _span(None, item) for index, item in enumerate(node.items)}
+    children: dict[str | int, Span] = {}
     for key, value in zip(node.items[::2], node.items[1::2], strict=True):
         if key.is_merge_key:
             for source in (value,) if value.is_mapping else reversed(value.items):
-                entries |= _entries(source)
+                children |= _yaml_children(source)
         else:
-            entries[str(key.text)] = (key, value)
-    return entries
+            children[str(key.text)] = _span(key, value)
+    return children
 
 
 def _span(key: Node | None, node: Node) -> Span:
-    children = _Skimmed(partial(_Children, node)) if node.read else _Children(node) if node.text is None else None
+    children = _Children(partial(_yaml_children, node), node.read is not None) if node.text is None else None
     return Span(node.start, node.end, range(key.start, key.end) if key else None, children)
 
 
@@ -89,7 +74,7 @@ def json_span(text: str, start: int, end: int) -> Span | None:
 
 
 def _skim_json(text: str, start: int) -> Span:
-    return Span(start, decode_json(text, start)[1], None, _Skimmed(partial(_json_children, text, start)))
+    return Span(start, decode_json(text, start)[1], None, _Children(partial(_json_children, text, start), True))
 
 
 def _json_children(text: str, start: int) -> Mapping[str | int, Span]:
