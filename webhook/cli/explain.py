@@ -8,23 +8,18 @@ from webhook.cli.console import complain, wants_colour, write
 from webhook.config.settings import Settings
 from webhook.core.base.shapes import grouped
 from webhook.core.base.text import printable
-from webhook.core.engine import Report
 from webhook.core.k8s.names import is_namespace
 from webhook.core.model.context import Context
 from webhook.lint.checker import Checker
 from webhook.report.explain import concerned
 from webhook.report.formats import explanation
 from webhook.report.formats.text import render_finding, render_note, summary
-from webhook.report.results import Results
 
 
 def run(options: Namespace) -> int:
-    if options.cluster:
-        report, results = _check_in_cluster(options, *common.load(options))
-    else:
-        _, checker = common.load_files(options)
-        report = checker.check()
-        results = checker.results(report)
+    checker = _in_cluster(options, *common.load(options)) if options.cluster else common.load_files(options)[1]
+    report = checker.check()
+    results = checker.results(report)
     findings = grouped((finding.subject, finding) for finding in report.findings)
     gangs = grouped((gang.subject, gang) for gang in report.gangs)
     about = {subject: [concerned(each, own) for each in findings.get(subject, ())] for subject, own in gangs.items()}
@@ -52,7 +47,7 @@ def run(options: Namespace) -> int:
     return 2 if results.unchecked else 0
 
 
-def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> tuple[Report, Results]:
+def _in_cluster(options: Namespace, settings: Settings, base: Context) -> Checker:
     """The files come first: they name the namespaces to read, and a user may have rights in no others."""
     from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.listing import Lister
@@ -60,13 +55,8 @@ def _check_in_cluster(options: Namespace, settings: Settings, base: Context) -> 
 
     api = Api(options.kubeconfig, options.context)
     options.namespace = options.namespace or api.namespace
-    files = common.read_files(options, settings, base)
-    named = {workload.subject.namespace_key for workload in files.workloads(base)}
+    checker = common.read_files(options, settings, base)
+    named = {workload.subject.namespace_key for workload in checker.workloads(base)}
     lister = Lister(api, ObjectStore(None, options.yunikorn_namespace), base, lambda _: None)
-    context = lister.read_context(set(filter(is_namespace, named)), complain)
-    checker = Checker(settings.policy, context, options.namespace)
-    checker.sources = files.sources  # a pipe cannot be read twice
-    report = checker.check()
-    results, outline = checker.results(report), files.outline()
-    results.checked, results.unchecked = outline.checked, outline.unchecked + results.unchecked
-    return report, results
+    checker.context = lister.read_context(set(filter(is_namespace, named)), complain)
+    return checker
