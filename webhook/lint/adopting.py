@@ -23,7 +23,7 @@ def adopt(suggestions: Iterable[Suggestion]) -> list[Adoption]:
     """One for each file. Nothing is written."""
     files: dict[Manifest, dict[tuple[int, int], list[Suggestion]]] = {}
     for suggestion in suggestions:
-        manifest, document = suggestion.workload.subject.origin
+        manifest, document, _ = suggestion.workload.subject.origin
         files.setdefault(manifest, {}).setdefault((document.start, document.ordinal), []).append(suggestion)
     return [_adopt(manifest.source, documents.values()) for manifest, documents in files.items()]
 

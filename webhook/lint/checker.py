@@ -233,10 +233,7 @@ class Checker:
                 workloads.append(template_workload(found.obj, Subject(found.host or {}, provenance)))
             else:
                 workloads.append(extract(found.obj, provenance, context))
-        return [
-            with_file_mistakes(each, placed.found)
-            for each, placed in zip(paired(workloads, context), objects, strict=True)
-        ]
+        return list(map(with_file_mistakes, paired(workloads, context)))
 
     def outline(self) -> Results:
         """The results that are known before any file is parsed."""

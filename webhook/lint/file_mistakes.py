@@ -44,7 +44,8 @@ _TOOL_GROUPS = ("kustomize.config.k8s.io", "fluxcd.io", "kyverno.io", "gatekeepe
 _SPARK_APP_ID = "{{APP_ID}}"
 
 
-def with_file_mistakes(workload: Workload, found: Found) -> Workload:
+def with_file_mistakes(workload: Workload) -> Workload:
+    found: Found = workload.subject.origin.found
     if not found.is_template and kind_of(found.obj) is None:
         return workload.noticing("unknown-key", YUNIKORN.name, _limit_typos(found.obj))
     unfilled = [_unfilled(each) for each in workload.pod_sets if _keeps_spark_app_id(each)]

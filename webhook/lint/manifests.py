@@ -143,13 +143,8 @@ def _document_start(finding: Finding) -> int:
     return int(finding.subject.origin.document.start)
 
 
-class FileOrigin(NamedTuple):
-    manifest: Manifest
-    document: Document
-
-
 class Placed(NamedTuple):
-    """An object, and where it stands."""
+    """An object, and where it stands. It is the `origin` of every subject in a file."""
 
     manifest: Manifest
     document: Document
@@ -160,7 +155,7 @@ class Placed(NamedTuple):
         return Provenance(
             final=False,
             namespace=namespace,
-            origin=FileOrigin(self.manifest, self.document),
+            origin=self,
             path=self.found.path,
             scope=name,
             folder=os.path.dirname(name),

@@ -28,7 +28,7 @@ class ChartOrigins:
         self._values = [(source, each) for source in map(source_of, values) for each in documents_in(source)]
 
     def locate(self, finding: Finding) -> Location | None:
-        manifest, document = finding.subject.origin
+        manifest, document, _ = finding.subject.origin
         template = self._template(self._chart, (manifest.rendered_from(document.start) or "").split("/")[1:])
         return self._in_values(finding, template) or self._in_template(finding, template)
 
@@ -64,7 +64,7 @@ class ChartOrigins:
         if not template.text:
             return None  # it is in a packed subchart
         subject, problem = finding.subject, finding.problem
-        manifest, document = subject.origin
+        manifest, document, _ = subject.origin
         rendered = self._pointer(manifest.source).position(document, subject.path, problem.path, problem.on_key)
         text = template.text
         line = _line_for(rendered.excerpt, text) or _line_for(f"kind: {subject.kind}", text) or range(1)
