@@ -42,7 +42,7 @@ class Rejection(NamedTuple):
 
     queue: str  # the one that the reason is about, if any
     reason: str
-    remediation: str
+    remediation: str = ""
     doubtful_outcome: str = ""  # what would happen, where that rests on something unseen
     is_temporary: bool = False  # the gang is accepted, and starts by itself once the reason is gone
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s.misspellings import is_slip
-from webhook.core.model.queue_assignment import QueueFallback
+from webhook.core.model.queue_assignment import QueueFallback, Rejection
 from webhook.core.schedulers.yunikorn.access import User, acl_allows, filter_allows
 from webhook.core.schedulers.yunikorn.queue_checks import is_queue_name
 from webhook.core.schedulers.yunikorn.queues import Filter, PlacementRule, Queue, QueueConfig
@@ -19,25 +19,20 @@ class Submission(NamedTuple):
     tags: dict[str, str | None]
 
 
-class Rejected(NamedTuple):
-    queue: str  # the one that the reason is about, if any
-    reason: str
-
-
 class Step(Enum):
     SKIPPED = "the rule gives no queue"
     UNKNOWN = "the rule reads something unknown"
 
 
-Outcome = str | Rejected | Step
+Outcome = str | Rejection | Step
 _MOST_GUESSED = 500
 _LAST_RESORT = PlacementRule("fixed", "root.default", False, Filter(True, [], []), None)
 
 
-def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] | None:
+def place(config: QueueConfig, submission: Submission) -> list[str | Rejection] | None:
     """Each queue path or rejection that can result; None where that cannot be listed."""
-    results: list[str | Rejected] = []
-    passed_over: Rejected | None = None
+    results: list[str | Rejection] = []
+    passed_over: Rejection | None = None
     for rule in (*config.rules, _LAST_RESORT):
         goes_on = False
         for outcome in _outcomes(rule, config, submission):
@@ -47,8 +42,8 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
                 usable, why = _usable(outcome.lower(), config, submission.user)
                 results += [outcome.lower()] if usable is not False else []
                 goes_on |= usable is not True
-                passed_over = passed_over or (Rejected(outcome.lower(), why) if why else None)
-            elif isinstance(outcome, Rejected):
+                passed_over = passed_over or (Rejection(outcome.lower(), why) if why else None)
+            elif isinstance(outcome, Rejection):
                 results.append(outcome)
             else:
                 goes_on = True
@@ -56,12 +51,12 @@ def place(config: QueueConfig, submission: Submission) -> list[str | Rejected] |
             return results
     asked = submission.queue
     if not passed_over and asked and asked.lower() not in config.queues:
-        passed_over = Rejected(asked, f"queue {quote(asked)} does not exist")
+        passed_over = Rejection(asked, f"queue {quote(asked)} does not exist")
     lead = "the pods name no queue, and " if asked == "" else ""
-    return [*results, passed_over or Rejected("", f"{lead}no placement rule finds a queue")]
+    return [*results, passed_over or Rejection("", f"{lead}no placement rule finds a queue")]
 
 
-def fallback(config: QueueConfig, submission: Submission, results: list[str | Rejected]) -> QueueFallback | None:
+def fallback(config: QueueConfig, submission: Submission, results: list[str | Rejection]) -> QueueFallback | None:
     """Set where the named queue is missing or unusable, and the application would be placed in another."""
     if not any(rule.name == "provided" for rule in config.rules):
         return None  # no name would be read
@@ -148,7 +143,7 @@ def _paths(rule: PlacementRule, config: QueueConfig, submission: Submission) -> 
     if not absolute and rule.name != "fixed":
         name = name.replace(".", "_dot_")
     if not all(map(is_queue_name, name.split("."))):
-        return [Rejected(name, f"{quote(name)} is not a valid queue name")]
+        return [Rejection(name, f"{quote(name)} is not a valid queue name")]
     if absolute:
         return [name]
     if rule.parent is None:
@@ -162,5 +157,5 @@ def _below(parent: Outcome, name: str, config: QueueConfig) -> Outcome:
     path = parent if parent.startswith("root.") else f"root.{parent}"
     queue = config.queues.get(path.lower())
     if queue and queue.is_leaf:
-        return Rejected(queue.path, f"a parent rule gives {plain(queue.path)}, which is a leaf")
+        return Rejection(queue.path, f"a parent rule gives {plain(queue.path)}, which is a leaf")
     return f"{path}.{name}"

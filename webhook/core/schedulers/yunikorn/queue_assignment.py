@@ -15,7 +15,6 @@ from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.access import User, read_user
 from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.placement_rules import (
-    Rejected,
     Submission,
     fallback,
     meant_instead,
@@ -94,10 +93,10 @@ def _assignments(
     )
     results = place(config, submission) or []
     missed = fallback(config, submission, results)
-    meant = meant_instead(config, submission) if all(isinstance(each, Rejected) for each in results) else None
+    meant = meant_instead(config, submission) if all(isinstance(each, Rejection) for each in results) else None
     return [
-        QueueAssignment(None, Rejection(*result, f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
-        if isinstance(result, Rejected)
+        QueueAssignment(None, result._replace(remediation=f"Write {meant}" if meant else _NO_QUEUE_REMEDIATION))
+        if isinstance(result, Rejection)
         else _assignment(result, config, annotations, submission.user)._replace(fallback=missed)
         for result in results
     ]
