@@ -18,7 +18,7 @@ from webhook.plan.changes import judge_change
 from webhook.plan.overlay import lay_over
 from webhook.plan.proposal import Proposal
 from webhook.plan.starts import forecast
-from webhook.yamltext.source import STDIN, ReadError, label_of
+from webhook.yamltext.source import STDIN
 
 
 def run(options: Namespace) -> int:
@@ -55,22 +55,16 @@ def _read_files(options: Namespace, settings: Settings, default_namespace: str) 
 
 def _from_file(options: Namespace, settings: Settings, base: Context, store: ObjectStore) -> tuple[Proposal, Snapshot]:
     proposal = _read_files(options, settings, "default")
-    try:
-        return proposal, read_dump(options.source, store, base, progress)
-    except ReadError as error:
-        raise UsageError(f"{label_of(options.source)}: {error}") from None
+    return proposal, read_dump(options.source, store, base, progress)
 
 
 def _from_cluster(
     options: Namespace, settings: Settings, base: Context, store: ObjectStore
 ) -> tuple[Proposal, Snapshot]:
-    from webhook.cluster.api import Api, ApiError  # loads the kubernetes client
+    from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.listing import Lister
     from webhook.plan.reading import read_cluster
 
-    try:
-        api = Api(options.kubeconfig, options.context)
-        proposal = _read_files(options, settings, api.namespace)
-        return proposal, read_cluster(Lister(api, store, base, progress), store, proposal, options.namespace)
-    except ApiError as error:
-        raise UsageError(str(error)) from None
+    api = Api(options.kubeconfig, options.context)
+    proposal = _read_files(options, settings, api.namespace)
+    return proposal, read_cluster(Lister(api, store, base, progress), store, proposal, options.namespace)

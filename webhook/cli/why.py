@@ -14,7 +14,7 @@ from webhook.diagnosis.diagnose import diagnose, is_settled
 from webhook.diagnosis.snapshot.objects import Snapshot
 from webhook.diagnosis.targets import Target, read_target, resolve
 from webhook.report.formats import diagnoses
-from webhook.yamltext.source import STDIN, ReadError, label_of
+from webhook.yamltext.source import STDIN, label_of
 
 
 def run(options: Namespace) -> int:
@@ -52,10 +52,7 @@ def _diagnose(snapshot: Snapshot, namespace: str | None, target: Target | None) 
 
 def _from_file(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
     store = _store(options, None)
-    try:
-        snapshot = read_dump(options.source, store, base, progress)
-    except ReadError as error:
-        raise UsageError(f"{label_of(options.source)}: {error}") from None
+    snapshot = read_dump(options.source, store, base, progress)
     namespace = store.namespace
     held = {ref.namespace for ref in (*snapshot.pods, *snapshot.objects)} | snapshot.context.namespaces.keys()
     if namespace and namespace not in held:

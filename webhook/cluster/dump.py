@@ -14,8 +14,9 @@ from webhook.core.base.shapes import Json, string
 from webhook.core.base.text import plain
 from webhook.core.model.context import Context
 from webhook.diagnosis.snapshot.objects import EVENTS, NODES, Snapshot, resource_name
+from webhook.errors import CommandError
 from webhook.yamltext import picking, values
-from webhook.yamltext.source import STDIN, ReadError
+from webhook.yamltext.source import STDIN, ReadError, label_of
 
 _CHUNK = 1 << 20
 _TOO_LARGE = f"it holds an object, or a list that is not laid out as kubectl's, of over {bounds.FILE_BYTES >> 20} MiB"
@@ -30,7 +31,7 @@ _anchor_in = re.compile(r" &[\w-]+(?: \[\]| \{\})?(?:\n|$)").search
 
 
 def read_dump(name: str, store: ObjectStore, base: Context, progress: Callable[[str], None]) -> Snapshot:
-    """Raises ReadError."""
+    """Raises CommandError."""
     count = 0
     try:
         with open(0 if name == STDIN else name, "rb", closefd=name != STDIN) as file:
@@ -40,13 +41,16 @@ def read_dump(name: str, store: ObjectStore, base: Context, progress: Callable[[
                 if count % 1000 == 0:
                     progress(f"Reading: {count:,} objects so far")
     except OSError as error:
-        raise ReadError(error.strerror or str(error)) from None
+        cause = error.strerror or str(error)
+    except ReadError as error:
+        cause = str(error)
     except (json.JSONDecodeError, values.ParseError, RecursionError) as error:
-        cause = getattr(error, "msg", error)
-        raise ReadError(f"it stops parsing after {count:,} objects ({cause}); was it cut short?") from None
-    if not any(kind for _, kind in store.kinds):
-        raise ReadError("it holds no Kubernetes object; write it with kubectl get -o json")
-    return _snapshot(store, base)
+        cause = f"it stops parsing after {count:,} objects ({getattr(error, 'msg', error)}); was it cut short?"
+    else:
+        if any(kind for _, kind in store.kinds):
+            return _snapshot(store, base)
+        cause = "it holds no Kubernetes object; write it with kubectl get -o json"
+    raise CommandError(f"{label_of(name)}: {cause}")
 
 
 def _put(store: ObjectStore, obj: Json) -> None:
