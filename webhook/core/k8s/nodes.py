@@ -23,20 +23,19 @@ class Nodes:
         self.allocatable: list[Resources] = []
         self._by_label: dict[str, dict[str, set[int]]] = {}
         self._by_field: dict[str, dict[str, set[int]]] = {_NAME: {}}
-        self._by_taint: dict[tuple[str, str, str], set[int]] = {}
+        self.by_taint: dict[tuple[str, str, str], set[int]] = {}
         for index, node in enumerate(nodes):
             self.allocatable.append(read_resources(dig(node, "status", "allocatable")))
             self._by_field[_NAME][string(dig(node, "metadata", "name"))] = {index}
             for key, value in mapping(dig(node, "metadata", "labels")).items():
                 self._by_label.setdefault(key, {}).setdefault(value, set()).add(index)
             for taint in hard_taints(node):
-                if not taint[0].startswith(PASSING_TAINTS):
-                    self._by_taint.setdefault(taint, set()).add(index)
-        self._all = frozenset(range(len(self.allocatable)))
+                self.by_taint.setdefault(taint, set()).add(index)
+        self.all = frozenset(range(len(self.allocatable)))
 
     def eligible(self, holder: Json | None, request: Resources) -> set[int]:
         """The nodes that a pod spec or a task group allows: all of them where it is unknown."""
-        allowed = set(self._all)
+        allowed = set(self.all)
         if holder is None:
             return allowed
         for key, value in mapping(holder.get("nodeSelector")).items():
@@ -44,9 +43,10 @@ class Nodes:
         if terms := required_terms(holder):
             allowed &= set().union(*map(self._matching, terms))
         tolerations = mappings(holder.get("tolerations"))
-        for taint, tainted in self._by_taint.items():
+        for taint, tainted in self.by_taint.items():
             # The API server may add a toleration for a device that the pod asks for.
-            if taint[0] not in request and not any(tolerates(toleration, *taint) for _, toleration in tolerations):
+            is_lasting = not taint[0].startswith(PASSING_TAINTS) and taint[0] not in request
+            if is_lasting and not any(tolerates(toleration, *taint) for _, toleration in tolerations):
                 allowed -= tainted
         return allowed
 
@@ -57,7 +57,7 @@ class Nodes:
     def _matching(self, term: Json) -> set[int]:
         requirements = [(self._by_label, each) for each in expressions(term)]
         requirements += [(self._by_field, each) for each in expressions(term, "matchFields")]
-        matching = set(self._all) if requirements else set()
+        matching = set(self.all) if requirements else set()
         for index, (key, operator, values) in requirements:
             absent_passes = satisfies(None, operator, values)
             unlike_absent = set().union(

@@ -7,7 +7,7 @@ from webhook.core.base.shapes import Json, dig, mapping, mappings, string
 from webhook.core.base.text import listing, plain
 from webhook.core.k8s.node_pools import Autoscaling
 from webhook.core.k8s.nodes import PASSING_TAINTS, Nodes
-from webhook.core.k8s.placement import hard_taints, required_terms, tolerates
+from webhook.core.k8s.placement import required_terms, tolerates
 from webhook.diagnosis.capacity.usage import PodDemand
 
 _STATES = {
@@ -46,13 +46,10 @@ class NodeIndex:
         self.names: Final = [string(dig(node, "metadata", "name")) for node in listed]
         self.positions: Final = {name: at for at, name in enumerate(self.names)}
         self.labels: Final = [mapping(dig(node, "metadata", "labels")) for node in listed]
-        self.all: Final = frozenset(range(len(listed)))
+        self.all: Final = self.matcher.all
         self.cordoned: Final = {at for at, node in enumerate(listed) if dig(node, "spec", "unschedulable")}
         self.unready: Final = {at for at, node in enumerate(listed) if _is_unready(node)}
-        self.taints: Final[dict[_Taint, set[int]]] = {}
-        for at, node in enumerate(listed):
-            for taint in hard_taints(node):
-                self.taints.setdefault(taint, set()).add(at)
+        self.taints: Final = self.matcher.by_taint
         self._taint_keys: Final = {taint[0] for taint in self.taints}
 
     def constraints_of(self, demand: PodDemand) -> Constraints:
