@@ -91,12 +91,6 @@ class Gang(NamedTuple):
         return self.declarers[0].generated if self.declarers else None
 
     @property
-    def count_source(self) -> str:
-        """The words that tell where a group's minMember is set, if not in the group."""
-        source = self.generated.count_source if self.generated else self.gang_api.count_source
-        return f" ({source})" if source else ""
-
-    @property
     def assignment(self) -> QueueAssignment | None:
         """The assignment to the only queue that the gang can reach. None where it can reach several, or none."""
         placed = [assignment for assignment in self.assignments or () if assignment.queue]

@@ -52,7 +52,7 @@ def ranks_field(gang: Gang, group: Group) -> str:
 
 def minimum_field(gang: Gang) -> tuple[str, str]:
     """The field that sets a group's minimum, and the words that tell where an operator takes its value from."""
-    return gang.gang_api.count_source or "minMember", gang.count_source if gang.generated else ""
+    return gang.gang_api.count_source or "minMember", f" ({gang.generated.count_source})" if gang.generated else ""
 
 
 def shrinking(gang: Gang, charges: Sequence[Charge]) -> str:
