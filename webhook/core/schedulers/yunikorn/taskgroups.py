@@ -27,6 +27,9 @@ class _Number:
     def __init__(self, text: str) -> None:
         self.text: Final = text
 
+    def is_held_by(self, kind: Any) -> bool:
+        return len(self.text) <= 20 and self.text.lstrip("-").isdigit() and goschema.holds(kind, int(self.text))
+
 
 def _refuse_constant(name: str) -> NoReturn:
     raise json.JSONDecodeError(f"{name} is not a JSON value", "", 0)
@@ -149,12 +152,11 @@ class _Reader:
         self._spans: jsontext.Span | None = None
         self._faults: list[Problem] = []
         self._ignored: list[IgnoredField] = []
-        self._path: list[str | int] = []  # of the value being read
 
     def declaration(self, written: list[Any]) -> Declaration:
         groups = {}
         for index, item in enumerate(written):
-            fields = self._child(index, item, goschema.TASK_GROUP)
+            fields = self._value(item, goschema.TASK_GROUP, (index,))
             if fields is not UNREAD:
                 groups[index] = _group(index, fields)
         malformed = []
@@ -174,13 +176,7 @@ class _Reader:
             weight=_weight(self._text),
         )
 
-    def _child(self, key: str | int, value: Any, kind: Any) -> Any:
-        self._path.append(key)
-        read = self._value(value, kind)
-        self._path.pop()
-        return read
-
-    def _value(self, value: Any, kind: Any) -> Any:
+    def _value(self, value: Any, kind: Any, path: Path) -> Any:
         written = type(value)
         if written is str:
             if self._templated and "$_" in value:
@@ -189,23 +185,20 @@ class _Reader:
                 return value
         elif written is tuple:
             if type(kind) is goschema.Struct:
-                return self._struct(value, kind)
+                return self._struct(value, kind, path)
             if kind is goschema.QUANTITIES:
-                return self._amounts(value)
+                return self._amounts(value, path)
             if kind is goschema.STRING_MAP:
-                return self._string_map(value)
+                return self._string_map(value, path)
         elif written is list and type(kind) is list:
-            return [self._child(index, item, kind[0]) for index, item in enumerate(value)]
+            return [self._value(item, kind[0], (*path, index)) for index, item in enumerate(value)]
         elif value is None:
             return "" if kind is goschema.STRING else {}
-        return self._integer(value, kind)
+        elif written is _Number and value.is_held_by(kind):
+            return int(value.text)
+        return self._mistyped(value, kind, path)
 
-    def _integer(self, value: Any, kind: Any) -> Any:
-        is_whole = type(value) is _Number and len(value.text) <= 20 and value.text.lstrip("-").isdigit()
-        return int(value.text) if is_whole and goschema.holds(kind, int(value.text)) else self._mistyped(value, kind)
-
-    def _mistyped(self, value: Any, kind: Any) -> Any:
-        path = tuple(self._path)
+    def _mistyped(self, value: Any, kind: Any, path: Path) -> Any:
         wanted = kind if type(kind) is str else "a list" if type(kind) is list else "an object"
         remediation, repair, typed = f"Write {wanted}", None, _outline(value)
         if kind is goschema.STRING and type(value) in (_Number, bool):
@@ -222,44 +215,43 @@ class _Reader:
         self._note(Problem(path, fact, remediation, repair, outcome=DROPPED, drops_gang=True))
         return UNREAD
 
-    def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct) -> Json:
+    def _struct(self, pairs: tuple[tuple[str, Any], ...], struct: goschema.Struct, path: Path) -> Json:
         fields: Json = {}
-        seen: list[str] = []
+        seen = set()
         for key, value in pairs:
             known = struct.fields.get(key) or struct.fields.get(jsontext.fold(key))
             if known is None:
-                self._ignored.append(IgnoredField((*self._path, key), _outline(value)))
+                self._ignored.append(IgnoredField((*path, key), _outline(value)))
                 continue
             name, kind = known
             if name in seen:
-                self._repeated(key)
-            else:
-                seen.append(name)
+                self._repeated((*path, key))
+            seen.add(name)
             if value is not None:
-                fields[name] = self._child(key, value, kind)
+                fields[name] = self._value(value, kind, (*path, key))
         return fields
 
-    def _string_map(self, pairs: tuple[tuple[str, Any], ...]) -> Any:
+    def _string_map(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> Any:
         strings: Json = {}
         for key, value in pairs:
             if key in strings:
-                self._repeated(key)
+                self._repeated((*path, key))
             if self._templated and "$_" in key:
                 return UNREAD
-            strings[key] = self._child(key, value, goschema.STRING)
+            strings[key] = self._value(value, goschema.STRING, (*path, key))
         return strings
 
-    def _repeated(self, key: str) -> None:
-        self._note(Problem((*self._path, key), "stands twice", "Keep one", outcome=_LAST_COUNTS))
+    def _repeated(self, path: Path) -> None:
+        self._note(Problem(path, "stands twice", "Keep one", outcome=_LAST_COUNTS))
 
     def _note(self, fault: Problem) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
             self._faults.append(fault)
 
-    def _amounts(self, pairs: tuple[tuple[str, Any], ...]) -> list[Amount]:
+    def _amounts(self, pairs: tuple[tuple[str, Any], ...], path: Path) -> list[Amount]:
         amounts = []
         for name, value in pairs:
-            where = (*self._path, name)
+            where = (*path, name)
             if self._templated and "$_" in name:
                 amounts.append(Amount(name, "", where, None))
             elif value is None:
