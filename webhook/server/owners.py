@@ -55,7 +55,7 @@ class Owners(SharedReads[Lookup, OwnerReading]):
         clock: Callable[[], float] = time.monotonic,
         applications: LiveApplications | None = None,
     ) -> None:
-        super().__init__("owners", bounds.OWNER_READ_SECONDS, _TOO_SLOW, _TOO_MANY)
+        super().__init__("owners", self._read_and_count, bounds.OWNER_READ_SECONDS, _TOO_SLOW, _TOO_MANY)
         self._read_owner = read
         self._metrics = metrics
         self._clock = clock
@@ -100,7 +100,7 @@ class Owners(SharedReads[Lookup, OwnerReading]):
             self._bytes += _weight(key, answer)
             self._forget()
 
-    def _read(self, lookup: Lookup) -> OwnerReading:
+    def _read_and_count(self, lookup: Lookup) -> OwnerReading:
         reading = self._read_owner(lookup)
         if lookup.wanted:
             return reading

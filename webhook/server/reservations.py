@@ -15,13 +15,9 @@ class Reservations(SharedReads[Reservation, Refusal | None]):
     def __init__(
         self, read: Callable[[Reservation], Refusal | None], clock: Callable[[], float] = time.monotonic
     ) -> None:
-        super().__init__("reservations", _WAIT_SECONDS, None, None)
-        self._read_refusal = read
+        super().__init__("reservations", read, _WAIT_SECONDS, None, None)
         self._clock = clock
         self._known: OrderedDict[Reservation, tuple[float, Refusal | None]] = OrderedDict()  # the oldest first
-
-    def _read(self, question: Reservation) -> Refusal | None:
-        return self._read_refusal(question)
 
     def _keep(self, key: Reservation, answer: Refusal | None) -> None:
         self._known[key] = (self._clock() + _KEPT_SECONDS, answer)

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
@@ -16,17 +16,16 @@ _READERS = 16
 
 
 class SharedReads(ABC, Generic[Question, Reading]):
-    def __init__(self, name: str, seconds: float, too_slow: Reading, too_many: Reading) -> None:
+    def __init__(
+        self, name: str, read: Callable[[Question], Reading], seconds: float, too_slow: Reading, too_many: Reading
+    ) -> None:
+        self._read = read  # it may block
         self._seconds = seconds
         self._too_slow = too_slow
         self._too_many = too_many
         self._pool = ThreadPoolExecutor(_READERS, name)  # starts its threads at the first read, after any fork
         self._lock = threading.Lock()
         self._under_way: dict[Question, Future[Reading]] = {}
-
-    @abstractmethod
-    def _read(self, question: Question) -> Reading:
-        """May block."""
 
     @abstractmethod
     def _keep(self, key: Question, answer: Reading) -> None:
