@@ -13,7 +13,7 @@ from webhook.core.derivation.attempts import Attempt, whole_run
 from webhook.core.derivation.ownership import trace, trace_controller
 from webhook.core.derivation.pods import Mutation, NoGangError
 from webhook.core.model.context import Context
-from webhook.core.model.mounts import Wanted, claim_name
+from webhook.core.model.mounts import ClaimsToRead, claim_name
 from webhook.core.model.owner_tracing import Owner, Ownership
 from webhook.core.model.podset import PodSet
 from webhook.core.model.workload import Workload
@@ -29,7 +29,7 @@ class Lookup(NamedTuple):
     is_dry_run: bool = False
     controller: Owner | None = None  # what stands between the owner and the pod that asks
     attempts_of: Ownership | None = None  # the run, where its pods may be listed
-    wanted: Wanted | None = None  # where set, only these claims are read: the owner is the object under review
+    wanted: ClaimsToRead | None = None  # where set, only these claims are read: the owner is the object under review
     claims: tuple[str, ...] = ()  # to be read beside those of the owner's templates
 
 

@@ -4,7 +4,7 @@ from webhook.admission.automatic import Lookup, OwnerNeededError, OwnerReading, 
 from webhook.core.base.problem import Problem
 from webhook.core.base.text import clip, printable
 from webhook.core.model.context import Context
-from webhook.core.model.mounts import Wanted, wanted_by
+from webhook.core.model.mounts import ClaimsToRead, wanted_by
 from webhook.core.model.owner_tracing import Owner
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
@@ -46,6 +46,6 @@ def noticing_marks(workload: Workload) -> Workload:
     return workload
 
 
-def _wanted(workload: Workload) -> Wanted | None:
+def _wanted(workload: Workload) -> ClaimsToRead | None:
     marks = (keys.GANG, keys.TASK_GROUP_NAME)
     return wanted_by([each for each in workload.pod_sets if any(key in each.annotations for key in marks)])

@@ -25,7 +25,7 @@ from webhook.core.k8s.names import is_namespace, is_subdomain
 from webhook.core.k8s.placement import host_ports
 from webhook.core.kinds.registry import extract
 from webhook.core.model.context import CLAIMS, STORAGE_CLASSES, VOLUMES, ClusterKind, Context
-from webhook.core.model.mounts import Wanted, wanted_by
+from webhook.core.model.mounts import ClaimsToRead, wanted_by
 from webhook.core.model.podset import PodSet
 
 log = logging.getLogger("gangcheck")
@@ -105,7 +105,7 @@ class _SurroundingsReader:
         claims = self.fields.get(CLAIMS.field)
         return claims is None or bool(claims.get(self._namespace, {}).get(name, {}).get("volume"))
 
-    def read_storage(self, wanted: Wanted) -> None:
+    def read_storage(self, wanted: ClaimsToRead) -> None:
         claims = self._read(CLAIMS, wanted.claims, wanted.prefixes)
         if volumes := {each["volume"] for each in claims if each["volume"]}:
             self._read(VOLUMES, volumes)

@@ -58,7 +58,7 @@ _NAMES: Final = frozenset(each.scheduler_name for each in SCHEDULERS.values() if
 _declaration_problems: Final[Cache[Declaration, Problems]] = Cache(8 * 1024 * 1024, 32)
 
 
-class Report:
+class CheckResult:
     def __init__(self, workloads: list[Workload], gangs: list[Gang], findings: list[Finding], context: Context) -> None:
         self.workloads: Final = workloads
         self.gangs: Final = gangs
@@ -73,11 +73,11 @@ def check(
     *,
     one_per_application: bool = False,
     foresees: bool = True,
-) -> Report:
+) -> CheckResult:
     workloads = [with_automatic_gang(workload, context) for workload in workloads]
     gangs, found = _find(workloads, context, one_per_application, _BY_SCHEDULER if foresees else _WITHOUT_FORESIGHT)
     found = [(workload, _unless_releases_differ(workload, problems, context)) for workload, problems in found]
-    return Report(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
+    return CheckResult(workloads, gangs, judge(caveats.referred(found), workloads, policy) if found else [], context)
 
 
 def _find(

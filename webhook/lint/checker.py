@@ -90,7 +90,7 @@ def _notes(workload: Workload) -> Sequence[Note]:
     return notes_on(workload, file) if workload.missing_runtime else notes_on_unknown_kind(workload, file)
 
 
-def findings_by_manifest(report: engine.Report) -> dict[Manifest, list[Finding]]:
+def findings_by_manifest(report: engine.CheckResult) -> dict[Manifest, list[Finding]]:
     return grouped((finding.subject.origin.manifest, finding) for finding in report.findings)
 
 
@@ -200,11 +200,11 @@ class Checker:
     def described_context(self) -> Context:
         return self.describe(self.manifests).context
 
-    def check(self) -> engine.Report:
+    def check(self) -> engine.CheckResult:
         context = self.described_context()
         return self._check(self.workloads(context), context)
 
-    def _check(self, workloads: list[Workload], context: Context) -> engine.Report:
+    def _check(self, workloads: list[Workload], context: Context) -> engine.CheckResult:
         parts = [each for each in workloads if each.subject.origin.manifest.source.name in self.patches]
         if not parts:
             return engine.check(workloads, context, self.policy)
@@ -212,7 +212,7 @@ class Checker:
         whole = engine.check([each for each in workloads if each.subject not in apart], context, self.policy)
         found = (finding for each in parts for finding in engine.check([each], context, self.policy).findings)
         findings = whole.findings + [each for each in found if each.rule in _RULES_FOR_PATCHES]
-        return engine.Report(whole.workloads, whole.gangs, findings, context)
+        return engine.CheckResult(whole.workloads, whole.gangs, findings, context)
 
     def workloads(self, context: Context) -> list[Workload]:
         return self._workloads(self._candidates(), context)
@@ -260,7 +260,7 @@ class Checker:
             for each in typos
         ]
 
-    def results(self, report: engine.Report) -> Results:
+    def results(self, report: engine.CheckResult) -> Results:
         results = self.outline()
         described = self.describe(self.manifests)
         results.unchecked = self.unchecked + described.unchecked

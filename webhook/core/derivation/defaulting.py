@@ -7,7 +7,7 @@ from webhook.core.base.shapes import Json
 from webhook.core.derivation.groups import by_stage, derive, slug, staged
 from webhook.core.derivation.subsets import split
 from webhook.core.k8s.pods import DEFAULT_SCHEDULER
-from webhook.core.model.podset import Generated, PodSet
+from webhook.core.model.podset import GeneratedGroups, PodSet
 from webhook.core.schedulers.yunikorn import keys, taskgroups
 from webhook.core.schedulers.yunikorn.pods import app_id_of, app_id_path, task_group_of
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -66,7 +66,7 @@ def _derive_groups(roles: list[PodSet]) -> list[PodSet]:
     groups = split(derive(roles), roles)
     fields = [part for _, parts, _ in groups for part in parts]
     origins = tuple(pod_sets[0].path_of(keys.GANG) for pod_sets, parts, _ in groups for _ in parts)
-    generated = Generated("gangcheck", keys.MIN_MEMBER, fields, origins, ())
+    generated = GeneratedGroups("gangcheck", keys.MIN_MEMBER, fields, origins, ())
     text = _compact(fields)
     return [
         _give(each, {keys.TASK_GROUPS: text, keys.TASK_GROUP_NAME: name})._replace(generated=generated)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from webhook.core.base.shapes import Path
-from webhook.core.model.podset import Generated, PodSet
+from webhook.core.model.podset import GeneratedGroups, PodSet
 from webhook.core.model.workload import Workload
 from webhook.core.schedulers.yunikorn import keys
 
@@ -14,8 +14,8 @@ def named(pod_set: PodSet, group: str) -> PodSet:
 
 
 def hand_over(workload: Workload, groups: Any, origin: Path, first: int | None = None) -> Workload:
-    """With the task groups that the operator puts on its pod sets, or the first few: Generated, or an annotation."""
-    generated = groups if isinstance(groups, Generated) else None
+    """With the task groups that the operator puts on its pod sets, or the first few: generated, or an annotation."""
+    generated = groups if isinstance(groups, GeneratedGroups) else None
     annotation = {keys.TASK_GROUPS: json.dumps(generated.groups) if generated else groups}
     chosen = workload.pod_sets[:first]
     given = [each.annotated(annotation, {keys.TASK_GROUPS: origin})._replace(generated=generated) for each in chosen]

@@ -16,7 +16,7 @@ from webhook.core.kinds.ray_podgroup import QUEUE_LABEL, Role, scale_of
 from webhook.core.model.context import Context
 from webhook.core.model.gang_api import GangApi
 from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
-from webhook.core.model.podset import Generated, OperatorQuirks, PodSet, StartOrder, pod_set_of, with_container
+from webhook.core.model.podset import GeneratedGroups, OperatorQuirks, PodSet, StartOrder, pod_set_of, with_container
 from webhook.core.model.rollouts import Upgrade
 from webhook.core.model.workload import Operator, Release, Workload
 from webhook.core.schedulers import coscheduling
@@ -135,13 +135,13 @@ def _with_task_groups(workload: Workload, roles: Sequence[Role], path: Path, has
     return present._replace(other_releases=[Release("KubeRay 1.4 or earlier", declared.pod_sets, declared.pod_group)])
 
 
-def _groups(roles: Sequence[Role]) -> Generated:
+def _groups(roles: Sequence[Role]) -> GeneratedGroups:
     groups = [
         generated_group(pod_set.name, product(scale.least, scale.hosts), generated.containers_request(spec), spec)
         for pod_set, spec, scale, _ in roles
     ]
     origins = tuple(each.path[:-1] if each.path[-1] == "template" else each.path for each, *_ in roles)
-    return Generated(_KUBERAY.name, "minReplicas x numOfHosts", groups, origins, (_HEAD, _SUBMITTER))
+    return GeneratedGroups(_KUBERAY.name, "minReplicas x numOfHosts", groups, origins, (_HEAD, _SUBMITTER))
 
 
 def _roles(subject: Subject, cluster: Json, path: Path, job: Json | None) -> list[Role]:

@@ -15,7 +15,7 @@ from webhook.core.kinds.operators import hand_over, named
 from webhook.core.kinds.spark_sizes import MEMORY_FIELDS, ROLES
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind, OptInField, RunIdentity, hint
-from webhook.core.model.podset import AT_ONCE, Generated, PodSet, pod_set_of
+from webhook.core.model.podset import AT_ONCE, GeneratedGroups, PodSet, pod_set_of
 from webhook.core.model.workload import Operator, Workload
 from webhook.core.schedulers.coscheduling import COSCHEDULING
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
@@ -146,7 +146,7 @@ def _generate(workload: Workload, spec: Json, path: Path, conf: Json) -> Workloa
         labels = pod_set.labels | ({keys.QUEUE_LABEL: queue} if queue else {})
         pod_sets.append(named(pod_set, name)._replace(labels=labels))
     origins = tuple(pod_set.path for pod_set in pod_sets)
-    written = Generated(_OPERATOR.name, "the initial executors", groups, origins, (groups[0]["name"],))
+    written = GeneratedGroups(_OPERATOR.name, "the initial executors", groups, origins, (groups[0]["name"],))
     return hand_over(workload._replace(pod_sets=pod_sets), written, path, first=1)
 
 

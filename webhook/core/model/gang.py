@@ -9,7 +9,7 @@ from webhook.core.base.subject import Subject
 from webhook.core.k8s.resources import Resources, raise_to
 from webhook.core.model.declaration import Count, Declaration
 from webhook.core.model.gang_api import GangApi
-from webhook.core.model.podset import Generated, PodSet
+from webhook.core.model.podset import GeneratedGroups, PodSet
 from webhook.core.model.queue_assignment import QueueAssignment
 from webhook.core.model.workload import PodGroup, Workload
 
@@ -87,7 +87,7 @@ class Gang(NamedTuple):
         return self.pod_group.minimum or (counts[0] if counts else Count("the minimum", members, ()))
 
     @property
-    def generated(self) -> Generated | None:
+    def generated(self) -> GeneratedGroups | None:
         return self.declarers[0].generated if self.declarers else None
 
     @property

@@ -34,7 +34,7 @@ class Mount(NamedTuple):
         return len(terms) > 1 or any(len(sequence(each.get("values"))) > 1 for each in terms[0]["matchExpressions"])
 
 
-class Wanted(NamedTuple):
+class ClaimsToRead(NamedTuple):
     """What must be read of a namespace to know some pod sets' mounts."""
 
     claims: tuple[str, ...]
@@ -75,7 +75,7 @@ def as_mounted_by(pod: PodSet, role: PodSet, context: Context) -> PodSet:
     return role._replace(spec=role.spec | {"volumes": volumes})
 
 
-def wanted_by(pod_sets: Sequence[PodSet], further_claims: Sequence[str] = ()) -> Wanted | None:
+def wanted_by(pod_sets: Sequence[PodSet], further_claims: Sequence[str] = ()) -> ClaimsToRead | None:
     names = {claim_name(volume) for each in pod_sets for _, volume in _volumes(each)}.union(further_claims)
     prefixes = {
         f"{template_name(template)}-{each.subject.name}-"
@@ -84,7 +84,7 @@ def wanted_by(pod_sets: Sequence[PodSet], further_claims: Sequence[str] = ()) ->
     }
     if not (names or prefixes):
         return None
-    return Wanted(tuple(sorted(names - {""})), tuple(sorted(prefixes)), bool(prefixes) or "" in names)
+    return ClaimsToRead(tuple(sorted(names - {""})), tuple(sorted(prefixes)), bool(prefixes) or "" in names)
 
 
 def _mount(name: str, path: Path, is_shared: bool, claim: Json | None, context: Context) -> Mount:

@@ -39,7 +39,7 @@ class OperatorQuirks(NamedTuple):
     remediations: Mapping[str, str]  # by rule, in place of the usual one
 
 
-class Generated(NamedTuple):
+class GeneratedGroups(NamedTuple):
     """Task groups that an operator writes."""
 
     operator: str
@@ -68,7 +68,7 @@ class PodSet(NamedTuple):
     has_hidden_metadata: bool = False  # labels and annotations may come from somewhere unseen
     starts_others: bool = False  # these pods create further members themselves
     is_outsider: bool = False  # it only submits the application, and is no part of it
-    generated: Generated | None = None
+    generated: GeneratedGroups | None = None
     quirks: OperatorQuirks | None = None
     layout: Layout = NO_LAYOUT
     ranks_field: str = ""  # where its framework starts only once every pod runs, the field that sets their number

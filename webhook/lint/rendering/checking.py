@@ -74,7 +74,7 @@ class OutputChecker:
             own = alone.describe(alone.manifests)
             checker = alone if own.unchecked or yunikorn_in(own.context).queues else checker
         report = checker.check()
-        checked = checker.results(engine.Report(report.workloads, report.gangs, [], report.context))
+        checked = checker.results(engine.CheckResult(report.workloads, report.gangs, [], report.context))
         name = self._paths.shown(target.path)
         results.gangs += [each._replace(file=name, namespace=_stated(target, each.namespace)) for each in checked.gangs]
         results.notes += [*checked.notes, *(around.notes if report.gangs else ())]
