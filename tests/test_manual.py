@@ -1,5 +1,6 @@
 """The manual against the product: its examples, its links and its version."""
 
+import os
 import re
 
 import pytest
@@ -23,6 +24,15 @@ def anchors(text):
 def test_an_example_prints_what_is_shown(command, shown, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert cli(*command.split()).out == shown
+
+
+def test_the_shell_lines_of_the_page_on_giving_a_gang_print_what_is_shown():
+    steps = re.findall(
+        r"```console\n\$ (?!gangcheck)([^\n]*)\n(.*?)```", PAGES["docs/tasks/give-a-job-a-gang.md"], re.DOTALL
+    )
+    environment = {"PATH": os.pathsep.join([os.path.dirname(GANGCHECK), os.defpath])}
+    printed = [run("sh", "-c", command, cwd=ROOT, env=environment, check=False).stdout for command, _ in steps]
+    assert printed == [shown for _, shown in steps] != []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from pathlib import Path
 
 import jsonschema
@@ -67,11 +66,3 @@ def test_the_schema_takes_what_the_reader_takes(folder, settings):
     except SettingsError:
         is_read = False
     assert jsonschema.Draft7Validator(SCHEMA).is_valid(settings) == is_read
-
-
-def test_the_reference_has_every_command_and_every_option_of_those_that_read_files():
-    page = (ROOT / "docs/reference/cli.md").read_text()
-    commands = re.findall(r"(?m)^    (\w+)", run(GANGCHECK, "--help").stdout)
-    helps = "".join(run(GANGCHECK, command, "--help").stdout for command in ("lint", "explain", "suggest"))
-    words = [*(f"gangcheck {each}" for each in commands), *re.findall(r"--[a-z-]+", helps)]
-    assert (len(commands) > 5, [each for each in words if f"`{each}" not in page]) == (True, [])

@@ -11,7 +11,6 @@ import yaml
 from tests.support.fronts import cli
 from tests.support.objects import merged
 from tests.support.stuck import LINES, dump, holds, why
-from tests.support.tools import ROOT
 
 each_line = pytest.mark.parametrize("line", LINES.values(), ids=LINES)
 
@@ -121,9 +120,9 @@ def test_yaml_gives_the_same(line, tmp_path):
 
 def test_the_screen(tmp_path):
     path = dump(tmp_path, LINES["yunikorn-waiting-queue-full"]["items"])
-    screen = cli("why", "job/train", "--from", path).out.partition("\n  last said")[0]
-    assert screen in (ROOT / "docs/reference/why.md").read_text()
-    assert "2 of 3 bound" in screen
+    screen = cli("why", "job/train", "--from", path).out
+    assert "times out in 9m58s; then its pods fail (Hard)" in screen
+    assert "2 of 3 bound  2 as placeholders" in screen
 
 
 def test_a_rollout_that_only_could_hang_is_not_blamed_while_its_pod_group_is_there(tmp_path):

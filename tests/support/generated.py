@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from tests.support.reference_pages import metrics_page, options_page, table
 from tests.support.settings_schema import settings_schema
 from tests.support.snapshots import TOPICS, snapshot
 from tests.support.tools import ROOT, run, tool
@@ -34,10 +35,10 @@ def _install_file(name, *options):
 
 def _why_page():
     """Only its table of causes is generated."""
-    table = "".join(f"| `{cause.name}` | {cause.meaning} |\n" for cause in CAUSES.values())
+    causes = table(["Cause", "Meaning"], [(f"`{cause.name}`", f"{cause.meaning}.") for cause in CAUSES.values()])
     page = (ROOT / "docs/reference/why.md").read_text()
-    before, _, after = re.split(r"(?<=\| Cause \| Meaning \|\n\| --- \| --- \|\n)((?:\|.*\n)+)", page)
-    return before + table + after
+    before, after = re.split(r"\| Cause \| Meaning \|\n(?:\|.*\n)+", page)
+    return before + causes + after
 
 
 GENERATED = {
@@ -47,6 +48,8 @@ GENERATED = {
         + yaml.safe_dump({name: rule.severity for name, rule in RULES.items()})
     ),
     "docs/reference/rules.md": reference_page,
+    "docs/reference/options.md": options_page,
+    "docs/reference/metrics.md": metrics_page,
     "docs/gangcheck.schema.json": settings_schema,
     "docs/reference/why.md": _why_page,
     "manifests/install.yaml": lambda: _install_file("install.yaml"),

@@ -7,7 +7,6 @@ import sys
 from argparse import Namespace
 
 from webhook.cli.console import UsageError
-from webhook.cluster import autoscaler_status
 from webhook.cluster.api import Api
 from webhook.cluster.store import ObjectStore
 from webhook.core.base.text import quote
@@ -17,17 +16,14 @@ from webhook.monitor.watches import sources
 from webhook.server import logs
 from webhook.server.monitor import listen
 
-_VOLCANO = "volcano-system/volcano-scheduler-configmap"
-_AUTOSCALER = f"kube-system/{autoscaler_status.NAME}"
-
 
 def run(options: Namespace) -> int:
     if not 0 < options.port < 65536 or not 0 <= options.grace <= 86400:
         raise UsageError("--port must be 1 to 65535, and --grace 0 to 86400")
     if not is_namespace(options.yunikorn_namespace):
         raise UsageError(f"{quote(options.yunikorn_namespace)} is not a namespace's name")
-    volcano = _config_map("--volcano-configmap", options.volcano_configmap or _VOLCANO)
-    autoscaler = _config_map("--autoscaler-configmap", options.autoscaler_configmap or _AUTOSCALER)
+    volcano = _config_map("--volcano-configmap", options.volcano_configmap)
+    autoscaler = _config_map("--autoscaler-configmap", options.autoscaler_configmap)
     api = Api(options.kubeconfig, options.context)
     store = ObjectStore(None, options.yunikorn_namespace)
     monitor = Monitor(api, store, sources(options.yunikorn_namespace, volcano, autoscaler), options.grace)

@@ -36,8 +36,14 @@ class _Reviews(Collector):
         self._seconds[mode] += seconds
 
     def collect(self) -> Iterator[Metric]:
-        decisions = CounterMetricFamily("gangcheck_decisions", "Reviews answered.", labels=["mode", "decision"])
-        latency = HistogramMetricFamily("gangcheck_review_seconds", "Time to decide.", labels=["mode"])
+        decisions = CounterMetricFamily(
+            "gangcheck_decisions",
+            "Reviews that were admitted, warned, denied, would-deny or patched.",
+            labels=["mode", "decision"],
+        )
+        latency = HistogramMetricFamily(
+            "gangcheck_review_seconds", "A histogram of the time to decide.", labels=["mode"]
+        )
         for mode, counts in self._decisions.items():
             for decision, count in counts.items():
                 decisions.add_metric([mode, decision], count)
@@ -54,24 +60,31 @@ class Metrics:
         registry.register(self._reviews)
         counter, gauge = partial(Counter, registry=registry), partial(Gauge, registry=registry)
         findings = counter("gangcheck_findings", "Reviews in which a rule found something.", ["rule", "severity"])
-        self.bad_requests = counter("gangcheck_bad_requests", "Requests that were no AdmissionReview.")
+        self.bad_requests = counter("gangcheck_bad_requests", "Requests that were not an AdmissionReview.")
         self.certificate_expiry = gauge(
-            "gangcheck_certificate_expiry_timestamp_seconds", "When the served certificate expires."
+            "gangcheck_certificate_expiry_timestamp_seconds",
+            "When the served certificate expires, or 0 if there is none.",
         )
         self.certificate_failures = counter(
             "gangcheck_certificate_failures", "Failed attempts to load or renew the certificate."
         )
         self.cluster_data = Enum(
             "gangcheck_cluster_data",
-            "The state of each watched source. Rules that need it run only while it is usable.",
+            "1 for the present state of each watch: usable, stale, absent or unreadable.",
             ["source"],
             states=["stale", "usable", "absent", "unreadable"],
             registry=registry,
         )
-        self.events = counter("gangcheck_events", "Events for warnings, by outcome.", ["outcome"])
+        self.events = counter(
+            "gangcheck_events", "Events that were recorded, failed, or were dropped from a full queue.", ["outcome"]
+        )
         for outcome in ("recorded", "failed", "dropped"):
             self.events.labels(outcome)
-        self.owner_reads = counter("gangcheck_owner_reads", "Owners read for automatic gangs, by outcome.", ["outcome"])
+        self.owner_reads = counter(
+            "gangcheck_owner_reads",
+            "Owners of automatic gangs that were read, were gone, or failed to be read.",
+            ["outcome"],
+        )
         for outcome in ("read", "gone", "failed"):
             self.owner_reads.labels(outcome)
         # Bound here: a series that starts at zero makes rate() right, and labels() is slow.

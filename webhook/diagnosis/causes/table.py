@@ -33,31 +33,29 @@ SUSPENDED = _define("suspended", "Someone has suspended the workload", is_local=
 MISSING_POD_GROUP = _define(
     "missing-pod-group", "Its pods name a PodGroup that does not exist, or none was made for them", is_local=True
 )
-PODS_REFUSED = _define("pods-refused", "Admission refuses its pods or its Job. That includes gangcheck")
+PODS_REFUSED = _define("pods-refused", "Admission refuses its pods or its Job, for example through a webhook")
 SCHEDULING_GATE = _define("scheduling-gate", "A scheduling gate holds its pods back", is_local=True)
-TIMED_OUT = _define("timed-out", "Its placeholders were not all bound in time. What is short at present is shown too")
+TIMED_OUT = _define("timed-out", "Its placeholders were not all bound before the timeout")
 PLACEHOLDERS_LOST = _define("placeholders-lost", "YuniKorn waits for placeholders that it will not make again")
 NODES_COMING = _define("nodes-coming", "An autoscaler is adding nodes for it")
 AUTOSCALER_LIMIT = _define("autoscaler-limit", "The pool that would serve it is at its limit, or backing off")
 AUTOSCALER_BLIND = _define("autoscaler-blind", "An autoscaler runs, but cannot see what the gang needs")
 VOLUME = _define("volume", "A claim is missing or unbound, or its volume is out of reach")
-NO_NODE_FITS = _define("no-node-fits", "Its nodes could not hold it even with only DaemonSets on them")
+NO_NODE_FITS = _define("no-node-fits", "The nodes that it may use could not hold it even if they ran only DaemonSets")
 POD_CONSTRAINT = _define("pod-constraint", "Pod affinity or anti-affinity, a spread or a host port keeps it off nodes")
 GUARANTEE = _define("guarantee", "Other queues' guarantees leave its Volcano queue too little")
 DEADLOCK = _define("deadlock", "Gangs, or Spark drivers, each hold a part of what the others need")
-APPLICATION_LIMIT = _define("application-limit", "The queue runs its `maxapplications` already")
+APPLICATION_LIMIT = _define("application-limit", "The queue has reached its `maxapplications`")
 USER_LIMIT = _define("user-limit", "A YuniKorn limit on its user or group is used up, in resources or in applications")
 QUEUE_FULL = _define("queue-full", "The gang would fit its queue, or a parent of it, if others did not hold the room")
 NODES_UNAVAILABLE = _define(
     "nodes-unavailable", "It cannot fit without nodes that are cordoned, not ready or under pressure"
 )
 NODES_FULL = _define("nodes-full", "The nodes that it may use have too little left, counted node by node")
-OVERCOMMIT = _define("overcommit", "Groups that were admitted, and do not run, use up what Volcano admits")
-FAIR_SHARE = _define(
-    "fair-share", "Its Volcano queue deserves less than the gang needs, while other queues have demand"
-)
+OVERCOMMIT = _define("overcommit", "PodGroups that are admitted but not running have used up what Volcano admits")
+FAIR_SHARE = _define("fair-share", "Its Volcano queue's fair share is less than the gang needs")
 SCHEDULER_SILENT = _define("scheduler-silent", "Nothing shows that the scheduler or its controller has looked at it")
-UNKNOWN = _define("unknown", "The objects do not show why. The scheduler's last words are quoted")
+UNKNOWN = _define("unknown", "The objects do not show why. The scheduler's last message is quoted")
 
 # Waiting cures none of these, so someone must act. A quota is left out, since others may free some of it.
 _INCURABLE = (
