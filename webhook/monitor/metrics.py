@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from webhook.cluster.following import Condition
 from webhook.monitor.tally import Series, Tally
-from webhook.monitor.watches import Source
+from webhook.monitor.watches import WatchSpec
 
 _NOTHING = Tally({}, {}, {}, 0)
 
@@ -21,10 +21,10 @@ def _gauge(name: str, meaning: str, labels: str, series: Series) -> Metric:
     return family
 
 
-class Metrics(Collector):
+class MonitorMetrics(Collector):
     def __init__(self) -> None:
         self.tally: Tally | None = None  # of the last round, and None while it is blind
-        self.conditions: Mapping[Source, Condition] = {}
+        self.conditions: Mapping[WatchSpec, Condition] = {}
         registry = self.registry = CollectorRegistry()
         ProcessCollector(namespace="gangcheck", registry=registry)
         registry.register(self)

@@ -10,10 +10,10 @@ from webhook.cluster.api import Api
 from webhook.cluster.store import ObjectStore
 from webhook.diagnosis.snapshot.objects import Ref
 from webhook.monitor.announcer import Announcer
-from webhook.monitor.metrics import Metrics
+from webhook.monitor.metrics import MonitorMetrics
 from webhook.monitor.survey import is_blind, survey
 from webhook.monitor.tally import tally
-from webhook.monitor.watches import Source, Watches
+from webhook.monitor.watches import Watches, WatchSpec
 from webhook.monitor.writer import EventWriter
 
 log = logging.getLogger("gangcheck")
@@ -26,8 +26,8 @@ _HUNG_SECONDS = 600
 
 
 class Monitor:
-    def __init__(self, api: Api, store: ObjectStore, sources: Sequence[Source], grace: float) -> None:
-        metrics = self.metrics = Metrics()
+    def __init__(self, api: Api, store: ObjectStore, sources: Sequence[WatchSpec], grace: float) -> None:
+        metrics = self.metrics = MonitorMetrics()
         self.is_ready = False
         self._watches = Watches(api, store, sources, metrics.errors.inc)
         self._announcer = Announcer(grace)

@@ -29,7 +29,7 @@ _STARTING_SECONDS = 60  # an API server that is starting forbids everything unti
 _WHY_UNSEEN = {"unreadable": "not allowed to watch", "stale": "its watch is broken"}
 
 
-class Source(NamedTuple):
+class WatchSpec(NamedTuple):
     name: str  # in metrics and logs
     unseen_as: str  # in a snapshot that lacks it
     kind: tuple[str, str]
@@ -42,27 +42,29 @@ class Source(NamedTuple):
         return {"fieldSelector": selector} if selector else {}
 
 
-def sources(yunikorn_namespace: str, volcano: tuple[str, str], autoscaler: tuple[str, str]) -> list[Source]:
+def sources(yunikorn_namespace: str, volcano: tuple[str, str], autoscaler: tuple[str, str]) -> list[WatchSpec]:
     """The last two are the namespace and the name of a ConfigMap."""
     return [
-        *(Source(resource_name(*kind), resource_name(*kind), kind) for kind in WATCHED_KINDS),
-        *(Source(name, QUEUES, CONFIG_MAP, yunikorn_namespace, name) for name in configmaps.NAMES),
-        Source("volcano-configmap", VOLCANO_CONFIG, CONFIG_MAP, *volcano),
-        Source("autoscaler-configmap", AUTOSCALER_STATUS, CONFIG_MAP, *autoscaler),
+        *(WatchSpec(resource_name(*kind), resource_name(*kind), kind) for kind in WATCHED_KINDS),
+        *(WatchSpec(name, QUEUES, CONFIG_MAP, yunikorn_namespace, name) for name in configmaps.NAMES),
+        WatchSpec("volcano-configmap", VOLCANO_CONFIG, CONFIG_MAP, *volcano),
+        WatchSpec("autoscaler-configmap", AUTOSCALER_STATUS, CONFIG_MAP, *autoscaler),
     ]
 
 
 class Watches:
-    def __init__(self, api: Api, store: ObjectStore, watched: Sequence[Source], on_error: Callable[[], None]) -> None:
+    def __init__(
+        self, api: Api, store: ObjectStore, watched: Sequence[WatchSpec], on_error: Callable[[], None]
+    ) -> None:
         """`on_error` hears of each object that the store cannot take."""
-        self.conditions: dict[Source, Condition] = dict.fromkeys(watched, "stale")
+        self.conditions: dict[WatchSpec, Condition] = dict.fromkeys(watched, "stale")
         self._api = api
         self._store = store
         self._on_error = on_error
         self._changed = threading.Condition()  # also guards the store
         self._stale_since = dict.fromkeys(watched, inf)  # infinite until its first list has ended
-        self._last_break: dict[Source, float] = {}
-        self._api_versions: dict[Source, str] = {}  # as last served
+        self._last_break: dict[WatchSpec, float] = {}
+        self._api_versions: dict[WatchSpec, str] = {}  # as last served
         self._discovering = threading.Lock()
         self._served: dict[str, list[str]] = {}
         self._discovered = -inf
@@ -93,7 +95,7 @@ class Watches:
                 self._served, self._discovered = served_versions(self._api), time.monotonic()
             return self._served.get(group, [])
 
-    def _list(self, source: Source) -> str:
+    def _list(self, source: WatchSpec) -> str:
         """Into a store of its own, so that no snapshot has a part of a list."""
         listed, (group, kind) = self._store.empty_twin(), source.kind
 
@@ -112,7 +114,7 @@ class Watches:
             self._note(source, "absent" if source.only and not listed.kinds else "usable")
         return version
 
-    def _watch(self, source: Source, version: str) -> str:
+    def _watch(self, source: WatchSpec, version: str) -> str:
         api_version, kind = self._api_versions[source], source.kind[1]
         for change, item in self._api.watch(collection(api_version, kind, source.namespace), version, source.query):
             obj = decode_object(api_version, kind, item)
@@ -128,7 +130,7 @@ class Watches:
                     self._note(source, "absent" if change == "DELETED" else "usable")
         return version
 
-    def _put(self, store: ObjectStore, source: Source, obj: Json) -> None:
+    def _put(self, store: ObjectStore, source: WatchSpec, obj: Json) -> None:
         try:
             store.put(_as_stored(source, obj))
         except Exception:  # one team's object must not end the watch of everyone's
@@ -137,13 +139,13 @@ class Watches:
             fields = {"source": source.name} | {key: obj["metadata"].get(key) for key in ("namespace", "name")}
             log.exception("cannot read an object", extra={"fields": fields})
 
-    def _fail(self, source: Source, error: ApiError) -> None:
+    def _fail(self, source: WatchSpec, error: ApiError) -> None:
         with self._changed:
             if self.conditions[source] == "usable":
                 self._store.remove_all(source.kind, _stored_name(source))
             self._note(source, *condition_after(error))
 
-    def _note(self, source: Source, condition: Condition, cause: str = "") -> None:
+    def _note(self, source: WatchSpec, condition: Condition, cause: str = "") -> None:
         is_first = self._stale_since.get(source) == inf
         if condition == "stale":
             self._last_break[source] = time.monotonic()
@@ -163,10 +165,10 @@ def _is_within(seconds: float, since: float) -> bool:
     return time.monotonic() - since < seconds
 
 
-def _stored_name(source: Source) -> str:
+def _stored_name(source: WatchSpec) -> str:
     """The store knows the autoscaler's status by its default name."""
     return autoscaler_status.NAME if source.unseen_as == AUTOSCALER_STATUS else source.only
 
 
-def _as_stored(source: Source, obj: Json) -> Json:
+def _as_stored(source: WatchSpec, obj: Json) -> Json:
     return obj | {"metadata": obj["metadata"] | {"name": _stored_name(source)}} if source.only else obj

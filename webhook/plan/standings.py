@@ -25,7 +25,7 @@ from webhook.diagnosis.capacity.usage import Shortage
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.table import NO_NODE_FITS
 from webhook.diagnosis.podgroup.membership import PodGroups, is_pod_group
-from webhook.diagnosis.podgroup.volcano_events import Said
+from webhook.diagnosis.podgroup.volcano_events import VolcanoMessages
 from webhook.diagnosis.podgroup.volcano_queues import QueueRequest
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
@@ -158,7 +158,9 @@ class Standings:
             yield from (over_limit(limit, ask) for limit in gang.assignment.limits)
         elif gang.gang_api.scheduler == VOLCANO.name and gang.queue in self._volcano.ledger.queues:
             for is_admitted in (False, True):
-                request = QueueRequest(gang.queue or "", is_admitted, shares.counted(ask), (), set(), Said(), False)
+                request = QueueRequest(
+                    gang.queue or "", is_admitted, shares.counted(ask), (), set(), VolcanoMessages(), False
+                )
                 yield from self._volcano.shortages(request, self._capacity)
 
 

@@ -11,7 +11,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.namespace_limits import MUST_BE_STATED, QuotaLimit, resource_quotas
 from webhook.core.model.podset import PodSet
 from webhook.core.model.queue_assignment import Limit
-from webhook.core.model.quota_scopes import Traits, placeholder_traits
+from webhook.core.model.quota_scopes import ScopeFacts, placeholder_traits
 
 _ONE_POD = {"pods": 1}
 
@@ -96,7 +96,7 @@ class _QuotaMeter(NamedTuple):
     def unseen_pod(self, group: Group, gang: Gang) -> Resources:
         """The size of a pod that is not among the objects. All that is known of it is what its group declares."""
         scopes = self.quota.scopes
-        if scopes and not Traits(placeholder_traits(group, gang, self.context).is_best_effort).meet(scopes):
+        if scopes and not ScopeFacts(placeholder_traits(group, gang, self.context).is_best_effort).meet(scopes):
             return {}
         return self.member(group, gang)
 

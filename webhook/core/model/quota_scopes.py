@@ -14,7 +14,7 @@ from webhook.core.model.gang import Gang
 from webhook.core.model.podset import PodSet
 
 
-class Traits(NamedTuple):
+class ScopeFacts(NamedTuple):
     """What scopes ask of a pod. Each is None where it is unknown."""
 
     is_best_effort: bool | None
@@ -38,21 +38,21 @@ class Traits(NamedTuple):
         }.get(name, False)
 
 
-def pod_traits(pod_set: PodSet, context: Context) -> Traits:
+def pod_traits(pod_set: PodSet, context: Context) -> ScopeFacts:
     deadline = pod_set.spec.get("activeDeadlineSeconds")
     is_terminating: bool | None = deadline is not None
     if pod_set.has_hidden_metadata if deadline is None else integer(deadline) is None:
         is_terminating = None
-    return Traits(
+    return ScopeFacts(
         _is_best_effort(pod_set, context), _priority_class(pod_set), is_terminating, _looks_across(pod_set.spec)
     )
 
 
-def placeholder_traits(group: Group, gang: Gang, context: Context) -> Traits:
+def placeholder_traits(group: Group, gang: Gang, context: Context) -> ScopeFacts:
     """A placeholder has no deadline, and takes the priority class of the application's first pod."""
     classes = {_priority_class(each) for each in gang.members if not (each.start.waits or each.is_outsider)}
     is_best_effort = not _has_compute(placeholder_request(group, gang.subject, context))
-    return Traits(is_best_effort, classes.pop() if len(classes) == 1 else None, False, _looks_across(group.fields))
+    return ScopeFacts(is_best_effort, classes.pop() if len(classes) == 1 else None, False, _looks_across(group.fields))
 
 
 def _selects(scope: Json, priority_class: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Final
 from webhook.core.base.text import quote
 from webhook.core.k8s.quantity import QuantityError
 from webhook.core.k8s.resources import Resources, add, kubernetes_name, read_resources, spell
-from webhook.core.model.quota_scopes import Traits
+from webhook.core.model.quota_scopes import ScopeFacts
 from webhook.diagnosis.capacity.usage import PodDemand, total_of
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.table import of_rule
@@ -25,7 +25,12 @@ class QuotaUsage:
         self._totals: Final[dict[tuple[str, str], _Totals]] = {}
 
     def exceeded(
-        self, namespace: str, demands: Sequence[PodDemand], traits: Sequence[Traits], lead: str, at: float | None = None
+        self,
+        namespace: str,
+        demands: Sequence[PodDemand],
+        traits: Sequence[ScopeFacts],
+        lead: str,
+        at: float | None = None,
     ) -> Cause | None:
         """Unlike the rule, this counts what is in use: at present, or `at` an earlier time.
 

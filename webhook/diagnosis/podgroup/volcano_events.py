@@ -11,7 +11,7 @@ _ORIGIN = re.compile(r"Origin reason is(?: \S+)?: (.*)", re.DOTALL)
 _SCHEDULABLE = re.compile(r"\b([0-9]{1,9}) Schedulable")
 
 
-class Said(NamedTuple):
+class VolcanoMessages(NamedTuple):
     """What the scheduler last said of a PodGroup."""
 
     refusal: str = ""  # why it was not admitted
@@ -40,11 +40,11 @@ def unschedulable_messages(pod_group: Json) -> list[str]:
     return [string(each.get("message")) for _, each in conditions if each.get("type") == "Unschedulable"]
 
 
-def last_messages(pod_group: Json, events: Sequence[ClusterEvent], is_admitted: bool) -> Said:
+def last_messages(pod_group: Json, events: Sequence[ClusterEvent], is_admitted: bool) -> VolcanoMessages:
     """What was said in the other phase is out of date."""
     if not is_admitted:
         refusals = [each.message for each in events if each.reason == "Unschedulable" and not only_counts_pods(each)]
-        return Said(refusals[-1] if refusals else "")
+        return VolcanoMessages(refusals[-1] if refusals else "")
     message = "".join(unschedulable_messages(pod_group)[-1:])
     origin, schedulable = _ORIGIN.search(message), _SCHEDULABLE.search(message)
-    return Said("", origin[1] if origin else "", int(schedulable[1]) if schedulable else 0)
+    return VolcanoMessages("", origin[1] if origin else "", int(schedulable[1]) if schedulable else 0)

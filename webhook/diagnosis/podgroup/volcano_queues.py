@@ -26,7 +26,7 @@ from webhook.diagnosis.capacity.usage import (
 from webhook.diagnosis.causes.cause import Cause, Contention, ResourceUse
 from webhook.diagnosis.causes.table import FAIR_SHARE, GUARANTEE, OVERCOMMIT, QUEUE_FULL, of_rule
 from webhook.diagnosis.podgroup.cluster_totals import CLUSTER, ClusterTotals, full_for_minimum
-from webhook.diagnosis.podgroup.volcano_events import Said
+from webhook.diagnosis.podgroup.volcano_events import VolcanoMessages
 from webhook.diagnosis.podgroup.volcano_idle import IdleGroups
 from webhook.diagnosis.podgroup.volcano_ledger import Ledger, VolcanoPodGroup
 from webhook.diagnosis.snapshot.index import Index
@@ -44,7 +44,7 @@ class QueueRequest(NamedTuple):
     wanted: Resources  # its minResources until it is admitted, and then its unbound pods' requests
     demands: Sequence[PodDemand]
     own: Set[Ref]
-    said: Said
+    said: VolcanoMessages
     lacks_nodes: bool  # counted node by node, which is a better answer than any sum over all nodes
 
 

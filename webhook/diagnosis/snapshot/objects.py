@@ -20,7 +20,7 @@ from webhook.core.kinds.registry import KINDS, extract
 from webhook.core.model.context import Context
 from webhook.core.model.kind import Kind
 from webhook.core.model.owner_tracing import Owner
-from webhook.core.model.quota_scopes import Traits, pod_traits
+from webhook.core.model.quota_scopes import ScopeFacts, pod_traits
 from webhook.core.model.workload import Workload
 from webhook.core.prefilter import concerns_pod
 from webhook.core.schedulers.registry import SCHEDULERS
@@ -145,7 +145,7 @@ class Template:
         pod_set = self.workload(Ref("", "Pod", "", ""), Context()).pod_sets[0]
         self.request: Final[Resources] = pod_set.request or {}
         self.neighbourhood: Final = _neighbourhood(pod_set.spec)
-        self.traits: Final[Traits] = pod_traits(pod_set, Context())
+        self.traits: Final[ScopeFacts] = pod_traits(pod_set, Context())
         self.scheduler_name: Final[str] = str(pod_set.spec.get("schedulerName") or DEFAULT_SCHEDULER)
         self.app_id: Final[str] = app_id_of(pod_set)
         self.group_name: Final[str] = task_group_of(pod_set)
