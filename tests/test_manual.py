@@ -45,7 +45,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_shows_the_three_jobs_and_lists_every_page():
     assert [command.split()[0] for command, _ in EXAMPLE.findall(PAGES["README.md"])] == ["lint", "explain", "why"]
-    table = PAGES["README.md"].partition("| Page |")[2]
+    table = PAGES["README.md"].partition("| Task |")[2]
     assert [page for page in DOCS if f"({page})" not in table] == []
 
 
