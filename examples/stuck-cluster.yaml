@@ -53,6 +53,7 @@ items:
     kind: Pod
     metadata:
       name: train-0
+      uid: train-0
       namespace: ml
       creationTimestamp: "2026-01-05T09:00:00Z"
       ownerReferences: [{apiVersion: batch/v1, kind: Job, name: train, uid: "1", controller: true}]
@@ -64,6 +65,7 @@ items:
     kind: Pod
     metadata:
       name: train-1
+      uid: train-1
       namespace: ml
       creationTimestamp: "2026-01-05T09:00:00Z"
       ownerReferences: [{apiVersion: batch/v1, kind: Job, name: train, uid: "1", controller: true}]
@@ -77,6 +79,7 @@ items:
       name: tg-train-workers-0
       namespace: ml
       creationTimestamp: "2026-01-05T09:00:00Z"
+      ownerReferences: [{apiVersion: v1, kind: Pod, name: train-0, uid: train-0}]
       labels: *train-labels
       annotations: {internal.yunikorn.apache.org/placeholder: "true", yunikorn.apache.org/task-group-name: workers}
     spec: {<<: *train-spec, nodeName: node-1}
@@ -87,6 +90,7 @@ items:
       name: tg-train-workers-1
       namespace: ml
       creationTimestamp: "2026-01-05T09:00:00Z"
+      ownerReferences: [{apiVersion: v1, kind: Pod, name: train-0, uid: train-0}]
       labels: *train-labels
       annotations: {internal.yunikorn.apache.org/placeholder: "true", yunikorn.apache.org/task-group-name: workers}
     spec: *train-spec
@@ -110,6 +114,7 @@ items:
     kind: Pod
     metadata:
       name: tune-0
+      uid: tune-0
       namespace: ml
       creationTimestamp: "2026-01-05T09:03:00Z"
       ownerReferences: [{apiVersion: batch/v1, kind: Job, name: tune, uid: "2", controller: true}]
@@ -121,6 +126,7 @@ items:
     kind: Pod
     metadata:
       name: tune-1
+      uid: tune-1
       namespace: ml
       creationTimestamp: "2026-01-05T09:03:00Z"
       ownerReferences: [{apiVersion: batch/v1, kind: Job, name: tune, uid: "2", controller: true}]
@@ -134,6 +140,7 @@ items:
       name: tg-tune-workers-0
       namespace: ml
       creationTimestamp: "2026-01-05T09:03:00Z"
+      ownerReferences: [{apiVersion: v1, kind: Pod, name: tune-0, uid: tune-0}]
       labels: *tune-labels
       annotations: {internal.yunikorn.apache.org/placeholder: "true", yunikorn.apache.org/task-group-name: workers}
     spec: *tune-spec
@@ -144,6 +151,7 @@ items:
       name: tg-tune-workers-1
       namespace: ml
       creationTimestamp: "2026-01-05T09:03:00Z"
+      ownerReferences: [{apiVersion: v1, kind: Pod, name: tune-0, uid: tune-0}]
       labels: *tune-labels
       annotations: {internal.yunikorn.apache.org/placeholder: "true", yunikorn.apache.org/task-group-name: workers}
     spec: *tune-spec
