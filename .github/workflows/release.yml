@@ -1,4 +1,9 @@
-# Publishes the wheels, the image and the chart for a tag such as v0.3.0. docs/reference/install.md says what to set up first.
+# Publishes the wheels, the image and the chart for a tag such as v0.3.0. It has never run: the tests check it with
+# actionlint, and run the steps that check the tag and package the chart.
+#
+# To use it, set the repository variable REGISTRY to a host and path such as registry.example/team. Create the
+# environment `release` with the secrets REGISTRY_USERNAME and REGISTRY_PASSWORD, and register this workflow as a
+# trusted publisher with the Python package index.
 name: release
 
 on:
