@@ -75,7 +75,7 @@ def _metrics_table(registry):
 
 def metrics_page():
     # A metric shows its labels only once it has a series.
-    of_webhook, of_monitor, series = webhook.Metrics(), monitor.Metrics(), {("",) * 5: 1}
+    of_webhook, of_monitor, series = webhook.Metrics(), monitor.MonitorMetrics(), {("",) * 5: 1}
     of_webhook.cluster_data.labels("pods")
     of_monitor.tally = Tally(series, series, series, 0)
     of_monitor.conditions = dict.fromkeys(sources("a", ("b", "c"), ("d", "e")), "usable")
