@@ -18,7 +18,7 @@ RULE_BY_CAUSE = {
     "not JSON": {"invalid-task-groups"},
     "wrong type": {"invalid-task-groups"},
     "missing or empty": {"invalid-task-groups", "empty-task-group"},
-    "stands twice": {"invalid-task-groups", "resource-collision"},
+    "appears twice": {"invalid-task-groups", "resource-collision"},
     "bad quantity": {"invalid-quantity"},
     "exponent": {"invalid-quantity"},
     "negative": {"negative-amount"},

@@ -65,7 +65,11 @@ LATER = born(node("clock", "1"), 7200)
         ([SMALL, NOMINATED], "nodes-coming", "burst-x"),
         ([SMALL, pool(limit="8", used="8"), node_claim(), NOMINATED], "nodes-coming", "burst-x"),
         ([LATER, pool(), node_claim(), NOMINATED], "no-node-fits", "from the NodePool 'burst'"),
-        ([*FULL, pool(limit="10", used="8")], "autoscaler-limit", "'burst' is too near its limit for it (cpu 8 of 10)"),
+        (
+            [*FULL, pool(limit="10", used="8")],
+            "autoscaler-limit",
+            "'burst' has too little left under its limits (cpu 8 of 10)",
+        ),
         ([*FULL, pool(limit="10", used="8"), pool("spare")], "nodes-full", "etl"),
         (
             [*FULL, pool(limit="12", used="8"), said("FailedScheduling", AT_LIMIT.format("burst"))],

@@ -113,7 +113,7 @@ def decode_request(body: bytes) -> Request[msgspec.Raw]:
     try:
         return _decode_review(body).request
     except _UNDECODABLE as error:
-        raise _refusal("the body is no admission.k8s.io/v1 AdmissionReview", error) from None
+        raise _refusal("the body is not an admission.k8s.io/v1 AdmissionReview", error) from None
 
 
 def decode_metadata(raw: msgspec.Raw) -> Metadata:

@@ -49,7 +49,7 @@ def _mapping(node: Node) -> Json:
     seen: set[str | None] = set()
     for key, value in zip(node.items[::2], node.items[1::2], strict=True):
         if key.text in seen:
-            raise ParseError(f"the key {quote(key.text)} stands twice in one mapping", key.start)
+            raise ParseError(f"the key {quote(key.text)} appears twice in one mapping", key.start)
         seen.add(key.text)
         if key.is_merge_key:
             for source in [value] if value.is_mapping else reversed(value.items):

@@ -28,7 +28,7 @@ _LEFT_OPEN = {
     NODES: "whether the nodes are full, unavailable or too small",
     OTHER_PODS: "who else holds its queue, its nodes or its application id",
     QUEUES: "whether its queue or its user is at a limit",
-    EVENTS: "what the scheduler said, and whether a gang that has started was whole",
+    EVENTS: "what the scheduler said, and whether a started gang kept its reservation",
     "queues.scheduling.volcano.sh": "whether its queue exists, is open and has room",
     "resourcequotas": "whether a quota refused its pods",
     "limitranges": "whether a LimitRange refused its placeholders",

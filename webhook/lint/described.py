@@ -97,7 +97,7 @@ def _differing(kind: str, name: str, files: list[str], outcome: str) -> Note:
 
 
 def _cancelled(kind: ClusterKind, name: str, files: list[str]) -> Note:
-    which = "a gang that is no nearer to one was" if kind is VOLCANO_QUEUES else "gangs were"
+    which = "a gang that is equally near to several was" if kind is VOLCANO_QUEUES else "gangs were"
     return _differing(kind.kind, name, files, f"{which} compared with none of them. Lint each overlay by itself")
 
 

@@ -33,7 +33,7 @@ def _context_for(pair: bytes) -> ssl.SSLContext:
             cause = (
                 "the key is not the certificate's"
                 if error.reason == "KEY_VALUES_MISMATCH"
-                else "they are no whole, unencrypted PEM pair"
+                else "they are not a complete, unencrypted PEM pair"
             )
             raise BadPairError(cause) from None
     return context

@@ -139,7 +139,7 @@ class Cursor(NamedTuple):
     is_substring: bool = False
     value: Any = None
     holder: Span | None = None
-    is_ambiguous: bool = False  # a key on the way stands twice, so an edit might hit the wrong one
+    is_ambiguous: bool = False  # a key on the way appears twice, so an edit might hit the wrong one
     document: Document | None = None  # None where the layer is a string's JSON or plain text, and no manifest
     outer: "Cursor | None" = None  # at the string that holds the layer
 

@@ -27,7 +27,7 @@ def invalid_fields(fields: Json) -> Iterator[Problem]:
     for key in fields.get("annotations") or ():
         if not names.is_qualified_name(key.lower()):
             yield Problem(
-                ("annotations", key), f"{quote(key)} is no valid annotation key", _KEY_REMEDIATION, on_key=True
+                ("annotations", key), f"{quote(key)} is not a valid annotation key", _KEY_REMEDIATION, on_key=True
             )
     for index, toleration in enumerate(fields.get("tolerations") or ()):
         if toleration is not UNREAD and UNREAD not in toleration.values():
@@ -40,12 +40,12 @@ def invalid_fields(fields: Json) -> Iterator[Problem]:
 
 def _label_key(key: Any, path: Path, on_key: bool = False) -> Iterator[Problem]:
     if key is not UNREAD and not names.is_qualified_name(key):
-        yield Problem(path, f"{quote(key)} is no valid label key", _KEY_REMEDIATION, on_key=on_key)
+        yield Problem(path, f"{quote(key)} is not a valid label key", _KEY_REMEDIATION, on_key=on_key)
 
 
 def _label_value(value: Any, path: Path) -> Iterator[Problem]:
     if value is not UNREAD and not names.is_label_value(value):
-        yield Problem(path, f"{quote(value)} is no valid label value", _VALUE_REMEDIATION)
+        yield Problem(path, f"{quote(value)} is not a valid label value", _VALUE_REMEDIATION)
 
 
 def _labels(labels: Any, path: Path) -> Iterator[Problem]:
@@ -146,7 +146,7 @@ def _pod_term(term: Any, path: Path) -> Iterator[Problem]:
         yield from _label_key(term["topologyKey"], (*path, "topologyKey"))
     for index, namespace in enumerate(sequence(term.get("namespaces"))):
         if namespace is not UNREAD and not names.is_namespace(namespace):
-            yield Problem((*path, "namespaces", index), f"{quote(namespace)} is no namespace name", "Correct it")
+            yield Problem((*path, "namespaces", index), f"{quote(namespace)} is not a namespace name", "Correct it")
 
 
 def _affinity(affinity: Json, path: Path) -> Iterator[Problem]:

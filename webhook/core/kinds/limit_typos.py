@@ -30,7 +30,7 @@ def misspelt_resources(
         meant = key_meant(name)
         if meant == name or is_template(name):
             continue
-        text, where = f"no request is counted as {quote(name)}, so this {verb} nothing", (*path, name)
+        text, where = f"{quote(name)} is not a name that counts here, so this {verb} nothing", (*path, name)
         if meant is None:
             yield Problem(where, text, "Write the name that pods request", on_key=True)
         elif meant in resources:

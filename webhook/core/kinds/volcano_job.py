@@ -147,9 +147,7 @@ def _broken_order(root: Path, tasks: list[_Task]) -> Iterator[Problem]:
         name = task.pod_set.name
         if task.minimum == 0 and task.pod_set.replicas and task.pod_set.start.waits and name in dependents:
             text = f"task {quote(name)} has minAvailable 0, so {quote(dependents[name])} does not wait for it"
-            remediation = (
-                "Remove it, lower the Job's minAvailable to the pods that wait for nothing, and set minSuccess"
-            )
+            remediation = "Remove it, lower the Job's minAvailable to the pods without dependsOn, and set minSuccess"
             yield Problem((*root, *task.role.path), text, remediation)
 
 

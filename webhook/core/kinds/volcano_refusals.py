@@ -64,7 +64,7 @@ def _refused_order(tasks: list[PodSet]) -> Problem | None:
             if other not in awaited and are_all_named and not is_unknown(other):
                 meant = closest(other, [each for each in awaited if each != name][:100])
                 remediation = f"Write {quote(meant)}" if meant else "Name one of the Job's tasks, or remove it"
-                return Problem(path, f"{said}, which is no task", remediation, outcome=outcome)
+                return Problem(path, f"{said}, which is not a task", remediation, outcome=outcome)
             if times[other] > 1:
                 return Problem(path, f"{said} more than once", "Name it once", outcome=outcome)
     try:

@@ -34,7 +34,7 @@ class _Joinable:
 
 
 def outcomes(title: str) -> Outcomes:
-    return Outcomes(unreadable=f"{title} cannot read the gang", negative=f"{title} would not hold the gang to it")
+    return Outcomes(unreadable=f"{title} cannot read the gang", negative=f"{title} would ignore that minimum")
 
 
 def gang_of(workload: Workload, pod_group: PodGroup, members: list[PodSet]) -> Gang:

@@ -109,7 +109,10 @@ def _limit(unplaced: Unplaced, pools: Sequence[NodePool], refusal: str, is_growi
         return None
     pool, name = ready[0], rooms[0][1]
     use = f"{plain(kubernetes_name(name))} {spell(name, pool.used.get(name, 0))} of {spell(name, pool.limits[name])}"
-    return f"the autoscaler Karpenter's NodePool {quote(pool.name)} is too near its limit for it ({use})", _RAISE_LIMITS
+    return (
+        f"the autoscaler Karpenter's NodePool {quote(pool.name)} has too little left under its limits ({use})",
+        _RAISE_LIMITS,
+    )
 
 
 def _rooms(pool: NodePool, unplaced: Unplaced) -> list[tuple[int, str]]:

@@ -13,7 +13,7 @@ NOT_ADMITTED = (
     f"{_WAY_OUT}; or let Volcano admit it, by taking enqueue out of its actions",
 )
 MARKED_SCHEDULABLE = (
-    "Volcano marks the pods that would fit as Schedulable, and the present nodes have room for the rest alone",
+    "Volcano marks the pods that would fit as Schedulable, and the others would fit on the present nodes by themselves",
     _WAY_OUT,
 )
 

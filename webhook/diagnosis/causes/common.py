@@ -38,7 +38,7 @@ def refused(root_owners: Iterable[Ref], index: Index, what: str = "pods") -> Cau
     fact = f"its {what} are refused: {refusal.reason}"
     if refusal.is_by_quota:
         return Cause(of_rule("exceeds-quota"), fact, "Raise the quota, or free some of it", quoted=refusal.reason)
-    remediation = "Change the workload as that says, or the policy or setting that refuses it"
+    remediation = "Correct the workload as the refusal asks, or change the policy or setting that refuses it"
     return Cause(PODS_REFUSED, fact, remediation, quoted=refusal.reason)
 
 

@@ -56,7 +56,9 @@ class Diagnosis(NamedTuple):
     def message(self) -> str:
         cause = self.status.cause
         if cause is None:
-            return "the gang runs" if self.status.is_confirmed else "it runs, but no event shows that it started whole"
+            return (
+                "the gang runs" if self.status.is_confirmed else "it runs, but no event shows that it started as a gang"
+            )
         words = f'; last said: "{self.last_words}"' if cause.type is UNKNOWN and self.last_words else ""
         return f"{cause.text}{words}. {cause.remediation}."
 

@@ -270,7 +270,7 @@ class VolcanoQueues:
             if len(shares_of) > 1 and is_all_dealt and allocated.get(name, 0) + request.wanted[name] == share:
                 fact = (
                     f"the gang needs all of the {describe({name: share})} that queue {plain(request.queue)} deserves, "
-                    "and while other queues have demand, the proportion plugin deals out a fraction less than that"
+                    "and while other queues have demand, the proportion plugin gives it slightly less than that"
                 )
                 yield Shortage(Cause(FAIR_SHARE, fact, "Ask for a little less, or add a node"), pods - 1)
                 return

@@ -49,7 +49,7 @@ def _pods_over(gang: Gang, assignment: QueueAssignment, context: Context) -> Ite
     """A queue admits a PodGroup by what it states, and then binds its pods by what they request."""
     has_defaults = gang.pod_group is not None and gang.subject.namespace_key in context.limit_ranges
     if (gang.gang_api.is_object or has_defaults) and assignment.limits:
-        noun = "the request of its minimum number of pods" + ", with a LimitRange's defaults," * has_defaults
+        noun = "the total request of its minimum pods" + ", with a LimitRange's defaults," * has_defaults
         for problem in _over_maximum(gang, least_request(gang), assignment, noun):
             # Smaller pods may join, and an operator's may differ from their template.
             yield problem._replace(doubtful=True)

@@ -27,7 +27,7 @@ def check_limits(gang: Gang, context: Context) -> Iterator[Problem]:
             meant = "vcore" if resource_meant(name) == "cpu" else resource_meant(name) or ""
             most = limit.maxima[name] * (1000 if meant == "vcore" else 1)
             if meant not in limit.maxima and ask.get(meant, 0) > most:
-                fact = f"{limit.name} caps {quote(name)}, which no pod requests"
+                fact = f"{limit.name} caps {quote(name)}, a name that its scheduler does not count"
                 outcome = f"nothing would stop this ask of {describe({meant: ask[meant]})}"
                 yield Problem(gang.paths[0], fact, f"Have its owner write {plain(meant)}", outcome=outcome)
 

@@ -93,7 +93,7 @@ def _is_mirrored(anti_affinity: AntiAffinity, gang: Gang, group: Group) -> bool:
 def _unmirrored(gang: Gang, pod_set: PodSet, group: Group, lacking: list[AntiAffinity]) -> Problem:
     first, path = lacking[0], (*group.path, *_TERMS)
     risk = (
-        "placeholders may share a node, and then their pods too"
+        "placeholders may share a node, and then their pods would too"
         if first.targets
         else ("placeholders may hold nodes that it cannot use")
     )

@@ -23,7 +23,7 @@ def check(view: WorkloadView) -> Iterator[Problem]:
             truth = (
                 f"the task groups give {plain(computed[key])}"
                 if key in computed
-                else "no valid task groups stand behind it"
+                else "the pod has no valid task groups"
             )
             text = f"{key} is {quote(pod_set.annotations[key])}, but {truth}"
             path = pod_set.path_of(key)

@@ -87,7 +87,7 @@ def _huge_pages(amount: Amount, group: Group) -> Iterator[Problem]:
     if page <= 0 or fraction or quantity.whole_units(amount.nanos or 0) % page:
         yield Problem(
             path,
-            f"{plain(amount.name)} {quote(amount.text)} is no whole number of pages",
+            f"{plain(amount.name)} {quote(amount.text)} is not a whole number of pages",
             "Write a multiple of the page size",
         )
     if "cpu" not in group.by_name and "memory" not in group.by_name:
@@ -104,7 +104,7 @@ def check_identity(gang: Gang, context: Context) -> Iterator[Problem]:
         text = f"the application id {quote(app_id)} cannot be part of a pod's name and labels"
         yield Problem(app_id_path(pod_set), text, f"{_NAME_REMEDIATION}, 63 at most").dropping_gang(_OUTCOME)
     if not names.is_label_value(queue) and not pod_set.is_unknown(queue):
-        text = f"the queue {quote(queue)} is no valid label value"
+        text = f"the queue {quote(queue)} is not a valid label value"
         yield Problem(gang.queue_path, text, "Name a queue that a label can hold").dropping_gang(_OUTCOME)
 
 

@@ -18,7 +18,7 @@ def check(declaration: Declaration) -> Iterator[Problem]:
             if name == "pods":
                 yield _surplus_pods(group, amount).dropping_gang(outcome)
             elif seen.get(name) == amount.name and not amount.is_template:
-                text = f"{group.label}: {plain(amount.name)} stands twice; {title} silently keeps the last"
+                text = f"{group.label}: {plain(amount.name)} appears twice; {title} silently keeps the last"
                 yield Problem(amount.path, text, "Keep one", on_key=True)
             elif name == "vcore" and seen.get(name, amount.name) != amount.name:
                 yield _surplus_vcore(group).dropping_gang(outcome)

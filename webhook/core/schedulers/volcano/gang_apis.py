@@ -7,7 +7,7 @@ NAME, TITLE = "volcano", "Volcano"
 
 _OUTCOMES = podgroups.outcomes(TITLE)._replace(
     negative="Volcano's scheduler would crash on every start, until the PodGroup is deleted",
-    negative_count="Volcano would refuse the gang, or not hold it to that",
+    negative_count="Volcano would refuse the gang, or ignore that minimum",
     duplicate="Volcano rejects the job",
     rejected="Volcano would never start the gang",
 )

@@ -126,7 +126,7 @@ def _assignment(path: str, config: QueueConfig, annotations: Json | None, user: 
     if sort_policy == "fair":
         rejection = Rejection(
             path,
-            f"queue {plain(path)} sorts fair, and gangs need FIFO",
+            f"queue {plain(path)} has the sort policy fair, and gangs need FIFO",
             "Use a queue whose application.sort.policy is fifo",
         )
     limits += _user_limits(queue, user)

@@ -41,7 +41,7 @@ def _check_tree(queue: QueueSpec, above: _Allowances) -> None:
         if not is_queue_name(child.name):
             raise child.fields.fault(f"the name {quote(child.name)} is not {QUEUE_NAME_RULE}", "name")
         if child.name.lower() in names:
-            raise child.fields.fault("the name stands twice, in any letter case", "name")
+            raise child.fields.fault("the name appears twice, ignoring letter case", "name")
         names.add(child.name.lower())
         if _loosens(child.applications, queue.applications):
             cause = f"maxapplications must be 1 to {queue.applications}, since its parent sets that many"
@@ -109,7 +109,7 @@ def _check_name(limit: LimitSpec, key: str, name: str, earlier: _Allowances) -> 
     if name != "*" and not re.fullmatch(NAME_PATTERNS[key], name):
         raise limit.fields.fault(f"{quote(name)} is not a valid name in {key}", key)
     if (key, name) in earlier:
-        raise limit.fields.fault(f"{quote(name)} stands twice among the queue's limited {key}", key)
+        raise limit.fields.fault(f"{quote(name)} appears twice among the queue's limited {key}", key)
     if (key, "*") in earlier:
         raise limit.fields.fault(f"{quote(name)} stands after '*', which must be the last of the {key}", key)
 

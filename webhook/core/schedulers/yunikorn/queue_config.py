@@ -41,7 +41,7 @@ def read_queue_config(settings: Any) -> QueueConfig:
     partitions: dict[str, PartitionSpec] = {}
     for partition in read_partitions(settings):
         if partition.name in partitions:
-            raise partition.fields.fault("the name stands twice, in any letter case", "name")
+            raise partition.fields.fault("the name appears twice, ignoring letter case", "name")
         partitions[partition.name] = partition
         check_queues(partition.root)
         for rule in partition.rules:

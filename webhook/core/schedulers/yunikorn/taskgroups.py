@@ -208,7 +208,7 @@ class _Reader:
             goschema.is_integer(kind) and type(typed) is str and (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed))
         ):
             remediation, repair = (
-                f"Write {int(whole[1])}, without quotes or a point",
+                f"Write {int(whole[1])}, without quotes or a decimal point",
                 fix("set", path, int(whole[1])),
             )
         fact = f"is {_describe(value)}, not {wanted}"
@@ -242,7 +242,7 @@ class _Reader:
         return strings
 
     def _repeated(self, path: Path) -> None:
-        self._note(Problem(path, "stands twice", "Keep one", outcome=_LAST_COUNTS))
+        self._note(Problem(path, "appears twice", "Keep one", outcome=_LAST_COUNTS))
 
     def _note(self, fault: Problem) -> None:
         if len(self._faults) < bounds.FINDINGS_PER_RULE:  # no more would be reported
