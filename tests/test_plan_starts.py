@@ -384,7 +384,7 @@ _BY_TASK["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringEx
     ("cluster", "spec", "words"),
     [
         (VOLCANO[:3], {}, "whether the nodes have room"),
-        (VOLCANO[1:], {}, "which of Volcano's gates are on"),
+        (VOLCANO[1:], {}, "which of Volcano's plugins are on"),
         (VOLCANO, {"resourceClaims": [{"name": "gpu"}]}, "resource claims"),
         (VOLCANO, {"nodeSelector": {"pool": "{{ pool }}"}}, "cannot be read"),
         (

@@ -62,7 +62,9 @@ def _worsening(was: Standing, would: Standing) -> Harm | None:
     is_meant = not would.is_displaced and (was.is_displaced or was.named_queue != would.named_queue)
     if would.harm is None and was.queue and would.queue and was.queue != would.queue and not is_meant:
         fact = f"it would land in {plain(would.queue)}, and not in {plain(was.queue)}"
-        return Harm("moved", Cause(of_rule("unknown-queue"), fact, "Check that it is meant to, or keep its queue"))
+        return Harm(
+            "moved", Cause(of_rule("unknown-queue"), fact, "Check that the move is intended, or keep its queue")
+        )
     return would.harm
 
 

@@ -35,7 +35,7 @@ _BY_SCHEDULER = {
     YUNIKORN.name: {objects.QUEUES: "whether its queue would take it, and has room"},
     VOLCANO.name: {
         VOLCANO_QUEUES: "whether its queue exists, is open and has room",
-        objects.VOLCANO_CONFIG: "which of Volcano's gates are on",
+        objects.VOLCANO_CONFIG: "which of Volcano's plugins are on",
     },
 }
 _BY_FIELD = {
@@ -79,7 +79,7 @@ def unchecked(planned: PlannedGang, snapshot: Snapshot, old_pods: Sequence[Pod])
     gang, found = planned.gang, [*_of_gang(planned, snapshot)]
     found += [question for each in planned.members for question in _of_pods(each, planned, snapshot)]
     found += [each.message for each in planned.findings if not is_harmless(each)]
-    found += [f"who submits it, which --submitter says: for some, {each.reason}" for each in rejections(gang)[:1]]
+    found += [f"who submits it (give --submitter): for some users, {each.reason}" for each in rejections(gang)[:1]]
     if any(pod.node and not pod.is_placeholder for pod in old_pods):
         found.append("how its present pods would make way: it is judged as if they were deleted first")
     elif old_pods and gang.gang_api.has_placeholders:
@@ -92,7 +92,7 @@ def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
     if gang.gang_api.scheduler == VOLCANO.name:
         configs = set(snapshot.volcano_configs.values())
         if (len(configs) != 1 or None in configs) and objects.VOLCANO_CONFIG not in unseen:
-            yield "which of Volcano's gates are on: no one scheduler configuration was found"
+            yield "which of Volcano's plugins are on: its scheduler's configuration is missing or ambiguous"
         if gang.assignment and not gang.assignment.is_described and VOLCANO_QUEUES not in unseen:
             yield f"whether Volcano runs: its queue {quote(gang.queue)} was not found"
         if dig(snapshot.volcano_queues.get(gang.queue or ""), "spec", "affinity"):

@@ -123,7 +123,7 @@ class PodGroupBid(Bid):
             if is_all_dealt and queue in dealt and round(level * ledger.queues[queue].weight) == wanted:
                 fact = (
                     f"it needs all of the {describe({name: wanted})} that queue {plain(queue)} deserves, "
-                    "and while other queues have demand, the proportion plugin may deal out a fraction less"
+                    "and while other queues have demand, the proportion plugin may give it slightly less"
                 )
                 return [Shortage(Cause(FAIR_SHARE, fact, "Ask for a little less, or add a node"), 0, True)]
         return []
