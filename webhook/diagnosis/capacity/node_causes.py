@@ -96,7 +96,7 @@ class NodeCauses:
         over = {name: most for name, amount in need.request.items() if (most := nodes.most(name)) < amount}
         details = (f"the most on one is {describe(over)}",) if over else ()
         if not over and len(misfit.needs) == 1 and self._scarce(misfit) == ["pods"]:
-            details = ("the limit on pods for each node is what binds",)
+            details = ("the obstacle is the nodes' limit on pods",)
         return Cause(NO_NODE_FITS, fact, "Ask for less, or add nodes", details=details + self._tally(need))
 
     def tainted(self, misfit: Misfit, taints: Sequence[str]) -> Cause:
