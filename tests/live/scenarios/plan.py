@@ -65,9 +65,10 @@ def plan_counts_the_members_beyond_the_minimum(team):
     team.nodes(2, 2)
     train = _gang(team, "Job", 6, minimum=2)
     [gang] = _must_say(team, [train], "start")
-    team.must_run(team.apply(train), gang["starting"])
+    assert gang["starting"] == 4, f"plan would start {gang['starting']} members"
+    team.must_run(team.apply(train), 4)
     team.settle()
-    assert len(team.running(train)) == gang["starting"] == 4, team.summary(train)
+    assert len(team.running(train)) == 4, team.summary(train)
 
 
 @scenario(*_ALL, each=("apart", "spread"))
