@@ -23,6 +23,7 @@ _LONGEST_FILES = (
     "tests/e2e/test_production.py",
     "tests/e2e/test_helm_upgrade.py",
     "tests/e2e/test_monitor_installed.py",
+    "tests/e2e/test_monitor.py",
     "tests/e2e/test_watches.py",
     "tests/e2e/test_live_applications.py",
     "tests/test_server.py",

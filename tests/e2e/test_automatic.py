@@ -130,7 +130,8 @@ def test_a_replacement_in_a_run_that_started_without_gangcheck_reserves_for_itse
     eventually(lambda: plane.get(owner)["status"].get(counted) == 3)
     stored = plane.send("GET", f"/api/v1/namespaces/{namespace}").body
     assert plane.patch(stored, {"metadata": {"labels": {"gangcheck.io/mode": None}}}).ok
-    eventually(lambda: keys.DERIVED in plane.create(pod_of(owner), dry=True).body["metadata"]["annotations"])
+    # A request may meet the old label when it is mutated and the new one when it is validated, and is then refused.
+    eventually(lambda: keys.DERIVED in plane.create(pod_of(owner), dry=True).body["metadata"].get("annotations", ()))
     assert plane.send("DELETE", plane.path(pods[0])).ok
 
     def replacements():
