@@ -19,7 +19,7 @@ from tests.support.plans import (
     term,
     volcano_job,
 )
-from tests.support.played import at, born, bystander, config, pods, quota, reserving
+from tests.support.played import at, born, bystander, config, owned, pods, quota, reserving
 from tests.test_why_volcano import gang, leftover, queue, running, settings
 from webhook.core.schedulers.yunikorn import keys
 
@@ -264,6 +264,45 @@ def test_a_live_gang_that_waits_gets_the_answer_of_why_or_a_turn_under_new_setti
     cluster = [*VOLCANO, queue("a", "6"), running("etl", 4), waiting]
     assert answers(ask(cluster, waiting[:2])) == [("wait", "queue-full")]
     assert answers(ask(cluster, waiting[:2], queue("a", "8"))) == [START]
+
+
+def unadmitted(name, size, queue_name="a", seconds=0):
+    """A Volcano Job has no pods until its PodGroup is admitted."""
+    workload = born(volcano_job(name, queue_name, workers=(size, 1)), seconds)
+    return [workload, born(owned(gang(name, size, "Pending", queue_name)[0], workload), seconds)]
+
+
+def test_what_waits_in_a_yunikorn_queue_takes_the_room_of_a_higher_maximum_first(ask):
+    first = reserving(job(name="first", app="first"), None, None, None)
+    cluster = [config(resources={"max": {"vcore": 2}}), machine(), machine("m"), bystander("etl", *"nnnn"), first]
+    assert answers(ask(cluster, automatic(size=1), config(resources={"max": {"vcore": 4}}))) == [("wait", "queue-full")]
+    assert answers(ask(cluster, automatic(size=1), config(resources={"max": {"vcore": 5}}))) == [START]
+
+
+@pytest.mark.parametrize("first", [gang("first", 4, "Pending"), gang("first", 4, "Inqueue"), unadmitted("first", 4)])
+def test_what_waits_in_a_volcano_queue_takes_the_room_of_a_higher_capability_first(ask, first):
+    cluster, train = [*VOLCANO, queue("a", "4"), running("etl", 4), first], volcano_job(workers=(4, 1))
+    assert answers(ask(cluster, train, queue("a", "8"))) == [("wait", "queue-full")]
+    assert answers(ask(cluster, train, queue("a", "12"))) == [START]
+    elsewhere = volcano_job(queue="b", workers=(9, 1))
+    assert answers(ask(cluster, elsewhere, queue("a", "8")))[0][0] == "wait"
+    # Its queue still holds it back, so it takes no node.
+    assert answers(ask(cluster, elsewhere, queue("a", "6"))) == [START]
+
+
+def test_a_gang_that_waits_keeps_its_place_in_line_under_new_settings(ask):
+    train = [born(each, 50) for each in gang("train", 4, "Pending")]
+    cluster = [*VOLCANO, queue("a", "4"), running("etl", 4), train]
+    assert answers(ask([*cluster, unadmitted("later", 4, seconds=60)], train[:2], queue("a", "8"))) == [START]
+    assert answers(ask([*cluster, unadmitted("earlier", 4)], train[:2], queue("a", "8"))) == [("wait", "queue-full")]
+
+
+def test_a_volcano_job_that_was_just_submitted_goes_first(ask):
+    train = volcano_job(workers=(6, 1))
+    assert answers(ask([*VOLCANO, queue("a", "8"), unadmitted("first", 4, seconds=599)], train)) == [
+        ("wait", "queue-full")
+    ]
+    assert answers(ask([*VOLCANO, unadmitted("first", 11, "b", 599)], train)) == [FULL]
 
 
 def test_a_pod_group_and_its_workload_meet_wherever_each_stands(ask):

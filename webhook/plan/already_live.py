@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from math import inf
 from typing import Final
 
 from webhook.core.base.shapes import dig, mappings
@@ -91,6 +92,11 @@ class AlreadyLive:
         if not refs or not all(map(self.is_unchanged, refs)):
             return None
         return next((self._diagnoses[ref] for ref in refs if ref in self._diagnoses), None)
+
+    def waiting_since(self, planned: PlannedGang) -> float:
+        """Infinite unless it waits already, and the files leave it as it is."""
+        found = self.diagnosis(planned)
+        return self._index.snapshot.now - found.waited if found and found.waited is not None else inf
 
     @cached_property
     def _diagnoses(self) -> dict[Ref, Diagnosis]:

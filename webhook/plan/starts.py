@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import inf
 from typing import Final
 
 from webhook.core.base.text import listing
@@ -56,8 +57,11 @@ class _Starts:
         maker = PodMaker(snapshot, {(ref.namespace, ref.name) for ref in proposal.claims})
         created = [each for each in plain if not (each.is_idle or each.subject.provenance.host)]
         new = [each for each in created if not live.is_live(ref_of(each.subject))]
-        replaced = {pod.ref for each in submitted.gangs if not self._as_it_is(each) for pod in live.pods_of(each)}
-        self._turns: Final = Turns(snapshot, maker, new, replaced)
+        anew = [each for each in submitted.gangs if not self._as_it_is(each)]
+        replaced = {ref for each in anew for ref in (*each.refs, *(pod.ref for pod in live.pods_of(each)))}
+        # What waits already is first in line for the room that new settings make.
+        retried_before = max(map(live.waiting_since, anew), default=-inf) if has_new_settings else -inf
+        self._turns: Final = Turns(snapshot, maker, new, replaced, retried_before)
 
     def _as_it_is(self, planned: PlannedGang) -> Diagnosis | None:
         """New settings may let a gang start that waits now, so that one gets a turn."""

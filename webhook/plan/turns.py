@@ -15,8 +15,9 @@ from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.common import expired_lease, scheduling_gate
 from webhook.diagnosis.causes.table import SUSPENDED, of_rule
 from webhook.diagnosis.podgroup.membership import is_pod_group
+from webhook.diagnosis.podgroup.volcano_ledger import VolcanoPodGroup
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
-from webhook.plan.ahead import let_go_first
+from webhook.plan.ahead import admit_first, let_go_first
 from webhook.plan.attempt import Outcome, attempt
 from webhook.plan.bid import Bid
 from webhook.plan.new_pods import PodMaker, UnreadablePodError, count_of, members_of
@@ -32,8 +33,10 @@ _MOST_WAITING_COPIES = 100  # of one gang. Further ones are taken to fare as the
 
 
 class Turns:
-    def __init__(self, snapshot: Snapshot, maker: PodMaker, plain: Sequence[Workload], replaced: set[Ref]) -> None:
-        """`plain` are the new workloads that are no gang, and go first. `replaced` are pods that will make way."""
+    def __init__(
+        self, snapshot: Snapshot, maker: PodMaker, plain: Sequence[Workload], replaced: set[Ref], retried_before: float
+    ) -> None:
+        """`plain` are the new workloads that are no gang, and go first. `replaced` is what will make way."""
         self._snapshot: Final = snapshot
         self._maker: Final = maker
         self._names: Final = (f"planned gang {number}" for number in count(1))
@@ -42,7 +45,20 @@ class Turns:
         for (pod, *_), queue in arrivals:
             if ref := volcano_group_of(pod):
                 self._rehearsal.set_pod_group(ref, {"spec": {"queue": queue, "minMember": 1}}, pod.owner)
-        let_go_first(self._rehearsal, replaced)
+        admit_first(self._rehearsal, replaced, retried_before, self._pods_for)
+        let_go_first(self._rehearsal, replaced, retried_before)
+
+    def _pods_for(self, group: VolcanoPodGroup) -> list[Pod]:
+        """Those that the workload of a live PodGroup is still to create."""
+        pods, joining = list[Pod](), {volcano_keys.GROUP_NAME: group.ref.name}
+        for workload in self._rehearsal.index.workloads([group.holder]):
+            if not (workload.is_idle or workload.parts or self._snapshot.objects[group.holder].has_finished):
+                for each in workload.pod_sets:
+                    with suppress(UnreadablePodError):
+                        pods += self._maker.pods(
+                            each, group.holder, count_of(each), VOLCANO.scheduler_name, joining
+                        ).members
+        return pods
 
     def _pods_of(self, workload: Workload) -> Iterator[tuple[Sequence[Pod], str]]:
         """Each template's, with the queue of the PodGroup that Volcano would make for them."""
