@@ -102,6 +102,43 @@ def test_a_renamed_queue_moves_or_rejects_its_workloads_gang_or_not(worse):
     assert worse([tree(ml={}), *workloads], tree(research={})) == {"train": "rejected", "etl": "rejected"}
 
 
+def test_a_workload_that_runs_without_its_gang_can_still_be_made_worse(worse):
+    named = {"spec": {"template": {"metadata": {"labels": {keys.QUEUE: "root.ml"}}}}}
+    for fault in ([merged(sized(job(), cpu="2"), named)], [merged(job(), named), quota("2")]):
+        assert worse([tree(ml={}), *fault], tree(research={})) == {"train": "rejected"}
+        assert worse([tree(ml={}, default={}), *fault], tree(default={})) == {"train": "moved"}
+        assert worse([tree(ml={}), *fault], tree(ml={}, research={})) == {}
+
+
+def test_switching_gangs_off_costs_each_its_gang(worse):
+    switched = merged(config(), {"data": {"service.disableGangScheduling": "true"}})
+    workloads = [automatic(), job(name="written"), plain("etl", "1", "root.ml")]
+    assert worse([config(), *workloads], switched) == {"train": "loses-gang", "written": "loses-gang"}
+    assert worse([switched, *workloads], config()) == {}
+
+
+def test_the_last_run_of_a_cron_job_shows_its_scheduler(worse):
+    unnamed = {"spec": {"template": {"metadata": None, "spec": {"schedulerName": None}}}}
+    run = merged(plain("nightly-1", "5", None), unnamed)
+    schedule = nightly(run)
+    done = merged(owned(run, schedule), {"status": {"conditions": [{"type": "Complete", "status": "True"}]}})
+    for scheduler, expected in (("yunikorn", {"nightly": "never-fits"}), ("default-scheduler", {})):
+        ended = pods(run, "n", scheduler=scheduler, status={"phase": "Succeeded"})
+        assert worse([config(), schedule, done, ended], config(**SMALL)) == expected
+
+
+@pytest.mark.parametrize("scheduler", ["yunikorn", "volcano"])
+def test_limits_that_refuse_the_pods_of_a_plain_workload(worse, scheduler):
+    etl = merged(plain("etl", "1", "root.ml"), {"spec": {"template": {"spec": {"schedulerName": scheduler}}}})
+    cluster = [tree(ml={}), settings(), queue("default"), etl]
+    assert worse(cluster, setting("ResourceQuota", spec={"hard": {"limits.cpu": "9"}})) == {"etl": "rejected"}
+    for most, expected in (("500m", {"etl": "rejected"}), ("1", {})):
+        assert (
+            worse(cluster, setting("LimitRange", spec={"limits": [{"type": "Container", "max": {"cpu": most}}]}))
+            == expected
+        )
+
+
 def test_a_workload_that_the_same_files_move_along_is_not_broken(tmp_path):
     cluster = [machine(), tree(ml={}), nightly(automatic(queue="root.ml"))]
     report = planned(tmp_path, cluster, tree(research={}), nightly(automatic(queue="root.research")))

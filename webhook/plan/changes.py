@@ -57,15 +57,17 @@ def _with_findings(change: SettingsChange, after: Snapshot, proposal: Proposal) 
 
 
 def _worsening(was: Standing, would: Standing) -> Harm | None:
-    if was.harm:
-        return would.harm if would.harm and was.harm.is_partial > would.harm.is_partial else None
+    if new := [harm for harm in would.harms if not any(each.covers(harm) for each in was.harms)]:
+        return new[0]
+    if not all(each.still_runs or each.is_partial for each in was.harms):
+        return None
     is_meant = not would.is_displaced and (was.is_displaced or was.named_queue != would.named_queue)
-    if would.harm is None and was.queue and would.queue and was.queue != would.queue and not is_meant:
+    if was.queue and would.queue and was.queue != would.queue and not is_meant:
         fact = f"it would land in {plain(would.queue)}, and not in {plain(was.queue)}"
         return Harm(
             "moved", Cause(of_rule("unknown-queue"), fact, "Check that the move is intended, or keep its queue")
         )
-    return would.harm
+    return None
 
 
 def _left_open(before: Snapshot, after: Snapshot, proposal: Proposal) -> Iterator[str]:

@@ -9,21 +9,25 @@ from webhook.core.base.subject import Provenance
 from webhook.core.derivation.defaulting import with_scheduler
 from webhook.core.k8s.resources import raise_to
 from webhook.core.kinds.registry import extract
+from webhook.core.model.context import Context
 from webhook.core.model.finding import Finding
 from webhook.core.model.gang import Gang
 from webhook.core.model.namespace_limits import resource_quotas
 from webhook.core.model.start_order import least_request
 from webhook.core.model.workload import Workload
 from webhook.core.policy import DEFAULT_POLICY
+from webhook.core.rules.capacity.refused_pods import check_limit_ranges, check_quotas
+from webhook.core.rules.rule import WorkloadView
 from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.volcano import shares
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
+from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.capacity.cluster import ClusterCapacity
 from webhook.diagnosis.capacity.queues import over_limit
 from webhook.diagnosis.capacity.usage import Shortage
 from webhook.diagnosis.causes.cause import Cause
-from webhook.diagnosis.causes.table import NO_NODE_FITS
+from webhook.diagnosis.causes.table import NO_NODE_FITS, UNKNOWN, of_rule
 from webhook.diagnosis.podgroup.membership import PodGroups, is_pod_group
 from webhook.diagnosis.podgroup.volcano_events import VolcanoMessages
 from webhook.diagnosis.podgroup.volcano_queues import QueueRequest
@@ -45,13 +49,18 @@ class Harm(NamedTuple):
     effect: Effect
     cause: Cause
     is_partial: bool = False  # it befalls only some submitters
+    still_runs: bool = False  # its pods run, though without their gang
+
+    def covers(self, other: "Harm") -> bool:
+        """Whether the other one adds nothing to it."""
+        return self.is_partial <= other.is_partial and self.still_runs <= other.still_runs
 
 
 class Standing(NamedTuple):
     queue: str | None = None
     named_queue: str = ""
     is_displaced: bool = False  # it does not land in the queue that it names
-    harm: Harm | None = None
+    harms: Sequence[Harm] = ()  # the worst first
 
 
 class Standings:
@@ -63,8 +72,11 @@ class Standings:
         self._capacity: Final = ClusterCapacity(self._index)
         self._volcano: Final = PodGroups(self._index).queues
         self._objects: Final = grouped((ref.namespace, ref) for ref in snapshot.objects if self._is_judged(ref))
-        live = (pod for pod in snapshot.pods.values() if pod.is_live and not (pod.is_placeholder or pod.is_terminating))
-        self._pods: Final = grouped((self._workload_of(pod.ref), pod) for pod in live)
+        real = [pod for pod in snapshot.pods.values() if not (pod.is_placeholder or pod.is_terminating)]
+        self._pods: Final = grouped((self._workload_of(pod.ref), pod) for pod in real if pod.is_live)
+        # Between its runs, these are all that shows a CronJob's scheduler and user.
+        ended = sorted((pod for pod in real if not pod.is_live), key=lambda pod: pod.created)
+        self._last_ended: Final = {self._workload_of(pod.ref): [pod] for pod in ended}
         self._without_manifest: Final = grouped(
             (ref.namespace, ref) for ref in self._pods if not self._index.has_body(ref)
         )
@@ -98,7 +110,7 @@ class Standings:
             obj = self._rewritten.get(ref) or self._index.read(ref)
             workload = extract(obj, Provenance(False, namespace, ref.name, "new", origin=ref), self._snapshot.context)
             if not workload.is_training_runtime:
-                yield _as_its_pods_show(_scaled_up(workload), self._pods.get(ref, ()))
+                yield _as_its_pods_show(_scaled_up(workload), self._pods.get(ref) or self._last_ended.get(ref, ()))
         for ref in self._without_manifest.get(namespace, ()):
             yield from self._index.as_workloads(self._pods[ref])
 
@@ -107,17 +119,18 @@ class Standings:
         context = self._snapshot.context
         report = engine.check(list(self._workloads(namespace)), context, DEFAULT_POLICY, foresees=False)
         findings = grouped((each.subject, each) for each in report.findings)
-        gangs = list(report.gangs)
+        gangs = [(gang, list[Harm]()) for gang in report.gangs]
         for scheduler in SCHEDULERS.values():
-            implied = [gang for workload in report.workloads for gang in scheduler.imply(workload)]
-            gangs += [gang._replace(assignments=scheduler.assign_queue(gang, context)) for gang in implied]
+            for gang in (gang for workload in report.workloads for gang in scheduler.imply(workload)):
+                assigned = gang._replace(assignments=scheduler.assign_queue(gang, context))
+                gangs.append((assigned, list(_refusals_of_plain_pods(gang, context))))
         standings: dict[Ref, list[Standing]] = {}
-        for gang in gangs:
+        for gang, refusals in gangs:
             # A PodGroup goes by the workload that joins it.
             subject = gang.members[0].subject if gang.subject.kind == "PodGroup" and gang.members else gang.subject
             own = [finding for each in dict.fromkeys((gang.subject, subject)) for finding in findings.get(each, ())]
-            harm = min(self._harms(gang, own), key=lambda each: each.is_partial, default=None)
-            standing = Standing(gang.queue, gang.named_queue, bool(gang.assignment and gang.assignment.fallback), harm)
+            harms = sorted((*refusals, *self._harms(gang, own)), key=lambda each: (each.is_partial, each.still_runs))
+            standing = Standing(gang.queue, gang.named_queue, bool(gang.assignment and gang.assignment.fallback), harms)
             standings.setdefault(self._workload_of(ref_of(subject)), []).append(standing)
         return standings
 
@@ -130,7 +143,12 @@ class Standings:
             yield Harm("rejected", refusal)
         for finding in findings:
             if effect := self._effect_of(finding, gang):
-                yield Harm(effect, manifest_faults.cause_from(finding))
+                # YuniKorn lets the pods go on once a quota or a user's limit has stopped their placeholders.
+                is_dropped = effect == "never-fits" and gang.gang_api.has_placeholders and finding.severity != "error"
+                yield Harm(effect, manifest_faults.cause_from(finding), still_runs=is_dropped or effect == "loses-gang")
+        if gang.gang_api.has_placeholders and yunikorn_in(self._snapshot.context).gangs_disabled:
+            fact = "YuniKorn would reserve nothing, since service.disableGangScheduling is set"
+            yield Harm("loses-gang", Cause(UNKNOWN, fact, "Leave that setting out"), still_runs=True)
         for shortage in filter(None, self._shortages(gang)):
             if shortage.admits < 0 and not shortage.cause.contention and shortage.cause.type is not NO_NODE_FITS:
                 yield Harm("never-fits", shortage.cause)
@@ -162,6 +180,15 @@ class Standings:
                     gang.queue or "", is_admitted, shares.counted(ask), (), set(), VolcanoMessages(), False
                 )
                 yield from self._volcano.shortages(request, self._capacity)
+
+
+def _refusals_of_plain_pods(gang: Gang, context: Context) -> Iterator[Harm]:
+    """The rules check only a gang's pods. Those of a gang on Volcano have no placeholders, just as these."""
+    view = WorkloadView(gang.workload._replace(pod_sets=list(gang.members)), VOLCANO, [gang], context, (), [], [])
+    for rule, check in (("exceeds-quota", check_quotas), ("exceeds-limit-range", check_limit_ranges)):
+        for problem in check(view):
+            fact = f"{problem.fact}; the API server would refuse its pods"
+            yield Harm("rejected", Cause(of_rule(rule), fact, problem.remediation))
 
 
 def _scaled_up(workload: Workload) -> Workload:
