@@ -191,6 +191,24 @@ def test_a_parents_capability_counts_only_under_a_hierarchy(worse):
     assert worse([settings(), *cluster, queue("team", "8")], settings(HIERARCHY)) == {"train": "never-fits"}
 
 
+def test_volcanos_configuration_replaces_the_live_one_though_it_names_no_namespace(worse):
+    cluster = [settings(), queue("root"), queue("team", "8"), queue("a", parent="team"), volcano_job(workers=(9, 1))]
+    nowhere = {"metadata": {"namespace": None}}
+    assert worse(cluster, merged(settings("proportion"), nowhere)) == {}
+    assert worse(cluster, merged(settings(HIERARCHY), nowhere)) == {"train": "never-fits"}
+
+
+@pytest.mark.parametrize("text", ["actions: [", "action: allocate"])
+def test_a_configuration_that_volcano_cannot_use_is_refused(tmp_path, text):
+    report = planned(tmp_path, [settings(), queue("a")], merged(settings(), {"data": {"volcano-scheduler.conf": text}}))
+    assert (len(report["change"]["refused"]), report["change"]["changed"], report["code"]) == (1, [], 1)
+
+
+def test_a_change_to_volcanos_configuration_leaves_open_what_it_cannot_see(tmp_path):
+    report = planned(tmp_path, [settings(), volcano_job(workers=(9, 1))], settings(HIERARCHY))
+    assert (bool(report["change"]["leftOpen"]), report["code"]) == (True, 1)
+
+
 def test_quotas_and_limit_ranges_reach_only_their_namespace(worse):
     cluster = [config(), quota("100"), automatic(), automatic("small", 2), automatic("apart", namespace="data")]
     assert worse(cluster, quota("4")) == {"train": "never-fits"}

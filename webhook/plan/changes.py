@@ -80,7 +80,7 @@ def _left_open(before: Snapshot, after: Snapshot, proposal: Proposal) -> Iterato
     if proposal.config_maps or proposal.queue_file or is_annotated_anew:
         questions[objects.QUEUES] = f"{_PRESENT}, and who would land in another queue"
         questions["namespaces"] = "which queues and maximums the namespaces set"
-    if "Queue" in kinds:
+    if not kinds.isdisjoint(("Queue", "ConfigMap")):
         questions[VOLCANO_QUEUES] = _PRESENT
         questions |= dict.fromkeys((objects.NODES, objects.VOLCANO_CONFIG), "what the guarantees leave each queue")
     questions |= {resource_name("", kind): _PRESENT for kind in ("ResourceQuota", "LimitRange") if kind in kinds}

@@ -2,17 +2,19 @@
 
 from typing import NamedTuple
 
-from webhook.cluster.store import ObjectStore
+from webhook.cluster.store import VOLCANO_CONFIG_KEY, ObjectStore
 from webhook.config import configmaps
-from webhook.core.base.shapes import Json, dig, mapping
+from webhook.core.base.shapes import Json, dig, mapping, string
 from webhook.core.model.context import CLAIMS, STORAGE_CLASSES, VOLUMES, Context
 from webhook.core.schedulers.volcano import shares
+from webhook.core.schedulers.volcano.configuration import read_scheduler_config
 from webhook.core.schedulers.yunikorn.context import with_yunikorn, yunikorn_in
 from webhook.core.schedulers.yunikorn.queues import QueueConfig
 from webhook.diagnosis.snapshot.kinds import DESCRIBING
 from webhook.diagnosis.snapshot.objects import CLAIM, QUEUES, STORAGE_CLASS, VOLUME, Ref, Snapshot
 from webhook.plan.answers import PlanError, RefusedSetting, SettingsChange
 from webhook.plan.proposal import Proposal, name_of, refused_by_yunikorn, states_queues
+from webhook.yamltext.values import first_document
 
 
 class OverlaidCluster(NamedTuple):
@@ -23,18 +25,36 @@ class OverlaidCluster(NamedTuple):
 def lay_over(before: Snapshot, store: ObjectStore, proposal: Proposal) -> OverlaidCluster:
     """`before` is the store's snapshot. The settings go into the store, and nowhere else."""
     live_maps = store.yunikorn_config_maps
-    for ref, (obj, file) in proposal.settings.items():
+    applied, refusals = list[Ref](), list[RefusedSetting]()
+    for written, (obj, file) in proposal.settings.items():
+        ref = _replaced_by(written, before)
+        if ref.kind == "ConfigMap" and not _is_loaded_by_volcano(obj):
+            message = f"Volcano cannot use this configuration: {VOLCANO_CONFIG_KEY} does not parse, or has no actions"
+            refusals.append(RefusedSetting(file, message))
+            continue
+        applied.append(ref)
         try:
             store.put(_as_applied(ref, obj, before))
         except (ValueError, TypeError) as error:
             raise PlanError(f"{file}: {name_of(ref)} is not valid: {error}") from None
     after = store.snapshot(before.context, before.now, before.listed, dict(before.unseen))
-    changed = [name_of(ref) for ref in proposal.settings if _state(ref, before) != _state(ref, after)]
+    changed = [name_of(ref) for ref in applied if _state(ref, before) != _state(ref, after)]
     context, of_yunikorn = _with_yunikorn_settings(after.context, live_maps, proposal)
     is_replaced = yunikorn_in(context).queues is not yunikorn_in(before.context).queues
     unseen = {name: why for name, why in before.unseen.items() if not (name == QUEUES and is_replaced)}
     after = after._replace(context=_with_storage(context, before, proposal), unseen=unseen)
-    return OverlaidCluster(after, of_yunikorn._replace(changed=[*of_yunikorn.changed, *changed]))
+    change = of_yunikorn._replace(changed=[*of_yunikorn.changed, *changed], refusals=[*of_yunikorn.refusals, *refusals])
+    return OverlaidCluster(after, change)
+
+
+def _replaced_by(ref: Ref, before: Snapshot) -> Ref:
+    """Volcano's ConfigMap stands for the only live one of its name, since a file often leaves the namespace out."""
+    live = [each for each in before.volcano_configs if each == ref._replace(namespace=each.namespace)]
+    return live[0] if len(live) == 1 else ref
+
+
+def _is_loaded_by_volcano(config_map: Json) -> bool:
+    return read_scheduler_config(first_document(string(dig(config_map, "data", VOLCANO_CONFIG_KEY)))) is not None
 
 
 def _as_applied(ref: Ref, obj: Json, before: Snapshot) -> Json:
