@@ -338,6 +338,24 @@ def test_quotas_count_what_is_in_use_and_the_gangs_before(ask):
     assert answers(ask([*YUNIKORN, jobs], automatic())) == [("wait", "exceeds-quota")]
 
 
+def test_quotas_count_every_object_that_a_start_needs(ask):
+    def allowing(most, used=None, key="count/jobs.batch"):
+        return setting("ResourceQuota", spec={"hard": {key: most}}, status={"used": {key: used}})
+
+    waits = ("wait", "exceeds-quota")
+    spec = {"schedule": "@daily", "jobTemplate": {"spec": automatic()["spec"]}}
+    nightly = setting("CronJob", "nightly", apiVersion="batch/v1", spec=spec)
+    unnamed = merged(automatic(), {"metadata": {"name": None, "generateName": "train-"}})
+    for workload in (nightly, unnamed, automatic()):
+        assert answers(ask([*YUNIKORN, allowing("1k", "1k")], workload)) == [waits]
+        assert answers(ask([*YUNIKORN, allowing("1k", "999")], workload)) == [START]
+    assert answers(ask([*YUNIKORN, allowing(1)], automatic("a"), automatic("b"))) == [START, waits]
+    assert answers(ask([*YUNIKORN, automatic("old")], automatic(), allowing("1"))) == [waits]
+    groups = allowing("2", "1", "count/podgroups.scheduling.volcano.sh")
+    written = gang("a", 1, "Pending")[:2]
+    assert answers(ask([*VOLCANO, groups], written, volcano_job(workers=(1, 1)))) == [START, waits]
+
+
 def test_settings_in_the_same_files_count(ask):
     small = [config(resources={"max": {"vcore": 2}}), machine()]
     assert answers(ask(small, automatic(), config(resources={"max": {"vcore": 3}}))) == [START]

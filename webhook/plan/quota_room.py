@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from webhook.core.base.shapes import integer
 from webhook.core.base.text import plain, quote
 from webhook.core.k8s.pods import pod_limit
+from webhook.core.k8s.quantity import parse_or_none, whole_units
 from webhook.core.k8s.resources import Resources, add
 from webhook.core.model.charges import charges_of
 from webhook.core.model.context import Context
@@ -30,6 +30,7 @@ class QuotaRoom:
         self._gang: Final = gang
         self._context: Final = rehearsal.snapshot.context
         namespace = gang.subject.namespace_key
+        self._rehearsal: Final = rehearsal
         self._live: Final = rehearsal.snapshot.quotas.get(namespace, [])
         # A status has the keys of a spec, and is read in the same way.
         statuses = {each.name: {"hard": each.used, "scopes": each.scopes} for each in self._live}
@@ -59,15 +60,17 @@ class QuotaRoom:
                 yield Shortage(found.cause._replace(details=counted * has_placeholders), found.admits, is_later)
 
     def of_objects(self, new: Sequence[Ref]) -> Iterator[Shortage]:
-        for key, count in Counter(
-            f"count/{resource_name(ref.group, ref.kind)}" for ref in new if not ref.is_pod
-        ).items():
+        created = self._rehearsal.created
+        for kind, count in Counter(ref[:3] for ref in new if not ref.is_pod and ref not in created).items():
+            key = f"count/{resource_name(*kind[:2])}"
             for quota in self._live:
-                most, used = (integer(_as_number(each.get(key))) for each in (quota.hard, quota.used))
-                if most is not None and (used or 0) + count > most:
-                    fact = (
-                        f"ResourceQuota {quote(quota.name)} allows {most} of {plain(key)}, and has {used or 0} in use"
-                    )
+                if (most := _number(quota.hard.get(key))) is None:
+                    continue
+                # A quota's status lacks what the files add to it.
+                used = max(_number(quota.used.get(key)) or 0, self._rehearsal.first_counts[kind])
+                used += sum(ref[:3] == kind for ref in created)
+                if used + count > most:
+                    fact = f"ResourceQuota {quote(quota.name)} allows {most} of {plain(key)}, and has {used} in use"
                     yield Shortage(Cause(of_rule("exceeds-quota"), fact, _MORE_QUOTA), 0 if most >= count else -1)
 
     def holds(self, demands: Sequence[PodDemand]) -> bool:
@@ -77,8 +80,9 @@ class QuotaRoom:
         return not any(exceeding(used, _charge(quota, pods), quota.limit.maxima) for quota, used in self._used)
 
 
-def _as_number(written: object) -> object:
-    return int(written) if type(written) is str and written.isdecimal() and len(written) < 19 else written
+def _number(written: object) -> int | None:
+    nanos = parse_or_none(str(written))
+    return None if nanos is None else whole_units(nanos)
 
 
 def _charge(quota: QuotaLimit, pods: Counter[Template]) -> Resources:

@@ -42,6 +42,8 @@ class Rehearsal:
         self.queue_usage: Final = self.applications.queue_usage
         self.reserving: Final[list[Rival]] = []  # YuniKorn's pending pods, for which it may hold nodes
         self.under_quota: Final[dict[str, Counter[Template]]] = {name: Counter() for name in snapshot.quotas}
+        self.first_counts: Final = Counter(ref[:3] for ref in snapshot.objects)  # by group, kind and namespace
+        self.created: Final[set[Ref]] = set()  # the objects that the files have added so far
         self._by_pod_group: Final[defaultdict[Ref, dict[Ref, Pod]]] = defaultdict(dict)
         for pod in self._pods.values():
             self._enter(pod, 1)

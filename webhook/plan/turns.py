@@ -14,7 +14,7 @@ from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.diagnosis.causes.cause import Cause
 from webhook.diagnosis.causes.common import expired_lease, scheduling_gate
 from webhook.diagnosis.causes.table import SUSPENDED, of_rule
-from webhook.diagnosis.podgroup.membership import is_pod_group
+from webhook.diagnosis.podgroup.membership import is_pod_group, pod_group_kinds
 from webhook.diagnosis.podgroup.volcano_ledger import VolcanoPodGroup
 from webhook.diagnosis.snapshot.objects import Pod, Ref, Snapshot
 from webhook.plan.ahead import admit_first, let_go_first
@@ -45,6 +45,7 @@ class Turns:
         for (pod, *_), queue in arrivals:
             if ref := volcano_group_of(pod):
                 self._rehearsal.set_pod_group(ref, {"spec": {"queue": queue, "minMember": 1}}, pod.owner)
+        self._rehearsal.created.update({ref_of(each.subject) for each in plain} - snapshot.objects.keys())
         admit_first(self._rehearsal, replaced, retried_before, self._pods_for)
         let_go_first(self._rehearsal, replaced, retried_before)
 
@@ -101,11 +102,13 @@ class Turns:
     def _try(self, planned: PlannedGang) -> Outcome:
         gang, rehearsal = planned.gang, self._rehearsal
         quotas = QuotaRoom(gang, rehearsal)
-        new = [ref for ref in planned.refs if ref not in self._snapshot.objects]
+        name = next(self._names)
+        new = self._new_objects(planned, name)
         of_quotas = [*quotas.of_objects(new), *(quotas.shortages() if gang.ask else ())]
+        rehearsal.created.update(new)
         make = PlaceholderBid if gang.gang_api.has_placeholders else PodGroupBid
         try:
-            bid = make(planned, rehearsal, self._maker, next(self._names))
+            bid = make(planned, rehearsal, self._maker, name)
         except UnreadablePodError:
             return Outcome("open", left_open=[UNREADABLE])
         if isinstance(bid, PodGroupBid) and bid.present < bid.minimum:
@@ -119,6 +122,14 @@ class Turns:
         details = [f"besides, {outcome.cause.text}"] if outcome.cause else []
         details += ["there is room for it now"] * (outcome.verdict == "start")
         return Outcome("wait", pause._replace(details=tuple(details)))
+
+    def _new_objects(self, planned: PlannedGang, name: str) -> list[Ref]:
+        """Those in the files, a CronJob's Job, and the PodGroup that a controller makes, under this `name`."""
+        owner, gang = planned.owner, planned.gang
+        new = [ref for ref in dict.fromkeys((*planned.refs, owner)) if ref not in self._snapshot.objects]
+        if owner in new and gang.pod_group and gang.subject.kind != "PodGroup":
+            new.append(Ref(*pod_group_kinds(SCHEDULERS[gang.gang_api.scheduler])[0], owner.namespace, name))
+        return new
 
     def _pause(self, planned: PlannedGang, bid: Bid) -> Cause | None:
         """What keeps its scheduler from looking at it."""
