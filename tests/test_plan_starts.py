@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.fixtures import CASES, saved
 from tests.support.fronts import cli, lint
-from tests.support.objects import annotated, job, merged, pod, sized, without_gang
+from tests.support.objects import annotated, deployment, job, merged, pod, sized, without_gang
 from tests.support.plans import (
     ZONE,
     affinity,
@@ -115,6 +115,24 @@ def test_a_workload_in_the_files_that_is_no_gang_takes_its_room_first(ask):
     web = merged(without_gang(pod(name="web")), {"spec": {"schedulerName": "default-scheduler"}})
     web = merged(web, {"spec": {"containers": [{"name": "c", "image": "x", "resources": {"requests": {"cpu": "6"}}}]}})
     assert answers(ask(YUNIKORN, automatic(), web)) == [FULL]
+
+
+def web(replicas, cpu="1", kind="Deployment"):
+    template = {"metadata": {"annotations": None, "labels": {keys.APP_ID: None}}, "spec": {"schedulerName": None}}
+    return merged(sized(deployment(), cpu=cpu), {"kind": kind, "spec": {"replicas": replicas, "template": template}})
+
+
+def test_a_live_workload_that_is_no_gang_takes_first_what_the_files_add_to_it(ask):
+    cluster = [*YUNIKORN, born(web(2)), pods(web(2), *"nn", scheduler="default-scheduler")]
+    changed = (web(2), web(1), web(5), web(6), web(2, "3"))
+    assert [answers(ask(cluster, each, automatic())) for each in changed] == [[START]] * 3 + [[FULL]] * 2
+
+
+def test_a_new_daemon_set_leaves_the_room_open(ask):
+    daemon = web(None, "4", "DaemonSet")
+    [answer] = ask([*YUNIKORN, machine("m")], daemon, automatic(size=10))["gangs"]
+    assert answer["leftOpen"] == ["what room DaemonSet ml/web would take on each node"]
+    assert answers(ask([*YUNIKORN, born(daemon)], daemon, automatic())) == [START]
 
 
 def test_each_group_of_a_leader_worker_set_is_a_gang(ask):

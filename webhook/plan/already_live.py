@@ -12,6 +12,7 @@ from webhook.core.model.mounts import claim_name
 from webhook.core.model.scheduler_name import scheduler_of
 from webhook.core.model.workload import Workload, is_suspended
 from webhook.core.schedulers.volcano import keys as volcano_keys
+from webhook.core.schedulers.volcano.shares import surplus
 from webhook.core.schedulers.yunikorn import keys
 from webhook.core.schedulers.yunikorn.application import filled_groups, has_fixed_id, is_rerun, live_until
 from webhook.core.schedulers.yunikorn.pods import queue_of, task_group_of
@@ -85,6 +86,19 @@ class AlreadyLive:
             return self.is_live(ref)
         is_resumed = self._index.snapshot.objects[ref].is_suspended != is_suspended(written.subject.written)
         return bool(live) and _outline(live[0]) == _outline(written) and not is_resumed
+
+    def still_to_come(self, workload: Workload) -> Workload:
+        """Without the pods for which a live one holds enough already."""
+        ref = ref_of(workload.subject)
+        present = [pod for pod in self._index.pods_of(ref) if pod.is_live] if self.is_live(ref) else []
+        pod_sets = []
+        for each in workload.pod_sets:
+            enough = [pod.ref for pod in present if not surplus(each.request or {}, pod.template.request)]
+            kept = set(enough[: count_of(each)])
+            present = [pod for pod in present if pod.ref not in kept]
+            if more := count_of(each) - len(kept):
+                pod_sets.append(each._replace(replicas=more, initial_replicas=more))
+        return workload._replace(pod_sets=pod_sets)
 
     def diagnosis(self, planned: PlannedGang) -> Diagnosis | None:
         """What `why` says of it, if the files leave it as it is."""

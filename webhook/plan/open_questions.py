@@ -9,6 +9,7 @@ from webhook.core.k8s.placement import repelling_terms, selector_requirements
 from webhook.core.k8s.podvalidation import REQUIRED
 from webhook.core.model.mounts import common_mounts, own_mounts
 from webhook.core.model.podset import PodSet
+from webhook.core.model.workload import Workload
 from webhook.core.schedulers.volcano.scheduler import VOLCANO
 from webhook.core.schedulers.yunikorn.context import yunikorn_in
 from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
@@ -19,6 +20,7 @@ from webhook.plan import pod_security
 from webhook.plan.manifest_faults import is_completed_later, is_harmless, rejections
 from webhook.plan.new_pods import labels_of
 from webhook.plan.planned_gangs import PlannedGang
+from webhook.plan.proposal import ref_of
 
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
 UNREADABLE = "what it would ask for: some of its values cannot be read"
@@ -85,6 +87,12 @@ def unchecked(planned: PlannedGang, snapshot: Snapshot, old_pods: Sequence[Pod])
     elif old_pods and gang.gang_api.has_placeholders:
         found.append("whether YuniKorn would go on with its present application: it is judged as a new one")
     return list(dict.fromkeys(found))
+
+
+def of_daemon_sets(workloads: Sequence[Workload]) -> Iterator[str]:
+    for workload in workloads:
+        if workload.subject.kind == "DaemonSet" and any(len(each.request or {}) > 1 for each in workload.pod_sets):
+            yield f"what room {ref_of(workload.subject).label} would take on each node"
 
 
 def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:

@@ -56,7 +56,8 @@ class _Starts:
         self._planned: Final[set[Ref]] = {each.ref for each in submitted.gangs}
         maker = PodMaker(snapshot, {(ref.namespace, ref.name) for ref in proposal.claims})
         created = [each for each in plain if not (each.is_idle or each.subject.provenance.host)]
-        new = [each for each in created if not live.is_live(ref_of(each.subject))]
+        new = [live.still_to_come(each) for each in created if not live.is_unchanged(ref_of(each.subject))]
+        self._daemons: Final = list(open_questions.of_daemon_sets(new))
         anew = [each for each in submitted.gangs if not self._as_it_is(each)]
         replaced = {ref for each in anew for ref in (*each.refs, *(pod.ref for pod in live.pods_of(each)))}
         # What waits already is first in line for the room that new settings make.
@@ -129,7 +130,7 @@ class _Starts:
     def _from_its_turn(self, planned: PlannedGang, about: Forecast) -> Iterator[Forecast]:
         old = self._live.pods_of(planned)
         unseen = open_questions.unseen_for(planned, self._snapshot)
-        doubts = [*unseen, *open_questions.unchecked(planned, self._snapshot, old)]
+        doubts = [*unseen, *open_questions.unchecked(planned, self._snapshot, old), *self._daemons]
         about = about._replace(members=about.members // planned.copies, minimum=about.minimum // planned.copies)
         for outcome in self._turns.take(planned, old, list(filter(self._live.is_live, planned.refs))):
             left_open = [*outcome.left_open, *{"never": [], "wait": unseen}.get(outcome.verdict, doubts)]
