@@ -271,6 +271,45 @@ def test_a_live_workload_does_not_wait_for_itself(ask):
     assert answers(ask(cluster, too_large, automatic("next"))) == [("never", "no-node-fits"), FULL]
 
 
+@pytest.mark.parametrize(
+    ("template", "answer"),
+    [
+        ({"metadata": {"annotations": {keys.TASK_GROUP_NAME: "nope"}}}, ("open", None)),
+        ({"spec": {"hostIPC": True}}, ("never", "pods-refused")),
+    ],
+)
+def test_a_change_that_breaks_a_live_gang_is_not_passed_as_running(ask, template, answer):
+    namespace = setting(
+        "Namespace", metadata={"name": "ml", "labels": {"pod-security.kubernetes.io/enforce": "baseline"}}
+    )
+    live = merged(deployment(), {"spec": {"strategy": {"type": "Recreate"}}})
+    cluster = [*YUNIKORN, namespace, born(live), pods(live, *"nnn")]
+    assert answers(ask(cluster, live)) == [("running", None)]
+    assert answers(ask(cluster, merged(live, {"spec": {"template": template}}))) == [answer]
+
+
+def test_a_new_minimum_for_a_role_is_a_change(ask):
+    live = running("train", 4)
+    raised = merged(live[0], {"spec": {"minTaskMember": {"w": 3, "ps": 1}}})
+    assert answers(ask([*VOLCANO, live], live[:2])) == [("running", None)]
+    assert answers(ask([*VOLCANO, live], raised, live[1])) != [("running", None)]
+
+
+def test_the_defaults_that_volcano_writes_into_a_job_are_no_change(ask):
+    written = volcano_job(workers=(4, 1))
+    [task] = written["spec"]["tasks"]
+    live = born(merged(written, {"spec": {"minAvailable": 4, "tasks": [task | {"minAvailable": 4}]}}))
+    group, _, *its_pods = running("train", 4)
+    assert answers(ask([*VOLCANO, live, [owned(each, live) for each in (group, *its_pods)]], written)) == [
+        ("running", None)
+    ]
+
+
+def test_a_paused_deployment_makes_no_pods(ask):
+    paused = merged(deployment(), {"spec": {"paused": True, "strategy": {"type": "Recreate"}}})
+    assert answers(ask(YUNIKORN, paused)) == [("wait", "suspended")]
+
+
 def test_a_live_workload_does_not_wait_for_what_its_volcano_queue_reports_of_it(ask):
     full = merged(queue("a", "6"), {"status": {"allocated": {"cpu": "4"}}})
     [answer] = ask([*VOLCANO, full, running("train", 4)], gang("train", 6, "Pending")[:2])["gangs"]

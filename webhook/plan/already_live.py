@@ -11,6 +11,7 @@ from webhook.core.k8s.placement import host_ports
 from webhook.core.model.mounts import claim_name
 from webhook.core.model.scheduler_name import scheduler_of
 from webhook.core.model.workload import Workload, is_suspended
+from webhook.core.schedulers.registry import SCHEDULERS
 from webhook.core.schedulers.volcano import keys as volcano_keys
 from webhook.core.schedulers.volcano.shares import surplus
 from webhook.core.schedulers.yunikorn import keys
@@ -22,24 +23,27 @@ from webhook.diagnosis.causes.table import of_rule
 from webhook.diagnosis.diagnose import diagnose
 from webhook.diagnosis.snapshot.index import Index
 from webhook.diagnosis.snapshot.objects import Pod, Ref
+from webhook.plan import pod_security
 from webhook.plan.new_pods import count_of
 from webhook.plan.planned_gangs import PlannedGang, Submitted
 from webhook.plan.proposal import ref_of
 
-_TELLING_ANNOTATIONS = (keys.TASK_GROUPS, keys.GANG, keys.MIN_MEMBER, volcano_keys.GROUP_NAME, volcano_keys.QUEUE_NAME)
-
-
+_TELLING_ANNOTATIONS = (
+    *(keys.TASK_GROUPS, keys.TASK_GROUP_NAME, keys.GANG, keys.MIN_MEMBER),
+    *(volcano_keys.GROUP_NAME, volcano_keys.QUEUE_NAME),
+)
 _TELLING_FIELDS = (
     *("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints"),
-    *("priorityClassName", "runtimeClassName", "schedulingGates"),
+    *("priorityClassName", "runtimeClassName", "schedulingGates", "nodeName", "resourceClaims"),
 )
 
 
-def _outline(workload: Workload) -> object:
-    """Equal for two versions of a workload that ask a scheduler for the same."""
+def _outline(workload: Workload, level: str) -> object:
+    """Equal for two versions of a workload that ask a scheduler for the same, under this Pod Security level."""
     group = workload.pod_group
     return (
         group and (group.declaration.ask, group.queue or "default"),
+        group and {role: count.value for role, count in group.roles.items()},
         [part.pod_group.declaration.ask for part in workload.parts],
         dig(workload.subject.written, "spec", "replicas") or 1,
         [
@@ -52,6 +56,8 @@ def _outline(workload: Workload) -> object:
                 scheduler_of(each, workload),
                 {claim_name(volume) for _, volume in mappings(each.spec.get("volumes"))} - {""},
                 host_ports(each.spec),
+                [list(scheduler.joined(each)) for scheduler in SCHEDULERS.values()],
+                pod_security.forbidden(each.spec, level) if level else [],
             )
             for each in workload.pod_sets
         ],
@@ -85,7 +91,8 @@ class AlreadyLive:
         if not self.is_live(ref) or written is None or ref.is_pod:
             return self.is_live(ref)
         is_resumed = self._index.snapshot.objects[ref].is_suspended != is_suspended(written.subject.written)
-        return bool(live) and _outline(live[0]) == _outline(written) and not is_resumed
+        level = pod_security.level_of(self._index.snapshot.namespace_labels.get(ref.namespace, {}))
+        return bool(live) and _outline(live[0], level) == _outline(written, level) and not is_resumed
 
     def still_to_come(self, workload: Workload) -> Workload:
         """Without the pods for which a live one holds enough already."""

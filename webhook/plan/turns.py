@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Final
 
+from webhook.core.base.shapes import dig
 from webhook.core.base.text import plural
 from webhook.core.model.scheduler_name import scheduler_of
 from webhook.core.model.workload import Workload, is_suspended
@@ -135,6 +136,8 @@ class Turns:
         """What keeps its scheduler from looking at it."""
         if any(is_suspended(each.written) for each in planned.subjects):
             return Cause(SUSPENDED, "it is suspended", "Resume it, or leave that to the queueing system that holds it")
+        if any(each.kind == "Deployment" and dig(each.written, "spec", "paused") is True for each in planned.subjects):
+            return Cause(SUSPENDED, "its rollout is paused", "Resume it")
         gate, gang = scheduling_gate(members_of(bid.members)), planned.gang
         names = {scheduler_of(each, gang.workload) for each in planned.members}
         names.add(SCHEDULERS[gang.gang_api.scheduler].scheduler_name)
