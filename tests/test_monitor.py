@@ -14,7 +14,7 @@ from webhook.core.model.context import Context
 from webhook.diagnosis import diagnose as diagnosing
 from webhook.diagnosis.causes.reports import CURRENT_SECONDS, RENEWAL_SECONDS
 from webhook.diagnosis.snapshot.kinds import WATCHED_KINDS
-from webhook.diagnosis.snapshot.objects import NODES, OTHER_PODS
+from webhook.diagnosis.snapshot.objects import NODES, OTHER_PODS, resource_name
 from webhook.monitor.announcer import Announcer
 from webhook.monitor.survey import survey
 from webhook.monitor.tally import tally
@@ -123,6 +123,30 @@ def test_a_gang_whose_kind_is_not_watched_is_left_out():
     cluster = Cluster(*full(), *waiting()[1:])
     assert cluster.round(100, "jobs.batch") == cluster.round(900, "jobs.batch") == []
     assert (tally(cluster.survey).gangs, tally(cluster.survey).unreported) == ({}, 1)
+
+
+def test_a_workload_does_not_seem_to_lack_pods_while_its_jobs_are_not_watched():
+    spec = {"replicatedJobs": [{"name": "workers", "template": {"spec": job()["spec"]}}]}
+    job_set = born(job(name="set") | {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "spec": spec})
+    cluster = Cluster(node(), job_set, *RUNNING[1:])
+    assert cluster.round(100, "jobs.batch") == cluster.round(900, "jobs.batch") == []
+    assert tally(cluster.survey).gangs == {}
+    cluster.put(owned(RUNNING[0], job_set))
+    cluster.round(910)
+    assert list(tally(cluster.survey).gangs) == [("ml", "yunikorn", "", "running", "")]
+
+
+def test_no_broken_watch_gives_a_recorded_gang_another_event():
+    for line in LINES.values():
+        whole = Cluster(*line["items"])
+        now, whole.announcer = whole.store.newest - EPOCH, Announcer(0)
+        whole.round(now)
+        for kind in whole.store.kinds.intersection(WATCHED_KINDS) - {("", "Pod"), ("", "Event")}:
+            cluster = Cluster(*line["items"])
+            cluster.store.remove_all(kind)
+            cluster.announcer = Announcer(0)
+            cluster.round(now, resource_name(*kind))
+            assert cluster.events.keys() <= whole.events.keys(), (line["name"], kind)
 
 
 def test_one_gang_that_cannot_be_diagnosed_hides_no_other(monkeypatch):

@@ -17,6 +17,25 @@ from webhook.diagnosis.snapshot.objects import EVENTS, Ref, Snapshot, resource_n
 
 log = logging.getLogger("gangcheck")
 
+_JOB, _RAY_CLUSTER, _TRAINER = ("batch", "Job"), ("ray.io", "RayCluster"), "trainer.kubeflow.org"
+# The kinds that lead from a workload to its pods. Without them it would seem to have none.
+_BETWEEN = {
+    "Deployment": [("apps", "ReplicaSet")],
+    "LeaderWorkerSet": [("apps", "StatefulSet")],
+    "CronJob": [_JOB],
+    "JobSet": [_JOB],
+    "MPIJob": [_JOB],
+    "TrainJob": [
+        _JOB,
+        ("jobset.x-k8s.io", "JobSet"),
+        (_TRAINER, "TrainingRuntime"),
+        (_TRAINER, "ClusterTrainingRuntime"),
+    ],
+    "RayJob": [_RAY_CLUSTER, _JOB],
+    "RayService": [_RAY_CLUSTER],
+    "SparkApplication": [_JOB],
+}
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -50,14 +69,16 @@ def survey(snapshot: Snapshot, known_failures: frozenset[Ref] = frozenset()) -> 
     # What is left of such a gang would pass for a workload that has none.
     undiagnosed = {ref for parts in failed.values() for ref in parts}
     found = [each for each in found if undiagnosed.isdisjoint(index.with_owners(each.subject))]
-    gangs = [each for each in found if _is_in_sight(each, snapshot)]
+    gangs = [each for each in found if _is_in_sight(each, index)]
     return Survey(index, gangs, _idle_reservations(search), len(found) - len(gangs), frozenset(failed))
 
 
-def _is_in_sight(gang: Diagnosis, snapshot: Snapshot) -> bool:
+def _is_in_sight(gang: Diagnosis, index: Index) -> bool:
+    snapshot = index.snapshot
     if not snapshot.unseen:
         return True
-    kinds = [(ref.group, ref.kind) for ref in (gang.subject, *gang.workloads)]
+    refs = {each for ref in (gang.subject, *gang.workloads) for each in (ref, index.root_owner(ref))}
+    kinds = [kind for ref in refs for kind in ((ref.group, ref.kind), *_BETWEEN.get(ref.kind, ()))]
     kinds += pod_group_kinds(SCHEDULERS[gang.scheduler])
     return snapshot.unseen.keys().isdisjoint(resource_name(*kind) for kind in kinds)
 
