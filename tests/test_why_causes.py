@@ -201,6 +201,17 @@ def test_what_has_finished_or_is_no_gang(ask, tmp_path):
     assert ask(ended("Failed"), *pods(job(), *"nnn", status={"phase": "Failed"}))[:2] == ("failed", "unknown")
 
 
+def test_a_cron_job_between_its_runs_is_not_said_to_have_finished(tmp_path):
+    weekly = job() | {"kind": "CronJob", "spec": {"schedule": "@weekly", "jobTemplate": {"spec": job()["spec"]}}}
+    assert "it has no run at present" in cli("why", "cj/train", "--from", dump(tmp_path, [weekly])).out
+
+
+def test_an_empty_listing_says_where_it_looked(tmp_path):
+    path = dump(tmp_path, bystander("etl", "n", namespace="b"))
+    assert cli("why", "-n", "b", "--from", path).out.startswith("No gang is live in the namespace b. ")
+    assert cli("why", "--from", path).out == "No gang is live.\n"
+
+
 GROUPS = {
     "volcano": (
         merged(pod_group(), {"spec": {"minMember": 3}, "status": {"phase": "Inqueue"}}),

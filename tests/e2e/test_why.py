@@ -142,7 +142,10 @@ def test_progress_shows_on_a_terminal_only(plane):
     command = [GANGCHECK, "why", "--kubeconfig", plane.kubeconfig]
     assert "Reading Pods" in shown_on_a_terminal(*command)
     done = run(*command)
-    assert (done.stdout, done.stderr) == ("No gang is live.\n", "")
+    assert (done.stdout, done.stderr) == (
+        "No gang is live in the namespace default. For every namespace: gangcheck why -A\n",
+        "",
+    )
 
 
 def test_when_it_cannot_do_the_job(plane):

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from typing import NamedTuple
 
 from webhook.cli.console import UsageError, complain, progress, wants_colour, write
 from webhook.cluster.dump import read_dump
@@ -17,13 +18,19 @@ from webhook.report.formats import diagnoses
 from webhook.yamltext.source import STDIN, label_of
 
 
+class _Answer(NamedTuple):
+    snapshot: Snapshot
+    namespace: str | None  # None where all were searched
+    found: list[Diagnosis]
+
+
 def run(options: Namespace) -> int:
     if options.source == STDIN == options.queues:
         raise UsageError("stdin can be read only once")
     asked = options.target if options.name is None else f"{options.target}/{options.name}"
     target = None if asked is None else read_target(asked)
     base = load_queues(options.queues)
-    snapshot, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
+    snapshot, namespace, found = (_from_cluster if options.source is None else _from_file)(options, target, base)
     progress("")
     if not found and options.source is None:
         for name, cause in snapshot.unseen.items():
@@ -32,6 +39,8 @@ def run(options: Namespace) -> int:
         write(diagnoses.as_json(found, snapshot.unseen))
     elif target and not found:
         write(diagnoses.nothing_to_say(asked))
+    elif namespace and not found:
+        write(diagnoses.none_in(namespace))
     else:
         write(diagnoses.as_text(found, target is not None, wants_colour(sys.stdout)))
     return int(any(each.status.state != "running" for each in found))
@@ -50,17 +59,17 @@ def _diagnose(snapshot: Snapshot, namespace: str | None, target: Target | None) 
     return diagnose(snapshot, namespace, resolve(target, namespace, snapshot) if target else ())
 
 
-def _from_file(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
+def _from_file(options: Namespace, target: Target | None, base: Context) -> _Answer:
     store = _store(options, None)
     snapshot = read_dump(options.source, store, base, progress)
     namespace = store.namespace
     held = {ref.namespace for ref in (*snapshot.pods, *snapshot.objects)} | snapshot.context.namespaces.keys()
     if namespace and namespace not in held:
         raise UsageError(f"{label_of(options.source)} holds nothing of the namespace '{namespace}'")
-    return snapshot, _diagnose(snapshot, namespace, target)
+    return _Answer(snapshot, namespace, _diagnose(snapshot, namespace, target))
 
 
-def _from_cluster(options: Namespace, target: Target | None, base: Context) -> tuple[Snapshot, list[Diagnosis]]:
+def _from_cluster(options: Namespace, target: Target | None, base: Context) -> _Answer:
     from webhook.cluster.api import Api  # loads the kubernetes client
     from webhook.cluster.listing import Lister
 
@@ -75,11 +84,11 @@ def _from_cluster(options: Namespace, target: Target | None, base: Context) -> t
     if store.namespace:
         found = _diagnose(snapshot := lister.snapshot(), store.namespace, target)
         if not (unsettled := [each.status for each in found if not is_settled(each.status)]):
-            return snapshot, found
+            return _Answer(snapshot, store.namespace, found)
     if store.namespace:
         lister.list_other_namespaces()
     if unsettled is None or any(each.cause for each in unsettled):
         lister.list_nodes()
         lister.list_obstacles()
     snapshot = lister.snapshot()
-    return snapshot, _diagnose(snapshot, store.namespace, target)
+    return _Answer(snapshot, store.namespace, _diagnose(snapshot, store.namespace, target))

@@ -39,7 +39,11 @@ def as_text(diagnoses: Sequence[Diagnosis], in_full: bool, colour: bool) -> str:
 
 
 def nothing_to_say(target: str) -> str:
-    return f"{printable(target)} has no live gang: it has finished, or declares none.\n"
+    return f"{printable(target)} has no live gang: it has no run at present, or declares no gang.\n"
+
+
+def none_in(namespace: str) -> str:
+    return f"No gang is live in the namespace {plain(namespace)}. For every namespace: gangcheck why -A\n"
 
 
 def _rows(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
