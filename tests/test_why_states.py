@@ -122,6 +122,13 @@ def test_silence_shows_only_while_events_would_be_there(ask):
     assert ask(*items, other, now(7200))[1] == ask(*items, now(60))[1] == "unknown"
 
 
+def test_a_gang_that_yunikorn_has_not_looked_at_still_has_its_timeout(tmp_path):
+    items = [TRAIN, *pods(TRAIN, None, None, None), event(node(), "Rebooted"), now(60)]
+    screen = cli("why", "job/train", "--from", dump(tmp_path, items)).out
+    assert "scheduler-silent" in screen
+    assert "its timeout of 15m starts only when a placeholder is bound" in screen
+
+
 def test_gangs_that_each_hold_a_part(ask):
     gangs = [*gang("train", "n", "n", None), *gang("tune", "n", "n", None)]
     _, cause, found = ask(node(cpu="2"), *gangs)

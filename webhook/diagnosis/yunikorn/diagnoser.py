@@ -5,7 +5,7 @@ from webhook.core.schedulers.yunikorn.scheduler import YUNIKORN
 from webhook.diagnosis.causes.cause import Cause, choose
 from webhook.diagnosis.causes.common import other_findings, unexplained, wrong_scheduler
 from webhook.diagnosis.causes.status import Diagnosis, GangStatus
-from webhook.diagnosis.causes.table import TIMED_OUT, UNKNOWN, VOLUME
+from webhook.diagnosis.causes.table import SCHEDULER_SILENT, TIMED_OUT, UNKNOWN, VOLUME
 from webhook.diagnosis.yunikorn.failures import FAILURES
 from webhook.diagnosis.yunikorn.losses import loss_of, may_have_lost_its_start, presumed_refusal
 from webhook.diagnosis.yunikorn.state import RunState
@@ -21,6 +21,8 @@ def diagnose_run(state: RunState) -> Diagnosis | None:
         earlier = f"YuniKorn failed {plural(len(failed_pods), 'earlier pod')}: {failed_pods[-1].reason}"
         status = status._replace(notes=[*status.notes, earlier])
     assignment, is_waiting = state.applications.assignment(state.run.application), status.state == "waiting"
+    # A gang that YuniKorn has not looked at yet has its reservation, and so its timeout, still to come.
+    may_time_out = bool(state.placeholders) or (status.cause is not None and status.cause.type is SCHEDULER_SILENT)
     return Diagnosis(
         state.subject,
         YUNIKORN.name,
@@ -29,7 +31,7 @@ def diagnose_run(state: RunState) -> Diagnosis | None:
         assignment.queue if assignment else None,
         state.run.app_id,
         waited=state.snapshot.now - state.start if is_waiting else None,
-        timeout=state.groups.timeout if is_waiting and state.placeholders else None,
+        timeout=state.groups.timeout if is_waiting and may_time_out else None,
         last_words=state.last_words,
         findings=other_findings(state.review, status),
     )
