@@ -212,6 +212,12 @@ def test_rules():
     )
 
 
+def test_rules_explains_a_cause_of_why_too():
+    outcome = cli("rules", "queue-full")
+    assert (outcome.code, "not a rule" in outcome.out, "would fit its queue" in outcome.out) == (0, True, True)
+    assert "Instead:" in cli("rules", "no-node-fits").out
+
+
 @pytest.mark.parametrize(
     ("config", "pattern"), [(".gangcheck.yml", ".*"), (".gangcheck.yaml", "*.yaml/"), ("sub/c.yaml", "**/*.yaml")]
 )

@@ -8,6 +8,7 @@ from webhook.core.policy import PolicyError, require_known
 from webhook.core.rules.registry import RULES
 from webhook.core.rules.rule import Rule
 from webhook.core.schedulers.registry import GANG_APIS
+from webhook.diagnosis.causes.table import CAUSES
 
 _INTRODUCTION = """\
 # Rules
@@ -25,6 +26,8 @@ gives a warning where it is not sure. [Configuration](cli.md#configuration) can 
 def run(options: Namespace) -> int:
     if options.markdown:
         write(reference_page())
+    elif options.name in CAUSES and options.name not in RULES:
+        write(f"{options.name} (a cause that gangcheck why reports, not a rule)\n\n{CAUSES[options.name].meaning}.\n")
     elif options.name:
         try:
             require_known("rule", options.name, RULES)
