@@ -193,3 +193,20 @@ def test_a_folders_automatic_gangs_are_left_alone(folder):
     before = (folder / "a.yaml").read_text()
     assert "left 1 automatic gang alone" in cli("suggest", "--write", ".").err
     assert (folder / "a.yaml").read_text() == before
+
+
+def test_a_template_that_is_named_is_not_passed_in_silence(folder):
+    text = (ROOT / "examples/job-auto.yaml").read_text().replace("parallelism: 3", "parallelism: {{ .Values.workers }}")
+    template = folder / "chart/templates/job.yaml"
+    template.parent.mkdir(parents=True)
+    template.write_text(text)
+    save(folder / "chart/Chart.yaml", {"name": "chart"})
+    outcome = cli("suggest", "--write", "chart/templates/job.yaml", save(folder / "a.yaml", auto.job()))
+    assert "chart/templates/job.yaml: it is a template" in outcome.err
+    assert (outcome.code, "wrote its gang" in outcome.err, template.read_text()) == (0, True, text)
+
+
+def test_writing_into_a_base_says_that_its_overlays_share_the_gang(folder):
+    assert "overlay" not in cli("suggest", "--write", save(folder / "a.yaml", auto.job())).err
+    save(folder / "kustomization.yaml", {"resources": ["a.yaml"]})
+    assert "a.yaml: every overlay" in cli("suggest", "--write", save(folder / "a.yaml", auto.job())).err

@@ -1,5 +1,6 @@
 """gangcheck suggest"""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -11,6 +12,7 @@ from webhook.lint.adopting import Adoption, adopt
 from webhook.lint.checker import Checker
 from webhook.lint.saving import save
 from webhook.lint.sharing import may_have_aliases
+from webhook.lint.sources import KUSTOMIZATIONS
 from webhook.lint.suggest import Suggestion, render, suggest
 from webhook.report.results import Unchecked
 from webhook.yamltext.source import STDIN, Source
@@ -24,13 +26,16 @@ def run(options: Namespace) -> int:
     suggestions = [each for each in found if not each.is_automatic or _file_of(each) in options.paths]
     if kept := len(found) - len(suggestions):
         complain(f"left {plural(kept, 'automatic gang')} alone; name a file itself to have its groups written out")
+    templates = [each.source for each in checker.manifests if each.unrendered and each.source.name in options.paths]
+    for source in templates:
+        complain(f"{source.label}: it is a template, so no task groups can be written; run suggest on its output")
     unchecked = checker.unchecked
     if options.diff or options.write:
         unchecked += _edit(checker, suggestions, options.diff)
     else:
         write("".join(f"{line}\n" for suggestion in suggestions for line in render(suggestion)))
     common.report_unchecked(unchecked)
-    if not found and not unchecked:
+    if not (found or unchecked or templates):
         complain("nothing to suggest: found no rendered workload for YuniKorn or Volcano that lacks a written gang")
     return 2 if unchecked else 0
 
@@ -73,4 +78,14 @@ def _save(adoption: Adoption) -> Unchecked | None:
     for suggestion in adoption.adopted:
         notes = dict.fromkeys(note for addition in suggestion.additions for note in addition.notes)
         complain(". ".join([f"{suggestion.title}: wrote its gang", *notes]))
+    if _is_beside_kustomization(adoption.before.name):
+        complain(
+            f"{adoption.before.label}: every overlay that uses this file now gets the same gang; "
+            "patch it in those that change the pods' number, size or namespace"
+        )
     return None
+
+
+def _is_beside_kustomization(name: str) -> bool:
+    folder = os.path.dirname(name)
+    return name != STDIN and any(os.path.isfile(os.path.join(folder, each)) for each in KUSTOMIZATIONS)
