@@ -88,7 +88,12 @@ def test_the_manuals_commands_run_as_printed_and_lose_no_setting(plane, replicas
     replicas.objects = objects_in(shell(plane, "helm get manifest gangcheck -n gangcheck"))
     replicas.replica()
     assert "created" in eventually(lambda: "invalid-quantity" in (answer := shell(plane, dry_run)) and answer, 90)
+    label, unlabel = printed(ROLL_OUT, "kubectl label ")
+    shell(plane, label)
+    eventually(lambda: "denied the request" in shell(plane, dry_run, check=False))
     shell(plane, enforce)
+    shell(plane, unlabel)
+    assert "gangcheck.io/mode" not in shell(plane, "kubectl get namespace ml --show-labels")
     eventually(lambda: "denied the request" in shell(plane, dry_run, check=False))
     ours = {"name": "gangcheck", "namespace": "gangcheck"}
     rules = ""
@@ -117,6 +122,11 @@ def config_map(plane, namespace, name):
     plane.apply(
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": plane.namespace(namespace)}}
     )
+
+
+@pytest.mark.parametrize(("mode", "other"), [("warn", "enforce"), ("enforce", "warn"), ("off", "warn")])
+def test_the_notes_offer_a_namespace_another_mode_than_the_default(plane, mode, other):
+    assert f"gangcheck.io/mode={other}" in notes(plane, f"mode={mode}")
 
 
 def test_the_notes_say_when_yunikorn_is_not_where_it_is_looked_for(plane):
