@@ -347,6 +347,11 @@ def test_what_waits_in_a_volcano_queue_takes_the_room_of_a_higher_capability_fir
     assert answers(ask(cluster, elsewhere, queue("a", "6"))) == [START]
 
 
+def test_a_gang_that_goes_first_counts_once_against_overcommit(ask):
+    cluster = [*VOLCANO, queue("a", "4"), unadmitted("first", 10)]
+    assert answers(ask(cluster, queue("a", "10"), volcano_job(queue="b", workers=(5, 1)))) == [START]
+
+
 def test_a_gang_that_waits_keeps_its_place_in_line_under_new_settings(ask):
     train = [born(each, 50) for each in gang("train", 4, "Pending")]
     cluster = [*VOLCANO, queue("a", "4"), running("etl", 4), train]

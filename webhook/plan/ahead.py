@@ -38,11 +38,16 @@ def admit_first(
         obj = rehearsal.index.read(group.ref)
         phase = dig(obj, "status", "phase") or "Pending"
         if phase == "Pending" and _passes(rehearsal, group, False, shares.minimum_of(obj), ()):
-            rehearsal.set_pod_group(group.ref, obj | {"status": {"phase": "Inqueue"}}, objects[group.ref].owner)
+            _enter(rehearsal, group.ref, "Inqueue")
         elif not (is_new and phase == "Inqueue"):
             continue
         if not group.pending:
             rehearsal.add(pods_for(group))
+
+
+def _enter(rehearsal: Rehearsal, ref: Ref, phase: str) -> None:
+    obj = rehearsal.index.read(ref) | {"status": {"phase": phase}}
+    rehearsal.set_pod_group(ref, obj, rehearsal.snapshot.objects[ref].owner)
 
 
 def _passes(
@@ -86,6 +91,9 @@ def let_go_first(rehearsal: Rehearsal, left_out: set[Ref], retried_before: float
         elif group_ref and (group := rehearsal.ledger.groups.get(group_ref)):
             if is_due or (is_retried and len(group.bound) + len(pods) >= group.min_member):
                 _bind(rehearsal, pods, _allowed_by_volcano(rehearsal, group, pods), len(group.bound))
+                # Overcommit would count an admitted group on top of its pods.
+                if len(rehearsal.ledger.groups[group_ref].bound) >= max(group.min_member, 1):
+                    _enter(rehearsal, group_ref, "Running")
         elif is_due:
             _bind(rehearsal, pods, demands_of(pods, snapshot.context), 0)
 
