@@ -88,9 +88,29 @@ def test_queues_in_every_form(worse, form):
 
 def test_helm_values_lose_to_the_clusters_own_config_map(tmp_path):
     values = {"yunikornDefaults": config(**SMALL)["data"]}
-    change = planned(tmp_path, [config(), automatic(size=5)], values)["change"]
-    assert (change["changed"], change["worse"]) == ([], [])
-    assert "would have no effect" in change["notes"][0]
+    report = planned(tmp_path, [config(), automatic(size=5)], values)
+    assert (report["code"], report["change"]["changed"], report["change"]["worse"]) == (1, [], [])
+    assert "would have no effect" in report["change"]["refused"][0]["message"]
+    applied = merged(config(**SMALL), {"metadata": {"name": "yunikorn-defaults"}})
+    assert planned(tmp_path, [config(), applied, automatic(size=5)], values)["code"] == 0
+
+
+def test_a_quota_that_allows_no_job_names_the_jobs_and_what_makes_them(worse):
+    cluster = [config(), nightly(automatic()), automatic()]
+    assert worse(cluster, setting("ResourceQuota", spec={"hard": {"count/jobs.batch": "5"}})) == {}
+    assert worse(cluster, setting("ResourceQuota", spec={"hard": {"count/jobs.batch": "0"}})) == {
+        "nightly": "rejected",
+        "train": "rejected",
+    }
+
+
+def test_a_live_workload_among_the_files_is_told_of_once_and_not_in_the_name_of_why(tmp_path):
+    live = sized(job(name="live", app="live", parallelism=5, minMember=5, minResource={"cpu": "1"}), cpu="1")
+    cluster = cluster_file(tmp_path, [config(), machine(cpu="16"), born(live), pods(live, *[None] * 5)])
+    text = cli("plan", save(tmp_path / "new.yaml", config(**SMALL), live), "--from", cluster).out
+    assert text.count("Job ml/live") == 1
+    assert "1 would be rejected" in text
+    assert "judged by the new settings" in text
 
 
 def test_a_renamed_queue_moves_or_rejects_its_workloads_gang_or_not(worse):

@@ -527,3 +527,10 @@ def test_with_an_autoscaler_too_few_nodes_are_not_for_ever(ask):
     pool = setting("NodePool", "general", None, apiVersion="karpenter.sh/v1", spec={"template": {"spec": {}}})
     [answer] = ask([*YUNIKORN, pool], automatic(size=20))["gangs"]
     assert (answer["verdict"], answer["leftOpen"]) == ("wait", ["whether the autoscaler would add nodes that hold it"])
+
+
+@pytest.mark.parametrize(
+    ("manager", "verdict"), [("kubernetes.io/job-controller", "start"), ("kueue.x-k8s.io/multikueue", "open")]
+)
+def test_no_start_is_promised_for_a_job_that_another_controller_manages(ask, manager, verdict):
+    assert answers(ask(YUNIKORN, merged(automatic(), {"spec": {"managedBy": manager}}))) == [(verdict, None)]

@@ -1,5 +1,7 @@
 """`gangcheck plan` through a real API server, with all rights and with those of one namespace."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from tests.support.fronts import cli, save
@@ -8,7 +10,7 @@ from tests.support.plans import answers, automatic, machine, plan, setting, volc
 from tests.support.played import config
 from tests.support.tools import eventually
 from tests.test_why_volcano import queue, settings
-from webhook.cluster.api import Api
+from webhook.cluster.api import Api, ApiError
 
 pytestmark = pytest.mark.e2e
 
@@ -116,3 +118,16 @@ def test_a_namespace_whose_pods_may_not_be_listed_is_exit_2(tenant, tmp_path):
     outcome = cli("plan", save(tmp_path / "a.yaml", automatic(namespace="data")), "--kubeconfig", tenant)
     assert (outcome.code, outcome.out) == (2, "")
     assert "pods" in outcome.err
+
+
+def test_a_queue_change_with_no_namespace_to_look_at_asks_for_one(tenant, tmp_path):
+    outcome = cli("plan", save(tmp_path / "a.yaml", SMALL), "--kubeconfig", tenant, "-n", "default")
+    assert outcome.code == 2
+    assert "Name a namespace of yours with -n" in outcome.err
+
+
+def test_an_object_that_nests_too_deep_is_named_as_the_cause(plane, monkeypatch):
+    page = b'{"metadata": {}, "items": [' + b"[" * 500_000
+    monkeypatch.setattr("webhook.cluster.api._when_let_in", lambda *_: Mock(status=200, data=page))
+    with pytest.raises(ApiError, match="nests too deep"):
+        Api(str(plane.kubeconfig)).list("/api/v1/pods", print)

@@ -83,6 +83,8 @@ class Api:
                 yield response
         except KubeconfigError as error:
             raise ApiError(0, f"cannot log in any more: {error}") from None
+        except RecursionError:
+            raise ApiError(0, f"{method} {path}: an object nests too deep to be read") from None
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, msgspec.DecodeError) as error:
             raise ApiError(0, f"no answer from the API server: {error}") from None
 

@@ -25,6 +25,9 @@ from webhook.plan.proposal import ref_of
 VOLCANO_QUEUES = resource_name("scheduling.volcano.sh", "Queue")
 UNREADABLE = "what it would ask for: some of its values cannot be read"
 _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+# Any other value of managedBy hands a workload to another controller, such as MultiKueue.
+_OWN_CONTROLLER = re.compile(r"(kubernetes\.io|jobset\.sigs\.k8s\.io|ray\.io|(trainer\.)?kubeflow\.org)/")
+_MANAGED_BY = (("managedBy",), ("runPolicy", "managedBy"), ("jobTemplate", "spec", "managedBy"))
 _FOR_ALL = {
     "pods": "who holds the nodes and the queues",
     objects.NODES: "whether the nodes have room",
@@ -117,10 +120,17 @@ def _of_gang(planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:
         yield "whether its pods would start together: YuniKorn's gang scheduling is switched off"
     elif gang.gang_api.has_placeholders and not gang.assignments and objects.QUEUES not in unseen:
         yield "which queue it would land in"
-    if any(dig(each.written, "metadata", "labels", _KUEUE_LABEL) for each in planned.subjects):
-        yield "when Kueue would admit it"
+    yield from _of_other_controllers(planned)
     if not snapshot.nodes and objects.NODES not in unseen:
         yield "whether nodes will come: the cluster has none"
+
+
+def _of_other_controllers(planned: PlannedGang) -> Iterator[str]:
+    if any(dig(each.written, "metadata", "labels", _KUEUE_LABEL) for each in planned.subjects):
+        yield "when Kueue would admit it"
+    for manager in (string(dig(each.written, "spec", *path)) for each in planned.subjects for path in _MANAGED_BY):
+        if manager and not _OWN_CONTROLLER.match(manager):
+            yield f"where and when {quote(manager)} would run it"
 
 
 def _of_pods(pod_set: PodSet, planned: PlannedGang, snapshot: Snapshot) -> Iterator[str]:

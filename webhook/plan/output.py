@@ -41,7 +41,10 @@ def as_text(plan: Plan, colour: bool) -> str:
             [paint(printable(each.file), "error", colour), *wrapped("refused", each.message)]
             for each in change.refusals
         ]
-        blocks += [list(_breakage(each, colour)) for each in change.breakages]
+        told = {(each.subject, each.cause.type) for each in plan.forecasts if each.cause and each.verdict == "never"}
+        blocks += [
+            list(_breakage(each, colour)) for each in change.breakages if (each.subject, each.cause.type) not in told
+        ]
         summary += _summary_of(change)
     return "\n\n".join("\n".join(block) for block in (*blocks, summary)) + "\n"
 

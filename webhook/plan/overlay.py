@@ -96,7 +96,7 @@ def _with_yunikorn_settings(context: Context, live: list[Json], proposal: Propos
     if queues and not _are_alike(queues, present.queues):
         context = with_yunikorn(context, queues=queues)
     changed = ["YuniKorn's configuration"] * (yunikorn_in(context) != present)
-    return context, SettingsChange(changed, notes=_overridden(config_maps, proposal))
+    return context, SettingsChange(changed, _overridden(config_maps, live, proposal))
 
 
 def _applied_over(live: list[Json], proposal: Proposal) -> list[Json]:
@@ -124,14 +124,16 @@ def _are_alike(one: QueueConfig, other: QueueConfig | None) -> bool:
     return other is not None and (one.queues, one.rules) == (other.queues, other.rules)
 
 
-def _overridden(config_maps: list[Json], proposal: Proposal) -> list[str]:
-    """Helm values become the ConfigMap that gives way."""
+def _overridden(config_maps: list[Json], live: list[Json], proposal: Proposal) -> list[RefusedSetting]:
+    """Helm values become the ConfigMap that gives way. They are no fault while they leave it as it is."""
     stating = [ref.name for ref, each in proposal.config_maps.items() if states_queues(each.obj)]
     if stating != [configmaps.NAMES[0]] or not any(map(states_queues, config_maps[1:])):
         return []
+    if live[1:] and config_maps[0].get("data") == live[0].get("data"):
+        return []
     file = next(each.file for ref, each in proposal.config_maps.items() if ref.name in stating)
     winner = f"the cluster's ConfigMap {configmaps.NAMES[-1]}"
-    return [f"the queues in {file} would have no effect: {winner} has its own, and those win"]
+    return [RefusedSetting(file, f"its queues would have no effect: {winner} has its own, and those win")]
 
 
 def _with_storage(context: Context, snapshot: Snapshot, proposal: Proposal) -> Context:

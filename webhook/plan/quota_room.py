@@ -17,7 +17,7 @@ from webhook.diagnosis.capacity.queues import over_limit
 from webhook.diagnosis.capacity.usage import PodDemand, Shortage, describe_use, exceeding
 from webhook.diagnosis.causes.cause import Cause, Contention
 from webhook.diagnosis.causes.table import of_rule
-from webhook.diagnosis.snapshot.objects import Ref, Template, resource_name
+from webhook.diagnosis.snapshot.objects import Ref, Snapshot, Template, resource_name
 from webhook.plan.rehearsal import Rehearsal
 
 _MORE_QUOTA = "Raise the quota, or free some of it"
@@ -78,6 +78,15 @@ class QuotaRoom:
         for each in demands:
             pods[each.members[0].template] += each.pods
         return not any(exceeding(used, _charge(quota, pods), quota.limit.maxima) for quota, used in self._used)
+
+
+def forbidding(ref: Ref, snapshot: Snapshot) -> Iterator[Cause]:
+    """The quotas that allow no object at all of this kind, or of the kind that it makes for each run."""
+    for key in (f"count/{resource_name(*ref[:2])}", *["count/jobs.batch"] * (ref.kind == "CronJob")):
+        for quota in snapshot.quotas.get(ref.namespace, ()):
+            if _number(quota.hard.get(key)) == 0:
+                fact = f"ResourceQuota {quote(quota.name)} allows 0 of {plain(key)}"
+                yield Cause(of_rule("exceeds-quota"), fact, "Raise the quota")
 
 
 def _number(written: object) -> int | None:

@@ -37,6 +37,7 @@ from webhook.plan import manifest_faults
 from webhook.plan.answers import Effect
 from webhook.plan.planned_gangs import submitted_by
 from webhook.plan.proposal import ref_of
+from webhook.plan.quota_room import forbidding
 
 _EFFECTS_OF_RULES: dict[str, Effect] = {
     "exceeds-quota": "never-fits",
@@ -141,6 +142,7 @@ class Standings:
             yield Harm("rejected", cause, is_partial)
         if refusal := manifest_faults.refusal_of(gang.members, self._snapshot):
             yield Harm("rejected", refusal)
+        yield from (Harm("rejected", each) for each in forbidding(ref_of(gang.subject), self._snapshot))
         for finding in findings:
             if effect := self._effect_of(finding, gang):
                 # YuniKorn lets the pods go on once a quota or a user's limit has stopped their placeholders.

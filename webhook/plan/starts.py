@@ -72,7 +72,7 @@ class _Starts:
     def answers(self, planned: PlannedGang) -> Iterator[Forecast]:
         about, fatal = self._about(planned), manifest_faults.fatal(planned.findings)
         if diagnosis := self._as_it_is(planned):
-            yield _from_diagnosis(about, diagnosis)
+            yield _from_diagnosis(about, diagnosis, self._has_new_settings)
         elif fatal:
             yield about._replace(verdict="never", cause=manifest_faults.cause_from(fatal))
         elif outcome := self._without_a_turn(planned):
@@ -139,11 +139,12 @@ class _Starts:
             yield answer._replace(starting=outcome.starting * (verdict == "start"))
 
 
-def _from_diagnosis(about: Forecast, diagnosis: Diagnosis) -> Forecast:
+def _from_diagnosis(about: Forecast, diagnosis: Diagnosis, has_new_settings: bool) -> Forecast:
     status, about = diagnosis.status, about._replace(queue=diagnosis.queue or about.queue, notes=[])
     if status.cause is None:
         return about._replace(verdict="running")
-    about = about._replace(notes=[f"it is live already, and gangcheck why calls it {status.state}"])
+    answer = "is judged by the new settings" if has_new_settings else f"gangcheck why calls it {status.state}"
+    about = about._replace(notes=[f"it is live already, and {answer}"])
     if status.cause.type is UNKNOWN:
         return about._replace(left_open=[status.cause.text, *diagnosis.left_open])
     about = about._replace(cause=status.cause, left_open=diagnosis.left_open)
