@@ -77,6 +77,11 @@ def test_a_flaw_anywhere_reads_as_in_the_walk(text, place):
         assert essence(decode(flawed, True)) == essence(decode_with_faults(flawed, False))
 
 
+@pytest.mark.parametrize("text", ["null", "1", "true", '"a"', '{"name": "a"}', "[1]", "[[]]"])
+def test_json_that_is_no_list_of_groups_is_left_to_the_walk(text):
+    assert well_formed_groups(text) is None
+
+
 @pytest.mark.parametrize("members", [2**31, -(2**31) - 1])
 def test_a_count_beyond_int32_is_left_to_the_walk(members):
     assert well_formed_groups(json.dumps([{"minMember": members}])) is None

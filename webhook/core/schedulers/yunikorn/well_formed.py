@@ -14,7 +14,7 @@ class _IllFormedError(Exception):
 def well_formed_groups(text: str) -> list[Json] | None:
     """None unless each field is known, stands once and has its Go type, with no null and no escape anywhere."""
     try:
-        groups: list[Json] = json.loads(text)
+        groups: Any = json.loads(text)  # compiled code would raise here on any narrower type
         # Each key has one colon, so a key that appears twice leaves a colon over.
         is_whole = _count_keys(groups, [goschema.TASK_GROUP]) == text.count(":")
     except (ValueError, _IllFormedError):
