@@ -19,7 +19,7 @@ from webhook.diagnosis.snapshot.index import Index
 
 pytestmark = pytest.mark.e2e
 
-NODES, GANGS = 12, 60
+NODES, GANGS = [f"n{number}" for number in range(12)], 60
 ZONE, HOST, GPU = "topology.kubernetes.io/zone", "kubernetes.io/hostname", "nvidia.com/gpu"
 APPS, NAMESPACES = "abcdef", ("red", "blue")
 TAINTS = [
@@ -43,6 +43,8 @@ FILTERS = {
     "match pod anti-affinity": "within its pod anti-affinity",
     "existing pods anti-affinity": "anti-affinity of other pods",
 }
+# kube-scheduler breaks ties at random. With this profile, a pod's own ranking of the nodes leaves it none to break.
+BY_PREFERENCE = {"plugins": {"score": {"disabled": [{"name": "*"}], "enabled": [{"name": "NodeAffinity"}]}}}
 
 
 def named(kind, name, namespace=None, labels=None, **fields):
@@ -128,6 +130,15 @@ def random_spec(rng, app):
     }
 
 
+def with_ranked_nodes(rng, spec):
+    ranking = [
+        {"weight": weight, "preference": {"matchExpressions": [{"key": HOST, "operator": "In", "values": [node]}]}}
+        for weight, node in enumerate(rng.sample(NODES, len(NODES)), 1)
+    ]
+    affinity = spec["affinity"].get("nodeAffinity", {}) | {"preferredDuringSchedulingIgnoredDuringExecution": ranking}
+    return spec | {"affinity": spec["affinity"] | {"nodeAffinity": affinity}}
+
+
 def by_filter(counts, words):
     totals = Counter()
     for reason, number in counts:
@@ -185,16 +196,17 @@ def compare(plane, seed):
         cluster.add(named("Namespace", namespace, labels={"is": namespace}))
         for obj in (*zonal_claim(namespace, "x"), *zonal_claim(namespace, "y")):
             cluster.store.put(cluster.add(obj) | {"status": {"phase": "Bound"}})
-    for number in range(NODES):
-        node = random_node(rng, f"n{number}")
+    for name in NODES:
+        node = random_node(rng, name)
         cluster.add(node)
         # The API server has tainted it as not ready.
         cluster.store.put(plane.patch(node, {"spec": {"taints": node["spec"]["taints"]}}).body)
-    plane.start_scheduler()
+    plane.start_scheduler(BY_PREFERENCE)
     for gang in range(GANGS):
         app, namespace = rng.choice(APPS), rng.choice(NAMESPACES)
         spec, labels = random_spec(rng, app), {"app": app, "gang": str(gang)}
-        pods = [named("Pod", f"p{next(numbers)}", namespace, labels, spec=spec) for _ in range(rng.randint(1, 5))]
+        specs = [with_ranked_nodes(rng, spec) for _ in range(rng.randint(1, 5))]
+        pods = [named("Pod", f"p{next(numbers)}", namespace, labels, spec=each) for each in specs]
         admitted = cluster.add(pods[0], dry=True)
         planned = [admitted | {"metadata": admitted["metadata"] | {"name": pod["metadata"]["name"]}} for pod in pods]
         for pod in planned:

@@ -117,9 +117,17 @@ class ControlPlane:
         ]
         self._start("kube-controller-manager", *options)
 
-    def start_scheduler(self):
-        options = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", f"--kubeconfig={self.kubeconfig}"]
-        self._start("kube-scheduler", *options)
+    def start_scheduler(self, profile):
+        settings = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": str(self.kubeconfig), "qps": 1000},
+            "leaderElection": {"leaderElect": False},
+            "profiles": [profile],
+        }
+        path = self.folder / "kube-scheduler.yaml"
+        path.write_text(yaml.safe_dump(settings))
+        self._start("kube-scheduler", "--secure-port=0", f"--config={path}")
 
     def write_kubeconfig(self, name, token):
         cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.folder / "pki/ca.crt")}
