@@ -55,6 +55,8 @@ def named(kind, name, namespace=None, labels=None, **fields):
 def random_node(rng, name):
     labels = {HOST: name, "size": str(rng.randint(1, 4))} | ({ZONE: rng.choice("xyz")} if rng.random() < 0.85 else {})
     spec = {"taints": [each for each in TAINTS if rng.random() < 0.2], "unschedulable": rng.random() < 0.1}
+    # No node controller runs here to add this taint, and a spread that honours taints goes by it.
+    spec["taints"] += [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}] * spec["unschedulable"]
     room = {"cpu": str(rng.choice([2, 8, 16])), "pods": str(rng.choice([3, 30, 30])), GPU: str(rng.choice([0, 8]))}
     return named("Node", name, labels=labels, spec=spec, status={"allocatable": room, "capacity": room})
 
@@ -221,8 +223,10 @@ def compare(plane, seed):
     return seen
 
 
-def test_the_filters_exclude_what_kube_scheduler_excludes_and_a_misfit_is_sure(tmp_path):
+# With seed 2, a spread that honours taints leaves out a cordoned node.
+@pytest.mark.parametrize("seed", [2, 3])
+def test_the_filters_exclude_what_kube_scheduler_excludes_and_a_misfit_is_sure(tmp_path, seed):
     with ControlPlane(tmp_path) as plane:
-        seen = compare(plane, seed=3)
+        seen = compare(plane, seed)
     assert seen.keys() >= {*FILTERS, "whole"}
     assert seen["foreseen"] > 9 * seen["unforeseen"]
