@@ -9,11 +9,18 @@ from tests.live.cluster.operators import start_operators
 from tests.live.cluster.plane import LivePlane
 from tests.live.cluster.podgroups import Coscheduling, Volcano
 from tests.live.cluster.pods import PodWatch
-from tests.live.cluster.pulse import Pulse
+from tests.live.cluster.pulse import POOL, Pulse
 from tests.live.cluster.yunikorn import YuniKorn
-from tests.support.installation import Installation, of_kind
+from tests.support.installation import Installation, of_kind, shipped
 
 _SCHEDULERS = {each.name: each for each in (YuniKorn, Volcano, Coscheduling)}
+
+
+def _off_the_teams_nodes(objects):
+    """gangcheck's own pods only stand for its processes, but bound late they would take a team's room."""
+    for deployment in (each for each in objects if each["kind"] == "Deployment"):
+        deployment["spec"]["template"]["spec"]["nodeSelector"] = POOL
+    return objects
 
 
 class Cluster(contextlib.ExitStack):
@@ -31,7 +38,7 @@ class Cluster(contextlib.ExitStack):
         start_operators(self.plane, self.scheduler)
         self.plane.start_controllers()
         self.pods = PodWatch(self.plane, self.kubelet.notice)
-        self.installation = self.enter_context(Installation(self.plane))
+        self.installation = self.enter_context(Installation(self.plane, _off_the_teams_nodes(shipped())))
         self.start_gangcheck()
         self.callback(self.stop_gangcheck)
         self.pulse = Pulse(self)

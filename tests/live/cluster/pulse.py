@@ -7,6 +7,7 @@ import time
 from tests.live.workloads import WRITTEN, Site, Workload
 
 NAMESPACE = "pulse"
+POOL = {"pool": NAMESPACE}
 _PAUSE = 2
 # On an idle machine, the last beat that has ended began at most 10 s ago.
 _SLOW_SECONDS = 18
@@ -25,7 +26,7 @@ class Pulse:
         cluster.scheduler.set_queue(NAMESPACE, "main")
         # Volcano shares out the sum of all nodes. With this one in it, no team's share depends on another's.
         ample = {"cpu": 100_000, "memory": "1000Ti", "pods": 100_000, "nvidia.com/gpu": 100_000}
-        self.node = cluster.kubelet.register(NAMESPACE, {"pool": NAMESPACE}, ample)
+        self.node = cluster.kubelet.register(NAMESPACE, POOL, ample)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, daemon=True)
         self._thread.start()
