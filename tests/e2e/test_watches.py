@@ -1,6 +1,7 @@
 """Queues and limits, followed in a live cluster."""
 
 import asyncio
+import contextlib
 import json
 import threading
 from functools import partial
@@ -113,11 +114,12 @@ def test_watches_survive_a_restart_of_the_api_server(plane, installation, replic
 
 def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):
     configure(plane, 1)
-    plane.stop("kube-apiserver")
-    with Server(*make_certificates(folder), "--watch=yunikorn", f"--kubeconfig={plane.kubeconfig}") as server:
-        was_ready = server.is_ready()
-        plane.start_apiserver()
-        assert not was_ready
+    arguments = *make_certificates(folder), "--watch=yunikorn", f"--kubeconfig={plane.kubeconfig}"
+    with contextlib.ExitStack() as running:
+        # On a busy machine, a restart would outlast the replica's wait for its first reading.
+        with plane.paused("kube-apiserver"):
+            server = running.enter_context(Server(*arguments))
+            assert not server.is_ready()
         eventually(server.is_ready)
         assert not server.review("/validate", review(pod()))["allowed"]
         assert "no longer waiting" not in server.log()

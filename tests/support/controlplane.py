@@ -1,7 +1,9 @@
 """etcd, kube-apiserver and the Job controller, on loopback."""
 
+import contextlib
 import json
 import re
+import signal
 import ssl
 import subprocess
 import urllib.request
@@ -95,6 +97,14 @@ class ControlPlane:
         process = self._processes.pop(name)
         process.kill()
         process.wait()
+
+    @contextlib.contextmanager
+    def paused(self, name):
+        self._processes[name].send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._processes[name].send_signal(signal.SIGCONT)
 
     def start_apiserver(self):
         self._start("kube-apiserver", *self._apiserver)
