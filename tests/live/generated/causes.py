@@ -205,7 +205,8 @@ def deadlock(s):
 
 @plant("volcano", needs_own_total=True)
 def fair_share(s):
-    s.team.node(**s.slots(2 * s.size - 2))
+    # Once it is cured, it needs a slot to spare, as in overcommit.
+    s.team.node(**s.slots(max(2 * s.size - 2, s.size + 1)))
     s.team.queue("other", weight=s.rng.randint(1, 3))
     # Its pods fit nowhere, so that its queue has demand while every node is empty. It has no minResources to hold.
     nowhere = {"nodeSelector": {"disk": "none"}}
