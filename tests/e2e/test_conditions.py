@@ -1,10 +1,8 @@
 """The chart's matchConditions on a real API server: what reaches gangcheck, and what an outage refuses."""
 
 import json
-import os
 import random
 import re
-import signal
 from collections import Counter
 
 import pytest
@@ -24,7 +22,7 @@ from tests.support.objects import (
     without_gang,
 )
 from tests.support.plain_objects import CUSTOM, SERVED, nested, overlaid, plain_object
-from tests.support.tools import eventually
+from tests.support.tools import eventually, paused
 from webhook.chart.cel import MOST_ENTRIES
 from webhook.core.base.patterns import EACH_ITEM, EACH_VALUE
 from webhook.core.kinds.registry import KINDS
@@ -197,11 +195,8 @@ def test_a_placeholder_waits_two_seconds_for_a_replica_that_hangs(plane, install
     with mutator(plane, "later", namespace, lambda pod: annotated(pod, {"a.io/seen": "yes"})):
         eventually(lambda: "a.io/seen" in plane.create(obj, dry=True).body["metadata"]["annotations"])
         before = unanswered_calls(plane)
-        os.killpg(replica.process.pid, signal.SIGSTOP)
-        try:
+        with paused(-replica.process.pid):
             assert plane.create(obj, dry=True).ok
-        finally:
-            os.killpg(replica.process.pid, signal.SIGCONT)
     assert sum(timeouts[name] * count for name, count in (unanswered_calls(plane) - before).items()) == 2
     installation.await_ready(replica)
 

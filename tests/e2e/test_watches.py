@@ -12,7 +12,7 @@ import yaml
 from tests.support.fronts import findings_in
 from tests.support.objects import merged, pod, queues, review
 from tests.support.server import Server, make_certificates
-from tests.support.tools import eventually
+from tests.support.tools import eventually, paused
 from tests.test_dispatch import is_allowed
 from webhook.admission.reviewer import Reviewer
 from webhook.cluster import api
@@ -117,7 +117,7 @@ def test_a_replica_is_ready_only_once_it_knows_the_queues(plane, folder):
     arguments = *make_certificates(folder), "--watch=yunikorn", f"--kubeconfig={plane.kubeconfig}"
     with contextlib.ExitStack() as running:
         # On a busy machine, a restart would outlast the replica's wait for its first reading.
-        with plane.paused("kube-apiserver"):
+        with paused(plane.pid("kube-apiserver")):
             server = running.enter_context(Server(*arguments))
             assert not server.is_ready()
         eventually(server.is_ready)

@@ -1,9 +1,7 @@
 """etcd, kube-apiserver and the Job controller, on loopback."""
 
-import contextlib
 import json
 import re
-import signal
 import ssl
 import subprocess
 import urllib.request
@@ -41,6 +39,16 @@ _CLUSTER_KINDS = (
     "ClusterRole",
     "ClusterRoleBinding",
 )
+
+
+def scheduler_configuration(profile, kubeconfig, **rate):
+    return {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": str(kubeconfig), **rate},
+        "leaderElection": {"leaderElect": False},
+        "profiles": [profile],
+    }
 
 
 class ControlPlane:
@@ -98,14 +106,6 @@ class ControlPlane:
         process.kill()
         process.wait()
 
-    @contextlib.contextmanager
-    def paused(self, name):
-        self._processes[name].send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self._processes[name].send_signal(signal.SIGCONT)
-
     def start_apiserver(self):
         self._start("kube-apiserver", *self._apiserver)
         tls = ssl.create_default_context(cafile=self.folder / "pki/ca.crt")
@@ -128,16 +128,12 @@ class ControlPlane:
         self._start("kube-controller-manager", *options)
 
     def start_scheduler(self, profile):
-        settings = {
-            "apiVersion": "kubescheduler.config.k8s.io/v1",
-            "kind": "KubeSchedulerConfiguration",
-            "clientConnection": {"kubeconfig": str(self.kubeconfig), "qps": 1000},
-            "leaderElection": {"leaderElect": False},
-            "profiles": [profile],
-        }
-        path = self.folder / "kube-scheduler.yaml"
-        path.write_text(yaml.safe_dump(settings))
+        path = self.write("kube-scheduler.yaml", scheduler_configuration(profile, self.kubeconfig, qps=1000))
         self._start("kube-scheduler", "--secure-port=0", f"--config={path}")
+
+    def write(self, name, settings):
+        (self.folder / name).write_text(yaml.safe_dump(settings))
+        return self.folder / name
 
     def write_kubeconfig(self, name, token):
         cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.folder / "pki/ca.crt")}
@@ -149,9 +145,7 @@ class ControlPlane:
             "users": [{"name": name, "user": {"token": token}}],
             "contexts": [{"name": name, "context": {"cluster": "local", "user": name}}],
         }
-        path = self.folder / f"{name}.kubeconfig"
-        path.write_text(yaml.safe_dump(settings))
-        return path
+        return self.write(f"{name}.kubeconfig", settings)
 
     def kubeconfig_of(self, namespace, account):
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -82,6 +83,18 @@ def eventually(condition, seconds=30):
             result = error
         assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
         time.sleep(0.1)
+
+
+@contextlib.contextmanager
+def paused(*pids):
+    """As for kill, a negative pid is a process group."""
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
 
 
 def run(*command, check=True, timeout=600, **options):

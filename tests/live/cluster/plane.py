@@ -109,10 +109,6 @@ class LivePlane(ControlPlane):
         except AssertionError as error:
             raise RuntimeError(error) from None
 
-    def write(self, name, settings):
-        (self.folder / name).write_text(yaml.safe_dump(settings))
-        return self.folder / name
-
     def collection(self, api_version, kind, namespace=None):
         """None for a kind that is not served."""
         root = "/api/v1" if api_version == "v1" else f"/apis/{api_version}"

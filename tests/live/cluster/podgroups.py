@@ -4,6 +4,7 @@ from tests.live.cluster.plane import kube_scheduler, resource
 from tests.live.cluster.pulse import NAMESPACE
 from tests.live.cluster.releases import Release, is_listening
 from tests.live.programs import released
+from tests.support.controlplane import scheduler_configuration
 from tests.support.tools import free_port
 
 
@@ -104,13 +105,8 @@ class Coscheduling:
     def start(self):
         plugin = {"enabled": [{"name": "Coscheduling"}]}
         plugins = {"multiPoint": plugin, "queueSort": plugin | {"disabled": [{"name": "*"}]}}
-        configuration = {
-            "apiVersion": "kubescheduler.config.k8s.io/v1",
-            "kind": "KubeSchedulerConfiguration",
-            "leaderElection": {"leaderElect": False},
-            "clientConnection": {"kubeconfig": str(self._kubeconfig), "qps": 200, "burst": 400},
-            "profiles": [{"schedulerName": self.scheduler_name, "plugins": plugins}],
-        }
+        profile = {"schedulerName": self.scheduler_name, "plugins": plugins}
+        configuration = scheduler_configuration(profile, self._kubeconfig, qps=200, burst=400)
         self.plane.launch(
             released("kube-scheduler-plugins"),
             f"--config={self.plane.write('coscheduling-config.yaml', configuration)}",

@@ -1,15 +1,12 @@
 """What gangcheck does for a gang after admitting it: attempts, lasting placeholders, and a restart of YuniKorn."""
 
-import contextlib
-import os
-import signal
-
 from tests.live.fields import GATED
 from tests.live.outcomes import SCHEDULER_OUTAGE
 from tests.live.scenarios.lives import BACKOFF, must_start_whole, runs_then_loses_room, short_of_room
 from tests.live.scenarios.outages import must_survive_a_late_restart
 from tests.live.scenarios.registry import scenario, why_must_say
 from tests.live.workloads import WRITTEN
+from tests.support.tools import paused
 
 _HUNG_REPLICAS = "hung-replicas"  # a batch of its own, since it would slow every other case
 
@@ -199,23 +196,12 @@ def restart_under_a_soft_gang_older_than_its_timeout(team):
     must_survive_a_late_restart(team, train)
 
 
-@contextlib.contextmanager
-def _hanging(replicas):
-    for each in replicas:
-        os.killpg(each.process.pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for each in replicas:
-            os.killpg(each.process.pid, signal.SIGCONT)
-
-
 @scenario("yunikorn", batch=_HUNG_REPLICAS)
 def hard_gang_starts_while_gangcheck_hangs(team):
     """Each placeholder waits 2 s. With 5 s for each webhook, this gang timed out."""
     team.nodes(4)
     train = team.start(size=4, gang=WRITTEN, pod=GATED, hard=30, job={"backoffLimit": 0})
     team.given("its pods existed", lambda: len(team.pods(train)) == 4)
-    with _hanging(team.cluster.installation.balancer.replicas):
+    with paused(*(-each.process.pid for each in team.cluster.installation.balancer.replicas)):
         team.ungate(train)
         team.must_run_as_gang(train)
